@@ -1,0 +1,1 @@
+//! Where each harness keeps its memory.

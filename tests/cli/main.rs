@@ -1,0 +1,1 @@
+//! The binary, run in scratch homes.
