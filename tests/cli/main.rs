@@ -1,1 +1,3 @@
 //! The binary, run in scratch homes.
+
+mod manifests;
