@@ -1,5 +1,9 @@
 //! Scratch machines and loopback servers for the tests and benchmarks.
 
+pub mod harness;
 mod machine;
+mod model;
 
+pub use harness::Harness;
 pub use machine::{Machine, Run};
+pub use model::{Call, Model, Request, Transcript};

@@ -221,13 +221,15 @@ pub struct Run {
 }
 
 impl Run {
+    pub(crate) fn name_of(command: &Command) -> String {
+        let words = std::iter::once(command.get_program()).chain(command.get_args());
+        let words: Vec<_> = words.map(OsStr::to_string_lossy).collect();
+        words.join(" ")
+    }
+
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
-        let words = std::iter::once(command.get_program()).chain(command.get_args());
-        let name = words
-            .map(OsStr::to_string_lossy)
-            .collect::<Vec<_>>()
-            .join(" ");
+        let name = Self::name_of(command);
         let output = command
             .output()
             .unwrap_or_else(|error| panic!("cannot run {name}: {error}"));

@@ -1,0 +1,156 @@
+//! The calls with which each harness's model saves a fact.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use serde_json::json;
+
+use super::{Harness, Outcome, Turn};
+use crate::{Call, Request};
+
+impl Turn<'_> {
+    /// Runs the turn with the calls that save a one-line fact, and checks that the native store then holds it.
+    ///
+    /// | Harness | Tool | Lands in |
+    /// |---|---|---|
+    /// | Claude Code | `Write` | a note and an index line, in the memory folder that its prompt names |
+    /// | Codex | `memories__add_ad_hoc_note`, switched on for this turn | `extensions/ad_hoc/notes/` in `~/.codex/memories/` if that exists, else in `memories_v2/` |
+    /// | OpenClaw | `write` | a bullet at the end of `~/.openclaw/workspace/MEMORY.md` |
+    /// | Hermes | `memory` | an entry in `~/.hermes/memories/MEMORY.md` |
+    /// | Letta | `memory` | a bullet in a new file under `system/`, committed |
+    /// | Deep Agents | `edit_file`, or `write_file` while it is empty | a bullet at the end of `~/.deepagents/agent/AGENTS.md` |
+    /// | GitAgent | `memory` | a bullet at the end of `memory/MEMORY.md`, committed |
+    ///
+    /// Pi and Droid have no memory of their own. For a store in another place, or a save that should fail, use `call`.
+    #[track_caller]
+    pub fn save(self, fact: &str) -> Outcome {
+        let (harness, machine) = (self.harness, self.machine);
+        let (slug, bullet) = (slug_of(fact), format!("- {fact}\n"));
+        let (store, turn) = match harness {
+            Harness::ClaudeCode => (machine.path(".claude/projects"), self.claude_note(fact)),
+            Harness::Codex => {
+                let note =
+                    json!({"filename": format!("2026-01-02T03-04-05-{slug}.md"), "note": fact});
+                let turn = self.args(&[
+                    "-c",
+                    "features.memories=true",
+                    "-c",
+                    "memories.dedicated_tools=true",
+                ]);
+                // Unless its config names a version, Codex 0.177 uses `memories` only if that exists already.
+                let first = machine.path(".codex/memories");
+                let folder = if first.is_dir() {
+                    first
+                } else {
+                    machine.path(".codex/memories_v2")
+                };
+                let store = folder.join("extensions/ad_hoc/notes");
+                (store, turn.call("memories__add_ad_hoc_note", note))
+            }
+            Harness::OpenClaw => {
+                let file = machine.path(".openclaw/workspace/MEMORY.md");
+                let write = json!({"path": "MEMORY.md", "content": extended(&file, &bullet)});
+                (file, self.call("write", write))
+            }
+            Harness::Hermes => {
+                let add = json!({"target": "memory", "action": "add", "content": fact});
+                (
+                    machine.path(".hermes/memories/MEMORY.md"),
+                    self.call("memory", add),
+                )
+            }
+            Harness::Letta => {
+                let name = format!("system/{slug}.md");
+                let create = json!({
+                    "command": "create", "reason": "Save a fact", "file_path": name,
+                    "description": "Learned in conversation", "file_text": bullet,
+                });
+                (
+                    Harness::letta_memory(machine).join(name),
+                    self.call("memory", create),
+                )
+            }
+            Harness::DeepAgents => {
+                let file = machine.path(".deepagents/agent/AGENTS.md");
+                let (old, new) = (text_in(&file), extended(&file, &bullet));
+                // `edit_file` needs some text to replace, and the file starts empty.
+                let turn = if old.is_empty() {
+                    self.call("write_file", json!({"file_path": file, "content": new}))
+                } else {
+                    self.call(
+                        "edit_file",
+                        json!({"file_path": file, "old_string": old, "new_string": new}),
+                    )
+                };
+                (file, turn)
+            }
+            Harness::GitAgent => {
+                let file = self.dir.join("memory/MEMORY.md");
+                let save = json!({"action": "save", "content": extended(&file, &bullet), "message": "Save a fact"});
+                (file, self.call("memory", save))
+            }
+            Harness::Pi | Harness::Droid => panic!("{harness:?} has no memory of its own"),
+        };
+        let outcome = turn.run();
+        assert!(
+            (text_in(&store) + &machine.text_under(&store)).contains(fact),
+            "{harness:?} did not save {fact:?} in {}. Its tools said: {:#?}",
+            store.display(),
+            outcome.tool_results()
+        );
+        outcome
+    }
+
+    fn claude_note(self, fact: &str) -> Self {
+        let slug = slug_of(fact);
+        let title = slug.replace('-', " ");
+        let line = format!("- [{title}]({slug}.md) — saved on request\n");
+        let note = format!(
+            "---\nname: {slug}\ndescription: Saved on request\nmetadata:\n  type: project\n---\n\n{fact}\n"
+        );
+        let write = |path: &Path, text: &str| {
+            Call::new("Write", json!({"file_path": path, "content": text}))
+        };
+        self.call_with(move |request| write(&claude_folder(request).join(slug + ".md"), &note))
+            .call_with(move |request| {
+                let index = claude_folder(request).join("MEMORY.md");
+                write(&index, &extended(&index, &line))
+            })
+    }
+}
+
+/// Taken from the prompt, as a model takes it, so that it checks memrepo's own way of finding the folder.
+fn claude_folder(request: &Request) -> PathBuf {
+    let text = request.text();
+    let mut spans = text.split(['`', '\n']);
+    let folder = spans.find(|span| span.starts_with('/') && span.ends_with("/memory/"));
+    folder
+        .expect("Claude Code's prompt names no memory folder")
+        .into()
+}
+
+/// The first words of a fact, in the form that every harness accepts in a file name.
+fn slug_of(fact: &str) -> String {
+    let words = fact.split(|c: char| !c.is_ascii_alphanumeric());
+    let words = ["note"]
+        .into_iter()
+        .chain(words.filter(|word| !word.is_empty()));
+    let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
+    slug.truncate(60);
+    slug.trim_end_matches('-').into()
+}
+
+fn text_in(file: &Path) -> String {
+    fs::read_to_string(file).unwrap_or_default()
+}
+
+/// A file's text with one more line.
+fn extended(file: &Path, line: &str) -> String {
+    let text = text_in(file);
+    let gap = if text.is_empty() || text.ends_with('\n') {
+        ""
+    } else {
+        "\n"
+    };
+    format!("{text}{gap}{line}")
+}
