@@ -1,1 +1,60 @@
-//! Where each harness keeps its memory.
+//! Where each harness keeps its memory, and within what limits.
+//!
+//! An adapter only describes. It reads the harness's configuration and never writes.
+
+mod budget;
+mod env;
+mod site;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft};
+
+pub use budget::{Budget, Unit};
+pub use env::Env;
+pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
+
+/// Every harness, in the order in which they are reported.
+pub static ADAPTERS: &[&dyn Adapter] = &[];
+
+pub fn adapter(name: &str) -> Option<&'static dyn Adapter> {
+    ADAPTERS.iter().copied().find(|adapter| adapter.name() == name)
+}
+
+pub trait Adapter: Sync {
+    /// The name on the command line, in the config, and of its folder of templates.
+    fn name(&self) -> &'static str;
+
+    /// The profiles or agents to serve: the one `named` after a colon, else the active or pinned
+    /// ones, else the last used. None means that the harness is not on this machine.
+    /// A harness that is here but has not been started yet gives a root whose site is `waiting`.
+    fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>>;
+
+    /// What is read and written in one root. Roots are remembered, so this one may come from an
+    /// earlier run with other environment variables.
+    fn describe(&self, root: &Root, context: &Context) -> Result<Site>;
+
+    /// Folders in which the harness records having worked, leaving out those that `known` explains.
+    fn recorded_checkouts(&self, _root: &Root, _env: &Env, _known: &[PathBuf]) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// An entry's text in a form that the harness passes to its model intact, or why there is none.
+    /// The form must have the same identity as the text.
+    fn admit(&self, text: &str) -> Result<String, &'static str> {
+        Ok(text.to_owned())
+    }
+
+    /// What an entry of one of the harness's own files says, without the harness's annotations.
+    /// `None` for what is not memory: starter text, or sections that a model regenerates.
+    /// A `source` in the draft's metadata is the id of the conversation that it came from.
+    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        Some(document.draft(block))
+    }
+
+    /// Whether what it learns may enter other harnesses' prompts unless the config says otherwise.
+    fn is_trusted(&self) -> bool {
+        true
+    }
+}

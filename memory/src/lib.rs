@@ -1,1 +1,13 @@
-//! The memory format.
+//! The Agent Memory Repo format and its Git repository. This crate knows no harness.
+
+pub mod atomic;
+pub mod format;
+pub mod history;
+pub mod limits;
+mod path;
+pub mod project;
+pub mod remote_url;
+pub mod repo;
+pub mod screen;
+
+pub use path::{RepoPath, Scope};

@@ -40,11 +40,7 @@ fn every_manifest_has_cargos_name_version_and_description() {
     ] {
         assert_eq!(package["name"], NAME, "{package}");
         assert_eq!(package["version"], VERSION, "{package}");
-        assert_eq!(
-            package["description"],
-            env!("CARGO_PKG_DESCRIPTION"),
-            "{package}"
-        );
+        assert_eq!(package["description"], env!("CARGO_PKG_DESCRIPTION"), "{package}");
     }
 }
 
@@ -53,10 +49,7 @@ fn the_marketplace_and_the_plugin_lead_to_the_one_skill() {
     let listed = &manifest(".claude-plugin/marketplace.json")["plugins"][0];
     assert_eq!(listed["source"], "./skill");
     assert_eq!(listed["skills"], json!(["./memrepo"]));
-    assert_eq!(
-        manifest("skill/.claude-plugin/plugin.json")["skills"],
-        listed["skills"]
-    );
+    assert_eq!(manifest("skill/.claude-plugin/plugin.json")["skills"], listed["skills"]);
     assert_eq!(skill_field("name").unwrap(), NAME);
 }
 
@@ -66,10 +59,7 @@ fn the_devin_manifest_keeps_the_documented_rules() {
     let known = "name version description author homepage repository license keywords skills \
                  mcpServers requiredPlugins optionalPlugins forbiddenPlugins";
     for key in plugin.as_object().unwrap().keys() {
-        assert!(
-            known.split(' ').any(|name| name == key),
-            "unknown key {key}"
-        );
+        assert!(known.split(' ').any(|name| name == key), "unknown key {key}");
     }
     for key in plugin["author"].as_object().unwrap().keys() {
         assert!(key == "name" || key == "email", "unknown key author.{key}");
@@ -113,20 +103,10 @@ fn npm_has_a_package_for_each_released_binary_and_no_script() {
     let launcher = manifest("npm/memrepo/package.json");
     let workflow = read(".github/workflows/release.yml");
     let platforms = workflow.split("{ platform: ").skip(1);
-    let released: Value = platforms
-        .map(|rest| {
-            (
-                format!("{NAME}-{}", rest.split(',').next().unwrap()),
-                VERSION,
-            )
-        })
-        .collect();
+    let released: Value =
+        platforms.map(|rest| (format!("{NAME}-{}", rest.split(',').next().unwrap()), VERSION)).collect();
     assert_eq!(launcher["optionalDependencies"], released);
-    assert!(
-        path("npm/memrepo")
-            .join(launcher["bin"][NAME].as_str().unwrap())
-            .is_file()
-    );
+    assert!(path("npm/memrepo").join(launcher["bin"][NAME].as_str().unwrap()).is_file());
     assert_eq!(launcher.get("scripts"), None);
     assert_eq!(launcher.get("dependencies"), None);
 }

@@ -18,23 +18,15 @@ fn arguments_exit_codes_and_signals_pass_through() {
         command.args(["-c", script, "two words"]);
         command
     };
-    Run::of(&mut shell("echo \"[$0]\"; exit 7"))
-        .exits(7)
-        .says("[two words]");
+    Run::of(&mut shell("echo \"[$0]\"; exit 7")).exits(7).says("[two words]");
     assert_eq!(shell("kill -TERM $$").status().unwrap().signal(), Some(15));
     Run::of(&mut shell("kill -PIPE $$")).exits(128 + 13);
 
-    let mut waiting =
-        shell("trap 'exit 9' TERM; echo ready; for i in $(seq 300); do sleep 0.1; done");
+    let mut waiting = shell("trap 'exit 9' TERM; echo ready; for i in $(seq 300); do sleep 0.1; done");
     let mut child = waiting.stdout(Stdio::piped()).spawn().unwrap();
     let mut output = BufReader::new(child.stdout.take().unwrap());
     output.read_line(&mut String::new()).unwrap();
-    Run::of(
-        machine
-            .command("sh")
-            .args(["-c", &format!("kill -TERM {}", child.id())]),
-    )
-    .ok();
+    Run::of(machine.command("sh").args(["-c", &format!("kill -TERM {}", child.id())])).ok();
     assert_eq!(child.wait().unwrap().code(), Some(9));
 }
 

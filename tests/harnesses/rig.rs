@@ -50,10 +50,7 @@ fn claude_code_loads_a_rule_and_saves_a_note_for_its_project() {
 fn codex_loads_its_instructions_and_saves_a_note() {
     let machine = started(Codex, ".codex", "AGENTS.md");
     let outcome = Codex.save(&machine, "", FACT);
-    assert_loaded_and_saved(
-        &outcome,
-        &machine.text_under(".codex/memories_v2/extensions/ad_hoc/notes"),
-    );
+    assert_loaded_and_saved(&outcome, &machine.text_under(".codex/memories_v2/extensions/ad_hoc/notes"));
 }
 
 #[test]
@@ -61,19 +58,13 @@ fn codex_saves_in_its_first_memory_layout_where_that_exists() {
     let machine = machine();
     machine.mkdir(".codex/memories");
     Codex.save(&machine, "", FACT);
-    assert_holds(
-        &machine.text_under(".codex/memories/extensions/ad_hoc/notes"),
-        FACT,
-    );
+    assert_holds(&machine.text_under(".codex/memories/extensions/ad_hoc/notes"), FACT);
 }
 
 #[test]
 fn openclaw_loads_its_instructions_searches_and_saves() {
     let machine = started(OpenClaw, ".openclaw/workspace", "AGENTS.md");
-    machine.write(
-        ".openclaw/workspace/memory/topics/billing.md",
-        "- Invoices are numbered by quarter\n",
-    );
+    machine.write(".openclaw/workspace/memory/topics/billing.md", "- Invoices are numbered by quarter\n");
     let outcome = OpenClaw.turn(&machine).memory_search("invoices").save(FACT);
     assert_loaded_and_saved(&outcome, &machine.read(".openclaw/workspace/MEMORY.md"));
     assert_holds(&outcome.tool_results()[0], "numbered by quarter");
@@ -132,10 +123,7 @@ fn droid_loads_its_instructions() {
 fn codex_runs_commands_in_a_sandbox_that_guards_the_home() {
     let machine = machine();
     let turn = Codex.turn(&machine).in_dir("code/shop").workspace_write();
-    let outcome = turn
-        .shell("touch inside && command -v memrepo")
-        .shell("touch ~/outside")
-        .run();
+    let outcome = turn.shell("touch inside && command -v memrepo").shell("touch ~/outside").run();
     let results = outcome.tool_results();
     assert_holds(&results[0], "bin/memrepo");
     assert_holds(&results[1], "Read-only file system");
@@ -146,11 +134,7 @@ fn codex_runs_commands_in_a_sandbox_that_guards_the_home() {
 #[test]
 fn claude_code_runs_a_command_only_when_it_is_allowed() {
     let machine = machine();
-    let turn = || {
-        ClaudeCode
-            .turn(&machine)
-            .shell("git init -q ~/made && command -v memrepo")
-    };
+    let turn = || ClaudeCode.turn(&machine).shell("git init -q ~/made && command -v memrepo");
     turn().run();
     assert!(!machine.path("made").exists());
     let outcome = turn().args(&["--allowedTools", "Bash"]).run();
@@ -160,16 +144,13 @@ fn claude_code_runs_a_command_only_when_it_is_allowed() {
 
 #[test]
 fn a_connected_harness_reaches_the_model_when_another_program_starts_it() {
-    for (harness, line) in [
-        (ClaudeCode, "claude -p 'Tidy the notes'"),
-        (Codex, "codex exec --skip-git-repo-check 'Tidy the notes'"),
-    ] {
+    for (harness, line) in
+        [(ClaudeCode, "claude -p 'Tidy the notes'"), (Codex, "codex exec --skip-git-repo-check 'Tidy the notes'")]
+    {
         let (mut machine, model) = (machine(), Model::start());
         model.answer("All tidy.");
         harness.connect(&mut machine, &model);
-        run_limited(machine.command("sh").args(["-c", line]))
-            .ok()
-            .says("All tidy.");
+        run_limited(machine.command("sh").args(["-c", line])).ok().says("All tidy.");
         assert_holds(&model.transcript().prompt(), "Tidy the notes");
     }
 }
@@ -180,10 +161,7 @@ fn skills_add_installs_the_skill() {
     let agents = ["claude-code", "codex", "openclaw", "hermes-agent"];
     routes::skills_add(&machine, &routes::checkout(&machine), &agents);
     for folder in [".agents", ".claude", ".openclaw", ".hermes"] {
-        assert_holds(
-            &machine.read(format!("{folder}/skills/memrepo/SKILL.md")),
-            "name: memrepo",
-        );
+        assert_holds(&machine.read(format!("{folder}/skills/memrepo/SKILL.md")), "name: memrepo");
     }
 }
 
@@ -192,15 +170,10 @@ fn claude_code_validates_and_loads_the_plugin() {
     let machine = machine();
     let repo = routes::checkout(&machine);
     for folder in [repo.clone(), format!("{repo}/skill")] {
-        ClaudeCode
-            .cli(&machine, &["plugin", "validate", "--strict", &folder])
-            .ok();
+        ClaudeCode.cli(&machine, &["plugin", "validate", "--strict", &folder]).ok();
     }
     routes::claude_plugin(&machine, &repo);
-    let outcome = ClaudeCode
-        .turn(&machine)
-        .call("Skill", json!({"skill": "memrepo:memrepo"}))
-        .run();
+    let outcome = ClaudeCode.turn(&machine).call("Skill", json!({"skill": "memrepo:memrepo"})).run();
     assert_holds(&outcome.prompt(), "memrepo:memrepo");
     assert_holds(&outcome.sent(), "references/plain-git.md");
 }
@@ -216,8 +189,5 @@ fn codex_lists_the_plugins_skill() {
 fn openclaw_lists_the_plugins_skill() {
     let machine = machine();
     routes::openclaw_plugin(&machine, &routes::checkout(&machine));
-    assert_holds(
-        &OpenClaw.turn(&machine).run().prompt(),
-        "<name>memrepo</name>",
-    );
+    assert_holds(&OpenClaw.turn(&machine).run().prompt(), "<name>memrepo</name>");
 }

@@ -24,10 +24,7 @@ impl Machine {
     }
 
     pub fn with_home_named(binary: impl AsRef<Path>, name: &str) -> Self {
-        let root = tempfile::Builder::new()
-            .prefix("memrepo-")
-            .tempdir()
-            .unwrap();
+        let root = tempfile::Builder::new().prefix("memrepo-").tempdir().unwrap();
         let base = root.path().canonicalize().unwrap();
         let (home, bin, tmp) = (base.join(name), base.join("bin"), base.join("tmp"));
         for dir in [&home, &bin, &tmp] {
@@ -36,12 +33,7 @@ impl Machine {
         std::os::unix::fs::symlink(binary.as_ref(), bin.join("memrepo")).unwrap();
         // /usr/local/bin is left off PATH, since a harness installed there would be detected.
         std::os::unix::fs::symlink(find_git(), bin.join("git")).unwrap();
-        let mut machine = Self {
-            root,
-            home: home.clone(),
-            binary: binary.as_ref().into(),
-            env: BTreeMap::new(),
-        };
+        let mut machine = Self { root, home: home.clone(), binary: binary.as_ref().into(), env: BTreeMap::new() };
         machine.set("HOME", home);
         machine.set("TMPDIR", tmp);
         machine.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
@@ -60,11 +52,7 @@ impl Machine {
 
     /// Adds a folder to the front of PATH.
     pub fn prepend_path(&mut self, dir: impl AsRef<Path>) {
-        let path = format!(
-            "{}:{}",
-            dir.as_ref().display(),
-            self.env[OsStr::new("PATH")].display()
-        );
+        let path = format!("{}:{}", dir.as_ref().display(), self.env[OsStr::new("PATH")].display());
         self.set("PATH", path);
     }
 
@@ -117,11 +105,7 @@ impl Machine {
                 if kind.is_dir() && entry.file_name() != ".git" {
                     queue.push(path);
                 } else if kind.is_file() {
-                    let name = path
-                        .strip_prefix(&top)
-                        .unwrap()
-                        .to_string_lossy()
-                        .into_owned();
+                    let name = path.strip_prefix(&top).unwrap().to_string_lossy().into_owned();
                     found.insert(name, fs::read(path).unwrap());
                 }
             }
@@ -132,20 +116,13 @@ impl Machine {
     /// The text of every file under a folder of the home, joined.
     pub fn text_under(&self, relative: impl AsRef<Path>) -> String {
         let files = self.files(relative);
-        files
-            .values()
-            .map(|bytes| String::from_utf8_lossy(bytes) + "\n")
-            .collect()
+        files.values().map(|bytes| String::from_utf8_lossy(bytes) + "\n").collect()
     }
 
     /// A command that starts in the home, with this machine's environment and no input.
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(&self.env)
-            .current_dir(&self.home)
-            .stdin(Stdio::null());
+        command.env_clear().envs(&self.env).current_dir(&self.home).stdin(Stdio::null());
         command
     }
 
@@ -168,16 +145,10 @@ impl Machine {
     /// Runs Git in a folder of the home, as a person with an identity, and returns what it printed.
     #[track_caller]
     pub fn git(&self, dir: impl AsRef<Path>, args: &[&str]) -> String {
-        let settings = [
-            "user.name=Test",
-            "user.email=test@example.invalid",
-            "init.defaultBranch=main",
-        ];
+        let settings = ["user.name=Test", "user.email=test@example.invalid", "init.defaultBranch=main"];
         let mut command = self.command("git");
         command.args(settings.iter().flat_map(|setting| ["-c", setting]));
-        Run::of(command.args(args).current_dir(self.path(dir)))
-            .ok()
-            .stdout
+        Run::of(command.args(args).current_dir(self.path(dir))).ok().stdout
     }
 
     /// Commits everything in a folder of the home, making it a Git repository if it is none.
@@ -188,10 +159,7 @@ impl Machine {
             self.git(dir, &["init", "-q"]);
         }
         self.git(dir, &["add", "-A"]);
-        self.git(
-            dir,
-            &["commit", "-q", "--allow-empty", "-m", "Edit by hand"],
-        );
+        self.git(dir, &["commit", "-q", "--allow-empty", "-m", "Edit by hand"]);
     }
 
     /// An empty bare repository outside the home. Returns its path, which serves as a URL.
@@ -230,9 +198,7 @@ impl Run {
     #[track_caller]
     pub fn of(command: &mut Command) -> Self {
         let name = Self::name_of(command);
-        let output = command
-            .output()
-            .unwrap_or_else(|error| panic!("cannot run {name}: {error}"));
+        let output = command.output().unwrap_or_else(|error| panic!("cannot run {name}: {error}"));
         Self {
             command: name,
             code: output.status.code(),
@@ -248,36 +214,20 @@ impl Run {
 
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
-        assert_eq!(
-            self.code,
-            Some(code),
-            "`{}` printed:\n{}",
-            self.command,
-            self.text()
-        );
+        assert_eq!(self.code, Some(code), "`{}` printed:\n{}", self.command, self.text());
         self
     }
 
     /// Asserts that either stream holds `words`.
     #[track_caller]
     pub fn says(self, words: &str) -> Self {
-        assert!(
-            self.text().contains(words),
-            "`{}` did not say {words:?}:\n{}",
-            self.command,
-            self.text()
-        );
+        assert!(self.text().contains(words), "`{}` did not say {words:?}:\n{}", self.command, self.text());
         self
     }
 
     #[track_caller]
     pub fn never_says(self, words: &str) -> Self {
-        assert!(
-            !self.text().contains(words),
-            "`{}` said {words:?}:\n{}",
-            self.command,
-            self.text()
-        );
+        assert!(!self.text().contains(words), "`{}` said {words:?}:\n{}", self.command, self.text());
         self
     }
 

@@ -48,13 +48,7 @@ pub fn bare(harness: Harness, machine: &Machine) -> Command {
 }
 
 #[track_caller]
-pub fn turn(
-    harness: Harness,
-    machine: &Machine,
-    model: &Model,
-    dir: &Path,
-    message: &str,
-) -> Launch {
+pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, message: &str) -> Launch {
     let mut command = match harness {
         Harness::Letta => letta(machine, model),
         _ => bare(harness, machine),
@@ -79,20 +73,11 @@ pub fn turn(
             command.env("OPENCLAW_CONFIG_PATH", file.path());
             // The file's random name also serves to start a new session.
             let session = file.path().file_stem().unwrap();
-            command.args([
-                "agent",
-                "--local",
-                "--model",
-                "mock/mock",
-                "--message",
-                message,
-            ]);
+            command.args(["agent", "--local", "--model", "mock/mock", "--message", message]);
             command.arg("--session-id").arg(session);
         }
         Harness::Hermes => {
-            command
-                .env("CUSTOM_BASE_URL", url)
-                .env("OPENAI_API_KEY", KEY);
+            command.env("CUSTOM_BASE_URL", url).env("OPENAI_API_KEY", KEY);
             command.args(["--provider", "custom", "-m", "mock", "-z", message]);
         }
         Harness::Letta => {
@@ -103,8 +88,7 @@ pub fn turn(
         Harness::Pi => {
             let mut provider = provider(&url);
             provider["models"][0]["input"] = json!(["text"]);
-            provider["models"][0]["cost"] =
-                json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0});
+            provider["models"][0]["cost"] = json!({"input": 0, "output": 0, "cacheRead": 0, "cacheWrite": 0});
             let source = format!("export default (pi) => pi.registerProvider('mock', {provider});");
             let file = settings.insert(settings_file(&tmp, ".js", &source));
             command.arg("-e").arg(file.path());
@@ -112,9 +96,7 @@ pub fn turn(
         }
         Harness::DeepAgents => {
             let parameters = json!({"base_url": url, "use_responses_api": false}).to_string();
-            command
-                .env("OPENAI_BASE_URL", url)
-                .env("OPENAI_API_KEY", KEY);
+            command.env("OPENAI_BASE_URL", url).env("OPENAI_API_KEY", KEY);
             command.args(["-M", "openai:mock", "--model-params", &parameters]);
             command.args(["--no-mcp", "-q", "-n", message]);
         }
@@ -125,12 +107,7 @@ pub fn turn(
                 command.env(format!("GIT_{role}_EMAIL"), "test@example.invalid");
             }
             command.env("OPENAI_API_KEY", KEY).arg("--dir").arg(dir);
-            command.args([
-                "--model",
-                &format!("openai:mock@{url}"),
-                "--prompt",
-                message,
-            ]);
+            command.args(["--model", &format!("openai:mock@{url}"), "--prompt", message]);
         }
         Harness::Droid => {
             let config = json!({"customModels": [{
@@ -141,10 +118,7 @@ pub fn turn(
             command.args(["-m", "custom:mock", message]);
         }
     }
-    Launch {
-        command,
-        _settings: settings,
-    }
+    Launch { command, _settings: settings }
 }
 
 #[track_caller]
@@ -163,13 +137,9 @@ pub fn connect(harness: Harness, machine: &mut Machine, model: &Model) {
             machine.set("MOCK_API_KEY", KEY);
             let path = machine.path(".codex/config.toml");
             let old = fs::read_to_string(&path).unwrap_or_default();
-            let kept = old
-                .lines()
-                .filter(|line| !line.starts_with("model_provider"));
+            let kept = old.lines().filter(|line| !line.starts_with("model_provider"));
             // Top-level keys must come before the first table.
-            let lines = codex_settings(model)
-                .into_iter()
-                .chain(kept.map(String::from));
+            let lines = codex_settings(model).into_iter().chain(kept.map(String::from));
             machine.write(path, lines.map(|line| line + "\n").collect::<String>());
         }
         _ => panic!("only Claude Code and Codex can be connected, not {harness:?}"),
@@ -177,10 +147,7 @@ pub fn connect(harness: Harness, machine: &mut Machine, model: &Model) {
 }
 
 fn claude_variables(model: &Model) -> [(&'static str, String); 2] {
-    [
-        ("ANTHROPIC_BASE_URL", model.origin()),
-        ("ANTHROPIC_API_KEY", KEY.into()),
-    ]
+    [("ANTHROPIC_BASE_URL", model.origin()), ("ANTHROPIC_API_KEY", KEY.into())]
 }
 
 /// Valid both as `-c` arguments and as lines of `config.toml`.
@@ -188,9 +155,7 @@ fn codex_settings(model: &Model) -> [String; 2] {
     let url = model.url();
     [
         r#"model_provider="mock""#.into(),
-        format!(
-            r#"model_providers.mock={{name="mock",base_url="{url}",env_key="MOCK_API_KEY",wire_api="responses"}}"#
-        ),
+        format!(r#"model_providers.mock={{name="mock",base_url="{url}",env_key="MOCK_API_KEY",wire_api="responses"}}"#),
     ]
 }
 
@@ -211,8 +176,7 @@ pub fn letta_agent(machine: &Machine) -> String {
     let mut agents = settings["agents"].as_array().into_iter().flatten();
     let pinned = agents.find(|agent| agent["pinned"] == true);
     let id = pinned.and_then(|agent| agent["agentId"].as_str());
-    id.expect("Letta has no pinned agent: call `Harness::Letta.start` first")
-        .into()
+    id.expect("Letta has no pinned agent: call `Harness::Letta.start` first").into()
 }
 
 /// A provider as Pi describes one. OpenClaw uses the same form.
@@ -238,20 +202,12 @@ fn openclaw_config(machine: &Machine, command: &Command, url: &str) -> NamedTemp
     if own.exists() {
         config["$include"] = json!(format!("./{}", own.file_name().unwrap().display()));
     }
-    settings_file(
-        &machine.mkdir(own.parent().unwrap()),
-        ".json",
-        &config.to_string(),
-    )
+    settings_file(&machine.mkdir(own.parent().unwrap()), ".json", &config.to_string())
 }
 
 fn settings_file(dir: &Path, suffix: &str, text: &str) -> NamedTempFile {
     let mut builder = tempfile::Builder::new();
-    let file = builder
-        .prefix("mock-")
-        .suffix(suffix)
-        .tempfile_in(dir)
-        .unwrap();
+    let file = builder.prefix("mock-").suffix(suffix).tempfile_in(dir).unwrap();
     fs::write(&file, text).unwrap();
     file
 }

@@ -88,10 +88,5 @@ pub fn run_limited(command: &mut Command) -> Run {
     let Ok(status) = status else {
         panic!("`{name}` was stopped after {TIME_LIMIT:?}. It printed:\n{stdout}{stderr}");
     };
-    Run {
-        command: name,
-        code: status.code(),
-        stdout,
-        stderr,
-    }
+    Run { command: name, code: status.code(), stdout, stderr }
 }

@@ -33,19 +33,13 @@ pub fn skills_add(machine: &Machine, repo: &str, agents: &[&str]) -> Run {
 
 #[track_caller]
 pub fn claude_plugin(machine: &Machine, repo: &str) -> Run {
-    Harness::ClaudeCode
-        .cli(machine, &["plugin", "marketplace", "add", repo])
-        .ok();
-    Harness::ClaudeCode
-        .cli(machine, &["plugin", "install", PLUGIN])
-        .ok()
+    Harness::ClaudeCode.cli(machine, &["plugin", "marketplace", "add", repo]).ok();
+    Harness::ClaudeCode.cli(machine, &["plugin", "install", PLUGIN]).ok()
 }
 
 #[track_caller]
 pub fn codex_plugin(machine: &Machine, repo: &str) -> Run {
-    Harness::Codex
-        .cli(machine, &["plugin", "marketplace", "add", repo])
-        .ok();
+    Harness::Codex.cli(machine, &["plugin", "marketplace", "add", repo]).ok();
     Harness::Codex.cli(machine, &["plugin", "add", PLUGIN]).ok()
 }
 
@@ -54,7 +48,5 @@ pub fn openclaw_plugin(machine: &Machine, repo: &str) -> Run {
     let install = ["plugins", "install", "memrepo", "--marketplace", repo];
     // Without a terminal, these flags stand in for the user's answers.
     let consent = ["--force", "--accept-capabilities"];
-    Harness::OpenClaw
-        .cli(machine, &[&install[..], &consent].concat())
-        .ok()
+    Harness::OpenClaw.cli(machine, &[&install[..], &consent].concat()).ok()
 }

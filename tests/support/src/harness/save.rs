@@ -29,21 +29,11 @@ impl Turn<'_> {
         let (store, turn) = match harness {
             Harness::ClaudeCode => (machine.path(".claude/projects"), self.claude_note(fact)),
             Harness::Codex => {
-                let note =
-                    json!({"filename": format!("2026-01-02T03-04-05-{slug}.md"), "note": fact});
-                let turn = self.args(&[
-                    "-c",
-                    "features.memories=true",
-                    "-c",
-                    "memories.dedicated_tools=true",
-                ]);
+                let note = json!({"filename": format!("2026-01-02T03-04-05-{slug}.md"), "note": fact});
+                let turn = self.args(&["-c", "features.memories=true", "-c", "memories.dedicated_tools=true"]);
                 // Unless its config names a version, Codex 0.177 uses `memories` only if that exists already.
                 let first = machine.path(".codex/memories");
-                let folder = if first.is_dir() {
-                    first
-                } else {
-                    machine.path(".codex/memories_v2")
-                };
+                let folder = if first.is_dir() { first } else { machine.path(".codex/memories_v2") };
                 let store = folder.join("extensions/ad_hoc/notes");
                 (store, turn.call("memories__add_ad_hoc_note", note))
             }
@@ -54,10 +44,7 @@ impl Turn<'_> {
             }
             Harness::Hermes => {
                 let add = json!({"target": "memory", "action": "add", "content": fact});
-                (
-                    machine.path(".hermes/memories/MEMORY.md"),
-                    self.call("memory", add),
-                )
+                (machine.path(".hermes/memories/MEMORY.md"), self.call("memory", add))
             }
             Harness::Letta => {
                 let name = format!("system/{slug}.md");
@@ -65,10 +52,7 @@ impl Turn<'_> {
                     "command": "create", "reason": "Save a fact", "file_path": name,
                     "description": "Learned in conversation", "file_text": bullet,
                 });
-                (
-                    Harness::letta_memory(machine).join(name),
-                    self.call("memory", create),
-                )
+                (Harness::letta_memory(machine).join(name), self.call("memory", create))
             }
             Harness::DeepAgents => {
                 let file = machine.path(".deepagents/agent/AGENTS.md");
@@ -77,10 +61,7 @@ impl Turn<'_> {
                 let turn = if old.is_empty() {
                     self.call("write_file", json!({"file_path": file, "content": new}))
                 } else {
-                    self.call(
-                        "edit_file",
-                        json!({"file_path": file, "old_string": old, "new_string": new}),
-                    )
+                    self.call("edit_file", json!({"file_path": file, "old_string": old, "new_string": new}))
                 };
                 (file, turn)
             }
@@ -105,17 +86,15 @@ impl Turn<'_> {
         let slug = slug_of(fact);
         let title = slug.replace('-', " ");
         let line = format!("- [{title}]({slug}.md) — saved on request\n");
-        let note = format!(
-            "---\nname: {slug}\ndescription: Saved on request\nmetadata:\n  type: project\n---\n\n{fact}\n"
-        );
-        let write = |path: &Path, text: &str| {
-            Call::new("Write", json!({"file_path": path, "content": text}))
-        };
-        self.call_with(move |request| write(&claude_folder(request).join(slug + ".md"), &note))
-            .call_with(move |request| {
+        let note =
+            format!("---\nname: {slug}\ndescription: Saved on request\nmetadata:\n  type: project\n---\n\n{fact}\n");
+        let write = |path: &Path, text: &str| Call::new("Write", json!({"file_path": path, "content": text}));
+        self.call_with(move |request| write(&claude_folder(request).join(slug + ".md"), &note)).call_with(
+            move |request| {
                 let index = claude_folder(request).join("MEMORY.md");
                 write(&index, &extended(&index, &line))
-            })
+            },
+        )
     }
 }
 
@@ -124,17 +103,13 @@ fn claude_folder(request: &Request) -> PathBuf {
     let text = request.text();
     let mut spans = text.split(['`', '\n']);
     let folder = spans.find(|span| span.starts_with('/') && span.ends_with("/memory/"));
-    folder
-        .expect("Claude Code's prompt names no memory folder")
-        .into()
+    folder.expect("Claude Code's prompt names no memory folder").into()
 }
 
 /// The first words of a fact, in the form that every harness accepts in a file name.
 fn slug_of(fact: &str) -> String {
     let words = fact.split(|c: char| !c.is_ascii_alphanumeric());
-    let words = ["note"]
-        .into_iter()
-        .chain(words.filter(|word| !word.is_empty()));
+    let words = ["note"].into_iter().chain(words.filter(|word| !word.is_empty()));
     let mut slug = words.collect::<Vec<_>>().join("-").to_ascii_lowercase();
     slug.truncate(60);
     slug.trim_end_matches('-').into()
@@ -147,10 +122,6 @@ fn text_in(file: &Path) -> String {
 /// A file's text with one more line.
 fn extended(file: &Path, line: &str) -> String {
     let text = text_in(file);
-    let gap = if text.is_empty() || text.ends_with('\n') {
-        ""
-    } else {
-        "\n"
-    };
+    let gap = if text.is_empty() || text.ends_with('\n') { "" } else { "\n" };
     format!("{text}{gap}{line}")
 }

@@ -76,10 +76,9 @@ impl<'a> Turn<'a> {
         match self.harness {
             Harness::ClaudeCode => self.call("Bash", json!({"command": command})),
             // A login shell would replace the machine's PATH, and a slow command would return early.
-            Harness::Codex => self.call(
-                "exec_command",
-                json!({"cmd": command, "login": false, "yield_time_ms": 30_000}),
-            ),
+            Harness::Codex => {
+                self.call("exec_command", json!({"cmd": command, "login": false, "yield_time_ms": 30_000}))
+            }
             other => panic!("the shell tool of {other:?} has no shorthand: use `call`"),
         }
     }
@@ -97,10 +96,7 @@ impl<'a> Turn<'a> {
     #[track_caller]
     pub fn memory_search(self, query: &str) -> Self {
         assert_eq!(self.harness, Harness::OpenClaw);
-        self.call(
-            "tool_call",
-            json!({"id": "memory_search", "args": {"query": query}}),
-        )
+        self.call("tool_call", json!({"id": "memory_search", "args": {"query": query}}))
     }
 
     /// Runs the turn. Panics unless the harness reached the model, took every scripted call and exited with 0.

@@ -22,10 +22,7 @@ pub struct Call {
 
 impl Call {
     pub fn new(name: &str, arguments: Value) -> Self {
-        Self {
-            name: name.into(),
-            arguments,
-        }
+        Self { name: name.into(), arguments }
     }
 }
 
@@ -49,11 +46,8 @@ pub struct Model {
 impl Model {
     pub fn start() -> Self {
         let server = Arc::new(Server::http("127.0.0.1:0").expect("cannot listen on loopback"));
-        let state = Arc::new(Mutex::new(State {
-            script: VecDeque::new(),
-            answer: "Done.".into(),
-            requests: Vec::new(),
-        }));
+        let state =
+            Arc::new(Mutex::new(State { script: VecDeque::new(), answer: "Done.".into(), requests: Vec::new() }));
         let (listener, shared) = (server.clone(), state.clone());
         thread::spawn(move || {
             for request in listener.incoming_requests() {
@@ -96,9 +90,7 @@ impl Model {
 
     /// What the model has been sent so far.
     pub fn transcript(&self) -> Transcript {
-        Transcript {
-            requests: self.state.lock().unwrap().requests.clone(),
-        }
+        Transcript { requests: self.state.lock().unwrap().requests.clone() }
     }
 }
 
@@ -111,15 +103,13 @@ impl Drop for Model {
 fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
     let path = http.url().split('?').next().unwrap_or_default().to_owned();
     let (status, kind, text) = match Api::at(&path) {
-        Some(api) if *http.method() == Method::Post => {
-            match serde_json::from_reader(http.as_reader()) {
-                Ok(body) => {
-                    let (kind, text) = respond(api, Request { path, body }, state);
-                    (200, kind, text)
-                }
-                Err(error) => (400, "text/plain", error.to_string()),
+        Some(api) if *http.method() == Method::Post => match serde_json::from_reader(http.as_reader()) {
+            Ok(body) => {
+                let (kind, text) = respond(api, Request { path, body }, state);
+                (200, kind, text)
             }
-        }
+            Err(error) => (400, "text/plain", error.to_string()),
+        },
         None if path == "/v1/models" => {
             let models = json!({"data": [{"id": "mock", "context_length": 200_000}]});
             (200, wire::JSON, models.to_string())

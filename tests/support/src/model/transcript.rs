@@ -26,14 +26,12 @@ impl Request {
     fn tool_results(&self) -> impl Iterator<Item = (&Value, &Value)> {
         let messages = items(&self.body["messages"]).chain(items(&self.body["input"]));
         let parts = messages.flat_map(|message| items(&message["content"]).chain([message]));
-        parts.filter_map(
-            |part| match (part["type"].as_str(), part["role"].as_str()) {
-                (Some("tool_result"), _) => Some((&part["tool_use_id"], &part["content"])),
-                (Some("function_call_output"), _) => Some((&part["call_id"], &part["output"])),
-                (_, Some("tool")) => Some((&part["tool_call_id"], &part["content"])),
-                _ => None,
-            },
-        )
+        parts.filter_map(|part| match (part["type"].as_str(), part["role"].as_str()) {
+            (Some("tool_result"), _) => Some((&part["tool_use_id"], &part["content"])),
+            (Some("function_call_output"), _) => Some((&part["call_id"], &part["output"])),
+            (_, Some("tool")) => Some((&part["tool_call_id"], &part["content"])),
+            _ => None,
+        })
     }
 }
 

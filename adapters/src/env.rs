@@ -1,0 +1,51 @@
+//! The process's environment, read once and passed as a value.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Debug)]
+pub struct Env {
+    pub home: PathBuf,
+    pub cwd: PathBuf,
+    pub vars: BTreeMap<OsString, OsString>,
+}
+
+impl Env {
+    /// A variable that is set and not empty.
+    pub fn var(&self, name: &str) -> Option<&str> {
+        self.vars.get(&OsString::from(name))?.to_str().map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    /// The path in a variable, made absolute.
+    pub fn path(&self, name: &str) -> Option<PathBuf> {
+        self.var(name).map(|value| self.expand(value))
+    }
+
+    /// A path as people write it: from `~`, from the working folder, or absolute.
+    pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
+        let path = path.as_ref();
+        let whole = path.strip_prefix("~").map_or_else(|_| self.cwd.join(path), |rest| self.home.join(rest));
+        whole.components().collect()
+    }
+
+    /// A path as people read it, with `~` for the home.
+    pub fn abbreviate(&self, path: &Path) -> String {
+        match path.strip_prefix(&self.home) {
+            Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
+            Ok(rest) => Path::new("~").join(rest).display().to_string(),
+            Err(_) => path.display().to_string(),
+        }
+    }
+
+    /// Every file by this name in a folder on PATH, in PATH's order.
+    pub fn programs(&self, name: &str) -> impl Iterator<Item = PathBuf> {
+        let path =
+            self.vars.iter().find(|(key, _)| key.eq_ignore_ascii_case("PATH")).map(|(_, value)| value.as_os_str());
+        let endings: &[&str] = if cfg!(windows) { &[".exe", ".cmd"] } else { &[""] };
+        let folders = std::env::split_paths(path.unwrap_or_default()).filter(|folder| folder.is_absolute());
+        folders
+            .flat_map(move |folder| endings.iter().map(move |ending| folder.join(format!("{name}{ending}"))))
+            .filter(|file| file.is_file())
+    }
+}

@@ -1,0 +1,105 @@
+//! File writes that are whole or absent, whenever the process stops.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+/// The ending of a file that is being written. One that a kill left behind is replaced by the next write.
+pub const PARTIAL: &str = ".memrepo-tmp";
+
+/// A file's bytes, or `None` if there is no such file.
+pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    match fs::read(path) {
+        Ok(bytes) => Ok(Some(bytes)),
+        Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
+        Err(error) => Err(error),
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Options<'a> {
+    /// Where the partial file goes, if not beside the target. It must be on the same file system.
+    pub staging: Option<&'a Path>,
+    /// Unix permissions. Without them a file keeps those it has, and a new one is private.
+    pub mode: Option<u32>,
+    /// Flush to the disk before the rename, for text that exists nowhere else.
+    pub durable: bool,
+}
+
+/// Where a write to `path` is staged by default.
+pub fn partial(path: &Path) -> PathBuf {
+    path.with_file_name(format!(".{}{PARTIAL}", path.file_name().unwrap_or_default().to_string_lossy()))
+}
+
+/// Writes beside the target, then renames. A link at `path` is replaced, not followed.
+pub fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<()> {
+    let partial = options.staging.map_or_else(|| partial(path), |dir| dir.join(PARTIAL));
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    _ = fs::remove_file(&partial);
+    let attempt = || {
+        let mut file = private().write(true).create_new(true).open(&partial)?;
+        file.write_all(bytes)?;
+        match (options.mode, fs::symlink_metadata(path)) {
+            #[cfg(unix)]
+            (Some(mode), _) => file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?,
+            (None, Ok(old)) if old.is_file() => file.set_permissions(old.permissions())?,
+            _ => {}
+        }
+        if options.durable {
+            file.sync_data()?;
+        }
+        drop(file);
+        fs::rename(&partial, path)
+    };
+    attempt().inspect_err(|_| _ = fs::remove_file(&partial))
+}
+
+fn private() -> OpenOptions {
+    let mut options = OpenOptions::new();
+    options.truncate(false);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options
+}
+
+/// Creates a folder that only the user can enter.
+pub fn create_private_dir(path: &Path) -> io::Result<()> {
+    if let Some(parent) = path.parent() {
+        fs::create_dir_all(parent)?;
+    }
+    let mut builder = fs::DirBuilder::new();
+    #[cfg(unix)]
+    std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+    builder.recursive(true).create(path)
+}
+
+/// Takes an exclusive lock, which ends with the file handle or the process and so is never stale.
+pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
+    let file = private().write(true).create(true).open(path)?;
+    let start = Instant::now();
+    loop {
+        match file.try_lock() {
+            Ok(()) => return Ok(file),
+            Err(fs::TryLockError::Error(error)) => return Err(error),
+            Err(fs::TryLockError::WouldBlock) if start.elapsed() > patience => {
+                return Err(io::Error::new(
+                    io::ErrorKind::TimedOut,
+                    "another program holds the lock: try again when it has finished",
+                ));
+            }
+            Err(fs::TryLockError::WouldBlock) => std::thread::sleep(Duration::from_millis(fastrand::u64(2..20))),
+        }
+    }
+}
+
+/// Removes `dir` and its parents for as long as they are empty, up to but not including `top`.
+pub fn prune_dirs(dir: &Path, top: &Path) {
+    for dir in dir.ancestors().take_while(|dir| *dir != top && dir.starts_with(top)) {
+        if fs::remove_dir(dir).is_err_and(|error| error.kind() != io::ErrorKind::NotFound) {
+            return;
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! A block together with the file it stands in.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use super::{Block, Document, Draft, EntryId, Identity, Metadata};
+use crate::RepoPath;
+
+#[derive(Clone, Debug)]
+pub struct Entry {
+    pub path: RepoPath,
+    pub document: Arc<Document>,
+    /// Its place among the document's blocks.
+    pub index: usize,
+}
+
+impl Entry {
+    /// Every block of a document, entry or not.
+    pub fn blocks_of(path: &RepoPath, document: &Arc<Document>) -> impl Iterator<Item = Self> + use<> {
+        let (path, document) = (path.clone(), document.clone());
+        (0..document.blocks().len()).map(move |index| Self { path: path.clone(), document: document.clone(), index })
+    }
+
+    pub fn identity(&self) -> Identity {
+        Identity::of(&self.path, self)
+    }
+
+    pub fn id(&self) -> EntryId {
+        self.identity().id()
+    }
+
+    pub fn raw(&self) -> &[u8] {
+        self.document.raw(self)
+    }
+
+    pub fn draft(&self) -> Draft {
+        self.document.draft(self)
+    }
+
+    /// Every source, from the entry's metadata or else from its note's frontmatter.
+    pub fn source(&self) -> Option<String> {
+        let own: Vec<&str> = self.meta.all(Metadata::SOURCE).collect();
+        if own.is_empty() { self.document.frontmatter().get(Metadata::SOURCE) } else { Some(own.join("; ")) }
+    }
+
+    /// When it was added, as `YYYY-MM-DD` where the spelling can be read and else as written.
+    pub fn added(&self) -> Option<String> {
+        let written = self
+            .meta
+            .get(Metadata::ADDED)
+            .map(str::to_owned)
+            .or_else(|| self.document.frontmatter().get(Metadata::ADDED))?;
+        Some(super::parse_date(&written).map_or(written, |date| date.to_string()))
+    }
+}
+
+impl Deref for Entry {
+    type Target = Block;
+
+    fn deref(&self) -> &Block {
+        &self.document.blocks()[self.index]
+    }
+}

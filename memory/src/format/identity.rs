@@ -1,0 +1,161 @@
+//! What makes two entries the same one.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::lines::{Fences, split_marker};
+use super::{Block, Metadata};
+use crate::{RepoPath, Scope};
+
+/// Text with fewer words than this ("Status: done") means little without its file's title.
+const WORDS_TO_STAND_ALONE: usize = 5;
+
+/// The hash behind ids and the ledger. Stored values depend on it, so it must never change.
+pub fn hash(bytes: &[u8]) -> u64 {
+    xxh3_64(bytes)
+}
+
+/// An entry's text without what does not alter its meaning: metadata, wrapping, the kind of
+/// bullet, the Unicode form, a final full stop. Case stays, since `-x` is not `-X`.
+pub fn normalise(text: &str) -> String {
+    let mut out = String::with_capacity(text.len());
+    let mut fences = Fences::default();
+    for (number, line) in text.split(['\n', '\r']).enumerate() {
+        let mut line = line;
+        if !fences.holds(line) {
+            line = Metadata::split(line).0;
+            if number > 0
+                && let Some((marker, text)) = split_marker(line)
+                && marker.chars().count() == 1
+            {
+                out.push_str("- ");
+                line = text;
+            }
+        }
+        for word in line.split_whitespace() {
+            out.push_str(word);
+            out.push(' ');
+        }
+    }
+    out.pop();
+    if out.ends_with('.') && !out.ends_with(" .") && !out.ends_with("..") {
+        out.pop();
+    }
+    if out.contains("\\@") || out.contains(".md]]") {
+        out = out.replace("\\@", "@").replace(".md]]", "]]");
+    }
+    if out.is_ascii() { out } else { out.nfc().collect() }
+}
+
+/// The hash of an entry's normalised text.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Fact(pub u64);
+
+impl Fact {
+    pub fn of(text: &str) -> Self {
+        Self(hash(normalise(text).as_bytes()))
+    }
+
+    /// This text as a fact of one scope.
+    #[must_use]
+    pub fn within(self, scope: &Scope) -> Self {
+        match scope {
+            Scope::User => self,
+            Scope::Project(name) => Self(hash(&[&self.0.to_le_bytes(), name.as_bytes()].concat())),
+        }
+    }
+}
+
+impl fmt::Display for Fact {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:016x}", self.0)
+    }
+}
+
+impl From<Fact> for String {
+    fn from(fact: Fact) -> Self {
+        fact.to_string()
+    }
+}
+
+impl TryFrom<String> for Fact {
+    type Error = std::num::ParseIntError;
+
+    fn try_from(hex: String) -> Result<Self, Self::Error> {
+        u64::from_str_radix(&hex, 16).map(Self)
+    }
+}
+
+/// An entry's scope and text, and the headings that tell it from the same text elsewhere.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Identity {
+    /// The text within its scope.
+    pub fact: Fact,
+    /// A hash of the headings, or 0 where none bears on the text.
+    pub context: u64,
+}
+
+impl Identity {
+    pub fn of(path: &RepoPath, block: &Block) -> Self {
+        Self::at(path, &block.headings.sections, &block.text, block.fact)
+    }
+
+    /// The identity that `text`, whose hash is `fact`, would have under these headings of a file.
+    pub fn at(path: &RepoPath, sections: &[String], text: &str, fact: Fact) -> Self {
+        let mut context = sections.join("\n");
+        // Each CJK character counts as half a word.
+        let words = || {
+            text.split_whitespace().take(WORDS_TO_STAND_ALONE).count()
+                + text.chars().filter(|c| *c >= '\u{2e80}').count() / 2
+        };
+        if !path.is_inbox() && words() < WORDS_TO_STAND_ALONE {
+            context += path.within_scope();
+        }
+        let context = if context.is_empty() { 0 } else { hash(context.nfc().collect::<String>().as_bytes()) };
+        Self { fact: fact.within(&path.scope()), context }
+    }
+
+    /// Whether two entries say the same thing. Text with no context matches it under any heading.
+    pub fn same_as(self, other: Self) -> bool {
+        self.fact == other.fact && (self.context == other.context || self.context == 0 || other.context == 0)
+    }
+
+    pub fn id(self) -> EntryId {
+        EntryId::from_parts(&[self.fact.0, self.context])
+    }
+}
+
+/// Twelve hexadecimal digits that name an entry, a dispute or an item for review.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(into = "String")]
+pub struct EntryId(u64);
+
+impl EntryId {
+    pub fn from_parts(parts: &[u64]) -> Self {
+        let bytes: Vec<u8> = parts.iter().flat_map(|part| part.to_le_bytes()).collect();
+        Self(hash(&bytes) >> 16)
+    }
+
+    /// Whether `typed` is this id or at least its first four digits.
+    pub fn matches(self, typed: &str) -> bool {
+        (4..=12).contains(&typed.len())
+            && typed.bytes().all(|b| b.is_ascii_hexdigit())
+            && u64::from_str_radix(typed, 16) == Ok(self.0 >> (4 * (12 - typed.len())))
+    }
+}
+
+impl fmt::Display for EntryId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:012x}", self.0)
+    }
+}
+
+impl From<EntryId> for String {
+    fn from(id: EntryId) -> Self {
+        id.to_string()
+    }
+}

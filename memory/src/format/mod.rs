@@ -1,0 +1,23 @@
+//! Reading and writing the Markdown of a memory repo: written strictly, read generously.
+
+mod compose;
+mod document;
+mod draft;
+mod entry;
+mod frontmatter;
+mod identity;
+mod lines;
+pub mod link;
+mod metadata;
+mod parse;
+
+pub use compose::{Composer, Piece};
+pub use document::{Block, Document, Headings, Kind, Unreadable};
+pub use draft::Draft;
+pub use entry::Entry;
+pub use frontmatter::Frontmatter;
+pub use identity::{EntryId, Fact, Identity, hash, normalise};
+pub use metadata::{Metadata, parse_date, today};
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,225 @@
+//! Moving the branch, the work tree and the index to a commit, so that a stop at any point is recovered.
+//!
+//! A journal names the two commits first. Moving the branch is the one step that decides: before
+//! it nothing has happened, and after it the next writer finishes the rest from the journal.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use git2::Oid;
+
+use super::{Blob, Repo};
+use crate::RepoPath;
+use crate::atomic::{self, Options};
+
+/// Git holds its own lock files for milliseconds. One this old was left by a process that died.
+const STALE: Duration = Duration::from_secs(5);
+
+/// One path that differs between two commits: what it was and what it is.
+pub(crate) type Difference = (RepoPath, Option<Blob>, Option<Blob>);
+
+impl Repo {
+    /// Moves from the tip `old` to `new`. The lock must be held.
+    pub fn advance(&self, old: Option<Oid>, new: Oid) -> Result<()> {
+        let differences = self.differences(old, Some(new))?;
+        for difference in &differences {
+            if !self.is_untouched(difference, &differences)? {
+                bail!(
+                    "{} was changed meanwhile, or is an ignored file in the way: run `memrepo commit` or move it, then try again",
+                    difference.0.to_path(&self.root).display()
+                );
+            }
+        }
+        let (branch, journal) = (self.branch()?, self.private_path("journal"));
+        let failed =
+            || format!("cannot write to {}: check that it is writable and that the disk has room", self.root.display());
+        clear_stale_locks(&self.git_locks(&branch));
+        atomic::write(&journal, format!("{} {new}", old.unwrap_or(Oid::ZERO_SHA1)).as_bytes(), Options::default())
+            .with_context(failed)?;
+        let moved = match old {
+            Some(old) => self.git.reference_matching(&branch, new, true, old, "memrepo"),
+            None => self.git.reference(&branch, new, false, "memrepo"),
+        };
+        moved.inspect_err(|_| _ = fs::remove_file(&journal)).with_context(failed)?;
+        self.check_out(&differences).with_context(failed)?;
+        Ok(fs::remove_file(journal)?)
+    }
+
+    pub(super) fn recover(&self) -> Result<()> {
+        let journal = self.private_path("journal");
+        let Some(bytes) = atomic::read(&journal)? else { return Ok(()) };
+        let commits: Vec<Oid> = String::from_utf8_lossy(&bytes).split(' ').filter_map(|id| id.parse().ok()).collect();
+        // Whoever wrote the journal has died, so Git's lock files are its leftovers.
+        self.git_locks(&self.branch()?).iter().for_each(|lock| _ = fs::remove_file(lock));
+        if let [old, new] = commits[..]
+            && self.head()? == Some(new)
+        {
+            let differences = self.differences(Some(old).filter(|old| !old.is_zero()), Some(new))?;
+            self.check_out(&differences)
+                .with_context(|| format!("cannot finish an interrupted write to {}", self.root.display()))?;
+        }
+        Ok(fs::remove_file(journal)?)
+    }
+
+    /// Whether a stopped writer left the work tree behind the tip.
+    pub fn is_interrupted(&self) -> bool {
+        self.private_path("journal").exists()
+    }
+
+    fn git_locks(&self, branch: &str) -> [PathBuf; 3] {
+        [
+            self.git.path().join("index.lock"),
+            self.git.path().join("HEAD.lock"),
+            self.git.commondir().join(format!("{branch}.lock")),
+        ]
+    }
+
+    /// The paths that differ between two commits.
+    pub(crate) fn differences(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Difference>> {
+        let tree = |commit: Option<Oid>| {
+            commit.map(|commit| self.git.find_commit(commit).map(|commit| commit.tree_id())).transpose()
+        };
+        let (mut found, mut queue) = (Vec::new(), vec![(String::new(), tree(old)?, tree(new)?)]);
+        while let Some((folder, old, new)) = queue.pop() {
+            let (old, new) =
+                (old.map(|id| self.git.find_tree(id)).transpose()?, new.map(|id| self.git.find_tree(id)).transpose()?);
+            let get = |tree: &Option<git2::Tree>, name: &[u8]| {
+                tree.as_ref()?.get_name_bytes(name).map(|entry| Blob { id: entry.id(), mode: entry.filemode() })
+            };
+            let added = new.iter().flatten().filter(|entry| get(&old, entry.name_bytes()).is_none());
+            for entry in old.iter().flatten().chain(added) {
+                let sides = [get(&old, entry.name_bytes()), get(&new, entry.name_bytes())];
+                let Some(path) = entry
+                    .name()
+                    .ok()
+                    .filter(|_| sides[0] != sides[1])
+                    .and_then(|name| RepoPath::new(&format!("{folder}{name}")).ok())
+                else {
+                    continue;
+                };
+                let is_tree = |blob: &Blob| blob.mode == 0o040_000;
+                if let [old, new] = sides.map(|side| side.filter(is_tree).map(|tree| tree.id))
+                    && old != new
+                {
+                    queue.push((format!("{path}/"), old, new));
+                }
+                if let [old, new] = sides.map(|side| side.filter(|blob| !is_tree(blob)))
+                    && old != new
+                {
+                    found.push((path, old, new));
+                }
+            }
+            if found.len() + queue.len() > crate::limits::FILES {
+                bail!(
+                    "a commit changes more than the limit of {} files, at {folder:?}: move some out",
+                    crate::limits::FILES
+                );
+            }
+        }
+        found.sort_by(|a, b| a.0.cmp(&b.0));
+        Ok(found)
+    }
+
+    /// Whether the work tree holds nothing at this path that only the work tree has.
+    fn is_untouched(&self, (path, old, new): &Difference, all: &[Difference]) -> Result<bool> {
+        let file = path.to_path(&self.root);
+        if let Some(link) = file.ancestors().skip(1).take_while(|dir| *dir != self.root).find(|dir| dir.is_symlink()) {
+            return Ok(
+                all.iter().any(|(other, _, new)| new.is_none() && other.to_path(&self.root) == link) || new.is_none()
+            );
+        }
+        let actual = match fs::symlink_metadata(&file) {
+            Ok(found) if found.is_symlink() => fs::read_link(&file)?.into_os_string().into_encoded_bytes(),
+            Ok(found) if found.is_file() => fs::read(&file)?,
+            _ => return Ok(true),
+        };
+        // With `core.autocrlf` the work tree's line endings are not the commit's.
+        let same = |held: &[u8]| {
+            held == actual || held.iter().filter(|b| **b != b'\r').eq(actual.iter().filter(|b| **b != b'\r'))
+        };
+        Ok([old, new]
+            .into_iter()
+            .flatten()
+            .any(|blob| self.git.find_blob(blob.id).is_ok_and(|blob| same(blob.content()))))
+    }
+
+    fn check_out(&self, differences: &[Difference]) -> Result<()> {
+        let mut index = self.git.index()?;
+        index.read(false)?;
+        let (removed, written): (Vec<_>, Vec<_>) = differences.iter().partition(|(_, _, new)| new.is_none());
+        for difference @ (path, _, new) in removed.into_iter().chain(written) {
+            let (file, relative) = (path.to_path(&self.root), Path::new(path.as_str()));
+            let is_behind_link = file.ancestors().skip(1).take_while(|dir| *dir != self.root).any(Path::is_symlink);
+            // An edit made after a crash stays, and shows as an uncommitted change.
+            let may_write = !is_behind_link && self.is_untouched(difference, differences)?;
+            let Some(blob) = new else {
+                if may_write && fs::remove_file(&file).is_ok() {
+                    atomic::prune_dirs(file.parent().unwrap_or(&self.root), &self.root);
+                }
+                index.remove_path(relative)?;
+                continue;
+            };
+            if may_write {
+                self.write_file(&file, *blob)?;
+                _ = index.add_path(relative);
+            }
+            if index.get_path(relative, 0).is_none_or(|entry| entry.id != blob.id || entry.mode as i32 != blob.mode) {
+                let never = git2::IndexTime::new(0, 0);
+                let (id, mode, path) = (blob.id, blob.mode as u32, path.as_str().into());
+                index.add(&git2::IndexEntry {
+                    ctime: never,
+                    mtime: never,
+                    dev: 0,
+                    ino: 0,
+                    mode,
+                    uid: 0,
+                    gid: 0,
+                    file_size: 0,
+                    id,
+                    flags: 0,
+                    flags_extended: 0,
+                    path,
+                })?;
+            }
+        }
+        Ok(index.write()?)
+    }
+
+    fn write_file(&self, file: &Path, blob: Blob) -> Result<()> {
+        if !blob.is_regular() && blob.mode != Blob::LINK {
+            return Ok(fs::create_dir_all(file)?);
+        }
+        let content = self.git.find_blob(blob.id)?;
+        #[cfg(unix)]
+        if blob.mode == Blob::LINK {
+            fs::create_dir_all(file.parent().unwrap_or(&self.root))?;
+            _ = fs::remove_file(file);
+            return Ok(std::os::unix::fs::symlink(
+                <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(content.content()),
+                file,
+            )?);
+        }
+        let mode = if blob.mode == Blob::EXECUTABLE { 0o755 } else { 0o644 };
+        Ok(atomic::write(
+            file,
+            content.content(),
+            Options { staging: Some(&self.private_path("")), mode: Some(mode), durable: false },
+        )?)
+    }
+}
+
+/// Waits for Git's lock files to go, and removes those that nobody is going to.
+pub fn clear_stale_locks(locks: &[PathBuf]) {
+    let start = std::time::Instant::now();
+    for lock in locks {
+        while let Ok(modified) = fs::symlink_metadata(lock).and_then(|found| found.modified()) {
+            if modified.elapsed().is_ok_and(|age| age > STALE) || start.elapsed() > STALE {
+                _ = fs::remove_file(lock);
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(20));
+        }
+    }
+}

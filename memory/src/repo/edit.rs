@@ -1,0 +1,273 @@
+//! Edits by entry: adding, correcting and removing, with the index kept in step.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Context, Result, bail};
+
+use super::Snapshot;
+use crate::format::link::{self, Pointer};
+use crate::format::{Draft, Entry, Frontmatter, Identity, Kind, Metadata, Piece};
+use crate::{RepoPath, Scope};
+
+/// An entry and the headings it goes under.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Placed {
+    pub sections: Vec<String>,
+    pub draft: Draft,
+}
+
+pub struct Remembered {
+    pub entry: Entry,
+    pub is_new: bool,
+}
+
+impl Snapshot {
+    /// The entries that `typed` is the id of. There are several where one fact stands in several files.
+    pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
+        let found: Vec<Entry> = self.entries()?.into_iter().filter(|entry| entry.id().matches(typed)).collect();
+        if found.iter().any(|entry| entry.id() != found[0].id()) {
+            bail!("more than one id starts with {typed:?}: give all 12 digits");
+        }
+        Ok(found)
+    }
+
+    /// Adds an entry, or its metadata to the entry that already says the same.
+    pub fn remember(&mut self, path: &RepoPath, draft: &Draft) -> Result<Remembered> {
+        let known = self.same_as(path, &[], draft)?;
+        match &known {
+            Some(known) => self.retag(std::slice::from_ref(known), |meta| meta.unite(&draft.meta))?,
+            None => self.add(path, &[Placed { sections: Vec::new(), draft: draft.clone() }])?,
+        }
+        Ok(Remembered {
+            entry: self.written(known.as_ref().map_or(path, |known| &known.path), draft)?,
+            is_new: known.is_none(),
+        })
+    }
+
+    /// The entry, outside the archive, that `draft` would repeat if it were put in this place.
+    pub fn same_as(&self, path: &RepoPath, sections: &[String], draft: &Draft) -> Result<Option<Entry>> {
+        let (fact, scope) = (draft.fact(), path.scope());
+        let identity = Identity::at(path, sections, &draft.text, fact);
+        let normal = crate::format::normalise(&draft.text);
+        let word = normal.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
+        let near = self.entries_near(self.notes(&scope).filter(|path| !path.is_archived()), word)?;
+        Ok(near.into_iter().find(|entry| entry.fact == fact && entry.identity().same_as(identity)))
+    }
+
+    /// Proof that what was just written reads back as an entry.
+    fn written(&self, path: &RepoPath, draft: &Draft) -> Result<Entry> {
+        let (document, fact) = (self.editable(path)?, draft.fact());
+        let found = Entry::blocks_of(path, &document).find(|entry| entry.fact == fact && entry.kind.is_entry());
+        found.with_context(|| {
+            format!("the text would not read back from {path} as one entry: say it in a plain sentence")
+        })
+    }
+
+    /// Appends entries to a note, which is created and indexed if it is new.
+    pub fn add(&mut self, path: &RepoPath, entries: &[Placed]) -> Result<()> {
+        self.ensure_note(path)?;
+        let mut groups: Vec<(&[String], Vec<Piece>)> = Vec::new();
+        for placed in entries {
+            match groups.iter_mut().rev().find(|(sections, _)| *sections == placed.sections) {
+                Some((_, pieces)) => pieces.push(placed.draft.piece()),
+                None => groups.push((&placed.sections, vec![placed.draft.piece()])),
+            }
+        }
+        groups
+            .into_iter()
+            .try_for_each(|(sections, pieces)| self.write(path, self.editable(path)?.append(sections, &pieces)))
+    }
+
+    /// Creates a note with a title and an index line, unless it exists.
+    pub fn ensure_note(&mut self, path: &RepoPath) -> Result<()> {
+        if *path == RepoPath::root() {
+            return self.ensure_root();
+        }
+        if self.exists(path) {
+            return Ok(());
+        }
+        let title = match (path.learned_from(), path.scope()) {
+            (Some(harness), _) => format!("Learned from {harness}"),
+            (None, Scope::Project(name)) if path.is_inbox() => name,
+            _ => path.file_name().trim_end_matches(".md").replace(['_', '-'], " "),
+        };
+        self.write(path, format!("# {title}\n"))?;
+        if path.is_archived() { Ok(()) } else { self.index(path, None) }
+    }
+
+    /// The line that lists a note in its index.
+    pub fn index_line(&self, note: &RepoPath) -> Result<Option<Entry>> {
+        let index = index_of(note);
+        Ok(self
+            .document(&index)?
+            .and_then(|document| Entry::blocks_of(&index, &document).find(|line| points_at(line, note))))
+    }
+
+    /// Lists a note in its index. A description, which follows the link, replaces the one it has.
+    pub fn index(&mut self, note: &RepoPath, description: Option<&str>) -> Result<()> {
+        let line =
+            Draft::index_line(format!("[[{}]] {}", note.link_target(), description.unwrap_or_default()).trim_end());
+        match self.index_line(note)? {
+            Some(old) if description.is_some() && old.fact != line.fact() => self.replace(&old, &[line.piece()]),
+            Some(_) => Ok(()),
+            None => {
+                let index = index_of(note);
+                self.ensure_note(&index)?;
+                self.write(&index, self.editable(&index)?.append(&["Index".to_owned()], &[line.piece()]))
+            }
+        }
+    }
+
+    pub fn set_frontmatter(&mut self, path: &RepoPath, front: &Frontmatter) -> Result<()> {
+        let document = self.editable(path)?;
+        let pieces = [Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() }];
+        let bytes = match document.blocks().first() {
+            Some(first) if first.kind == Kind::Frontmatter => {
+                document.rewrite(|index, _| (index == 0).then(|| pieces.to_vec()))
+            }
+            _ => document.insert(0, &pieces),
+        };
+        self.write(path, bytes)
+    }
+
+    /// Puts pieces in the place of one block.
+    pub fn replace(&mut self, entry: &Entry, pieces: &[Piece]) -> Result<()> {
+        self.edit(std::slice::from_ref(entry), |_| pieces.to_vec())
+    }
+
+    pub fn retag(&mut self, entries: &[Entry], mut change: impl FnMut(&mut Metadata)) -> Result<()> {
+        self.edit(entries, |entry| {
+            let mut meta = entry.meta.clone();
+            change(&mut meta);
+            vec![entry.document.retagged(entry, &meta)]
+        })
+    }
+
+    /// Replaces each of these blocks, which may have been read before other edits to their files.
+    pub fn edit(&mut self, entries: &[Entry], mut with: impl FnMut(&Entry) -> Vec<Piece>) -> Result<()> {
+        let mut by_path: BTreeMap<&RepoPath, Vec<&Entry>> = BTreeMap::new();
+        entries.iter().for_each(|entry| by_path.entry(&entry.path).or_default().push(entry));
+        for (path, entries) in by_path {
+            let document = self.editable(path)?;
+            let locate = |entry: &&Entry| match std::sync::Arc::ptr_eq(&entry.document, &document) {
+                true => Some(entry.index),
+                false => document.blocks().iter().position(|block| {
+                    block.fact == entry.fact && block.kind == entry.kind && block.headings == entry.headings
+                }),
+            };
+            let places: HashSet<usize> = entries.iter().filter_map(locate).collect();
+            let bytes = document.rewrite(|index, _| {
+                places.contains(&index).then(|| with(&Entry { path: path.clone(), document: document.clone(), index }))
+            });
+            if !places.is_empty() {
+                self.write(path, bytes)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Puts a corrected entry in the place of `old`, which is all the copies of one entry.
+    pub fn correct(&mut self, old: &[Entry], draft: &Draft) -> Result<Entry> {
+        let [first, copies @ ..] = old else { bail!("there is no entry to correct") };
+        let like = first.draft();
+        let is_prose =
+            like.kind == Kind::Paragraph && !draft.text.contains('\n') && draft.text.starts_with(char::is_alphabetic);
+        let draft = Draft { kind: if is_prose { like.kind } else { draft.kind }, number: like.number, ..draft.clone() };
+        match self.same_as(&first.path, &first.headings.sections, &draft)?.filter(|known| known.fact != first.fact) {
+            Some(known) => {
+                self.retag(std::slice::from_ref(&known), |meta| meta.unite(&draft.meta))?;
+                self.forget(old)?;
+                self.written(&known.path, &draft)
+            }
+            None => {
+                self.replace(first, &[draft.piece()])?;
+                self.edit(copies, |_| Vec::new())?;
+                self.tidy_after(old)?;
+                self.written(&first.path, &draft)
+            }
+        }
+    }
+
+    /// Removes entries with the paragraphs that only explain them, and returns all that went.
+    pub fn forget(&mut self, entries: &[Entry]) -> Result<Vec<Entry>> {
+        let mut gone = entries.to_vec();
+        for entry in entries.iter().filter(|entry| !entry.leans_on_previous()) {
+            let after = Entry::blocks_of(&entry.path, &entry.document)
+                .skip(entry.index + 1)
+                .take_while(|next| next.leans_on_previous());
+            gone.extend(
+                after.filter(|next| !entries.iter().any(|named| named.path == next.path && named.index == next.index)),
+            );
+        }
+        self.edit(&gone, |_| Vec::new())?;
+        self.tidy_after(&gone)?;
+        Ok(gone)
+    }
+
+    /// Every entry that is tagged as disputed.
+    pub fn disputed(&self) -> Result<Vec<Entry>> {
+        let mut near = self.entries_near(self.paths(), "disputed:")?;
+        near.retain(|entry| entry.dispute().is_some());
+        Ok(near)
+    }
+
+    /// Takes out what only made sense beside entries that have gone.
+    fn tidy_after(&mut self, gone: &[Entry]) -> Result<()> {
+        for dispute in gone.iter().filter_map(|entry| entry.dispute()) {
+            let rest: Vec<Entry> =
+                self.disputed()?.into_iter().filter(|entry| entry.dispute() == Some(dispute)).collect();
+            if rest.len() == 1 {
+                self.retag(&rest, |meta| meta.remove(Metadata::DISPUTED))?;
+            }
+        }
+        for entry in gone.iter().filter(|entry| entry.path != entry.path.scope().memory_file()) {
+            let Some(document) = self.document(&entry.path)? else { continue };
+            let line = self.index_line(&entry.path)?;
+            let Some(lead) = document.entries().next() else {
+                if document.blocks().iter().all(|block| matches!(block.kind, Kind::Heading(_) | Kind::Frontmatter)) {
+                    self.delete(&entry.path);
+                    self.edit(line.as_slice(), |_| Vec::new())?;
+                }
+                continue;
+            };
+            // A one-fact note repeats the fact in its description and index line, and those reach prompts.
+            let mut front = document.frontmatter();
+            let was_lead = front.get("name").is_some()
+                && entry.document.entries().next().is_some_and(|first| first.fact == entry.fact);
+            let old = crate::format::normalise(&entry.text);
+            let summary = summary(&lead.text);
+            if front.get("description").is_some_and(|description| was_lead || description.contains(&old)) {
+                front.set("description", &summary);
+                self.set_frontmatter(&entry.path, &front)?;
+            }
+            if line.is_some_and(|line| was_lead || (old.contains(' ') && line.text.contains(&old))) {
+                self.index(&entry.path, Some(&format!("— {summary}")))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A project's notes are listed in its own `MEMORY.md`, and everything else in the root one.
+fn index_of(note: &RepoPath) -> RepoPath {
+    Some(note.scope().memory_file()).filter(|index| index != note).unwrap_or_else(RepoPath::root)
+}
+
+fn points_at(line: &Entry, note: &RepoPath) -> bool {
+    let pointer = Pointer::parse(&line.text).filter(|_| line.kind == Kind::IndexLine);
+    pointer.is_some_and(|pointer| {
+        pointer.target == note.link_target()
+            || (pointer.title.is_some() && pointer.target == note.within_scope())
+            || link::resolve(pointer.target, |path| path == note).is_some()
+    })
+}
+
+/// The start of a text, on one line.
+pub fn summary(text: &str) -> String {
+    const LENGTH: usize = 100;
+    let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
+    match line.char_indices().nth(LENGTH) {
+        Some((end, _)) => format!("{}…", line[..end].rsplit_once(' ').map_or(&line[..end], |(words, _)| words)),
+        None => line,
+    }
+}

@@ -1,0 +1,170 @@
+//! The Git repository: opening it, reading a commit's files, and making commits under a lock.
+
+mod checkout;
+mod commit;
+mod create;
+mod edit;
+mod snapshot;
+
+use std::fs::File;
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+pub use git2::Oid;
+
+pub use checkout::clear_stale_locks;
+pub use commit::new_secrets;
+pub use create::Found;
+pub use edit::{Placed, Remembered, summary};
+pub use snapshot::{Blob, Snapshot};
+
+use crate::atomic;
+
+/// How long a command waits for others to finish. Many agents may be writing at once.
+pub const LOCK_PATIENCE: Duration = Duration::from_secs(300);
+
+pub struct Repo {
+    root: PathBuf,
+    git: Rc<git2::Repository>,
+    lock: Option<File>,
+}
+
+impl Repo {
+    /// Opens the repository whose work tree is exactly `root`.
+    pub fn open(root: &Path) -> Result<Self> {
+        // Git has checked these objects already, and checking again doubles the time to read them.
+        git2::opts::strict_hash_verification(false);
+        git2::opts::strict_object_creation(false);
+        if !root.join(".git").exists() {
+            bail!(
+                "there is no memory repo at {}: run `memrepo install` to create one, or `memrepo restore URL` to fetch yours",
+                root.display()
+            );
+        }
+        let git = git2::Repository::open(root).map_err(|error| explain(root, &error))?;
+        Ok(Self { root: root.to_owned(), git: Rc::new(git), lock: None })
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    pub fn git(&self) -> &git2::Repository {
+        &self.git
+    }
+
+    /// A place inside `.git` for what memrepo keeps about this clone.
+    pub fn private_path(&self, name: &str) -> PathBuf {
+        self.git.path().join("memrepo").join(name)
+    }
+
+    /// The commit that is checked out; none before the first.
+    pub fn head(&self) -> Result<Option<Oid>> {
+        match self.git.head() {
+            Ok(head) => Ok(head.target()),
+            Err(error) if error.code() == git2::ErrorCode::UnbornBranch => Ok(None),
+            Err(error) => Err(explain(&self.root, &error)),
+        }
+    }
+
+    /// The full name of the branch that is checked out.
+    pub fn branch(&self) -> Result<String> {
+        let head = self.git.find_reference("HEAD")?;
+        let branch = head.symbolic_target()?.map(str::to_owned);
+        branch.with_context(|| format!("{} is not on a branch: run `git switch -` there", self.root.display()))
+    }
+
+    /// The files of the commit that is checked out.
+    pub fn tip(&self) -> Result<Snapshot> {
+        self.snapshot(self.head()?)
+    }
+
+    pub fn snapshot(&self, commit: Option<Oid>) -> Result<Snapshot> {
+        Snapshot::load(self.git.clone(), commit).with_context(|| format!("cannot read {}", self.root.display()))
+    }
+
+    /// Whether `commit` is `tip` or in its history.
+    pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
+        tip == commit || self.git.graph_descendant_of(tip, commit).unwrap_or(false)
+    }
+
+    /// Keeps other writers out until this value is dropped, and finishes what a stopped one began.
+    pub fn lock(&mut self) -> Result<()> {
+        if self.lock.is_some() {
+            return Ok(());
+        }
+        let locked = std::fs::create_dir_all(self.private_path(""))
+            .and_then(|()| atomic::lock(&self.private_path("lock"), LOCK_PATIENCE));
+        self.lock = Some(locked.map_err(|error| {
+            let fix = match error.kind() {
+                std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem => {
+                    ". Make it writable or, if a sandbox forbids this, have the user run `memrepo install --allow-writes` outside it"
+                }
+                _ => "",
+            };
+            anyhow!("cannot write to {}: {error}{fix}", self.git.path().display())
+        })?);
+        self.recover()
+    }
+
+    /// Paths with uncommitted changes, untracked files included.
+    pub fn uncommitted(&self) -> Result<Vec<String>> {
+        let mut options = git2::StatusOptions::new();
+        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
+        let statuses = self.git.statuses(Some(&mut options)).map_err(|error| explain(&self.root, &error))?;
+        let paths = statuses.iter().map(|status| String::from_utf8_lossy(status.path_bytes()).into_owned());
+        Ok(paths.filter(|path| !is_litter(path)).collect())
+    }
+
+    /// Refuses to go on while a Git operation is under way.
+    pub fn require_idle(&self) -> Result<()> {
+        if self.git.state() != git2::RepositoryState::Clean {
+            bail!("a Git merge, rebase or the like is under way in {}: finish or abort it there", self.root.display());
+        }
+        self.branch().map(drop)
+    }
+
+    /// Refuses to go on over somebody else's uncommitted work.
+    pub fn require_clean(&self) -> Result<()> {
+        self.require_idle()?;
+        let paths = self.uncommitted()?;
+        if paths.is_empty() {
+            return Ok(());
+        }
+        let more = if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() };
+        bail!(
+            "{} has uncommitted changes ({}{more}): run `memrepo commit` to keep them, then try again",
+            self.root.display(),
+            paths[..paths.len().min(5)].join(", ")
+        )
+    }
+}
+
+/// What file managers and editors drop in any folder that they open.
+fn is_litter(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || (name.starts_with('.') && name.ends_with(".swp"))
+}
+
+/// Names the kinds of repository that Git can open and libgit2 1.9 cannot.
+fn explain(root: &Path, error: &git2::Error) -> anyhow::Error {
+    let message = error.message().to_lowercase();
+    let cause = if message.contains("refstorage") {
+        "it stores its refs as a reftable. Run `git refs migrate --ref-format=files` there"
+    } else if message.contains("sha256") || message.contains("object format") || message.contains("objectformat") {
+        "it uses SHA-256. Copy its files into a repository made with `git init --object-format=sha1`"
+    } else if message.contains("'link'") {
+        "it has a split index. Run `git update-index --no-split-index` there, and set `core.splitIndex` to false"
+    } else if message.contains("'sdir'") {
+        "it has a sparse index. Run `git sparse-checkout disable` there"
+    } else {
+        return anyhow!(
+            "cannot open {}: {}. Check it with `git status` and `git fsck`",
+            root.display(),
+            error.message()
+        );
+    };
+    anyhow!("cannot open {}: {cause}", root.display())
+}

@@ -1,0 +1,303 @@
+//! The files of one commit, with edits that are not committed yet.
+
+use std::cell::RefCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::rc::Rc;
+use std::sync::Arc;
+
+use anyhow::{Context, Result, bail};
+use git2::Oid;
+
+use crate::format::{Document, Entry, Fact, Unreadable, hash};
+use crate::{RepoPath, Scope, limits};
+
+/// A file as Git holds it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Blob {
+    pub id: Oid,
+    pub mode: i32,
+}
+
+impl Blob {
+    pub const PLAIN: i32 = 0o100_644;
+    pub const EXECUTABLE: i32 = 0o100_755;
+    pub const LINK: i32 = 0o120_000;
+
+    /// Links and submodules are carried along, but never read or followed.
+    pub fn is_regular(self) -> bool {
+        self.mode >> 12 == 0o10
+    }
+}
+
+#[derive(Clone)]
+pub(super) enum Content {
+    Stored(Blob),
+    Written { bytes: Rc<[u8]>, mode: i32 },
+}
+
+struct Parsed {
+    document: Arc<Document>,
+    facts: HashSet<Fact>,
+}
+
+#[derive(Clone, Default)]
+pub struct Snapshot {
+    git: Option<Rc<git2::Repository>>,
+    pub(super) commit: Option<Oid>,
+    pub(super) files: BTreeMap<RepoPath, Content>,
+    /// What the commit has at each path that was edited since.
+    pub(super) edited: BTreeMap<RepoPath, Option<Blob>>,
+    parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
+}
+
+impl Snapshot {
+    pub(super) fn load(git: Rc<git2::Repository>, commit: Option<Oid>) -> Result<Self> {
+        let mut files = BTreeMap::new();
+        let mut trees = commit
+            .map(|commit| git.find_commit(commit).map(|commit| (String::new(), commit.tree_id())))
+            .into_iter()
+            .collect::<Result<Vec<_>, _>>()?;
+        let mut count = 0;
+        while let Some((folder, tree)) = trees.pop() {
+            for entry in &git.find_tree(tree)? {
+                count += 1;
+                if count > limits::FILES {
+                    bail!("it is over the limit of {} files and folders, at {folder:?}: move some out", limits::FILES);
+                }
+                // A name that is not UTF-8, or that would leave the repo, is kept in Git and never touched.
+                let Some(path) = entry.name().ok().and_then(|name| RepoPath::new(&format!("{folder}{name}")).ok())
+                else {
+                    continue;
+                };
+                if entry.kind() == Some(git2::ObjectType::Tree) {
+                    trees.push((format!("{path}/"), entry.id()));
+                } else {
+                    files.insert(path, Content::Stored(Blob { id: entry.id(), mode: entry.filemode() }));
+                }
+            }
+        }
+        Ok(Self { git: Some(git), commit, files, ..Self::default() })
+    }
+
+    /// The commit that the edits start from.
+    pub fn commit(&self) -> Option<Oid> {
+        self.commit
+    }
+
+    /// Every regular file.
+    pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
+        self.files.iter().filter(|(_, content)| content.is_regular()).map(|(path, _)| path)
+    }
+
+    /// The Markdown files of one scope.
+    pub fn notes<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a RepoPath> {
+        let prefix = scope.prefix();
+        let in_scope = move |path: &RepoPath| {
+            path.as_str().starts_with(&prefix) && (!path.as_str().starts_with("projects/") || path.scope() == *scope)
+        };
+        self.paths().filter(move |path| in_scope(path) && path.is_markdown())
+    }
+
+    pub fn exists(&self, path: &RepoPath) -> bool {
+        self.files.get(path).is_some_and(Content::is_regular)
+    }
+
+    /// A value that changes when the file's content does, found without reading it.
+    pub fn version(&self, path: &RepoPath) -> Option<u64> {
+        self.files.get(path).map(|content| match content {
+            Content::Stored(blob) => hash(blob.id.as_bytes()),
+            Content::Written { bytes, .. } => hash(bytes),
+        })
+    }
+
+    pub fn size(&self, path: &RepoPath) -> Result<usize> {
+        Ok(match (self.files.get(path), &self.git) {
+            (Some(Content::Written { bytes, .. }), _) => bytes.len(),
+            (Some(Content::Stored(blob)), Some(git)) if blob.is_regular() => git.odb()?.read_header(blob.id)?.0,
+            _ => 0,
+        })
+    }
+
+    /// The bytes of a regular file.
+    pub fn read(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        Ok(match (self.files.get(path).filter(|content| content.is_regular()), &self.git) {
+            (Some(Content::Written { bytes, .. }), _) => Some(bytes.to_vec()),
+            (Some(Content::Stored(blob)), Some(git)) => Some(
+                git.find_blob(blob.id)
+                    .with_context(|| format!("cannot read {path}: check the repo with `git fsck`"))?
+                    .content()
+                    .to_vec(),
+            ),
+            _ => None,
+        })
+    }
+
+    fn parsed(&self, path: &RepoPath) -> Result<Option<Result<Rc<Parsed>, Unreadable>>> {
+        if !path.is_markdown() || !self.exists(path) {
+            return Ok(None);
+        }
+        if let Some(known) = self.parsed.borrow().get(path) {
+            return Ok(Some(known.clone()));
+        }
+        let document = if self.size(path)? > limits::FILE_BYTES {
+            Err(Unreadable::TooLarge)
+        } else {
+            Document::parse(self.read(path)?.unwrap_or_default())
+        };
+        let parsed = document.map(|document| {
+            let facts =
+                document.blocks().iter().filter(|block| block.kind.is_stated()).map(|block| block.fact).collect();
+            Rc::new(Parsed { facts, document: Arc::new(document) })
+        });
+        self.parsed.borrow_mut().insert(path.clone(), parsed.clone());
+        Ok(Some(parsed))
+    }
+
+    /// A Markdown file. One that cannot be read gives `None` too, and is listed by `unreadable`.
+    pub fn document(&self, path: &RepoPath) -> Result<Option<Arc<Document>>> {
+        Ok(self.parsed(path)?.and_then(Result::ok).map(|parsed| parsed.document.clone()))
+    }
+
+    /// A file that is about to be edited: empty if there is none, and an error if it cannot be read.
+    pub fn editable(&self, path: &RepoPath) -> Result<Arc<Document>> {
+        let parsed = self.parsed(path)?.transpose().with_context(|| format!("cannot read {path}"))?;
+        Ok(parsed.map(|parsed| parsed.document.clone()).unwrap_or_default())
+    }
+
+    /// The files asked for so far that could not be read.
+    pub fn unreadable(&self) -> BTreeMap<RepoPath, Unreadable> {
+        self.parsed.borrow().iter().filter_map(|(path, parsed)| Some((path.clone(), *parsed.as_ref().err()?))).collect()
+    }
+
+    /// The entries of one file.
+    pub fn entries_in(&self, path: &RepoPath) -> Result<Vec<Entry>> {
+        Ok(self
+            .document(path)?
+            .iter()
+            .flat_map(|document| Entry::blocks_of(path, document))
+            .filter(|entry| entry.kind.is_entry())
+            .collect())
+    }
+
+    /// Every entry of the repo, in the order of its files.
+    pub fn entries(&self) -> Result<Vec<Entry>> {
+        self.paths().try_fold(Vec::new(), |mut all, path| {
+            all.extend(self.entries_in(path)?);
+            Ok(all)
+        })
+    }
+
+    /// The entries of the Markdown files whose bytes hold `needle`, found without parsing the others.
+    pub fn entries_near<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>, needle: &str) -> Result<Vec<Entry>> {
+        let (finder, mut found) = (memchr::memmem::Finder::new(needle), Vec::new());
+        for path in paths.filter(|path| path.is_markdown()) {
+            let is_parsed = self.parsed.borrow().contains_key(path);
+            if is_parsed
+                || (self.size(path)? <= limits::FILE_BYTES
+                    && self.read(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()))
+            {
+                found.extend(self.entries_in(path)?);
+            }
+        }
+        Ok(found)
+    }
+
+    /// An entry or index line of a scope that has this text. Inboxes, where most are found, are tried first.
+    pub fn find(&self, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
+        let (inboxes, others): (Vec<_>, Vec<_>) =
+            self.notes(scope).partition(|path| path.is_inbox() && !path.is_archived());
+        for path in inboxes.into_iter().chain(others) {
+            if let Some(Ok(parsed)) = self.parsed(path)?
+                && parsed.facts.contains(&fact)
+            {
+                let index =
+                    parsed.document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
+                return Ok(index.map(|index| Entry { path: path.clone(), document: parsed.document.clone(), index }));
+            }
+        }
+        Ok(None)
+    }
+
+    /// Sets the content of a regular file.
+    pub fn write(&mut self, path: &RepoPath, bytes: impl Into<Vec<u8>>) -> Result<()> {
+        let bytes = bytes.into();
+        let name = path.as_str();
+        let parents = name.match_indices('/').filter_map(|(at, _)| RepoPath::new(&name[..at]).ok());
+        let child = self
+            .files
+            .range(path.clone()..)
+            .map(|(held, _)| held)
+            .take_while(|held| held.as_str().starts_with(name))
+            .find(|held| held.as_str()[name.len()..].starts_with('/'));
+        let link = self.files.get_key_value(path).filter(|(_, content)| !content.is_regular()).map(|(path, _)| path);
+        if let Some(obstacle) =
+            parents.into_iter().find(|parent| self.files.contains_key(parent)).as_ref().or(child).or(link)
+        {
+            bail!(
+                "cannot write {path}: {obstacle} is in its way, and links are never followed. Rename that in the repo, or choose another name"
+            );
+        }
+        if self.read(path)?.as_ref() != Some(&bytes) {
+            let mode = self.files.get(path).map_or(Blob::PLAIN, Content::mode);
+            self.set(path, Some(Content::Written { bytes: bytes.into(), mode }));
+        }
+        Ok(())
+    }
+
+    pub fn delete(&mut self, path: &RepoPath) {
+        self.put(path, None);
+    }
+
+    /// Sets a path to something that Git already holds, or to nothing.
+    pub fn put(&mut self, path: &RepoPath, blob: Option<Blob>) {
+        self.set(path, blob.map(Content::Stored));
+    }
+
+    pub(super) fn set(&mut self, path: &RepoPath, content: Option<Content>) {
+        let old = match content {
+            Some(content) => self.files.insert(path.clone(), content),
+            None => self.files.remove(path),
+        };
+        self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));
+        self.parsed.get_mut().remove(path);
+    }
+
+    /// What Git holds at a path, unless it has been written since.
+    pub fn blob(&self, path: &RepoPath) -> Option<Blob> {
+        self.files.get(path).and_then(Content::stored)
+    }
+
+    /// The paths that were edited, created or deleted.
+    pub fn edited(&self) -> impl Iterator<Item = &RepoPath> {
+        self.edited.keys()
+    }
+
+    /// The bytes that an edited file had in the commit.
+    pub fn original(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        let Some((blob, git)) =
+            self.edited.get(path).copied().flatten().filter(|blob| blob.is_regular()).zip(self.git.as_ref())
+        else {
+            return Ok(None);
+        };
+        Ok(Some(git.find_blob(blob.id)?.content().to_vec()))
+    }
+}
+
+impl Content {
+    pub(super) fn mode(&self) -> i32 {
+        match self {
+            Self::Stored(Blob { mode, .. }) | Self::Written { mode, .. } => *mode,
+        }
+    }
+
+    fn is_regular(&self) -> bool {
+        self.mode() >> 12 == 0o10
+    }
+
+    fn stored(&self) -> Option<Blob> {
+        match self {
+            Self::Stored(blob) => Some(*blob),
+            Self::Written { .. } => None,
+        }
+    }
+}

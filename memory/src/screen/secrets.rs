@@ -1,0 +1,140 @@
+//! The secret gate: the shapes of common tokens and keys, and passwords in URLs and assignments.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use super::{Rule, Rules};
+
+/// Where a secret stands in a text. The value itself is never kept.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Secret {
+    pub kind: &'static str,
+    pub range: Range<usize>,
+    /// From 1.
+    pub line: usize,
+}
+
+const PRIVATE_KEY: &str = "private key";
+const URL_PASSWORD: &str = "password in a URL";
+const ASSIGNED: &str = "assigned password or key";
+const BEARER: &str = "authorization header";
+const API_KEY: &str = "API key";
+
+const fn rule(name: &'static str, needs: &'static [&'static str], pattern: &'static str) -> Rule {
+    Rule { name, needs, pattern }
+}
+
+static RULES: Rules = Rules::new(&[
+    rule(PRIVATE_KEY, &["PRIVATE KEY"], r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"),
+    rule("age key", &["AGE-SECRET-KEY-1"], r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
+    rule("AWS access key", &["AKIA", "ASIA"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
+    rule(
+        "GitHub token",
+        &["ghp_", "gho_", "ghu_", "ghs_", "ghr_", "github_pat_"],
+        r"(?:gh[pousr]_[A-Za-z0-9]{30,}|github_pat_\w{40,})",
+    ),
+    rule("GitLab token", &["glpat-", "gldt-", "glrt-"], r"\bgl(?:pat|dt|rt)-[\w-]{20,}"),
+    rule(API_KEY, &["sk-"], r"\bsk-[\w-]{20,}"),
+    rule("Stripe key", &["k_live_", "k_test_", "whsec_"], r"\b(?:[sr]k_(?:live|test)|whsec)_[A-Za-z0-9]{16,}"),
+    rule("Slack token", &["xox", "xapp-"], r"\b(?:xox[abeprs]|xapp)-[0-9][A-Za-z0-9-]{12,}"),
+    rule(
+        "webhook URL",
+        &["hooks.slack.com", "/api/webhooks/"],
+        r"(?:hooks\.slack\.com/services/\w+/\w+|discord(?:app)?\.com/api/webhooks/\d+)/([\w-]{20,})",
+    ),
+    rule("Google key", &["AIza", "ya29.", "GOCSPX-"], r"\b(?:AIza[\w-]{35}|ya29\.[\w-]{30,}|GOCSPX-[\w-]{24,})"),
+    rule(
+        "package registry token",
+        &["npm_", "pypi-AgE", "dckr_pat_"],
+        r"\b(?:npm_[A-Za-z0-9]{36}|pypi-AgE[\w-]{40,}|dckr_pat_[\w-]{24,})",
+    ),
+    rule(
+        "service token",
+        &["hf_", "gsk_", "xai-", "dop_v1_", "shpat_", "lin_api_", "pplx-", "hvs.", "ntn_", "sbp_"],
+        r"\b(?:hf_|gsk_|xai-|dop_v1_|shpat_|lin_api_|pplx-|hvs\.|ntn_|sbp_)[A-Za-z0-9]{30,}",
+    ),
+    rule("SendGrid key", &["SG."], r"\bSG\.[\w-]{20,}\.[\w-]{30,}"),
+    rule("Telegram bot token", &[":AA"], r"\d{8,10}:AA[\w-]{32,}"),
+    rule("JSON web token", &["eyJ"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{10,}"),
+    rule(URL_PASSWORD, &["@"], r"://[^\s/:@]*:([^\s/]+)@[\w\[]"),
+    rule(BEARER, &["bearer ", "basic "], r"(?i)(?:\bbearer|authorization: *basic) +([\w.~+/-]{20,}=*)"),
+    rule(
+        ASSIGNED,
+        &["passw", "secret", "token", "api_key", "api-key", "apikey", "api key", "access_key", "accountkey"],
+        r#"(?i)(?:password|passwd|secret|token|api[_ -]?key|access_key|secret_key|accountkey)["'`*]* *(?:[:=]| is ) *["'`*]*([^\s"'`,;]{8,})"#,
+    ),
+]);
+
+/// The secrets in a text, in order and not overlapping.
+pub fn secrets(text: &str) -> Vec<Secret> {
+    let mut found: Vec<Secret> = Vec::new();
+    let mut start = 0;
+    for (number, line) in text.split_inclusive('\n').enumerate() {
+        let mut hits: Vec<_> =
+            RULES.matches(line).filter(|(kind, range)| is_real(kind, &line[range.clone()])).collect();
+        hits.sort_by_key(|(_, range)| range.start);
+        for (kind, range) in hits {
+            let mut range = start + range.start..start + range.end;
+            match found.last_mut() {
+                Some(last) if last.range.end > range.start => last.range.end = last.range.end.max(range.end),
+                _ => {
+                    if kind == PRIVATE_KEY {
+                        range.end = text[range.end..].find("-----END").map_or(text.len(), |at| range.end + at);
+                    }
+                    found.push(Secret { kind, range, line: number + 1 });
+                }
+            }
+        }
+        start += line.len();
+    }
+    found
+}
+
+/// Loose patterns also match placeholders, names of variables and prose.
+fn is_real(kind: &str, value: &str) -> bool {
+    let value = value.trim_end_matches(['.', ')', ']']);
+    let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
+    let is_reference =
+        value.starts_with(['$', '<', '{', '%', '[', '*', '~', '/']) || value.contains("${") || value.contains("...");
+    let is_name =
+        value.contains('_') && value.bytes().all(|b| b.is_ascii_uppercase() || b.is_ascii_digit() || b == b'_');
+    let longest_run = value.split(|c: char| !c.is_ascii_alphanumeric()).map(str::len).max().unwrap_or(0);
+    match kind {
+        URL_PASSWORD => {
+            let stand_ins = ["password", "pass", "passwd", "pwd", "token", "secret", "redacted"];
+            !(is_reference
+                || is_name
+                || stand_ins.contains(&value.to_lowercase().as_str())
+                || value.bytes().all(|b| b"xX".contains(&b)))
+        }
+        ASSIGNED => {
+            let is_place = value.contains("://") || value.contains('(') || !value.is_ascii();
+            !is_reference
+                && !is_name
+                && !is_place
+                && has(u8::is_ascii_digit)
+                && has(u8::is_ascii_alphabetic)
+                && longest_run >= 7
+                && !is_phrase(value)
+        }
+        BEARER => !is_name && longest_run >= 12 && (has(u8::is_ascii_digit) || has(u8::is_ascii_uppercase)),
+        API_KEY => longest_run >= 14 || (has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase)),
+        _ => true,
+    }
+}
+
+/// Words and numbers joined by punctuation, such as `production-db-2` or `team/billing/v2`.
+fn is_phrase(value: &str) -> bool {
+    let is_plain = |part: &str| {
+        part.len() <= 3 || part.bytes().all(|b| b.is_ascii_alphabetic()) || part.bytes().all(|b| b.is_ascii_digit())
+    };
+    value.split(['-', '_', '/', '.']).all(is_plain)
+}
+
+pub fn redact(text: &str) -> Cow<'_, str> {
+    let mut text = Cow::Borrowed(text);
+    for secret in secrets(&text).into_iter().rev() {
+        text.to_mut().replace_range(secret.range, "[redacted]");
+    }
+    text
+}
