@@ -272,6 +272,11 @@ impl Snapshot {
         self.edited.keys()
     }
 
+    /// Makes the present files the starting point, for a snapshot that no commit stands behind.
+    pub(crate) fn accept_edits(&mut self) {
+        self.edited.clear();
+    }
+
     /// The bytes that an edited file had in the commit.
     pub fn original(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
         let Some((blob, git)) =

@@ -1,0 +1,223 @@
+//! The files of a plain folder as they are now. It needs no Git, and never follows a link.
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::{fmt, io};
+
+use anyhow::{Context, Result, bail};
+
+use crate::format::Unreadable;
+use crate::repo::{Blob, Oid, Snapshot};
+use crate::{RepoPath, atomic, limits};
+
+/// Something in a folder that was not read.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Skipped {
+    /// From the folder's root. It is not always a valid `RepoPath`.
+    pub path: String,
+    /// The cause and the fix.
+    pub reason: String,
+}
+
+impl Skipped {
+    pub fn new(path: impl fmt::Display, reason: impl fmt::Display) -> Self {
+        Self { path: path.to_string(), reason: reason.to_string() }
+    }
+
+    pub(crate) fn refused(path: impl fmt::Display, error: &io::Error) -> Self {
+        Self::new(path, format_args!("{error}: check that it is there and that you may read it"))
+    }
+}
+
+impl fmt::Display for Skipped {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "cannot read {}: {}", self.path, self.reason)
+    }
+}
+
+impl std::error::Error for Skipped {}
+
+#[derive(Clone, Debug)]
+pub struct Folder {
+    root: PathBuf,
+    /// The regular files, sorted.
+    pub files: Vec<RepoPath>,
+    /// Symbolic links, pipes and devices, which are never opened. Sorted.
+    pub special: Vec<RepoPath>,
+    /// Subfolders that cannot be listed, and names that are not UTF-8.
+    pub skipped: Vec<Skipped>,
+}
+
+impl Folder {
+    pub fn list(root: &Path) -> Result<Self> {
+        Self::list_where(root, |_| true)
+    }
+
+    /// Lists `root`, going only into the subfolders that `enters` accepts.
+    pub fn list_where(root: &Path, enters: impl Fn(&RepoPath) -> bool) -> Result<Self> {
+        let mut folder = Self { root: root.to_owned(), files: Vec::new(), special: Vec::new(), skipped: Vec::new() };
+        let (mut pending, mut count) = (vec![String::new()], 0);
+        while let Some(prefix) = pending.pop() {
+            let children = match fs::read_dir(root.join(&prefix)) {
+                Ok(children) => children,
+                Err(error) if prefix.is_empty() => bail!("cannot read the folder {}: {error}", root.display()),
+                Err(error) => {
+                    folder.skipped.push(Skipped::refused(&prefix, &error));
+                    continue;
+                }
+            };
+            for child in children {
+                count += 1;
+                if count > limits::FILES {
+                    bail!(
+                        "{} is over the limit of {} files and folders, at {prefix:?}: name a smaller folder, or move some out",
+                        root.display(),
+                        limits::FILES
+                    );
+                }
+                match child.and_then(|child| Ok((child.file_name(), child.file_type()?))) {
+                    Ok((name, _)) if name.eq_ignore_ascii_case(".git") => {}
+                    Ok((name, kind)) => match name.to_str().map(|name| RepoPath::new(&[&prefix, name].concat())) {
+                        Some(Ok(path)) if kind.is_dir() => pending.extend(enters(&path).then(|| format!("{path}/"))),
+                        Some(Ok(path)) if path.as_str().ends_with(atomic::PARTIAL) => {}
+                        Some(Ok(path)) if kind.is_file() => folder.files.push(path),
+                        Some(Ok(path)) => folder.special.push(path),
+                        _ => folder.skipped.push(Skipped::new(
+                            format_args!("{prefix}{}", name.display()),
+                            "its name is not UTF-8: rename it",
+                        )),
+                    },
+                    Err(error) => folder.skipped.push(Skipped::refused(&prefix, &error)),
+                }
+            }
+        }
+        folder.files.sort_unstable();
+        folder.special.sort_unstable();
+        folder.skipped.sort_unstable();
+        Ok(folder)
+    }
+
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Opens a listed file and gives its size, unless that is over the limit.
+    pub fn open(&self, path: &RepoPath) -> Result<(File, usize), Skipped> {
+        let opened = File::open(self.root.join(path.as_str())).and_then(|file| Ok((file.metadata()?.len(), file)));
+        let (size, file) = opened.map_err(|error| Skipped::refused(path, &error))?;
+        let size = usize::try_from(size).ok().filter(|size| *size <= limits::FILE_BYTES);
+        Ok((file, size.ok_or_else(|| Skipped::new(path, Unreadable::TooLarge))?))
+    }
+
+    /// The bytes of a listed file, text or not.
+    pub fn read(&self, path: &RepoPath) -> Result<Vec<u8>, Skipped> {
+        let (file, size) = self.open(path)?;
+        // One spare byte lets the end of the file be seen without growing the buffer.
+        let mut bytes = Vec::with_capacity(size + 1);
+        let read = file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
+        if read.map_err(|error| Skipped::refused(path, &error))? > limits::FILE_BYTES {
+            return Err(Skipped::new(path, Unreadable::TooLarge));
+        }
+        Ok(bytes)
+    }
+
+    /// The folder as a snapshot with no edits yet, and all that could not be read.
+    /// What was not read stands in the snapshot as a link does, so that no edit can overwrite it.
+    pub fn snapshot(&self) -> Result<(Snapshot, Vec<Skipped>)> {
+        let (mut snapshot, mut skipped) = (Snapshot::default(), self.skipped.clone());
+        let opaque = Some(Blob { id: Oid::ZERO_SHA1, mode: Blob::LINK });
+        self.special.iter().for_each(|path| snapshot.put(path, opaque));
+        for path in &self.files {
+            match self.read(path) {
+                Ok(bytes) => snapshot.write(path, bytes)?,
+                Err(unread) => {
+                    snapshot.put(path, opaque);
+                    skipped.push(unread);
+                }
+            }
+        }
+        snapshot.accept_edits();
+        Ok((snapshot, skipped))
+    }
+
+    /// Writes in place the files that `edited` changed since `loaded`, which `snapshot` gave.
+    /// If any of them has changed on disk meanwhile, none is written.
+    pub fn save(&self, loaded: &Snapshot, edited: &Snapshot) -> Result<()> {
+        for path in edited.edited() {
+            if atomic::read(&path.to_path(&self.root)).ok() != Some(loaded.read(path)?) {
+                bail!("{path} has changed since it was read, so nothing was written: try again");
+            }
+        }
+        // A fact that moves between files may then be doubled by a kill, but not lost.
+        let mut paths: Vec<&RepoPath> = edited.edited().collect();
+        paths.sort_by_cached_key(|path| edited.size(path).ok() < loaded.size(path).ok());
+        for path in paths {
+            let file = path.to_path(&self.root);
+            match edited.read(path)? {
+                Some(bytes) => atomic::write(&file, &bytes, atomic::Options { durable: true, ..Default::default() }),
+                None => fs::remove_file(&file),
+            }
+            .with_context(|| format!("cannot write {}", file.display()))?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn folder_of(files: &[&str]) -> tempfile::TempDir {
+        let dir = tempfile::tempdir().unwrap();
+        for name in files {
+            atomic::write(&dir.path().join(name), name.as_bytes(), atomic::Options::default()).unwrap();
+        }
+        dir
+    }
+
+    fn path(name: &str) -> RepoPath {
+        RepoPath::new(name).unwrap()
+    }
+
+    #[test]
+    fn files_come_sorted_and_without_git() {
+        let dir = folder_of(&["z.md", "a/b.sql", ".git/config", "a/.git/HEAD", "a.md", "old/x.md"]);
+        let folder = Folder::list_where(dir.path(), |dir| dir.as_str() != "old").unwrap();
+        assert_eq!(folder.files, ["a.md", "a/b.sql", "z.md"].map(path));
+        assert_eq!(folder.read(&path("a/b.sql")).unwrap(), b"a/b.sql");
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn links_are_neither_followed_nor_overwritten() {
+        let (dir, outside) = (folder_of(&["a.md"]), folder_of(&["private.md"]));
+        std::os::unix::fs::symlink(outside.path(), dir.path().join("out")).unwrap();
+        std::os::unix::fs::symlink(outside.path().join("private.md"), dir.path().join("b.md")).unwrap();
+        let (mut snapshot, skipped) = Folder::list(dir.path()).unwrap().snapshot().unwrap();
+        assert_eq!((snapshot.paths().collect::<Vec<_>>(), skipped), (vec![&path("a.md")], vec![]));
+        assert!(snapshot.write(&path("b.md"), "x").is_err());
+        assert!(snapshot.write(&path("out/new.md"), "x").is_err());
+    }
+
+    #[test]
+    fn a_file_over_the_limit_is_named_and_the_rest_is_read() {
+        let dir = folder_of(&["a.md"]);
+        File::create(dir.path().join("big.md")).unwrap().set_len(limits::FILE_BYTES as u64 + 1).unwrap();
+        let (snapshot, skipped) = Folder::list(dir.path()).unwrap().snapshot().unwrap();
+        assert_eq!(skipped, [Skipped::new("big.md", Unreadable::TooLarge)]);
+        assert_eq!((snapshot.paths().count(), snapshot.edited().count()), (1, 0));
+    }
+
+    #[test]
+    fn saving_refuses_to_overwrite_a_newer_file() {
+        let dir = folder_of(&["a.md"]);
+        let folder = Folder::list(dir.path()).unwrap();
+        let (loaded, _) = folder.snapshot().unwrap();
+        let mut edited = loaded.clone();
+        edited.write(&path("a.md"), "edited").unwrap();
+        folder.save(&loaded, &edited).unwrap();
+        assert_eq!(folder.read(&path("a.md")).unwrap(), b"edited");
+        assert!(folder.save(&loaded, &edited).unwrap_err().to_string().contains("a.md has changed"));
+    }
+}
