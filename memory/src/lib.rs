@@ -5,6 +5,7 @@ pub mod folder;
 pub mod format;
 pub mod history;
 pub mod limits;
+pub mod merge;
 mod path;
 pub mod project;
 pub mod remote_url;

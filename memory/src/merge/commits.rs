@@ -1,0 +1,93 @@
+//! Merges two commits: Markdown by entry, and everything else as whole files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use git2::Oid;
+
+use super::{Story, merge, side_by_side};
+use crate::RepoPath;
+use crate::history::Files;
+use crate::repo::{Blob, Repo, Snapshot};
+
+impl Repo {
+    /// The merge of `theirs` into `ours` as edits to `ours`, and how many disputes it flags.
+    ///
+    /// If their history `was_replaced`, what it lacks was not removed by anybody, so the two are united.
+    pub fn merged(&self, ours: Oid, theirs: Oid, was_replaced: bool) -> Result<(Snapshot, usize)> {
+        let base = match self.git().merge_base(ours, theirs) {
+            Err(error) if error.code() == git2::ErrorCode::NotFound => None,
+            found => Some(found?).filter(|_| !was_replaced),
+        };
+        let versions = [self.snapshot(base)?, self.snapshot(Some(ours))?, self.snapshot(Some(theirs))?];
+        let mut paths = BTreeSet::new();
+        for tip in [ours, theirs] {
+            paths.extend(self.differences(base, Some(tip))?.into_iter().map(|(path, ..)| path));
+        }
+        let (mut notes, mut result, mut disputes) = (<[Files; 3]>::default(), BTreeMap::new(), 0);
+        for path in &paths {
+            let blobs = versions.each_ref().map(|version| version.blob(path));
+            let documents = versions.iter().map(|version| version.document(path)).collect::<Result<Vec<_>>>()?;
+            if blobs.iter().zip(&documents).all(|(blob, document)| blob.is_some() == document.is_some()) {
+                for (files, document) in notes.iter_mut().zip(documents) {
+                    files.extend(document.map(|document| (path.clone(), document)));
+                }
+            } else {
+                disputes += whole_file(path, blobs, &mut result);
+            }
+        }
+
+        let [mut our_story, mut their_story] =
+            [Story::of(self, base, ours, false)?, Story::of(self, base, theirs, was_replaced)?];
+        our_story.discount_duplicates(&versions[1], &their_story)?;
+        their_story.discount_duplicates(&versions[2], &our_story)?;
+        let merged = merge(&notes[0], &notes[1], &notes[2], Some(&[our_story, their_story]));
+        for (path, bytes) in merged.files {
+            let [was, ours, theirs] = versions.each_ref().map(|version| version.blob(&path).map(|blob| blob.mode));
+            let mode = if ours == was { theirs.or(ours) } else { ours.or(theirs) }.unwrap_or(Blob::PLAIN);
+            result.insert(path, bytes.map(|bytes| self.git().blob(&bytes).map(|id| Blob { id, mode })).transpose()?);
+        }
+        disputes += merged.disputes + make_way_for_folders(&mut result);
+
+        let [_, mut snapshot, _] = versions;
+        for (path, blob) in result {
+            if snapshot.blob(&path) != blob {
+                snapshot.put(&path, blob);
+            }
+        }
+        Ok((snapshot, disputes))
+    }
+}
+
+type Tree = BTreeMap<RepoPath, Option<Blob>>;
+
+/// Merges a file that has no entries to go by, and returns 1 if that is a dispute.
+fn whole_file(path: &RepoPath, [was, ours, theirs]: [Option<Blob>; 3], result: &mut Tree) -> usize {
+    let id = |blob: Option<Blob>| blob.map(|blob| (blob.id, blob.is_regular()));
+    let (kept, beside) = match (ours, theirs) {
+        _ if ours == was => (theirs, None),
+        _ if theirs == was || id(ours) == id(theirs) => (ours, None),
+        (Some(_), Some(_)) if id(ours) == id(was) => (theirs, None),
+        (Some(_), Some(_)) if id(theirs) == id(was) => (ours, None),
+        (Some(_), Some(_)) => (theirs, ours),
+        // Changed against deleted: under its other name it is both kept and flagged.
+        _ => (None, ours.or(theirs)),
+    };
+    result.insert(path.clone(), kept);
+    result.extend(beside.map(|blob| (side_by_side(path, blob.id.as_bytes()), Some(blob))));
+    beside.is_some().into()
+}
+
+/// Renames each file whose name the other side gave to a folder, and counts them.
+fn make_way_for_folders(result: &mut Tree) -> usize {
+    let files = || result.iter().filter_map(|(path, blob)| Some((path, (*blob)?)));
+    let folders: BTreeSet<&str> =
+        files().flat_map(|(path, _)| path.as_str().match_indices('/').map(|(at, _)| &path.as_str()[..at])).collect();
+    let in_the_way: Vec<_> =
+        files().filter(|(path, _)| folders.contains(path.as_str())).map(|(path, blob)| (path.clone(), blob)).collect();
+    for (path, blob) in &in_the_way {
+        result.insert(path.clone(), None);
+        result.insert(side_by_side(path, blob.id.as_bytes()), Some(*blob));
+    }
+    in_the_way.len()
+}

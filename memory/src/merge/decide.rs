@@ -1,0 +1,383 @@
+//! What becomes of each block: whether it stays, in which words, and in which side's place.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use super::side::{Side, Version, is_title, section_level, target};
+use super::{OURS, THEIRS};
+use crate::RepoPath;
+use crate::format::{Entry, Fact, Frontmatter, Kind, Metadata, Piece};
+
+/// One place in the result: a block of the base or an addition, with what each side has for it.
+pub(super) struct Slot<'a> {
+    pub base: Option<usize>,
+    pub blocks: [Option<usize>; 2],
+    /// The side whose file and section it goes in.
+    pub home: usize,
+    /// Nothing if it is gone, and two texts in a dispute.
+    pub texts: Vec<Text<'a>>,
+}
+
+#[derive(Clone)]
+pub(super) struct Text<'a> {
+    pub entry: &'a Entry,
+    pub meta: Metadata,
+    /// Frontmatter that neither side has as it is.
+    front: Option<Frontmatter>,
+    /// The one side that wrote this, where the base did not have it.
+    author: Option<usize>,
+}
+
+impl<'a> Text<'a> {
+    fn of(entry: &'a Entry, author: Option<usize>) -> Self {
+        Self { entry, meta: entry.meta.clone(), front: None, author }
+    }
+
+    fn disputed(mut self, id: &str) -> Self {
+        self.meta.set(Metadata::DISPUTED, id);
+        self
+    }
+
+    pub fn piece(&self) -> Piece {
+        match &self.front {
+            Some(front) => Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() },
+            None => self.entry.document.retagged(self.entry, &self.meta),
+        }
+    }
+}
+
+pub(super) struct Decisions<'a> {
+    pub base: &'a Version<'a>,
+    pub sides: &'a [Side<'a>; 2],
+    pub slots: Vec<Slot<'a>>,
+    /// For each block of each side, its slot.
+    pub slot_of: [Vec<usize>; 2],
+    /// The files of the result.
+    pub paths: BTreeSet<&'a RepoPath>,
+    pub disputes: usize,
+}
+
+impl<'a> Decisions<'a> {
+    pub fn make(base: &'a Version<'a>, sides: &'a [Side<'a>; 2]) -> Self {
+        let slot_of = [OURS, THEIRS].map(|side| vec![0; sides[side].blocks.len()]);
+        let mut this = Self { base, sides, slots: Vec::new(), slot_of, paths: BTreeSet::new(), disputes: 0 };
+        (0..base.blocks.len()).for_each(|old| this.follow(old));
+        this.take_additions();
+        this.dispute_rival_corrections();
+        this.unite(|entry| (entry.fact, Some((entry.path.clone(), entry.headings.sections.clone()))));
+        this.unite(|entry| (entry.identity().fact, None));
+        this.keep_what_both_have();
+        this.settle_files();
+        this
+    }
+
+    /// The block in whose place a slot goes.
+    pub fn place(&self, slot: &Slot) -> Option<&'a Entry> {
+        self.block(slot, slot.home)
+    }
+
+    /// The slot of the heading that a slot goes under.
+    pub fn parent(&self, slot: &Slot) -> Option<usize> {
+        let heading = self.sides[slot.home].parents[slot.blocks[slot.home]?]?;
+        Some(self.slot_of[slot.home][heading])
+    }
+
+    pub fn block(&self, slot: &Slot, side: usize) -> Option<&'a Entry> {
+        slot.blocks[side].map(|at| &self.sides[side].blocks[at])
+    }
+
+    fn push(&mut self, slot: Slot<'a>) {
+        for side in [OURS, THEIRS] {
+            if let Some(at) = slot.blocks[side] {
+                self.slot_of[side][at] = self.slots.len();
+            }
+        }
+        self.slots.push(slot);
+    }
+
+    /// Decides on one block of the base.
+    fn follow(&mut self, old: usize) {
+        let was = &self.base.blocks[old];
+        let blocks = [OURS, THEIRS].map(|side| self.sides[side].forward[old]);
+        let mut slot = Slot { base: Some(old), blocks, home: THEIRS, texts: Vec::new() };
+        match [OURS, THEIRS].map(|side| self.block(&slot, side)) {
+            [None, None] => {}
+            [Some(ours), Some(theirs)] => {
+                slot.home = match [OURS, THEIRS].map(|side| self.sides[side].moved(self.base, old)) {
+                    // A correction shows that the entry is in use, so it is not retired.
+                    [true, false] if ours.path.is_archived() && theirs.fact != was.fact => THEIRS,
+                    [false, true] if theirs.path.is_archived() && ours.fact != was.fact => OURS,
+                    [true, false] => OURS,
+                    [false, true] => THEIRS,
+                    _ => better_place(ours, theirs),
+                };
+                slot.texts = match was.kind.is_entry() && ours.fact != theirs.fact {
+                    true => self.differing(was, [ours, theirs]),
+                    false => vec![agreed(Some(was), ours, theirs)],
+                };
+                if section_level(was).is_some()
+                    && [was.fact, theirs.fact].iter().all(|fact| *fact != ours.fact)
+                    && theirs.fact != was.fact
+                {
+                    // Two new names for one section: ours stays too, over whatever we added.
+                    let texts = vec![Text::of(ours, None)];
+                    self.push(Slot { base: None, blocks: [slot.blocks[OURS].take(), None], home: OURS, texts });
+                    slot.home = THEIRS;
+                }
+            }
+            [Some(kept), None] | [None, Some(kept)] => {
+                slot.home = if blocks[OURS].is_some() { OURS } else { THEIRS };
+                slot.texts.extend(self.against_removal(was, kept, slot.home));
+            }
+        }
+        self.push(slot);
+    }
+
+    /// Whether the other side removed this new text of `side`, and nobody has chosen it since.
+    fn is_overruled(&self, entry: &Entry, side: usize) -> bool {
+        let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
+        other.removed(entry).is_some_and(|time| !own.affirmed_since(entry, Some(time)))
+    }
+
+    /// Whether `side` chose the base's text again after the other side had removed or corrected it.
+    fn is_reaffirmed(&self, was: &Entry, kept: &Entry, side: usize) -> bool {
+        let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
+        [was, kept].iter().any(|entry| own.affirmed_since(entry, other.removed(was)))
+    }
+
+    /// Both sides have an entry, in different words.
+    fn differing(&mut self, was: &Entry, now: [&'a Entry; 2]) -> Vec<Text<'a>> {
+        let stands = |side: &usize| match now[*side].fact == was.fact {
+            true => self.is_reaffirmed(was, now[*side], *side),
+            false => !self.is_overruled(now[*side], *side),
+        };
+        let text = |side: usize| Text::of(now[side], (now[side].fact != was.fact).then_some(side));
+        let texts: Vec<Text> = [THEIRS, OURS].into_iter().filter(stands).map(text).collect();
+        if texts.len() < 2 {
+            return texts;
+        }
+        self.disputes += 1;
+        let id = dispute_id(was);
+        texts.into_iter().map(|text| text.disputed(&id)).collect()
+    }
+
+    /// Only `side` still has a block of the base.
+    fn against_removal(&mut self, was: &Entry, kept: &'a Entry, side: usize) -> Option<Text<'a>> {
+        let is_edited = kept.fact != was.fact;
+        let both_reviewed = self.sides.iter().all(|side| side.story.is_some_and(|story| story.reviewed(was)));
+        if !was.kind.is_entry() || (is_edited && self.is_overruled(kept, side)) {
+            None
+        } else if is_edited || (both_reviewed && was.dispute().is_some()) {
+            self.disputes += 1;
+            Some(Text::of(kept, is_edited.then_some(side)).disputed(&dispute_id(was)))
+        } else {
+            self.is_reaffirmed(was, kept, side).then(|| Text::of(kept, None))
+        }
+    }
+
+    /// Gives a slot to each block that the base lacks. What only arranges a file is shared if both added it.
+    fn take_additions(&mut self) {
+        let mut theirs: HashMap<_, Vec<usize>> = HashMap::new();
+        for side in [THEIRS, OURS] {
+            let version = &self.sides[side];
+            for (at, entry) in version.blocks.iter().enumerate().filter(|(at, _)| version.backward[*at].is_none()) {
+                let parent = version.parents[at].map(|parent| self.slot_of[side][parent]);
+                let role = match entry.kind {
+                    kind if kind.is_entry() => None,
+                    Kind::IndexLine => Some((None, target(entry))),
+                    kind if kind == Kind::Frontmatter || is_title(entry) => Some((None, None)),
+                    _ => Some((parent, Some(entry.text.clone()))),
+                };
+                let twins = role
+                    .map(|role| theirs.entry((&entry.path, std::mem::discriminant(&entry.kind), role)).or_default());
+                match twins {
+                    Some(twins) if side == THEIRS => twins.insert(0, self.slots.len()),
+                    Some(twins) => {
+                        if let Some(twin) = twins.pop() {
+                            let slot = &mut self.slots[twin];
+                            slot.texts = vec![agreed(None, entry, slot.texts[0].entry)];
+                            (slot.blocks[OURS], self.slot_of[OURS][at]) = (Some(at), twin);
+                            continue;
+                        }
+                    }
+                    None => {}
+                }
+                let text = (!self.is_overruled(entry, side)).then(|| Text::of(entry, Some(side)));
+                let blocks = [OURS, THEIRS].map(|other| (other == side).then_some(at));
+                self.push(Slot { base: None, blocks, home: side, texts: text.into_iter().collect() });
+            }
+        }
+    }
+
+    /// The entries that one side wrote, as slot and place in it.
+    fn written_by(&self, side: usize) -> impl Iterator<Item = (usize, usize, &'a Entry)> {
+        self.slots.iter().enumerate().flat_map(move |(at, slot)| {
+            let own = slot.texts.iter().enumerate().filter(move |(_, text)| text.author == Some(side));
+            own.filter(|(_, text)| text.entry.kind.is_entry()).map(move |(nth, text)| (at, nth, text.entry))
+        })
+    }
+
+    /// Both sides learned one fact since the base, and then corrected it in different ways.
+    fn dispute_rival_corrections(&mut self) {
+        let [Some(ours), Some(theirs)] = [OURS, THEIRS].map(|side| self.sides[side].story) else { return };
+        let added: [HashMap<Fact, usize>; 2] = [OURS, THEIRS].map(|side| {
+            let additions = self.written_by(side).filter(|(at, ..)| self.slots[*at].base.is_none());
+            additions.map(|(at, _, entry)| (entry.identity().fact, at)).collect()
+        });
+        let mut origins: Vec<_> = ours.corrected().collect();
+        origins.sort_by_key(|origin| origin.fact);
+        for origin in origins {
+            let ends = [(OURS, ours), (THEIRS, theirs)].map(|(side, story)| {
+                let only_here =
+                    story.descendants(origin).into_iter().filter(|fact| !added[1 - side].contains_key(fact));
+                only_here.filter_map(|fact| added[side].get(&fact).copied()).next()
+            });
+            if let [Some(a), Some(b)] = ends
+                && [a, b].iter().any(|at| self.slots[*at].texts[0].meta.get(Metadata::DISPUTED).is_none())
+            {
+                self.disputes += 1;
+                for at in [a, b] {
+                    self.slots[at].texts[0].meta.set(Metadata::DISPUTED, &origin.id().to_string());
+                }
+            }
+        }
+    }
+
+    /// Makes one entry of each pair that the two sides wrote alike, among those with the same `key`.
+    fn unite(&mut self, key: impl Fn(&Entry) -> (Fact, Option<(RepoPath, Vec<String>)>)) {
+        let mut theirs: HashMap<_, Vec<_>> = HashMap::new();
+        self.written_by(THEIRS).for_each(|found| theirs.entry(key(found.2)).or_default().push(found));
+        for ours in self.written_by(OURS).collect::<Vec<_>>() {
+            let Some(twins) = theirs.get_mut(&key(ours.2)) else { continue };
+            let Some(twin) = twins.iter().position(|twin| twin.2.identity().same_as(ours.2.identity())) else {
+                continue;
+            };
+            let pair = [ours, twins.remove(twin)].map(|(at, _, entry)| (at, entry));
+            let stays = match pair.map(|(at, _)| self.slots[at].base.is_some()) {
+                [true, false] => OURS,
+                [false, true] => THEIRS,
+                _ => better_place(pair[OURS].1, pair[THEIRS].1),
+            };
+            let [(kept, nth), (lost, other)] = [pair[stays], pair[1 - stays]].map(|(at, entry)| {
+                (at, self.slots[at].texts.iter().position(|text| std::ptr::eq(text.entry, entry)).unwrap_or_default())
+            });
+            let gone = self.slots[lost].texts.remove(other);
+            let text = &mut self.slots[kept].texts[nth];
+            text.meta.unite(&gone.meta);
+            text.author = None;
+            if self.slots[kept].base.is_none()
+                && let Some(at) = self.slots[lost].blocks[1 - stays].take()
+            {
+                (self.slots[kept].blocks[1 - stays], self.slot_of[1 - stays][at]) = (Some(at), kept);
+            }
+        }
+    }
+
+    /// Each side may have removed a different copy of one fact, and neither meant to forget it.
+    fn keep_what_both_have(&mut self) {
+        let by_fact = |entries: &mut dyn Iterator<Item = &'a Entry>| {
+            let mut found: HashMap<Fact, Vec<&'a Entry>> = HashMap::new();
+            entries
+                .filter(|entry| entry.kind.is_entry())
+                .for_each(|entry| found.entry(entry.fact).or_default().push(entry));
+            found
+        };
+        let holds = |found: &HashMap<Fact, Vec<&Entry>>, entry: &Entry| {
+            found.get(&entry.fact).is_some_and(|all| all.iter().any(|held| held.identity().same_as(entry.identity())))
+        };
+        let ours = by_fact(&mut self.sides[OURS].blocks.iter());
+        let mut result = by_fact(&mut self.slots.iter().flat_map(|slot| &slot.texts).map(|text| text.entry));
+        for (at, entry) in self.sides[THEIRS].blocks.iter().enumerate() {
+            if holds(&ours, entry) && !holds(&result, entry) {
+                self.slots[self.slot_of[THEIRS][at]].texts.push(Text::of(entry, None));
+                result.entry(entry.fact).or_default().push(entry);
+            }
+        }
+    }
+
+    fn revive(&mut self, at: usize) {
+        if self.slots[at].texts.is_empty() {
+            self.slots[at].texts = self.place(&self.slots[at]).map(|entry| Text::of(entry, None)).into_iter().collect();
+        }
+    }
+
+    /// Decides which files there are, and keeps their headings and index lines in step with that.
+    fn settle_files(&mut self) {
+        let is_header = |entry: &Entry| entry.kind == Kind::Frontmatter || is_title(entry);
+        let live = || self.slots.iter().filter(|slot| !slot.texts.is_empty()).filter_map(|slot| self.place(slot));
+        let with = |wanted: &dyn Fn(&Entry) -> bool| -> HashSet<&RepoPath> {
+            live().filter(|entry| wanted(entry)).map(|entry| &entry.path).collect()
+        };
+        let filled = with(&|entry| !is_header(entry) && !matches!(entry.kind, Kind::Heading(_)));
+        let (mut revived, mut emptied) = (HashMap::new(), HashSet::new());
+        for path in self.sides.iter().flat_map(|side| side.files.keys()) {
+            let versions = self.sides.iter().filter_map(|side| side.files.get(path));
+            let is_deleted = versions.clone().count() == 1 && self.base.files.contains_key(path);
+            // A note whose last entry went would still repeat it in its description and index line.
+            let was_emptied =
+                *path != path.scope().memory_file() && versions.clone().all(|file| file.entries().next().is_some());
+            if filled.contains(path) || !(is_deleted || was_emptied) {
+                self.paths.insert(path);
+                if is_deleted {
+                    revived.insert(path.link_target(), path);
+                }
+            } else if !is_deleted {
+                emptied.insert(path.link_target());
+            }
+        }
+        for at in 0..self.slots.len() {
+            let Some(entry) = self.place(&self.slots[at]) else { continue };
+            match target(entry) {
+                Some(target) if revived.contains_key(&*target) && self.paths.contains(&entry.path) => self.revive(at),
+                Some(target) if emptied.contains(&*target) => self.slots[at].texts.clear(),
+                None if is_header(entry) && revived.contains_key(entry.path.link_target()) => self.revive(at),
+                _ => {}
+            }
+        }
+        for at in 0..self.slots.len() {
+            let mut below = at;
+            while !self.slots[below].texts.is_empty()
+                && let Some(heading) = self.parent(&self.slots[below])
+                && self.slots[heading].texts.is_empty()
+            {
+                self.revive(heading);
+                below = heading;
+            }
+        }
+    }
+}
+
+/// An entry that is disputed again stays in its first dispute.
+fn dispute_id(was: &Entry) -> String {
+    was.dispute().map_or_else(|| was.id().to_string(), str::to_owned)
+}
+
+/// A place that somebody chose is better than `learned/`, and that is better than the archive.
+fn better_place(ours: &Entry, theirs: &Entry) -> usize {
+    let rank = |entry: &Entry| (entry.path.is_archived(), entry.path.learned_from().is_some());
+    if rank(ours) < rank(theirs) { OURS } else { THEIRS }
+}
+
+/// One block that both sides have with nothing to dispute: the changed spelling, and all changes to metadata.
+fn agreed<'a>(was: Option<&Entry>, ours: &'a Entry, theirs: &'a Entry) -> Text<'a> {
+    let is_ours =
+        was.is_some_and(|was| theirs.raw() == was.raw() || (theirs.text == was.text && ours.text != was.text));
+    let mut text = Text::of(if is_ours { ours } else { theirs }, None);
+    let other = if is_ours { theirs } else { ours };
+    if ours.meta != theirs.meta {
+        text.meta = Metadata::merge(&was.map(|was| was.meta.clone()).unwrap_or_default(), &text.meta, &other.meta);
+    }
+    if ours.kind == Kind::Frontmatter {
+        let [before, chosen, rival] = [was, Some(text.entry), Some(other)]
+            .map(|block| block.map(|block| block.document.frontmatter()).unwrap_or_default());
+        let merged = Frontmatter::merge(&before, &ours.document.frontmatter(), &theirs.document.frontmatter());
+        if !merged.agrees_with(&chosen) {
+            if merged.agrees_with(&rival) { text.entry = other } else { text.front = Some(merged) }
+        }
+    }
+    if was.is_some_and(|was| was.fact != ours.fact) && ours.fact == theirs.fact {
+        // Both made one correction, so the old text's metadata has no say.
+        text.meta = theirs.meta.clone();
+        text.meta.unite(&ours.meta);
+    }
+    text
+}

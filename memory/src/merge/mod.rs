@@ -1,0 +1,62 @@
+//! The three-way merge by entry, across all the files given.
+//!
+//! Each side is aligned with the base (`side`), every block's fate is decided with no regard to
+//! layout (`decide`), and then the files are put together again (`layout`). All of that is pure.
+//! `story` and `commits` feed it from a repository.
+
+mod commits;
+mod decide;
+mod layout;
+mod side;
+mod story;
+
+use std::collections::BTreeMap;
+
+pub use story::Story;
+
+use crate::RepoPath;
+use crate::history::Files;
+
+const OURS: usize = 0;
+/// Where only arrangement is at stake this side is followed, since in an exchange others already have it.
+const THEIRS: usize = 1;
+const SIDE_BY_SIDE: &str = ".disputed-";
+
+#[derive(Debug, Default)]
+pub struct Merged {
+    /// The result for every path that was given; `None` where there is no longer a file.
+    pub files: BTreeMap<RepoPath, Option<Vec<u8>>>,
+    /// How many disagreements were flagged.
+    pub disputes: usize,
+}
+
+/// Merges two versions of a base. A path that is absent from one of the three does not exist there.
+///
+/// `stories` are ours and theirs. Without them, an entry that stands where another stood is its edit.
+pub fn merge(base: &Files, ours: &Files, theirs: &Files, stories: Option<&[Story; 2]>) -> Merged {
+    let base = side::Version::of(base);
+    let sides = [(OURS, ours), (THEIRS, theirs)]
+        .map(|(side, files)| side::Side::align(&base, files, stories.map(|stories| &stories[side])));
+    layout::files(&decide::Decisions::make(&base, &sides))
+}
+
+/// Where another version of `path` is kept, when the two cannot be merged. `version` tells it from a third.
+pub fn side_by_side(path: &RepoPath, version: &[u8]) -> RepoPath {
+    let extension = path.file_name().rfind('.').filter(|dot| *dot > 0).map_or("", |dot| &path.file_name()[dot..]);
+    let stem = &path.as_str()[..path.as_str().len() - extension.len()];
+    let name = format!("{stem}{SIDE_BY_SIDE}{:06x}{extension}", crate::format::hash(version) >> 40);
+    RepoPath::new(&name).expect("a longer file name is still inside the repo")
+}
+
+/// The file that `path` is the other version of, if `side_by_side` named it.
+pub fn original_of(path: &RepoPath) -> Option<RepoPath> {
+    let (stem, rest) = path.as_str().rsplit_once(SIDE_BY_SIDE)?;
+    let (digits, extension) = rest.split_at_checked(6)?;
+    let is_ours = digits.bytes().all(|b| b.is_ascii_hexdigit())
+        && (extension.is_empty() || extension.starts_with('.'))
+        && !extension.contains('/');
+    RepoPath::new(&format!("{stem}{extension}")).ok().filter(|_| is_ours)
+}
+
+#[cfg(test)]
+mod tests;

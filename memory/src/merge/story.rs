@@ -1,0 +1,146 @@
+//! What one side did to each text since the base, which the two tips alone cannot show.
+
+use std::collections::{HashMap, HashSet};
+
+use anyhow::Result;
+use git2::Oid;
+use jiff::Timestamp;
+
+use crate::Scope;
+use crate::format::{Entry, Fact, Identity};
+use crate::history::{Action, Change};
+use crate::repo::{Repo, Snapshot};
+
+#[derive(Debug, Default)]
+pub struct Story {
+    /// By text within its scope.
+    lives: HashMap<Fact, Life>,
+}
+
+#[derive(Debug, Default)]
+struct Life {
+    /// When somebody last chose this text. A collect is no choice.
+    affirmed: Option<Timestamp>,
+    /// Whether a commit of any kind added it.
+    added: bool,
+    /// Whether the last word on it was a review's.
+    reviewed: bool,
+    removals: Vec<Removal>,
+    /// The texts that took its place. There are several after a dispute.
+    successors: Vec<Fact>,
+}
+
+#[derive(Debug)]
+struct Removal {
+    scope: Scope,
+    text: Fact,
+    identity: Identity,
+    time: Timestamp,
+}
+
+fn key(entry: &Entry) -> Fact {
+    entry.fact.within(&entry.path.scope())
+}
+
+impl Story {
+    /// Reads the commits after `base` up to `tip`. In a history that `was_replaced`, only what memrepo
+    /// itself added counts: a squash or a rewind says nothing about any one fact.
+    pub fn of(repo: &Repo, base: Option<Oid>, tip: Oid, was_replaced: bool) -> Result<Self> {
+        let mut story = Self::default();
+        for commit in repo.commits(base, tip)? {
+            let revision = repo.revision(commit)?;
+            if revision.parents.len() > 1 {
+                continue;
+            }
+            let parent = revision.parents.first().copied();
+            let action = match revision.message.action {
+                Action::Foreign if was_replaced || parent.is_none() => Action::Import,
+                action => action,
+            };
+            story.note(&repo.changes_roughly(parent, commit)?, action, revision.time);
+        }
+        if was_replaced {
+            story.lives.values_mut().for_each(|life| (life.removals, life.successors) = Default::default());
+        }
+        Ok(story)
+    }
+
+    /// Takes in the changes of one commit.
+    pub fn note(&mut self, changes: &[Change], action: Action, time: Timestamp) {
+        for change in changes {
+            let (from, to) = change.sides();
+            let is_same_text = from.zip(to).is_some_and(|(from, to)| from.fact == to.fact);
+            if let Some(from) = from.filter(|from| from.kind.is_entry() && !is_same_text) {
+                let life = self.lives.entry(key(from)).or_default();
+                life.removals.push(Removal {
+                    scope: from.path.scope(),
+                    text: from.fact,
+                    identity: from.identity(),
+                    time,
+                });
+                life.successors.extend(to.map(key));
+                life.reviewed = action == Action::Review;
+            }
+            let Some(to) = to.filter(|to| to.kind.is_entry()) else { continue };
+            let gained = |from: &Entry| to.meta.pairs().any(|pair| !from.meta.pairs().any(|held| held == pair));
+            let affirms = match action {
+                _ if !is_same_text => action.is_deliberate(),
+                Action::Review => true,
+                Action::Remember | Action::Correct => from.is_some_and(gained),
+                _ => false,
+            };
+            let life = self.lives.entry(key(to)).or_default();
+            life.added |= !is_same_text;
+            if affirms {
+                life.affirmed = life.affirmed.max(Some(time));
+                life.reviewed = action == Action::Review;
+            }
+        }
+    }
+
+    /// Drops the removals that only took out a duplicate, as far as they could cost `other` an addition.
+    pub(super) fn discount_duplicates(&mut self, tip: &Snapshot, other: &Self) -> Result<()> {
+        for (_, life) in self.lives.iter_mut().filter(|(fact, _)| other.lives.get(fact).is_some_and(|life| life.added))
+        {
+            let Some(removed) = life.removals.first() else { continue };
+            if let Some(held) = tip.find(&removed.scope, removed.text)? {
+                life.removals.retain(|removed| !removed.identity.same_as(held.identity()));
+            }
+        }
+        Ok(())
+    }
+
+    /// When this side last removed what `entry` says.
+    pub(super) fn removed(&self, entry: &Entry) -> Option<Timestamp> {
+        let removals = self.lives.get(&key(entry))?.removals.iter();
+        let identity = entry.identity();
+        removals.filter(|removed| removed.identity.same_as(identity)).map(|removed| removed.time).max()
+    }
+
+    /// Whether this side chose the text of `entry`, and not before `removal`.
+    pub(super) fn affirmed_since(&self, entry: &Entry, removal: Option<Timestamp>) -> bool {
+        let affirmed = self.lives.get(&key(entry)).and_then(|life| life.affirmed);
+        affirmed.is_some() && affirmed >= removal
+    }
+
+    pub(super) fn reviewed(&self, entry: &Entry) -> bool {
+        self.lives.get(&key(entry)).is_some_and(|life| life.reviewed)
+    }
+
+    /// Each text that this side corrected.
+    pub(super) fn corrected(&self) -> impl Iterator<Item = Identity> {
+        let corrected = self.lives.values().filter(|life| !life.successors.is_empty());
+        corrected.filter_map(|life| life.removals.first()).map(|removed| removed.identity)
+    }
+
+    /// Every text, within its scope, that this one turned into through one correction or more.
+    pub(super) fn descendants(&self, identity: Identity) -> Vec<Fact> {
+        let (mut found, mut seen, mut next) = (vec![identity.fact], HashSet::from([identity.fact]), 0);
+        while let Some(fact) = found.get(next).copied() {
+            let successors = self.lives.get(&fact).into_iter().flat_map(|life| &life.successors);
+            found.extend(successors.filter(|successor| seen.insert(**successor)));
+            next += 1;
+        }
+        found.split_off(1)
+    }
+}
