@@ -3,8 +3,16 @@
 //! An adapter only describes. It reads the harness's configuration and never writes.
 
 mod budget;
+mod claude_code;
+mod codex;
+mod config;
 mod env;
+mod find;
+mod hermes;
+mod letta;
+mod openclaw;
 mod site;
+mod skills;
 
 use std::path::{Path, PathBuf};
 
@@ -16,7 +24,8 @@ pub use env::Env;
 pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
 
 /// Every harness, in the order in which they are reported.
-pub static ADAPTERS: &[&dyn Adapter] = &[];
+pub static ADAPTERS: &[&dyn Adapter] =
+    &[&claude_code::ClaudeCode, &codex::Codex, &openclaw::OpenClaw, &hermes::Hermes, &letta::Letta];
 
 pub fn adapter(name: &str) -> Option<&'static dyn Adapter> {
     ADAPTERS.iter().copied().find(|adapter| adapter.name() == name)
@@ -57,4 +66,10 @@ pub trait Adapter: Sync {
     fn is_trusted(&self) -> bool {
         true
     }
+}
+
+/// A command as one word of a POSIX shell. Grants name it in this form, so the digest must too.
+pub fn shell_quoted(command: &str) -> String {
+    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@%,".contains(c);
+    if command.chars().all(is_plain) { command.to_owned() } else { format!("'{}'", command.replace('\'', r"'\''")) }
 }

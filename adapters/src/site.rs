@@ -1,5 +1,6 @@
 //! The words in which an adapter describes a harness to the plan engine.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use memrepo_memory::RepoPath;
@@ -9,13 +10,30 @@ use serde::{Deserialize, Serialize};
 use crate::{Budget, Env};
 
 /// One profile, agent or installation of a harness. The ledger stores it.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Root {
     /// The folder that the harness keeps it in.
     pub dir: PathBuf,
     /// What follows the colon in `hermes:work`; none for the default.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub name: Option<String>,
+    /// The user asked for it by name, which is consent where a harness uploads its memory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_name: bool,
+    /// Other paths that the environment decided when it was found, under keys of the adapter's choosing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub paths: BTreeMap<String, PathBuf>,
+}
+
+impl Root {
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), ..Self::default() }
+    }
+
+    pub(crate) fn with(mut self, key: &str, path: PathBuf) -> Self {
+        self.paths.insert(key.to_owned(), path);
+        self
+    }
 }
 
 /// What an adapter may know besides its own harness.
@@ -75,6 +93,18 @@ pub struct Store {
     pub outlet: Option<Outlet>,
     /// Whether an entry that the repo forgets or corrects may be changed here.
     pub writable: bool,
+}
+
+impl Store {
+    /// An outlet that carries the digest.
+    pub(crate) fn digest(path: PathBuf, shape: Shape, template: &'static str, limits: Vec<Budget>) -> Self {
+        Self { path, shape, outlet: Some(Outlet { template, limits, entries: true }), writable: true }
+    }
+
+    /// The harness's own Markdown.
+    pub(crate) fn native(path: PathBuf, writable: bool) -> Self {
+        Self { path, shape: Shape::Markdown, outlet: None, writable }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]

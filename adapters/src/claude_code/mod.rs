@@ -1,0 +1,78 @@
+//! Claude Code. The quirks are those of 2.1.358.
+
+mod imports;
+mod projects;
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft, Metadata};
+
+use crate::config::{self, Config};
+use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Store, find, skills};
+
+pub const NAME: &str = "claude-code";
+
+/// What `--allow-writes` lets an agent run unasked.
+const GRANTED: [&str; 3] = ["recall", "remember", "sync"];
+
+pub struct ClaudeCode;
+
+impl Adapter for ClaudeCode {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
+        let dir = env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"));
+        find::sole_root(env, named, NAME, "claude", Root::at(dir))
+    }
+
+    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+        let dir = &root.dir;
+        let settings = Config::json(&dir.join("settings.json"))?;
+        let plugins = config::pairs(settings.get(&["enabledPlugins"])).filter(|(_, enabled)| **enabled == true);
+        // A rules file loads whole in every project, even with auto memory off, and needs no edit to a user's file.
+        let rules = Store::digest(dir.join("rules/memrepo.md"), Shape::Owned, "claude-code/digest", Vec::new());
+        let mut site = Site {
+            // It does not read `~/.agents/skills`.
+            skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
+            stores: vec![rules],
+            grants: grants(&settings.path, context.tool),
+            untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
+            ..Site::default()
+        };
+        projects::describe(dir, &settings, context, &mut site);
+        Ok(site)
+    }
+
+    fn recorded_checkouts(&self, root: &Root, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {
+        projects::recorded(&root.dir, env, known)
+    }
+
+    fn admit(&self, text: &str) -> Result<String, &'static str> {
+        Ok(imports::escape(text))
+    }
+
+    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        let mut draft = document.draft(block);
+        if let Some(conversation) = document.frontmatter().get("originSessionId")
+            && draft.meta.get(Metadata::SOURCE).is_none()
+        {
+            draft.meta.add(Metadata::SOURCE, &conversation);
+        }
+        Some(draft)
+    }
+}
+
+fn grants(settings: &Path, tool: &str) -> Vec<Grant> {
+    // Rules are matched against the command as it is typed, which is as the digest gives it.
+    let commands = GRANTED.map(|command| format!("{} {command} *", crate::shell_quoted(tool)));
+    let list = |keys, values| Grant::JsonList { path: settings.to_owned(), keys, values };
+    vec![
+        list(&["permissions", "allow"], commands.iter().map(|command| format!("Bash({command})")).collect()),
+        // With the OS sandbox on, an allowed command still cannot write to the repo.
+        // Making the repo writable instead would open it to every command.
+        list(&["sandbox", "excludedCommands"], commands.to_vec()),
+    ]
+}

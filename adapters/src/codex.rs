@@ -1,0 +1,62 @@
+//! Codex. The quirks are those of 0.177.3.
+
+use std::path::Path;
+
+use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft};
+
+use crate::config::{self, Config};
+use crate::{Adapter, Context, Env, Fixed, Grant, Root, Shape, Site, Skills, Store, find, skills};
+
+/// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
+const MEMORY_FOLDERS: [&str; 2] = ["memories", "memories_v2"];
+const SUMMARY: &str = "memory_summary.md";
+
+pub struct Codex;
+
+impl Adapter for Codex {
+    fn name(&self) -> &'static str {
+        "codex"
+    }
+
+    fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
+        let dir = env.path("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"));
+        find::sole_root(env, named, self.name(), "codex", Root::at(dir))
+    }
+
+    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+        let dir = &root.dir;
+        let config = Config::toml(&dir.join("config.toml"))?;
+        let plugins = config::pairs(config.get(&["plugins"])).filter(|(_, plugin)| plugin["enabled"] != false);
+        let plugins = skills::cached_plugins(dir, plugins.map(|(id, _)| id));
+
+        // An override with any text in it hides AGENTS.md. An empty one is passed over, so filling it would hide that file.
+        let hiding = dir.join("AGENTS.override.md");
+        let instructions = if find::has_text(&hiding) { hiding } else { dir.join("AGENTS.md") };
+        // The global file is never cut, and does not count against a project's 32 KiB.
+        let mut stores = vec![Store::digest(instructions, Shape::Block { at_top: false }, "codex/digest", Vec::new())];
+
+        // A model rewrites these folders, and Codex replaces any `.git` in them, so we only read there.
+        let folders = MEMORY_FOLDERS.map(|folder| dir.join(folder));
+        let notes = folders.iter().flat_map(|folder| find::markdown(&folder.join("extensions/ad_hoc/notes")));
+        stores.extend(notes.map(|note| Store::native(note, false)));
+
+        Ok(Site {
+            skills: Some(Skills::new(
+                skills::shared_dir(&context.env.home),
+                plugins.into_iter().chain([dir.join("skills")]),
+            )),
+            stores,
+            // Writable roots would not do: they have no effect in a read-only session, the default of `codex exec`.
+            grants: vec![Grant::File(Fixed { path: dir.join("rules/memrepo.rules"), template: "codex/rules" })],
+            imports: folders.iter().map(|folder| folder.join(SUMMARY)).filter(|file| file.is_file()).collect(),
+            untouched: vec!["config.toml", "its memories folder"],
+            ..Site::default()
+        })
+    }
+
+    fn read(&self, file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        let is_version_line = file.ends_with(SUMMARY) && block.line == 1 && matches!(block.text.trim(), "v1" | "v2");
+        (!is_version_line).then(|| document.draft(block))
+    }
+}

@@ -1,0 +1,62 @@
+//! Looking for harnesses and their files on disk.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+
+use crate::{Env, Root};
+
+/// How far down a folder of notes is searched.
+const DEPTH: usize = 8;
+
+pub fn is_present(env: &Env, dir: &Path, program: &str) -> bool {
+    dir.is_dir() || env.programs(program).next().is_some()
+}
+
+/// The root of a harness that has no profiles, if it is on this machine.
+pub fn sole_root(env: &Env, named: Option<&str>, harness: &str, program: &str, root: Root) -> Result<Vec<Root>> {
+    if let Some(name) = named {
+        bail!("{harness} has no profiles, so `{harness}:{name}` names nothing: use `--harness {harness}`");
+    }
+    Ok(is_present(env, &root.dir, program).then_some(root).into_iter().collect())
+}
+
+/// Whether a profile's name is one folder name, and so cannot lead elsewhere.
+pub fn is_folder_name(name: &str) -> bool {
+    !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', ':', '\0'])
+}
+
+/// What a folder holds, in order, less hidden names. A folder that cannot be read holds nothing.
+pub fn children(dir: &Path) -> Vec<PathBuf> {
+    let entries = fs::read_dir(dir).into_iter().flatten().flatten();
+    let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
+    let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+/// The Markdown files in and below a folder. Links are not followed.
+pub fn markdown(dir: &Path) -> Vec<PathBuf> {
+    fn walk(dir: &Path, depth: usize, found: &mut Vec<PathBuf>) {
+        for path in children(dir) {
+            match path.symlink_metadata() {
+                Ok(meta) if meta.is_dir() && depth < DEPTH => walk(&path, depth + 1, found),
+                Ok(meta) if meta.is_file() && path.extension().is_some_and(|ending| ending == "md") => found.push(path),
+                _ => {}
+            }
+        }
+    }
+    let mut found = Vec::new();
+    walk(dir, 0, &mut found);
+    found
+}
+
+pub fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Whether a file exists and holds more than white space.
+pub fn has_text(file: &Path) -> bool {
+    fs::read(file).is_ok_and(|bytes| !String::from_utf8_lossy(&bytes).trim().is_empty())
+}

@@ -1,0 +1,93 @@
+//! Letta Code. The quirks are those of 0.32.18.
+
+mod agents;
+mod layout;
+mod starter;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context as _, Result};
+use git2::{Repository, RepositoryState};
+use memrepo_memory::format::{Block, Document, Draft};
+
+use crate::config::Config;
+use crate::{Adapter, Context, Env, Root, Site, Skills};
+
+pub struct Letta;
+
+impl Adapter for Letta {
+    fn name(&self) -> &'static str {
+        "letta"
+    }
+
+    fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
+        agents::roots(env, named)
+    }
+
+    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+        // It does not read `~/.agents/skills`.
+        let skills = Skills::new(context.env.home.join(".letta/skills"), [root.dir.join("skills")]);
+        let mut site = Site { skills: Some(skills), ..Site::default() };
+        let Some(id) = agents::id_of(&root.dir) else {
+            site.waiting = Some(agents::why_none(context.env));
+            return Ok(site);
+        };
+        if agents::uploads(&root.dir) {
+            if !root.by_name {
+                site.waiting = Some(format!(
+                    "this agent uploads its memory: to let yours go with it, run `memrepo install --harness letta:{id}`"
+                ));
+                return Ok(site);
+            }
+            site.notes.push("this agent uploads its memory, and with it what memrepo puts there".to_owned());
+        }
+        let unreadable = || {
+            let dir = context.env.abbreviate(&root.dir);
+            format!(
+                "cannot read the Git repository {dir}: see what `git -C {dir} status` says, or start Letta to mend it"
+            )
+        };
+        let repo = Repository::open(&root.dir).with_context(unreadable)?;
+        let files = layout::committed(&repo).with_context(unreadable)?;
+        layout::describe(&root.dir, &files, &mut site)?;
+        site.busy = busy(&repo);
+        site.git = Some(root.dir.clone());
+        site.untouched = vec!["its persona", "its hooks and limits"];
+        site.notes.push("Letta loads a change in its next new conversation, or after `/recompile`".to_owned());
+        Ok(site)
+    }
+
+    /// The prompt is built with JavaScript's `replace`, which gives these pairs a meaning.
+    fn admit(&self, text: &str) -> Result<String, &'static str> {
+        if ["$$", "$&", "$'", "$`"].iter().any(|pair| text.contains(pair)) {
+            return Err("Letta garbles `$` before another `$`, an `&`, a quote or a backtick");
+        }
+        Ok(text.to_owned())
+    }
+
+    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        (!starter::FACTS.contains(&block.fact.0)).then(|| document.draft(block))
+    }
+}
+
+fn busy(repo: &Repository) -> Option<String> {
+    let is_on_main = repo.head().is_ok_and(|head| head.name_bytes() == b"refs/heads/main");
+    let why = if is_held(&repo.path().join("letta-memory-operation.lock")) {
+        "Letta is working on its memory: wait for it"
+    } else if repo.state() != RepositoryState::Clean {
+        "a merge or rebase is under way in its memory: finish it"
+    } else if !is_on_main {
+        "its memory is not on the branch `main`: switch back"
+    } else {
+        return None;
+    };
+    Some(format!("{why}, then run `memrepo adapt`"))
+}
+
+/// A killed Letta leaves its lock until its next start. Only Linux shows whether the owner lives.
+fn is_held(lock: &Path) -> bool {
+    let owner = Config::json(lock).ok().and_then(|record| record.get(&["pid"]).as_u64());
+    let is_dead = |pid| cfg!(target_os = "linux") && fs::exists(format!("/proc/{pid}")).is_ok_and(|exists| !exists);
+    lock.exists() && !owner.is_some_and(is_dead)
+}

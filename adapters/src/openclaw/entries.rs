@@ -1,0 +1,62 @@
+//! Telling what OpenClaw's agent saved from its starter text and from what its nightly job adds.
+
+use std::sync::{Arc, LazyLock};
+
+use memrepo_memory::format::{Block, Document, Draft, Kind};
+use regex_lite::Regex;
+
+/// The facts of the `USER.md` that a new workspace gets.
+const STARTER: &[u64] = &[
+    0x01b2eed3a5bae8ed,
+    0x327a37526605ca47,
+    0x5d3a872a5d25a4d6,
+    0x5ebea469aa3de453,
+    0x701ab4fef598682f,
+    0x71ff066b48c39b5c,
+    0xacac083a65b7dad2,
+    0xb57eadb2f3802e2e,
+    0xc297b81145286935,
+    0xc55b79e6a7ca9031,
+    0xec50c764edd98986,
+];
+
+/// Sections that are rewritten from the daily notes, and evicted for space.
+const REGENERATED: [&str; 2] = ["Promoted From Short-Term Memory", "Consolidated Memory"];
+
+static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
+    let comment = r"<!--\s*(?:trigger|importance|project|observed|openclaw-[\w-]+)\s*:[^>]*-->";
+    Regex::new(&format!(r"[ \t]*(?:{comment}|\[score=[^\]]*\])")).expect("the pattern is valid")
+});
+
+pub fn read(document: &Document, block: &Block) -> Option<Draft> {
+    let earlier = &document.blocks()[..document.blocks().partition_point(|other| other.line < block.line)];
+    let comment = earlier.last().filter(|other| other.kind == Kind::Decoration).map(|other| document.raw(other));
+    // A preference that has changed stays in USER.md, under a comment that says so.
+    let is_superseded = comment.is_some_and(|raw| String::from_utf8_lossy(raw).contains("status: superseded"));
+    if STARTER.contains(&block.fact.0) || is_superseded || is_regenerated(block, earlier) {
+        return None;
+    }
+    let mut draft = document.draft(block);
+    if block.kind != Kind::Code && (draft.text.contains("<!--") || draft.text.contains("[score=")) {
+        draft.text = ANNOTATION.replace_all(&draft.text, "").trim().to_owned();
+    }
+    (!draft.text.is_empty()).then_some(draft)
+}
+
+/// Such a section ends the file, so what the agent appends later lands in it too, after the marked entries.
+fn is_regenerated(block: &Block, earlier: &[Block]) -> bool {
+    let is_marked = |block: &Block| {
+        let cites_lines = |(_, source): (&str, &str)| source.contains("#L");
+        block.text.contains("[score=") || block.text.split_once("Source: ").is_some_and(cites_lines)
+    };
+    let is_inside =
+        block.headings.sections.iter().any(|heading| REGENERATED.iter().any(|start| heading.starts_with(start)));
+    let mut section = earlier.iter().rev().take_while(|other| Arc::ptr_eq(&other.headings, &block.headings));
+    is_inside && (is_marked(block) || !section.any(is_marked))
+}
+
+pub fn has_project_tag(text: &str) -> bool {
+    let names_project =
+        |comment: &str| comment.split_once(':').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("project"));
+    text.split("<!--").skip(1).any(names_project)
+}
