@@ -121,6 +121,11 @@ impl Repo {
 }
 
 impl Snapshot {
+    /// A file at the root that marks these files as a code project.
+    pub fn build_file(&self) -> Option<&'static str> {
+        BUILD_FILES.into_iter().find(|name| RepoPath::new(name).is_ok_and(|path| self.exists(&path)))
+    }
+
     /// Adds the root `MEMORY.md` that the format requires, if it is missing.
     pub fn ensure_root(&mut self) -> Result<()> {
         if self.exists(&RepoPath::root()) { Ok(()) } else { self.write(&RepoPath::root(), STARTER) }

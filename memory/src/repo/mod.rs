@@ -143,7 +143,7 @@ impl Repo {
 }
 
 /// What file managers and editors drop in any folder that they open.
-fn is_litter(path: &str) -> bool {
+pub(crate) fn is_litter(path: &str) -> bool {
     let name = path.rsplit('/').next().unwrap_or(path);
     matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || (name.starts_with('.') && name.ends_with(".swp"))
 }

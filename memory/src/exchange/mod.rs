@@ -1,0 +1,268 @@
+//! The exchange with a remote: fetch, merge by entry, push. Nothing here forces a push or rewrites history.
+//!
+//! Every step leaves a state that the next run can start from, so there is nothing to recover after a kill.
+
+mod address;
+mod clone;
+mod git;
+mod outgoing;
+mod public;
+mod standing;
+
+use std::path::Path;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Context, Result, anyhow, bail};
+use git2::Oid;
+
+pub use address::Address;
+pub use git::{Attendance, git};
+
+use crate::RepoPath;
+use crate::history::{Action, Message};
+use crate::repo::Repo;
+use git::Finished;
+use standing::INCOMING;
+
+/// Each rejection means that somebody else's push went through, so this many is a very busy remote.
+const ATTEMPTS: u32 = 30;
+/// Pushes that may fail with the remote unchanged, as one does while another holds the branch's lock.
+const FRUITLESS_ATTEMPTS: u32 = 4;
+
+pub struct Remote {
+    pub address: Address,
+    pub attendance: Attendance,
+}
+
+/// What an exchange has done so far. It holds even if a later step failed.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Serialize)]
+pub struct Exchanged {
+    /// In commits.
+    pub received: usize,
+    pub pushed: usize,
+    pub disputes: usize,
+    /// The remote no longer held what it once had, so nothing that it lacks was taken as removed.
+    pub history_replaced: bool,
+}
+
+impl Remote {
+    /// Merges what the remote has, and pushes what it lacks. `repo` is locked, and its `origin` is this remote.
+    ///
+    /// `before_first_push` is called if nothing was ever exchanged with it.
+    pub fn sync(&self, repo: &Repo, done: &mut Exchanged, before_first_push: impl FnOnce()) -> Result<()> {
+        let mut announce = repo.last_sync().is_none().then_some(before_first_push);
+        let (mut failure, mut fruitless): (Option<(Option<Oid>, anyhow::Error)>, u32) = (None, 0);
+        for attempt in 0..ATTEMPTS {
+            let found = self.take_in(repo, done)?;
+            let (head, tip) =
+                (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|(_, tip)| *tip));
+            if tip == Some(head) {
+                return finish(repo, done);
+            }
+            if let Some((_, error)) = failure.take().filter(|(seen, _)| *seen == tip) {
+                fruitless += 1;
+                if fruitless == FRUITLESS_ATTEMPTS
+                    || !["lock", "update ref"].iter().any(|sign| error.to_string().contains(sign))
+                {
+                    return Err(error);
+                }
+            }
+            if attempt == 0 {
+                if !repo.tip()?.exists(&RepoPath::root()) {
+                    bail!(
+                        "{} has no MEMORY.md, so nothing was pushed: put it back and run `memrepo commit`",
+                        repo.root().display()
+                    );
+                }
+                self.require_private(repo)?;
+            }
+            outgoing::require_no_secrets(repo, tip, head)?;
+            announce.take().into_iter().for_each(|announce| announce());
+            let branch =
+                found.map(|(branch, _)| branch).or_else(|| self.unborn_branch(repo)).unwrap_or_else(|| "main".into());
+            let mut push = self.git(repo.root());
+            push.args(["push", "--progress", "--no-follow-tags", "--recurse-submodules=no", "--", self.address.url()]);
+            let finished = self.run(push.arg(format!("{head}:refs/heads/{branch}")))?;
+            if finished.succeeded() {
+                done.pushed += repo.count(tip, head)?;
+                repo.mark_synced(&branch, head)?;
+                return finish(repo, done);
+            }
+            let error = self.failed("push to", &finished);
+            if finished.status.is_none() {
+                return Err(error);
+            }
+            failure = Some((tip, error));
+            std::thread::sleep(Duration::from_millis(fastrand::u64(..25 << attempt.min(6))));
+        }
+        bail!("others pushed to {} first, {ATTEMPTS} times running: run `memrepo sync` again", self.address)
+    }
+
+    /// The same without the push, for a repo that is only read.
+    pub fn pull(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
+        self.take_in(repo, done)?;
+        finish(repo, done)
+    }
+
+    /// Merges the remote's memory into a repo, this once, whatever its `origin` is.
+    pub fn merge_once(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
+        let is_origin = repo.origin_at(self.address.url()).is_some();
+        let (_, tip) = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
+        self.integrate(repo, tip, repo.synced().filter(|_| is_origin), done)
+    }
+
+    /// Fetches and merges, and returns the remote's branch and tip. `None` is an empty remote.
+    fn take_in(&self, repo: &Repo, done: &mut Exchanged) -> Result<Option<(String, Oid)>> {
+        let found = self.fetch(repo)?;
+        if let Some((branch, tip)) = &found {
+            self.integrate(repo, *tip, repo.synced(), done)?;
+            repo.mark_synced(branch, *tip)?;
+        }
+        Ok(found)
+    }
+
+    /// Asks where the remote's default branch is, and fetches it only if that is news.
+    fn fetch(&self, repo: &Repo) -> Result<Option<(String, Oid)>> {
+        let mut list = self.git(repo.root());
+        let listing =
+            self.ask(list.args(["ls-remote", "--symref", "--", self.address.url(), "HEAD", "refs/heads/*"]), "reach")?;
+        let (mut default, mut branches) = (None, Vec::new());
+        for (value, name) in listing.lines().filter_map(|line| line.split_once('\t')) {
+            match (value.strip_prefix("ref: refs/heads/"), name.strip_prefix("refs/heads/")) {
+                (Some(branch), _) if name == "HEAD" => default = Some(branch.to_owned()),
+                (None, Some(_)) if value.len() == 64 => return Err(self.uses_sha256()),
+                (None, Some(branch)) => branches.extend(value.parse::<Oid>().ok().map(|tip| (branch.to_owned(), tip))),
+                _ => {}
+            }
+        }
+        let Some((branch, tip)) = choose_branch(&branches, default.or_else(|| repo.upstream())).cloned() else {
+            return Ok(None);
+        };
+        if repo.synced() == Some(tip) || repo.head()?.is_some_and(|head| repo.contains(head, tip)) {
+            return Ok(Some((branch, tip)));
+        }
+        repo.clear_lock_of(INCOMING);
+        let mut fetch = self.git(repo.root());
+        fetch.args(["fetch", "--progress", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules"]);
+        self.ask(fetch.args(["--", self.address.url(), &format!("+refs/heads/{branch}:{INCOMING}")]), "fetch from")?;
+        Ok(Some((branch, repo.git().refname_to_id(INCOMING)?)))
+    }
+
+    /// Brings `tip` into the history of the branch. `known` is where the remote was when it was last merged.
+    fn integrate(&self, repo: &Repo, tip: Oid, known: Option<Oid>, done: &mut Exchanged) -> Result<()> {
+        let was_replaced = known.is_some_and(|known| !repo.contains(tip, known));
+        let head = repo.head()?;
+        if head.is_some_and(|head| repo.contains(head, tip)) {
+            done.history_replaced |= was_replaced && head != Some(tip);
+            return Ok(());
+        }
+        self.require_memory(repo, tip, known.is_none())?;
+        repo.require_clean()?;
+        let received = repo.count(head, tip)?;
+        match head.filter(|head| !repo.contains(tip, *head)) {
+            None => repo.advance(head, tip)?,
+            Some(head) => {
+                let (mut merged, disputes) = repo.merged(head, tip, was_replaced)?;
+                merged.ensure_root()?;
+                repo.commit_merge(&mut merged, &Message::new(Action::Merge, "Merge the remote's memory"), tip)?;
+                done.disputes += disputes;
+                done.history_replaced |= was_replaced;
+            }
+        }
+        done.received += received;
+        Ok(())
+    }
+
+    fn require_memory(&self, repo: &Repo, tip: Oid, is_new_to_us: bool) -> Result<()> {
+        let (files, remote) = (repo.snapshot(Some(tip))?, &self.address);
+        match files.build_file() {
+            Some(name) if is_new_to_us => {
+                bail!(
+                    "{remote} is a code project (it has a {name}), so nothing was taken from it: give the address of your memory repo"
+                )
+            }
+            _ if files.exists(&RepoPath::root()) => Ok(()),
+            _ if is_new_to_us => bail!(
+                "{remote} is no memory repo (it has no MEMORY.md), so nothing was taken from it: check the address. A new remote must be empty, without even a README"
+            ),
+            _ => bail!(
+                "{remote} no longer has a MEMORY.md, so nothing was taken from it: revert the commit that removed it there, then run `memrepo sync`"
+            ),
+        }
+    }
+
+    fn git(&self, dir: &Path) -> Command {
+        let mut command = git(dir);
+        self.address.sign_in(&mut command);
+        command
+    }
+
+    fn run(&self, command: &mut Command) -> Result<Finished> {
+        git::run(command, self.attendance, &self.address.hidden())
+    }
+
+    /// What a command printed, or why it could not `verb` the remote.
+    fn ask(&self, command: &mut Command, verb: &str) -> Result<String> {
+        let finished = self.run(command)?;
+        if finished.succeeded() { Ok(finished.stdout) } else { Err(self.failed(verb, &finished)) }
+    }
+
+    fn failed(&self, verb: &str, finished: &Finished) -> anyhow::Error {
+        let said = finished.complaint.trim_end_matches('.');
+        let says = |words: &[&str]| words.iter().any(|words| said.contains(words));
+        let advice = match self.attendance {
+            Attendance::Unattended(patience) if finished.status.is_none() => {
+                return anyhow!(
+                    "cannot {verb} {}: timed out after {} s with no progress. The server is stalled or Git is waiting for a password: \
+                     run this in a terminal, or allow more seconds with MEMREPO_TIMEOUT",
+                    self.address,
+                    patience.as_secs_f32()
+                );
+            }
+            _ if says(&[
+                "could not read Username",
+                "could not read Password",
+                "Authentication failed",
+                "Permission denied (",
+                "Host key",
+            ]) =>
+            {
+                "Set up a Git credential helper or an SSH key for it, and try `git ls-remote` on it in a terminal"
+            }
+            _ if says(&["rejected", "denied", "403"]) => "Check that you may push to that branch",
+            _ => "Check the address and the connection, then try again",
+        };
+        anyhow!("cannot {verb} {}: Git says \"{said}\". {advice}", self.address)
+    }
+
+    fn is_empty(&self) -> anyhow::Error {
+        anyhow!(
+            "{0} is empty, so there is no memory to fetch: to fill it, run `memrepo remote set {0}` and `memrepo sync` where your memory is",
+            self.address
+        )
+    }
+
+    fn uses_sha256(&self) -> anyhow::Error {
+        anyhow!(
+            "{} uses SHA-256, which memrepo cannot read: use a repository made with `git init --object-format=sha1`",
+            self.address
+        )
+    }
+}
+
+/// The default branch if it exists, and else the one that every machine would pick.
+fn choose_branch(branches: &[(String, Oid)], default: Option<String>) -> Option<&(String, Oid)> {
+    let mut names = default.as_deref().into_iter().chain(["main", "master"]);
+    names.find_map(|name| branches.iter().find(|(branch, _)| branch == name)).or(branches.iter().min())
+}
+
+fn finish(repo: &Repo, done: &Exchanged) -> Result<()> {
+    repo.mark_time()?;
+    // libgit2 never packs. Git estimates the loose objects from this one folder, and so do we, to save starting it.
+    let sample = || std::fs::read_dir(repo.git().commondir().join("objects/17")).map_or(0, Iterator::count);
+    if *done != Exchanged::default() && sample() > 27 {
+        _ = git(repo.root()).args(["-c", "gc.packRefs=false", "gc", "--auto", "--quiet"]).output();
+    }
+    Ok(())
+}

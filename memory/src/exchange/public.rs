@@ -1,0 +1,100 @@
+//! Finds out whether anybody at all could read a remote, by trying to with no credentials.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, bail};
+
+use super::address::is_http;
+use super::git::{Attendance, git, run};
+use super::{Address, Remote};
+use crate::remote_url::RemoteUrl;
+use crate::repo::Repo;
+
+/// Hosts that serve each SSH path over HTTPS too.
+const FORGES: [&str; 6] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "gitea.com"];
+/// The settings that are needed to reach a server, and say nothing of who is asking.
+const ROUTE: [&str; 5] = ["http.proxy", "http.sslcainfo", "http.sslcapath", "http.sslverify", "http.sslbackend"];
+/// A network that lets SSH out and swallows HTTPS should not hold up every push for long.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+impl Remote {
+    /// Fails if the place that a push would go to can be read anonymously.
+    pub(super) fn require_private(&self, repo: &Repo) -> Result<()> {
+        let patience = match self.attendance {
+            Attendance::Unattended(patience) => patience.min(PATIENCE),
+            Attendance::Terminal => PATIENCE,
+        };
+        let ask = |command: &mut Command| run(command, Attendance::Unattended(patience), &[]);
+        let rewritten = ask(git(repo.root()).args(["remote", "get-url", "--push", "origin"]))?.stdout;
+        let target = Address::parse(&rewritten, repo.root()).unwrap_or_else(|_| self.address.clone());
+        let real_host = |alias: &str| {
+            let settings = ask(Command::new("ssh").args(["-G", "--", alias])).ok()?.stdout;
+            settings.lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_owned)
+        };
+        let Some(url) = anonymous_url(target.url(), real_host) else { return Ok(()) };
+
+        let mut probe = git(repo.root());
+        for line in ask(git(repo.root()).args(["config", "--get-urlmatch", "http", &url]))?.stdout.lines() {
+            if let Some((key, value)) = line.split_once(' ').filter(|(key, _)| ROUTE.contains(key)) {
+                let value = value
+                    .strip_prefix("~/")
+                    .zip(std::env::home_dir())
+                    .map_or(value.into(), |(rest, home)| home.join(rest));
+                probe.args(["-c", &format!("{key}={}", value.display())]);
+            }
+        }
+        // With no home, repository or configuration there is no helper, netrc, cookie or extra header.
+        for name in ["HOME", "USERPROFILE", "XDG_CONFIG_HOME", "NETRC", "GIT_DIR", "GIT_CONFIG_GLOBAL"] {
+            probe.env(name, repo.private_path("nowhere"));
+        }
+        for name in
+            ["GIT_ASKPASS", "SSH_ASKPASS", "GIT_CONFIG_COUNT", "GIT_CONFIG_PARAMETERS", "GIT_SSL_CERT", "GIT_SSL_KEY"]
+        {
+            probe.env_remove(name);
+        }
+        if ask(probe.env("GIT_CONFIG_NOSYSTEM", "1").args(["ls-remote", "--", &url, "HEAD"]))?.succeeded() {
+            bail!(
+                "{} is public (it can be read with no credentials), so nothing was pushed: make it private, or name another with `memrepo remote set`",
+                self.address
+            );
+        }
+        Ok(())
+    }
+}
+
+/// Where a stranger would look for this repository, if there is such a place.
+fn anonymous_url(url: &str, real_host: impl Fn(&str) -> Option<String>) -> Option<String> {
+    let parts = RemoteUrl::parse(url);
+    if is_http(parts.scheme) || parts.scheme == "git" {
+        return Some(url.to_owned());
+    }
+    let on_forge = |host: &str| {
+        let name = RemoteUrl { host, ..parts }.normalised();
+        name.split_once('/')
+            .filter(|(host, _)| FORGES.contains(host))
+            .map(|(host, _)| format!("https://{host}/{}", parts.path.trim_start_matches('/')))
+    };
+    parts.scheme.contains("ssh").then(|| on_forge(parts.host).or_else(|| on_forge(&real_host(parts.host)?)))?
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ssh_on_a_forge_is_probed_over_https() {
+        let real_host = |alias: &str| Some(if alias == "work" { "gitlab.com" } else { alias }.to_owned());
+        for (url, probed) in [
+            ("git@github.com:Me/memory.git", Some("https://github.com/Me/memory.git")),
+            ("ssh://git@ssh.github.com:443/me/memory", Some("https://github.com/me/memory")),
+            ("work:team/memory.git", Some("https://gitlab.com/team/memory.git")),
+            ("https://example.com/m", Some("https://example.com/m")),
+            ("git@example.com:me/memory.git", None),
+            ("git@github.com.example.com:me/memory.git", None),
+            ("/srv/memory.git", None),
+        ] {
+            assert_eq!(anonymous_url(url, real_host).as_deref(), probed, "{url}");
+        }
+    }
+}
