@@ -1,6 +1,6 @@
 //! Codex. The quirks are those of 0.177.3.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
@@ -20,16 +20,11 @@ impl Adapter for Codex {
     }
 
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
-        let dir = env.path("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"));
-        find::sole_root(env, named, self.name(), "codex", Root::at(dir))
+        find::sole_root(env, named, self.name(), "codex", Root::at(home(env)))
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
         let dir = &root.dir;
-        let config = Config::toml(&dir.join("config.toml"))?;
-        let plugins = config::pairs(config.get(&["plugins"])).filter(|(_, plugin)| plugin["enabled"] != false);
-        let plugins = skills::cached_plugins(dir, plugins.map(|(id, _)| id));
-
         // An override with any text in it hides AGENTS.md. An empty one is passed over, so filling it would hide that file.
         let hiding = dir.join("AGENTS.override.md");
         let instructions = if find::has_text(&hiding) { hiding } else { dir.join("AGENTS.md") };
@@ -42,10 +37,7 @@ impl Adapter for Codex {
         stores.extend(notes.map(|note| Store::native(note, false)));
 
         Ok(Site {
-            skills: Some(Skills::new(
-                skills::shared_dir(&context.env.home),
-                plugins.into_iter().chain([dir.join("skills")]),
-            )),
+            skills: Some(Skills::new(skills::shared_dir(&context.env.home), own_skills(dir)?)),
             stores,
             // Writable roots would not do: they have no effect in a read-only session, the default of `codex exec`.
             grants: vec![Grant::File(Fixed { path: dir.join("rules/memrepo.rules"), template: "codex/rules" })],
@@ -59,4 +51,23 @@ impl Adapter for Codex {
         let is_version_line = file.ends_with(SUMMARY) && block.line == 1 && matches!(block.text.trim(), "v1" | "v2");
         (!is_version_line).then(|| document.draft(block))
     }
+}
+
+fn home(env: &Env) -> PathBuf {
+    env.path("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"))
+}
+
+/// The folders of skills that only Codex reads: its own, and our plugin's if that is enabled.
+fn own_skills(dir: &Path) -> Result<Vec<PathBuf>> {
+    let config = Config::toml(&dir.join("config.toml"))?;
+    let enabled = config::pairs(config.get(&["plugins"])).filter(|(_, plugin)| plugin["enabled"] != false);
+    Ok([skills::cached_plugins(dir, enabled.map(|(id, _)| id)), vec![dir.join("skills")]].concat())
+}
+
+pub fn has_skill_of_its_own(env: &Env) -> bool {
+    let dir = home(env);
+    // Several harnesses ask on every command, so the config is parsed only if there is a plugin to look up.
+    let folders = if dir.join("plugins/cache").is_dir() { own_skills(&dir).ok() } else { None };
+    let folders = folders.unwrap_or_else(|| vec![dir.join("skills")]);
+    folders.iter().any(|folder| folder.join(skills::NAME).join("SKILL.md").is_file())
 }

@@ -52,6 +52,10 @@ pub fn markdown(dir: &Path) -> Vec<PathBuf> {
     found
 }
 
+pub fn first_file(dir: &Path, names: &[&str]) -> Option<PathBuf> {
+    names.iter().map(|name| dir.join(name)).find(|file| file.is_file())
+}
+
 pub fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
 }

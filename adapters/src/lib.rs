@@ -2,15 +2,22 @@
 //!
 //! An adapter only describes. It reads the harness's configuration and never writes.
 
+mod blocks;
 mod budget;
 mod claude_code;
 mod codex;
 mod config;
+mod cursor;
+mod deepagents;
+mod devin;
+mod droid;
 mod env;
 mod find;
+mod gitagent;
 mod hermes;
 mod letta;
 mod openclaw;
+mod pi;
 mod site;
 mod skills;
 
@@ -24,8 +31,19 @@ pub use env::Env;
 pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
 
 /// Every harness, in the order in which they are reported.
-pub static ADAPTERS: &[&dyn Adapter] =
-    &[&claude_code::ClaudeCode, &codex::Codex, &openclaw::OpenClaw, &hermes::Hermes, &letta::Letta];
+pub static ADAPTERS: &[&dyn Adapter] = &[
+    &claude_code::ClaudeCode,
+    &codex::Codex,
+    &openclaw::OpenClaw,
+    &hermes::Hermes,
+    &letta::Letta,
+    &pi::Pi,
+    &deepagents::DeepAgents,
+    &gitagent::GitAgent,
+    &droid::Droid,
+    &cursor::Cursor,
+    &devin::Devin,
+];
 
 pub fn adapter(name: &str) -> Option<&'static dyn Adapter> {
     ADAPTERS.iter().copied().find(|adapter| adapter.name() == name)

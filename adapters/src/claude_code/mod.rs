@@ -6,10 +6,10 @@ mod projects;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use memrepo_memory::format::{Block, Document, Draft, Metadata};
+use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Store, blocks, find, skills};
 
 pub const NAME: &str = "claude-code";
 
@@ -51,17 +51,11 @@ impl Adapter for ClaudeCode {
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {
-        Ok(imports::escape(text))
+        imports::escape(text)
     }
 
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
-        let mut draft = document.draft(block);
-        if let Some(conversation) = document.frontmatter().get("originSessionId")
-            && draft.meta.get(Metadata::SOURCE).is_none()
-        {
-            draft.meta.add(Metadata::SOURCE, &conversation);
-        }
-        Some(draft)
+        Some(blocks::sourced(document.draft(block), document.frontmatter().get("originSessionId").as_deref()))
     }
 }
 

@@ -5,6 +5,8 @@ use std::sync::{Arc, LazyLock};
 use memrepo_memory::format::{Block, Document, Draft, Kind};
 use regex_lite::Regex;
 
+use crate::blocks;
+
 /// The facts of the `USER.md` that a new workspace gets.
 const STARTER: &[u64] = &[
     0x01b2eed3a5bae8ed,
@@ -23,17 +25,20 @@ const STARTER: &[u64] = &[
 /// Sections that are rewritten from the daily notes, and evicted for space.
 const REGENERATED: [&str; 2] = ["Promoted From Short-Term Memory", "Consolidated Memory"];
 
+/// Sections of a daily note in which the nightly job restates other notes.
+const DREAMS: [&str; 2] = ["Light Sleep", "REM Sleep"];
+
 static ANNOTATION: LazyLock<Regex> = LazyLock::new(|| {
     let comment = r"<!--\s*(?:trigger|importance|project|observed|openclaw-[\w-]+)\s*:[^>]*-->";
     Regex::new(&format!(r"[ \t]*(?:{comment}|\[score=[^\]]*\])")).expect("the pattern is valid")
 });
 
 pub fn read(document: &Document, block: &Block) -> Option<Draft> {
-    let earlier = &document.blocks()[..document.blocks().partition_point(|other| other.line < block.line)];
-    let comment = earlier.last().filter(|other| other.kind == Kind::Decoration).map(|other| document.raw(other));
+    let comment = blocks::before(document, block).next().and_then(|other| blocks::comment(document, other));
     // A preference that has changed stays in USER.md, under a comment that says so.
-    let is_superseded = comment.is_some_and(|raw| String::from_utf8_lossy(raw).contains("status: superseded"));
-    if STARTER.contains(&block.fact.0) || is_superseded || is_regenerated(block, earlier) {
+    let is_superseded = comment.is_some_and(|comment| comment.contains("status: superseded"));
+    let is_dream = block.headings.sections.iter().any(|heading| DREAMS.contains(&heading.as_str()));
+    if STARTER.contains(&block.fact.0) || is_superseded || is_dream || is_regenerated(document, block) {
         return None;
     }
     let mut draft = document.draft(block);
@@ -44,14 +49,14 @@ pub fn read(document: &Document, block: &Block) -> Option<Draft> {
 }
 
 /// Such a section ends the file, so what the agent appends later lands in it too, after the marked entries.
-fn is_regenerated(block: &Block, earlier: &[Block]) -> bool {
+fn is_regenerated(document: &Document, block: &Block) -> bool {
     let is_marked = |block: &Block| {
         let cites_lines = |(_, source): (&str, &str)| source.contains("#L");
         block.text.contains("[score=") || block.text.split_once("Source: ").is_some_and(cites_lines)
     };
     let is_inside =
         block.headings.sections.iter().any(|heading| REGENERATED.iter().any(|start| heading.starts_with(start)));
-    let mut section = earlier.iter().rev().take_while(|other| Arc::ptr_eq(&other.headings, &block.headings));
+    let mut section = blocks::before(document, block).take_while(|other| Arc::ptr_eq(&other.headings, &block.headings));
     is_inside && (is_marked(block) || !section.any(is_marked))
 }
 

@@ -104,7 +104,7 @@ fn agents_limit(setup: &Setup, root: &Root, inline: bool) -> Result<Budget> {
 
 fn skills(setup: &Setup, workspace: &Path, env: &Env) -> Skills {
     let own = setup.state.join("skills");
-    let mut others = vec![own.clone(), workspace.join("skills"), skills::shared_dir(workspace)];
+    let mut others = vec![workspace.join("skills"), skills::shared_dir(workspace)];
     let extra = config::list(setup.config.get(&["skills", "load", "extraDirs"]));
     others.extend(extra.iter().filter_map(config::text).map(|dir| env.expand(dir)));
     let switches: [&[&str]; 2] = [&["plugins", "enabled"], &["plugins", "entries", skills::NAME, "enabled"]];
@@ -112,8 +112,7 @@ fn skills(setup: &Setup, workspace: &Path, env: &Env) -> Skills {
         others.push(setup.state.join("extensions").join(skills::NAME));
     }
     // It skips `~/.agents/skills` when its state is anywhere but the default folder.
-    let is_default = setup.state == env.home.join(".openclaw");
-    Skills::new(if is_default { skills::shared_dir(&env.home) } else { own }, others)
+    if setup.state == env.home.join(".openclaw") { Skills::shared(env, own, others) } else { Skills::new(own, others) }
 }
 
 fn starts_with_date(name: &str) -> bool {
