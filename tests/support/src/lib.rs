@@ -3,6 +3,7 @@
 pub mod harness;
 mod machine;
 mod model;
+pub mod remote;
 
 pub use harness::Harness;
 pub use machine::{Machine, Run};
