@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Draft};
+use memrepo_memory::project::real_path;
 
 use crate::config::{self, Config};
 use crate::{Adapter, Context, Env, Root, Shape, Site, Skills, Store, find, skills};
@@ -36,6 +37,10 @@ impl Adapter for GitAgent {
         let mut stores = vec![block, Store::native(working_layer(dir)?, true)];
         // A save that passes `max_lines` moves the top of the file here, perhaps before we have seen it.
         stores.extend(find::markdown(&dir.join("memory/archive")).into_iter().map(|file| Store::native(file, false)));
+        if let Some(store) = stores.iter().find(|store| leads_out(dir, &store.path)) {
+            let path = context.env.abbreviate(&store.path);
+            bail!("a link leads {path} outside the agent's folder, which may be shared: replace the link with a copy");
+        }
 
         let shown = context.env.abbreviate(dir);
         let mut notes =
@@ -75,4 +80,10 @@ fn working_layer(dir: &Path) -> Result<PathBuf> {
     // The program starts from the agent's folder, but published agents also write paths from `memory/`.
     let (usual, other) = (path.to_path(dir), path.to_path(&memory));
     Ok(if !usual.exists() && other.is_file() { other } else { usual })
+}
+
+/// Links in a clone are its author's choice, unlike those in the user's home.
+fn leads_out(dir: &Path, file: &Path) -> bool {
+    let nearest = file.ancestors().find(|path| path.symlink_metadata().is_ok()).and_then(real_path);
+    !nearest.zip(real_path(dir)).is_some_and(|(real, dir)| real.starts_with(dir))
 }

@@ -37,5 +37,6 @@ fn opens_word(before: &str, after: &str) -> bool {
 fn imports_from_code(before: &str, after: &str) -> bool {
     let word = after.split_whitespace().next().filter(|word| after.starts_with(word)).unwrap_or_default();
     let leads_out = word.starts_with(['/', '~']) || word.contains("..") || word.contains(['\\', ':']);
-    before.ends_with(char::is_whitespace) && leads_out
+    // JavaScript counts a byte-order mark as a space.
+    before.ends_with(|c: char| c.is_whitespace() || c == '\u{feff}') && leads_out
 }

@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 
 use crate::config::{self, Config};
 use crate::{Env, Root, find};
@@ -35,15 +37,13 @@ pub fn uploads(memory: &Path) -> bool {
 /// `LETTA_HOME` and `MEMORY_DIR` do not change which memory Letta loads, so they are not consulted.
 fn all(env: &Env) -> Vec<Agent> {
     let store = env.path("LETTA_LOCAL_BACKEND_DIR").unwrap_or_else(|| env.home.join(".letta/lc-local-backend"));
-    let records: Vec<Config> =
-        find::children(&store.join("agents")).iter().filter_map(|file| Config::json(file).ok()).collect();
     let folders = [store.join("memfs"), env.home.join(".letta/agents")].map(|tree| find::children(&tree)).concat();
     let agent = |folder: PathBuf| {
         let memory = folder.join("memory");
         let id = id_of(&memory)?.to_owned();
-        let record = records.iter().find(|record| record.text(&["id"]) == Some(&id));
-        let name = record.and_then(|record| record.text(&["name"])).map(str::to_owned);
-        (!record.is_some_and(is_hidden)).then_some(Agent { id, name, memory })
+        let record = Config::json(&store.join("agents").join(URL_SAFE_NO_PAD.encode(&id) + ".json")).ok();
+        let name = record.as_ref().and_then(|record| record.text(&["name"])).map(str::to_owned);
+        (!record.as_ref().is_some_and(is_hidden)).then_some(Agent { id, name, memory })
     };
     folders.into_iter().filter_map(agent).collect()
 }

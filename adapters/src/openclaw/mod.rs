@@ -34,6 +34,11 @@ impl Adapter for OpenClaw {
         let setup = Setup::of(root, env)?;
         let mut site = Site { skills: Some(skills(&setup, workspace, env)), ..Site::default() };
 
+        if setup.is_undecided(root) {
+            site.waiting =
+                Some("it has several agents: name yours with `memrepo install --harness openclaw:ID`".to_owned());
+            return Ok(site);
+        }
         // Files that are there before its first run cancel that run's set-up, and its own AGENTS.md with it.
         let agents = workspace.join("AGENTS.md");
         let seeds_nothing = *setup.config.get(&["agents", "defaults", "skipBootstrap"]) == true;

@@ -31,9 +31,9 @@ pub fn roots(env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
     let state = env.path("OPENCLAW_STATE_DIR").unwrap_or_else(|| existing(&env.home, ".openclaw", ".clawdbot"));
     let setup = Setup::load(state, env.path("OPENCLAW_CONFIG_PATH"))?;
     let Some(name) = named else {
-        let roots = setup.default_roots(env, &default_workspace(env));
-        let is_present = find::is_present(env, &setup.state, "openclaw") || roots.iter().any(|root| root.dir.is_dir());
-        return Ok(if is_present { roots } else { Vec::new() });
+        let root = setup.default_root(env, &default_workspace(env));
+        let is_present = root.dir.is_dir() || find::is_present(env, &setup.state, "openclaw");
+        return Ok(is_present.then_some(root).into_iter().collect());
     };
     if let Some(agent) = setup.agents().iter().find(|agent| agent.id == name.to_lowercase()) {
         return Ok(vec![setup.root(agent, env, &default_workspace(env))]);
@@ -42,8 +42,8 @@ pub fn roots(env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
     if !find::is_folder_name(name) || !state.is_dir() {
         bail!("OpenClaw has no agent or profile {name:?}: see `openclaw agents list`");
     }
-    let roots = Setup::load(state.clone(), None)?.default_roots(env, &state.join("workspace"));
-    Ok(roots.into_iter().map(|root| Root { name: Some(name.to_owned()), ..root }).collect())
+    let root = Setup::load(state.clone(), None)?.default_root(env, &state.join("workspace"));
+    Ok(vec![Root { name: Some(name.to_owned()), ..root }])
 }
 
 /// The usual name, unless only the one from before the project was renamed is there.
@@ -78,7 +78,7 @@ impl Setup {
     pub fn limit(&self, root: &Root, key: &str) -> Result<Option<usize>> {
         let agents = self.agents();
         let named = agents.iter().find(|agent| Some(&agent.id) == root.name.as_ref());
-        let own = named.or_else(|| self.owner(&agents)).map_or(&Value::Null, |agent| &agent.settings[key]);
+        let own = named.or_else(|| self.usual(&agents)).map_or(&Value::Null, |agent| &agent.settings[key]);
         let limit = self.config.count_in(own, key)?.or(self.config.count(&["agents", "defaults", key])?);
         Ok(limit.filter(|limit| *limit > 0))
     }
@@ -106,13 +106,27 @@ impl Setup {
         }
     }
 
-    /// Other agents may answer other people, so they must be named.
-    fn default_roots(&self, env: &Env, plain: &Path) -> Vec<Root> {
-        let agents = self.agents();
+    /// The agent to serve unasked. Others may answer other people, so they must be named.
+    fn usual<'a>(&self, agents: &'a [Agent<'a>]) -> Option<&'a Agent<'a>> {
         let by_id = |id: &str| agents.iter().find(|agent| agent.id == id.to_lowercase());
         let system = self.config.text(&["agents", "defaults", "systemAgent", "agentId"]).and_then(by_id);
-        let chosen = self.owner(&agents).or(system).or_else(|| by_id("main")).or(agents.first());
-        chosen.map(|agent| self.root(agent, env, plain)).into_iter().collect()
+        self.owner(agents).or(system).or_else(|| by_id("main"))
+    }
+
+    fn default_root(&self, env: &Env, plain: &Path) -> Root {
+        match self.usual(&self.agents()) {
+            Some(agent) => self.root(agent, env, plain),
+            None => self.pinned(Root::at(&self.state)),
+        }
+    }
+
+    /// Whether this root stands for several agents of which none is the obvious one.
+    pub fn is_undecided(&self, root: &Root) -> bool {
+        root.dir == self.state && self.agents().len() > 1
+    }
+
+    fn pinned(&self, root: Root) -> Root {
+        root.with(STATE, self.state.clone()).with(CONFIG, self.config.path.clone())
     }
 
     fn root(&self, agent: &Agent, env: &Env, plain: &Path) -> Root {
@@ -126,8 +140,7 @@ impl Setup {
             (None, Some(shared)) => shared.join(&agent.id),
             (None, None) => self.state.join(format!("workspace-{}", agent.id)),
         };
-        let root = Root { name: (!is_owner).then(|| agent.id.clone()), ..Root::at(dir) };
-        root.with(STATE, self.state.clone()).with(CONFIG, self.config.path.clone())
+        self.pinned(Root { name: (!is_owner).then(|| agent.id.clone()), ..Root::at(dir) })
     }
 }
 

@@ -1,0 +1,128 @@
+//! A scratch home with one adapter looking at it. Paths go in and come out relative to that home.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use memrepo_adapters::{Adapter, Budget, Context, Env, Root, Site, adapter};
+use memrepo_memory::format::{Document, Draft};
+use memrepo_memory::project::{Checkout, real_path};
+use tempfile::TempDir;
+
+pub struct Home {
+    pub adapter: &'static dyn Adapter,
+    pub env: Env,
+    pub checkouts: Vec<Checkout>,
+    pub served: Vec<String>,
+    pub tool: &'static str,
+    pub inline: bool,
+    _scratch: TempDir,
+}
+
+impl Home {
+    pub fn of(harness: &str) -> Self {
+        let scratch = TempDir::new().unwrap();
+        let home = real_path(scratch.path()).unwrap();
+        Self {
+            adapter: adapter(harness).unwrap(),
+            env: Env { cwd: home.clone(), home, vars: [].into() },
+            checkouts: Vec::new(),
+            served: Vec::new(),
+            tool: "memrepo",
+            inline: false,
+            _scratch: scratch,
+        }
+    }
+
+    pub fn path(&self, relative: &str) -> PathBuf {
+        self.env.home.join(relative)
+    }
+
+    pub fn mkdir(&self, relative: &str) {
+        fs::create_dir_all(self.path(relative)).unwrap();
+    }
+
+    pub fn write(&self, relative: &str, text: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        fs::write(self.path(relative), text).unwrap();
+    }
+
+    #[cfg(unix)]
+    pub fn link(&self, relative: &str, target: &str) {
+        fs::create_dir_all(self.path(relative).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(self.path(target), self.path(relative)).unwrap();
+    }
+
+    pub fn set(&mut self, name: &str, value: &str) {
+        self.env.vars.insert(name.into(), value.into());
+    }
+
+    pub fn install(&mut self, program: &str) {
+        self.write(&format!("bin/{program}{}", std::env::consts::EXE_SUFFIX), "");
+        self.env.vars.insert("PATH".into(), self.path("bin").into());
+    }
+
+    pub fn short<'a>(&self, paths: impl IntoIterator<Item = &'a PathBuf>) -> Vec<String> {
+        let short = |path: &PathBuf| path.strip_prefix(&self.env.home).unwrap().to_str().unwrap().replace('\\', "/");
+        paths.into_iter().map(short).collect()
+    }
+
+    pub fn roots(&self, named: Option<&str>) -> Vec<Root> {
+        self.adapter.roots(&self.env, named).unwrap()
+    }
+
+    pub fn dirs(&self, named: Option<&str>) -> Vec<String> {
+        self.short(self.roots(named).iter().map(|root| &root.dir))
+    }
+
+    pub fn describe(&self, root: &Root) -> anyhow::Result<Site> {
+        let Self { env, checkouts, served, tool, inline, .. } = self;
+        self.adapter.describe(root, &Context { env, checkouts, served, tool, inline: *inline })
+    }
+
+    pub fn site(&self) -> Site {
+        self.describe(&self.roots(None)[0]).unwrap()
+    }
+
+    /// What the user is told when finding or describing the harness fails.
+    pub fn error(&self, named: Option<&str>) -> String {
+        let site = self.adapter.roots(&self.env, named).and_then(|roots| self.describe(&roots[0]));
+        format!("{:#}", site.unwrap_err())
+    }
+
+    pub fn outlets(&self) -> Vec<String> {
+        self.short(self.site().stores.iter().filter(|store| store.outlet.is_some()).map(|store| &store.path))
+    }
+
+    /// The harness's own files, and whether we may change each.
+    pub fn inlets(&self, site: &Site) -> Vec<(String, bool)> {
+        let inlets = site.stores.iter().filter(|store| store.outlet.is_none());
+        inlets.map(|store| (self.short([&store.path]).remove(0), store.writable)).collect()
+    }
+
+    pub fn skills_dir(&self) -> String {
+        self.short([&self.site().skills.unwrap().dir]).remove(0)
+    }
+
+    pub fn looks_for_skill_in(&self, relative: &str) -> bool {
+        self.site().skills.unwrap().elsewhere.contains(&self.path(relative))
+    }
+
+    pub fn drafts(&self, file: &str, text: &str) -> Vec<Draft> {
+        let document = Document::parse(text).unwrap();
+        document.entries().filter_map(|block| self.adapter.read(Path::new(file), &document, block)).collect()
+    }
+
+    pub fn texts(&self, file: &str, text: &str) -> Vec<String> {
+        self.drafts(file, text).into_iter().map(|draft| draft.text).collect()
+    }
+}
+
+/// The limits of the first store.
+pub fn limits(site: &Site) -> &[Budget] {
+    &site.stores[0].outlet.as_ref().unwrap().limits
+}
+
+#[track_caller]
+pub fn assert_says(text: &str, words: &[&str]) {
+    assert!(words.iter().all(|word| text.contains(word)), "{words:?} are not all in: {text}");
+}
