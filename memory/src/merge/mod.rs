@@ -59,4 +59,6 @@ pub fn original_of(path: &RepoPath) -> Option<RepoPath> {
 }
 
 #[cfg(test)]
+mod simulation;
+#[cfg(test)]
 mod tests;
