@@ -102,19 +102,21 @@ impl Folder {
         &self.root
     }
 
-    /// Opens a listed file and gives its size, unless that is over the limit.
-    pub fn open(&self, path: &RepoPath) -> Result<(File, usize), Skipped> {
-        let opened = File::open(self.root.join(path.as_str())).and_then(|file| Ok((file.metadata()?.len(), file)));
-        let (size, file) = opened.map_err(|error| Skipped::refused(path, &error))?;
-        let size = usize::try_from(size).ok().filter(|size| *size <= limits::FILE_BYTES);
-        Ok((file, size.ok_or_else(|| Skipped::new(path, Unreadable::TooLarge))?))
+    /// Opens a listed file, unless it is over the limit.
+    pub fn open(&self, path: &RepoPath) -> Result<(File, fs::Metadata), Skipped> {
+        let opened = File::open(self.root.join(path.as_str())).and_then(|file| Ok((file.metadata()?, file)));
+        let (metadata, file) = opened.map_err(|error| Skipped::refused(path, &error))?;
+        if metadata.len() > limits::FILE_BYTES as u64 {
+            return Err(Skipped::new(path, Unreadable::TooLarge));
+        }
+        Ok((file, metadata))
     }
 
     /// The bytes of a listed file, text or not.
     pub fn read(&self, path: &RepoPath) -> Result<Vec<u8>, Skipped> {
-        let (file, size) = self.open(path)?;
+        let (file, metadata) = self.open(path)?;
         // One spare byte lets the end of the file be seen without growing the buffer.
-        let mut bytes = Vec::with_capacity(size + 1);
+        let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
         let read = file.take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes);
         if read.map_err(|error| Skipped::refused(path, &error))? > limits::FILE_BYTES {
             return Err(Skipped::new(path, Unreadable::TooLarge));

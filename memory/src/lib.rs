@@ -12,5 +12,6 @@ pub mod project;
 pub mod remote_url;
 pub mod repo;
 pub mod screen;
+pub mod search;
 
 pub use path::{RepoPath, Scope};

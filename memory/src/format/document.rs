@@ -96,6 +96,37 @@ impl Document {
         Ok(Self { bytes, blocks })
     }
 
+    /// Parts of a file that end with one block, which starts on `line` of that file.
+    pub(crate) fn excerpt(bytes: Vec<u8>, line: usize) -> Result<Self, Unreadable> {
+        let mut blocks = parse::blocks(&bytes).map_err(|cause| match cause {
+            Unreadable::TooDeep { .. } => Unreadable::TooDeep { line },
+            _ => Unreadable::EntryTooLarge { line },
+        })?;
+        if let Some(last) = blocks.last_mut() {
+            last.line = line;
+        }
+        Ok(Self { bytes, blocks })
+    }
+
+    /// Part of a file that is not Markdown, from `line` on, as one block of code.
+    pub(crate) fn script(bytes: Vec<u8>, line: usize) -> Self {
+        let end = bytes.trim_ascii_end().len();
+        let text = String::from_utf8_lossy(&bytes[..end]).replace("\r\n", "\n");
+        let block = Block {
+            kind: Kind::Code,
+            range: 0..end,
+            line,
+            fact: Fact::of(&text),
+            text,
+            meta: Metadata::default(),
+            headings: Arc::default(),
+            damaged: str::from_utf8(&bytes).is_err(),
+            meta_range: end..end,
+            meta_apart: true,
+        };
+        Self { bytes, blocks: vec![block] }
+    }
+
     pub fn bytes(&self) -> &[u8] {
         &self.bytes
     }

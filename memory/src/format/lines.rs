@@ -1,10 +1,10 @@
 //! What single lines of Markdown look like: list markers, fences and endings.
 
 /// Marks that people and word processors use as bullets, though Markdown does not.
-pub(super) const ODD_BULLETS: [char; 7] = ['•', '◦', '▪', '‣', '·', '–', '●'];
+pub(crate) const ODD_BULLETS: [char; 7] = ['•', '◦', '▪', '‣', '·', '–', '●'];
 
 /// Splits a list item's first line into its marker and its text.
-pub(super) fn split_marker(line: &str) -> Option<(&str, &str)> {
+pub(crate) fn split_marker(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start();
     let digits = line.bytes().take_while(u8::is_ascii_digit).count();
     let mark = line[digits..].chars().next()?;

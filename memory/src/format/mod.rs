@@ -18,6 +18,11 @@ pub use entry::Entry;
 pub use frontmatter::Frontmatter;
 pub use identity::{EntryId, Fact, Identity, hash, normalise};
 pub use metadata::{Metadata, parse_date, today};
+pub(crate) use {
+    lines::{ODD_BULLETS, split_marker},
+    metadata::MONTHS,
+    parse::BOM,
+};
 
 #[cfg(test)]
 mod tests;

@@ -1,0 +1,65 @@
+//! Makes a real entry of a candidate by parsing only its own bytes and the headings above it.
+
+use std::fs::File;
+use std::io::{Read, Seek, SeekFrom};
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::scan::{Candidate, Scan, Section, stamp};
+use crate::RepoPath;
+use crate::folder::{Folder, Skipped};
+use crate::format::{Document, Entry};
+
+pub(super) const CHANGED: &str = "it changed during the search: search again";
+
+/// The candidate's entry, or `None` if it turns out to be an index line.
+pub(super) fn entry(
+    folder: &Folder,
+    path: &RepoPath,
+    scan: &Scan,
+    candidate: &Candidate,
+) -> Result<Option<Entry>, Skipped> {
+    let (document, index) = match &scan.document {
+        Some(document) => {
+            let before = document.blocks().partition_point(|block| block.range.start < candidate.range.start as usize);
+            (document.clone(), before)
+        }
+        None => {
+            let (mut file, metadata) = folder.open(path)?;
+            if stamp(&metadata) != scan.stamp {
+                return Err(Skipped::new(path, CHANGED));
+            }
+            let bytes = read(&mut file, path, scan, candidate).map_err(|error| Skipped::refused(path, &error))?;
+            let line = candidate.line as usize;
+            let document =
+                if path.is_markdown() { Document::excerpt(bytes, line) } else { Ok(Document::script(bytes, line)) };
+            let document = document.map_err(|cause| Skipped::new(path, cause))?;
+            let last = document.blocks().len().saturating_sub(1);
+            (Arc::new(document), last)
+        }
+    };
+    let is_entry = document.blocks().get(index).is_some_and(|block| block.kind.is_entry());
+    Ok(is_entry.then(|| Entry { path: path.clone(), document, index }))
+}
+
+fn read(file: &mut File, path: &RepoPath, scan: &Scan, candidate: &Candidate) -> std::io::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    let outward = std::iter::successors(Some(candidate.section), |at| Some(scan.sections[*at as usize].parent));
+    let above: Vec<&Section> = outward.take_while(|at| *at > 0).map(|at| &scan.sections[at as usize]).collect();
+    let (opening, headings): (Vec<&Section>, Vec<_>) = above.iter().rev().partition(|section| section.level == 0);
+    opening.iter().try_for_each(|section| copy(file, &section.range, &mut bytes))?;
+    if path.is_markdown() && !headings.is_empty() && !opening.iter().any(|section| section.is_title) {
+        // Something stood before the first heading, which must not become the title now.
+        bytes.extend(b"text\n\n");
+    }
+    headings.iter().try_for_each(|section| copy(file, &section.range, &mut bytes))?;
+    copy(file, &candidate.range, &mut bytes)?;
+    Ok(bytes)
+}
+
+fn copy(file: &mut File, range: &Range<u32>, bytes: &mut Vec<u8>) -> std::io::Result<()> {
+    let start = bytes.len();
+    bytes.resize(start + range.len(), 0);
+    file.seek(SeekFrom::Start(range.start.into()))?;
+    file.read_exact(&mut bytes[start..])
+}

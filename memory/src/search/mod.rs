@@ -1,0 +1,191 @@
+//! Ranked search over the files as they are now, with no index.
+//!
+//! Every file in reach is scanned as raw bytes (`scan`, with `outline` and `matcher`), the entries
+//! that match are scored (`rank`), and only the best few are parsed (`excerpt`).
+
+mod dates;
+mod english;
+mod excerpt;
+mod fold;
+mod matcher;
+mod outline;
+mod query;
+mod rank;
+mod reach;
+mod scan;
+
+use std::cmp::Reverse;
+use std::collections::{BinaryHeap, HashSet};
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::thread;
+
+use anyhow::Result;
+
+pub use query::Query;
+pub use reach::{LeftOut, Reach};
+
+use self::matcher::Patterns;
+use self::rank::Ranking;
+use self::reach::Covered;
+use self::scan::{Scan, Scanner};
+use crate::RepoPath;
+use crate::folder::Skipped;
+use crate::format::{Document, Entry};
+
+/// At least this many entries are parsed and put in their final order, so that a small limit only shortens the list.
+const FINALISTS: usize = 20;
+/// With fewer files than this for each, a thread costs more to start than it saves.
+const FILES_PER_THREAD: usize = 8;
+
+#[derive(Clone, Debug)]
+pub struct Hit {
+    /// Which of the folders searched holds it.
+    pub repo: usize,
+    /// Its document may be an excerpt: the frontmatter, the headings above the entry, and the entry.
+    pub entry: Entry,
+    pub score: f32,
+}
+
+#[derive(Debug, Default)]
+pub struct Found {
+    /// Best first. An entry that stands in several files of a repo is listed once.
+    pub hits: Vec<Hit>,
+    /// What could not be read, each with the folder that it is in.
+    pub skipped: Vec<(usize, Skipped)>,
+    pub left_out: LeftOut,
+}
+
+impl Found {
+    fn start(roots: &[&Path], reach: Reach) -> Result<(Self, Vec<Covered>)> {
+        let mut found = Self::default();
+        let repos: Vec<Covered> =
+            roots.iter().map(|root| reach.cover(root, &mut found.left_out)).collect::<Result<_>>()?;
+        for (repo, covered) in repos.iter().enumerate() {
+            found.skipped.extend(covered.folder.skipped.iter().map(|skipped| (repo, skipped.clone())));
+        }
+        Ok((found, repos))
+    }
+}
+
+/// The entries of these folders that best match a query.
+pub fn search(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result<Found> {
+    let found = attempt(roots, query, reach, limit)?;
+    // Another agent may have remembered something between the scan and the parse.
+    match found.skipped.iter().any(|(_, skipped)| skipped.reason == excerpt::CHANGED) {
+        true => attempt(roots, query, reach, limit),
+        false => Ok(found),
+    }
+}
+
+fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result<Found> {
+    let (mut found, repos) = Found::start(roots, reach)?;
+    let files: Vec<(usize, &RepoPath)> = repos
+        .iter()
+        .enumerate()
+        .flat_map(|(repo, covered)| covered.folder.files.iter().map(move |path| (repo, path)))
+        .collect();
+    let mut scans = Vec::with_capacity(files.len());
+    for (file, scan) in scan_all(&repos, &files, query) {
+        match scan {
+            Ok(scan) => scans.push((file, scan)),
+            Err(skipped) => found.skipped.push((files[file].0, skipped)),
+        }
+    }
+    let ranking = Ranking::new(query, scans.iter().map(|(_, scan)| scan));
+    // Positive floats sort as their bits do. Ties go to the first path, and then to the first line.
+    let mut ranked = Vec::with_capacity(scans.iter().map(|(_, scan)| scan.candidates.len()).sum());
+    for (at, (file, scan)) in scans.iter().enumerate().filter(|(_, (_, scan))| !scan.candidates.is_empty()) {
+        let (repo, path) = files[*file];
+        let weight = repos[repo].weight(path);
+        let key = |(index, score): (usize, f32)| {
+            ((score * weight).to_bits(), Reverse((*file as u32, index as u32)), at as u32)
+        };
+        ranked.extend(ranking.scores(scan).map(key));
+    }
+    let (mut ranked, mut seen) = (BinaryHeap::from(ranked), HashSet::new());
+    while found.hits.len() < limit.max(FINALISTS)
+        && let Some((score, Reverse((file, index)), at)) = ranked.pop()
+    {
+        let ((repo, path), scan) = (files[file as usize], &scans[at as usize].1);
+        match excerpt::entry(&repos[repo].folder, path, scan, &scan.candidates[index as usize]) {
+            Ok(Some(entry)) if seen.insert((repo, entry.id())) => {
+                found.hits.push(Hit { repo, entry, score: f32::from_bits(score) });
+            }
+            Ok(_) => {}
+            Err(skipped) => found.skipped.push((repo, skipped)),
+        }
+    }
+    rank::prefer_recent(&mut found.hits);
+    found.hits.truncate(limit);
+    found.skipped.sort();
+    found.skipped.dedup();
+    Ok(found)
+}
+
+/// Scans every file, in no set order. Each result comes with the file's index.
+fn scan_all(repos: &[Covered], files: &[(usize, &RepoPath)], query: &Query) -> Vec<(usize, Result<Scan, Skipped>)> {
+    let (patterns, next) = (Patterns::new(query), AtomicUsize::new(0));
+    let work = || {
+        let mut scanner = Scanner::new(&patterns);
+        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+        let claimed = claimed.map_while(|file| Some((file, files.get(file)?)));
+        claimed.map(|(file, (repo, path))| (file, scanner.scan(&repos[*repo].folder, path))).collect::<Vec<_>>()
+    };
+    let threads = match files.len() / FILES_PER_THREAD {
+        0 | 1 => 1,
+        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted).min(8),
+    };
+    thread::scope(|scope| {
+        // A sandbox may refuse threads. This one then does all the work.
+        let others: Vec<_> =
+            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
+        let mut scans = work();
+        for other in others {
+            scans.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
+        }
+        scans
+    })
+}
+
+/// The memory that applies in a checkout, whatever the task: its project's `MEMORY.md`, the root one,
+/// and then the project's other notes. Every score is 0.
+pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
+    let (mut found, repos) = Found::start(roots, reach)?;
+    let mut files = Vec::new();
+    for (repo, covered) in repos.iter().enumerate() {
+        for path in covered.folder.files.iter().filter(|path| path.is_markdown()) {
+            let scope = path.scope();
+            let order =
+                match (covered.current.contains(&scope), *path == scope.memory_file(), scope == crate::Scope::User) {
+                    (true, true, _) => 0,
+                    (false, true, true) => 1,
+                    (true, false, _) => 2,
+                    (false, _, false) => 3,
+                    _ if path.is_archived() => 4,
+                    _ => continue,
+                };
+            files.push((order, repo, path));
+        }
+    }
+    files.sort_unstable();
+    for (_, repo, path) in files {
+        if found.hits.len() >= limit {
+            break;
+        }
+        let bytes = repos[repo].folder.read(path);
+        match bytes.and_then(|bytes| Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))) {
+            Ok(document) => {
+                let entries = Entry::blocks_of(path, &Arc::new(document)).filter(|entry| entry.kind.is_entry());
+                found.hits.extend(entries.map(|entry| Hit { repo, entry, score: 0.0 }));
+            }
+            Err(skipped) => found.skipped.push((repo, skipped)),
+        }
+    }
+    found.hits.truncate(limit);
+    Ok(found)
+}
+
+#[cfg(test)]
+mod tests;
