@@ -6,6 +6,7 @@ pub mod folder;
 pub mod format;
 pub mod history;
 pub mod limits;
+pub mod lint;
 pub mod merge;
 mod path;
 pub mod project;

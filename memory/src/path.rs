@@ -86,6 +86,16 @@ impl RepoPath {
         self.0.rsplit('/').next().unwrap_or(&self.0)
     }
 
+    /// The folders that hold this file, outermost first, each as a whole path.
+    pub fn folders(&self) -> impl Iterator<Item = &str> {
+        self.0.match_indices('/').map(|(at, _)| &self.0[..at])
+    }
+
+    /// Names with a leading dot hold the settings of editors and Git, not memory.
+    pub fn is_hidden(&self) -> bool {
+        self.0.starts_with('.') || self.0.contains("/.")
+    }
+
     pub fn is_markdown(&self) -> bool {
         self.0.rsplit_once('.').is_some_and(|(_, extension)| extension.eq_ignore_ascii_case("md"))
     }

@@ -21,7 +21,7 @@ pub use metadata::{Metadata, parse_date, today};
 pub(crate) use {
     lines::{ODD_BULLETS, split_marker},
     metadata::MONTHS,
-    parse::BOM,
+    parse::{BOM, decode},
 };
 
 #[cfg(test)]

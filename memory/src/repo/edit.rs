@@ -249,7 +249,7 @@ impl Snapshot {
 }
 
 /// A project's notes are listed in its own `MEMORY.md`, and everything else in the root one.
-fn index_of(note: &RepoPath) -> RepoPath {
+pub(crate) fn index_of(note: &RepoPath) -> RepoPath {
     Some(note.scope().memory_file()).filter(|index| index != note).unwrap_or_else(RepoPath::root)
 }
 

@@ -17,6 +17,7 @@ pub use git2::Oid;
 pub use checkout::clear_stale_locks;
 pub use commit::new_secrets;
 pub use create::Found;
+pub(crate) use edit::index_of;
 pub use edit::{Placed, Remembered, summary};
 pub use snapshot::{Blob, Snapshot};
 

@@ -45,7 +45,7 @@ impl Reach<'_> {
         let mut folder = Folder::list_where(root, |dir| {
             let (current, left_out) = &mut *found.borrow_mut();
             match dir.as_str().strip_prefix("projects/").filter(|name| !name.contains('/')) {
-                _ if is_hidden(dir) => false,
+                _ if dir.is_hidden() => false,
                 Some(name) => {
                     let scope = Scope::Project(name.to_owned());
                     let is_current = self.checkout.is_some_and(|checkout| belongs_to(root, &scope, checkout));
@@ -60,7 +60,7 @@ impl Reach<'_> {
                 None => true,
             }
         })?;
-        folder.files.retain(|path| !is_hidden(path));
+        folder.files.retain(|path| !path.is_hidden());
         Ok(Covered { folder, current: found.into_inner().0 })
     }
 }
@@ -74,11 +74,6 @@ impl Covered {
             Scope::Project(_) => OTHER_PROJECT,
         }
     }
-}
-
-/// Names with a leading dot hold the settings of editors and Git, not memory.
-fn is_hidden(path: &RepoPath) -> bool {
-    path.file_name().starts_with('.')
 }
 
 /// Whether a project's frontmatter names this checkout. The rest of its file, which may be long, is not read.

@@ -1,0 +1,122 @@
+//! Entries that say exactly the same, and merging them with every source kept.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::{Finding, Notes, Repair, Rule};
+use crate::RepoPath;
+use crate::format::{Entry, Fact, Kind, Metadata};
+use crate::repo::Snapshot;
+
+/// Text with fewer characters than this ("none", "run the tests") recurs without being the same fact.
+const SHORT: usize = 24;
+
+/// Whether an entry can go without changing what those around it mean.
+fn stands_alone(entry: &Entry) -> bool {
+    let next = entry.document.blocks().get(entry.index + 1);
+    let is_fact = match entry.kind {
+        Kind::Item | Kind::IndexLine => entry.draft().number.is_none(),
+        Kind::Paragraph => entry.text.len() >= SHORT && !entry.leans_on_previous(),
+        _ => false,
+    };
+    is_fact
+        && !entry.damaged
+        && entry.dispute().is_none()
+        && !entry.text.trim_end_matches('*').ends_with([':', '：'])
+        && !next.is_some_and(|next| next.leans_on_previous())
+}
+
+/// Each set of entries that say the same, with the one to keep first.
+fn groups(notes: &Notes) -> Vec<Vec<Entry>> {
+    let mut keyed: Vec<(Fact, Entry, usize)> = Vec::new();
+    // Counts the lists, so that a short item repeats only within its own.
+    let mut list = 0;
+    for entry in notes.live() {
+        list += usize::from(entry.index == 0 || !entry.kind.is_list_item());
+        let is_short = entry.text.len() < SHORT && !(entry.path.is_inbox() && entry.headings.sections.is_empty());
+        let within = if is_short || entry.kind == Kind::IndexLine { list } else { 0 };
+        keyed.extend(entry.kind.is_stated().then(|| (entry.fact.within(&entry.path.scope()), entry, within)));
+    }
+    keyed.sort_by_key(|(fact, _, within)| (*fact, *within));
+    let mut groups = Vec::new();
+    for alike in keyed.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)).filter(|alike| alike.len() > 1) {
+        // An entry that expires does not say the same as one that stays.
+        let mut by_context: BTreeMap<Option<&str>, BTreeMap<u64, Vec<Entry>>> = BTreeMap::new();
+        for (_, entry, _) in alike.iter().filter(|(_, entry, _)| stands_alone(entry)) {
+            by_context
+                .entry(entry.meta.get("until"))
+                .or_default()
+                .entry(entry.identity().context)
+                .or_default()
+                .push(entry.clone());
+        }
+        for contexts in by_context.into_values() {
+            // Text under no heading repeats that under one. With two, nothing says which.
+            match contexts.len() == 2 && contexts.contains_key(&0) {
+                true => groups.push(contexts.into_values().flatten().collect::<Vec<_>>()),
+                false => groups.extend(contexts.into_values().filter(|group| group.len() > 1)),
+            }
+        }
+    }
+    for group in &mut groups {
+        group.sort_by_cached_key(place);
+    }
+    groups.sort_by_cached_key(|group| place(&group[0]));
+    groups
+}
+
+/// The copy that is always loaded stays, then one that somebody filed, and one in `learned/` comes last.
+fn place(entry: &Entry) -> (bool, bool, RepoPath, usize) {
+    (
+        entry.path != entry.path.scope().memory_file(),
+        entry.path.learned_from().is_some(),
+        entry.path.clone(),
+        entry.index,
+    )
+}
+
+pub(super) fn check(notes: &Notes) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for group in groups(notes) {
+        let message = format!("this repeats {}:{}", group[0].path, group[0].line);
+        let finding = |copy: &Entry| {
+            Finding::new(&copy.path, copy.line, Rule::Duplicate, &message, "keep one, with the sources of both")
+        };
+        findings.extend(group[1..].iter().map(|copy| finding(copy).fixable(true)));
+    }
+    findings
+}
+
+/// An entry's metadata, with what its note's frontmatter says on its behalf.
+fn provenance(entry: &Entry) -> Metadata {
+    let (mut meta, front) = (entry.meta.clone(), entry.document.frontmatter());
+    for key in [Metadata::SOURCE, Metadata::ADDED].into_iter().filter(|key| entry.meta.get(key).is_none()) {
+        meta.add(key, &front.get(key).unwrap_or_default());
+    }
+    meta
+}
+
+/// Keeps one of each set of exact duplicates, which takes on the metadata of the others.
+pub fn merge_duplicates(snapshot: &mut Snapshot) -> Result<Vec<Repair>> {
+    let (mut repairs, mut edits) = (Vec::new(), Vec::new());
+    for mut copies in groups(&Notes::of(snapshot)?) {
+        let kept = copies.remove(0);
+        let own = provenance(&kept);
+        let mut united = own.clone();
+        for copy in copies {
+            united.unite(&provenance(&copy));
+            // Its children may have sources that those of the kept entry lack.
+            if copy.text != kept.text {
+                copy.text.lines().for_each(|line| united.unite(&Metadata::split(line).1));
+            }
+            repairs.push(Repair::at(&copy, Rule::Duplicate, format!("merged into {}:{}", kept.path, kept.line)));
+            edits.push((Vec::new(), copy));
+        }
+        if united != own {
+            edits.push((vec![kept.document.retagged(&kept, &united)], kept));
+        }
+    }
+    super::replace_all(snapshot, edits)?;
+    Ok(repairs)
+}
