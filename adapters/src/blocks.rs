@@ -14,10 +14,10 @@ pub fn comment(document: &Document, block: &Block) -> Option<String> {
     Some(raw.trim().rsplit_once("<!--")?.1.strip_suffix("-->")?.trim().to_owned())
 }
 
-/// A draft with the conversation that it came from, unless it names a source itself.
+/// A draft with the conversation that it came from.
 pub fn sourced(mut draft: Draft, conversation: Option<&str>) -> Draft {
-    if let Some(conversation) = conversation.filter(|_| draft.meta.get(Metadata::SOURCE).is_none()) {
-        draft.meta.add(Metadata::SOURCE, conversation);
+    if let Some(conversation) = conversation {
+        draft.meta.set(Metadata::CONVERSATION, conversation);
     }
     draft
 }

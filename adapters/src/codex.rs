@@ -23,6 +23,15 @@ impl Adapter for Codex {
         find::sole_root(env, named, self.name(), "codex", Root::at(home(env)))
     }
 
+    /// Notes reach the prompt only hours later, reworded, and only with memories switched on.
+    fn loads(&self, _: &Path) -> bool {
+        false
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["CODEX_THREAD_ID"]
+    }
+
     fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
         let dir = &root.dir;
         // An override with any text in it hides AGENTS.md. An empty one is passed over, so filling it would hide that file.

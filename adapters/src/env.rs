@@ -24,9 +24,12 @@ impl Env {
 
     /// A path as people write it: from `~`, from the working folder, or absolute.
     pub fn expand(&self, path: impl AsRef<Path>) -> PathBuf {
-        let path = path.as_ref();
-        let whole = path.strip_prefix("~").map_or_else(|_| self.cwd.join(path), |rest| self.home.join(rest));
-        whole.components().collect()
+        self.cwd.join(self.expand_home(path)).components().collect()
+    }
+
+    /// The same, but a relative path stays so.
+    pub fn expand_home(&self, path: impl AsRef<Path>) -> PathBuf {
+        path.as_ref().strip_prefix("~").map_or_else(|_| path.as_ref().to_owned(), |rest| self.home.join(rest))
     }
 
     /// A path as people read it, with `~` for the home.

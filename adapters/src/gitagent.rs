@@ -29,6 +29,11 @@ impl Adapter for GitAgent {
         Ok(vec![Root { name: Some(name), ..Root::at(dir) }])
     }
 
+    /// 1.5.2 gives its memory file to the model only when the model asks for it.
+    fn loads(&self, _: &Path) -> bool {
+        false
+    }
+
     fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
         let dir = &root.dir;
         let manifest = Config::yaml(&dir.join(MANIFEST))?;

@@ -75,9 +75,19 @@ pub trait Adapter: Sync {
 
     /// What an entry of one of the harness's own files says, without the harness's annotations.
     /// `None` for what is not memory: starter text, or sections that a model regenerates.
-    /// A `source` in the draft's metadata is the id of the conversation that it came from.
+    /// The metadata key `conversation` gives the id of the conversation that it came from.
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
         Some(document.draft(block))
+    }
+
+    /// Whether the harness puts one of its own files into every prompt, so that a digest need not repeat it.
+    fn loads(&self, _file: &Path) -> bool {
+        true
+    }
+
+    /// Variables that are set in the shell of this harness's agent, and in no other.
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &[]
     }
 
     /// Whether what it learns may enter other harnesses' prompts unless the config says otherwise.

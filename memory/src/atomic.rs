@@ -34,6 +34,16 @@ pub fn partial(path: &Path) -> PathBuf {
 
 /// Writes beside the target, then renames. A link at `path` is replaced, not followed.
 pub fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<()> {
+    write_if(path, bytes, options, || Ok(true)).map(drop)
+}
+
+/// The same, unless `may_replace`, which is asked just before the rename, says no. Returns its answer.
+pub fn write_if(
+    path: &Path,
+    bytes: &[u8],
+    options: Options,
+    may_replace: impl FnOnce() -> io::Result<bool>,
+) -> io::Result<bool> {
     let partial = options.staging.map_or_else(|| partial(path), |dir| dir.join(PARTIAL));
     if let Some(parent) = path.parent() {
         fs::create_dir_all(parent)?;
@@ -52,7 +62,11 @@ pub fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<()> {
             file.sync_data()?;
         }
         drop(file);
-        fs::rename(&partial, path)
+        if may_replace()? {
+            fs::rename(&partial, path).map(|()| true)
+        } else {
+            fs::remove_file(&partial).map(|()| false)
+        }
     };
     attempt().inspect_err(|_| _ = fs::remove_file(&partial))
 }

@@ -28,6 +28,10 @@ impl Adapter for ClaudeCode {
         find::sole_root(env, named, NAME, "claude", Root::at(dir))
     }
 
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["CLAUDECODE"]
+    }
+
     fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
         let dir = &root.dir;
         let settings = Config::json(&dir.join("settings.json"))?;

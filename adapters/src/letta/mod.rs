@@ -25,6 +25,18 @@ impl Adapter for Letta {
         agents::roots(env, named)
     }
 
+    fn loads(&self, file: &Path) -> bool {
+        let folders: Vec<_> = file.ancestors().skip(1).take_while(|dir| !dir.join(".git").exists()).collect();
+        match folders.last() {
+            Some(top) => top.ends_with("system"),
+            None => file.with_file_name("MEMORY.md").exists() && !file.with_file_name("system").exists(),
+        }
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["LETTA_AGENT_ID"]
+    }
+
     fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
         // It does not read `~/.agents/skills`.
         let skills = Skills::new(context.env.home.join(".letta/skills"), [root.dir.join("skills")]);

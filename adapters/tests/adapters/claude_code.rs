@@ -139,7 +139,7 @@ fn imports_are_escaped_without_changing_the_fact() {
 #[test]
 fn a_note_is_sourced_to_its_conversation() {
     let drafts = started().drafts("a.md", "---\nmetadata:\n  originSessionId: abc\n---\nBuilds are slow.\n");
-    assert_eq!(drafts[0].meta.get("source"), Some("abc"));
+    assert_eq!(drafts[0].meta.get("conversation"), Some("abc"));
 }
 
 #[test]

@@ -30,7 +30,7 @@ fn a_stamp_gives_the_conversation_of_all_below_it() {
                 <!-- 2031-04-06 10:00:00 [bbbb2222] -->\nThree";
     let drafts = Home::of("pi").drafts("MEMORY.md", text);
     assert_eq!(
-        drafts.iter().map(|draft| (draft.text.as_str(), draft.meta.get("source"))).collect::<Vec<_>>(),
+        drafts.iter().map(|draft| (draft.text.as_str(), draft.meta.get("conversation"))).collect::<Vec<_>>(),
         [("By hand", None), ("One", Some("aaaa1111")), ("Two", Some("aaaa1111")), ("Three", Some("bbbb2222"))]
     );
 }

@@ -144,7 +144,7 @@ impl Document {
     }
 
     pub fn line_ending(&self) -> &'static str {
-        lines::ending(&self.bytes)
+        lines::line_ending(&self.bytes)
     }
 
     pub fn frontmatter(&self) -> Frontmatter {

@@ -48,6 +48,14 @@ impl Draft {
         }
     }
 
+    /// This text in the form of the entry that it replaces: prose stays prose, and a step keeps its number.
+    #[must_use]
+    pub fn styled_as(self, old: &Self) -> Self {
+        let is_prose =
+            old.kind == Kind::Paragraph && !self.text.contains('\n') && self.text.starts_with(char::is_alphabetic);
+        Self { kind: if is_prose { old.kind } else { self.kind }, number: old.number.clone(), ..self }
+    }
+
     pub fn fact(&self) -> Fact {
         Fact::of(&self.text)
     }

@@ -32,6 +32,13 @@ impl Frontmatter {
         Self(fields)
     }
 
+    /// The frontmatter that a file starts with, found without parsing the rest.
+    pub fn at_start_of(file: &str) -> Self {
+        let inside =
+            file.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split("\n---").next());
+        inside.map(Self::parse).unwrap_or_default()
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

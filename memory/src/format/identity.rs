@@ -50,6 +50,13 @@ pub fn normalise(text: &str) -> String {
     if out.is_ascii() { out } else { out.nfc().collect() }
 }
 
+/// Whether a text is long enough to mean the same wherever it stands. A CJK character is half a word.
+pub fn stands_alone(text: &str) -> bool {
+    let words = text.split_whitespace().take(WORDS_TO_STAND_ALONE).count();
+    words >= WORDS_TO_STAND_ALONE
+        || words + text.chars().filter(|c| *c >= '\u{2e80}').count() / 2 >= WORDS_TO_STAND_ALONE
+}
+
 /// The hash of an entry's normalised text.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
@@ -107,12 +114,7 @@ impl Identity {
     /// The identity that `text`, whose hash is `fact`, would have under these headings of a file.
     pub fn at(path: &RepoPath, sections: &[String], text: &str, fact: Fact) -> Self {
         let mut context = sections.join("\n");
-        // Each CJK character counts as half a word.
-        let words = || {
-            text.split_whitespace().take(WORDS_TO_STAND_ALONE).count()
-                + text.chars().filter(|c| *c >= '\u{2e80}').count() / 2
-        };
-        if !path.is_inbox() && words() < WORDS_TO_STAND_ALONE {
+        if !path.is_inbox() && !stands_alone(text) {
             context += path.within_scope();
         }
         let context = if context.is_empty() { 0 } else { hash(context.nfc().collect::<String>().as_bytes()) };

@@ -54,7 +54,7 @@ impl Fences {
 }
 
 /// The line ending that a file uses.
-pub(super) fn ending(bytes: &[u8]) -> &'static str {
+pub fn line_ending(bytes: &[u8]) -> &'static str {
     match memchr::memchr(b'\n', bytes) {
         Some(at) if at > 0 && bytes[at - 1] == b'\r' => "\r\n",
         _ => "\n",

@@ -11,6 +11,8 @@ pub struct Metadata(Vec<(String, String)>);
 impl Metadata {
     pub const SOURCE: &str = "source";
     pub const ADDED: &str = "added";
+    /// Set by an adapter, and turned into part of the source on collection.
+    pub const CONVERSATION: &str = "conversation";
     pub const DISPUTED: &str = "disputed";
 
     /// The usual metadata of something learned today.

@@ -16,12 +16,14 @@ pub use document::{Block, Document, Headings, Kind, Unreadable};
 pub use draft::Draft;
 pub use entry::Entry;
 pub use frontmatter::Frontmatter;
-pub use identity::{EntryId, Fact, Identity, hash, normalise};
+pub use identity::{EntryId, Fact, Identity, hash, normalise, stands_alone};
+pub use lines::line_ending;
 pub use metadata::{Metadata, parse_date, today};
+pub use parse::BOM;
 pub(crate) use {
     lines::{ODD_BULLETS, split_marker},
     metadata::MONTHS,
-    parse::{BOM, decode},
+    parse::decode,
 };
 
 #[cfg(test)]

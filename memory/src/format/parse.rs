@@ -13,7 +13,7 @@ use super::lines::{Fences, ODD_BULLETS, indent, split_marker};
 use super::{Block, Fact, Headings, Kind, Metadata, Unreadable, link};
 use crate::limits;
 
-pub(crate) const BOM: &[u8] = b"\xef\xbb\xbf";
+pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
 pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, Unreadable> {
     let text = decode(bytes);

@@ -81,20 +81,31 @@ impl<'a> Alignment<'a> {
             }
         }
         for [gone, came] in places.into_values() {
-            let mut pairs: Vec<(usize, usize)> = gone.iter().copied().zip(came.iter().copied()).collect();
-            if gone.len() != came.len() && gone.len() * came.len() <= COMPARISONS {
-                pairs = gone.iter().flat_map(|old| came.iter().map(move |new| (*old, *new))).collect();
-                pairs.sort_by_cached_key(|(old, new)| {
-                    std::cmp::Reverse(likeness(&self.old[*old].text, &self.new[*new].text))
-                });
-            }
-            for (old, new) in pairs {
-                if self.forward[old].is_none() && self.backward[new].is_none() {
-                    self.pair(old, new);
-                }
+            let texts = |blocks: &'a [Entry], places: &[usize]| -> Vec<&'a str> {
+                places.iter().map(|at| blocks[*at].text.as_str()).collect()
+            };
+            for (old, new) in pair_by_likeness(&texts(self.old, &gone), &texts(self.new, &came)) {
+                self.pair(gone[old], came[new]);
             }
         }
     }
+}
+
+/// Which of the texts that came took the place of which that went: in order if they are as many, else the most alike.
+pub fn pair_by_likeness(gone: &[&str], came: &[&str]) -> Vec<(usize, usize)> {
+    if gone.len() == came.len() || gone.len() * came.len() > COMPARISONS {
+        return (0..gone.len()).zip(0..came.len()).collect();
+    }
+    let mut pairs: Vec<_> = (0..gone.len()).flat_map(|old| (0..came.len()).map(move |new| (old, new))).collect();
+    pairs.sort_by_cached_key(|(old, new)| std::cmp::Reverse(likeness(gone[*old], came[*new])));
+    let (mut old_taken, mut new_taken) = (vec![false; gone.len()], vec![false; came.len()]);
+    pairs.retain(|(old, new)| {
+        let is_free = !old_taken[*old] && !new_taken[*new];
+        old_taken[*old] |= is_free;
+        new_taken[*new] |= is_free;
+        is_free
+    });
+    pairs
 }
 
 /// The share of words that two texts have in common, in thousandths.

@@ -34,6 +34,15 @@ impl Snapshot {
     /// Adds an entry, or its metadata to the entry that already says the same.
     pub fn remember(&mut self, path: &RepoPath, draft: &Draft) -> Result<Remembered> {
         let known = self.same_as(path, &[], draft)?;
+        if let Some(learned) = known.as_ref().filter(|known| known.path.learned_from().is_some() && known.path != *path)
+        {
+            // What a harness merely picked up is filed once somebody says where it belongs.
+            let mut filed = learned.draft();
+            filed.meta.unite(&draft.meta);
+            self.replace(learned, &[])?;
+            self.add(path, &[Placed { sections: Vec::new(), draft: filed }])?;
+            return Ok(Remembered { entry: self.written(path, draft)?, is_new: false });
+        }
         match &known {
             Some(known) => self.retag(std::slice::from_ref(known), |meta| meta.unite(&draft.meta))?,
             None => self.add(path, &[Placed { sections: Vec::new(), draft: draft.clone() }])?,
@@ -169,10 +178,7 @@ impl Snapshot {
     /// Puts a corrected entry in the place of `old`, which is all the copies of one entry.
     pub fn correct(&mut self, old: &[Entry], draft: &Draft) -> Result<Entry> {
         let [first, copies @ ..] = old else { bail!("there is no entry to correct") };
-        let like = first.draft();
-        let is_prose =
-            like.kind == Kind::Paragraph && !draft.text.contains('\n') && draft.text.starts_with(char::is_alphabetic);
-        let draft = Draft { kind: if is_prose { like.kind } else { draft.kind }, number: like.number, ..draft.clone() };
+        let draft = draft.clone().styled_as(&first.draft());
         match self.same_as(&first.path, &first.headings.sections, &draft)?.filter(|known| known.fact != first.fact) {
             Some(known) => {
                 self.retag(std::slice::from_ref(&known), |meta| meta.unite(&draft.meta))?;

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use git2::Oid;
+use unicode_normalization::UnicodeNormalization;
 
 use crate::format::{Document, Entry, Fact, Unreadable, hash};
 use crate::{RepoPath, Scope, limits};
@@ -265,6 +266,33 @@ impl Snapshot {
     /// What Git holds at a path, unless it has been written since.
     pub fn blob(&self, path: &RepoPath) -> Option<Blob> {
         self.files.get(path).and_then(Content::stored)
+    }
+
+    /// The Git id of a regular file, stored or not.
+    pub fn blob_id(&self, path: &RepoPath) -> Option<Oid> {
+        match self.files.get(path).filter(|content| content.is_regular())? {
+            Content::Stored(blob) => Some(blob.id),
+            Content::Written { bytes, .. } => Oid::hash_object(git2::ObjectType::Blob, bytes).ok(),
+        }
+    }
+
+    /// A new path, with the spelling of each folder or file that is there already in another case or
+    /// Unicode form. Some systems cannot hold both.
+    pub fn spelled_as_held(&self, path: &RepoPath) -> RepoPath {
+        let fold = |name: &str| name.nfc().collect::<String>().to_lowercase();
+        let mut spelled = String::new();
+        for part in path.as_str().split('/') {
+            let siblings =
+                || self.files.keys().filter_map(|held| held.as_str().strip_prefix(&spelled)?.split('/').next());
+            let held =
+                siblings().find(|held| *held == part).or_else(|| siblings().find(|held| fold(held) == fold(part)));
+            spelled = format!("{spelled}{}/", held.unwrap_or(part));
+        }
+        RepoPath::new(spelled.trim_end_matches('/')).unwrap_or_else(|_| path.clone())
+    }
+
+    pub fn count_entries(&self) -> Result<usize> {
+        self.paths().map(|path| Ok(self.document(path)?.map_or(0, |document| document.entries().count()))).sum()
     }
 
     /// The paths that were edited, created or deleted.

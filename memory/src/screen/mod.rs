@@ -10,7 +10,8 @@ pub use rules::{Rule, Rules};
 pub use secrets::{Secret, redact, secrets};
 
 /// Why text from a harness or a remote is not passed on until a person has looked at it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The gravest sorts first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Suspicion {
     /// With the kind of secret.
     Secret(&'static str),

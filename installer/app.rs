@@ -1,0 +1,151 @@
+//! What every command starts from: the environment, the options and the config.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use memrepo_adapters::Env;
+use memrepo_memory::project::{Checkout, real_path};
+
+use crate::cli::Options;
+use crate::config::Config;
+use crate::output::Output;
+use crate::state;
+
+pub struct App {
+    pub env: Env,
+    pub out: Output,
+    pub yes: bool,
+    pub dry_run: bool,
+    pub config: Config,
+    pub config_dir: PathBuf,
+    pub state_dir: PathBuf,
+    /// The user's own memory repo, or the one given with `--repo`.
+    pub repo: PathBuf,
+}
+
+impl App {
+    pub fn new(options: Options) -> Result<Self> {
+        let home = dirs::home_dir().context("cannot tell where the home folder is: set HOME")?;
+        let cwd = std::env::current_dir().unwrap_or_else(|_| home.clone());
+        let env = Env { home, cwd, vars: std::env::vars_os().collect() };
+        let own = |base: Option<PathBuf>| base.unwrap_or_else(|| env.home.clone()).join("memrepo");
+        let (config_dir, state_dir) = (own(dirs::config_dir()), own(dirs::state_dir().or_else(dirs::data_local_dir)));
+        let config = Config::load(&config_dir)?;
+        let repo = options.repo.or_else(|| env.path("MEMREPO_DIR")).map(|path| env.expand(path));
+        let repo = repo.or_else(|| config.repo.as_ref().map(|path| env.home.join(env.expand_home(path))));
+        let repo = resolved(&repo.unwrap_or_else(|| env.home.join("agent-memory")));
+        Ok(Self {
+            env,
+            out: Output { json: options.json },
+            yes: options.yes,
+            dry_run: options.dry_run,
+            config,
+            config_dir,
+            state_dir,
+            repo,
+        })
+    }
+
+    /// A path from the config, where a relative one starts at the home.
+    pub fn configured_path(&self, path: &str) -> PathBuf {
+        resolved(&self.env.home.join(self.env.expand_home(path)))
+    }
+
+    /// Whether `repo` is the one that this machine's harnesses are served from.
+    pub fn is_installed(&self) -> bool {
+        self.config.repo.as_ref().is_some_and(|path| self.configured_path(path) == self.repo)
+    }
+
+    pub fn require_installed(&self) -> Result<()> {
+        match &self.config.repo {
+            _ if self.is_installed() => Ok(()),
+            Some(other) => bail!(
+                "the harnesses here are served from {other}, not {0}: leave out `--repo`, or switch with `memrepo install --repo {0}`",
+                self.show(&self.repo)
+            ),
+            None => bail!("memrepo is not installed here yet: run `memrepo install`, or `memrepo restore URL`"),
+        }
+    }
+
+    /// The further repos, by name. They go with the installed repo only.
+    pub fn other_repos(&self) -> impl Iterator<Item = (&String, PathBuf, &crate::config::OtherRepo)> {
+        let applies = self.config.repo.is_none() || self.is_installed();
+        self.config
+            .repos
+            .iter()
+            .filter(move |_| applies)
+            .map(|(name, other)| (name, self.configured_path(&other.path), other))
+    }
+
+    /// The address that the user authorized for the repo at `root`.
+    pub fn authorized_remote(&self, root: &Path) -> Option<&str> {
+        self.config.remotes.iter().find(|(path, _)| self.configured_path(path) == root).map(|(_, url)| url.as_str())
+    }
+
+    /// Writes what changed in the config, keeping the user's comments. A dry run writes nothing.
+    pub fn save_config(&mut self) -> Result<()> {
+        if self.dry_run { Ok(()) } else { self.config.save(&self.config_dir) }
+    }
+
+    /// The code project that the command runs in. A memory repo is none.
+    pub fn checkout(&self) -> Option<Checkout> {
+        Checkout::of(&self.env.cwd).filter(|checkout| !self.is_memory(&checkout.root))
+    }
+
+    /// Whether a real path lies in one of the memory repos.
+    pub fn is_memory(&self, path: &Path) -> bool {
+        path.starts_with(&self.repo) || self.other_repos().any(|(_, root, _)| path.starts_with(root))
+    }
+
+    /// Notes a checkout for later commands, if memrepo is installed and a sandbox does not forbid it.
+    pub fn register(&self, checkout: &Checkout) {
+        if !self.dry_run {
+            state::checkouts::register(&self.state_dir, &checkout.root);
+        }
+    }
+
+    /// A path as people read it.
+    pub fn show(&self, path: &Path) -> String {
+        let from_real_home =
+            real_path(&self.env.home).and_then(|home| Some(self.env.home.join(path.strip_prefix(home).ok()?)));
+        self.env.abbreviate(from_real_home.as_deref().unwrap_or(path))
+    }
+
+    /// The harness in whose shell this command runs, where it can be told.
+    pub fn caller(&self) -> Option<&'static str> {
+        let is_caller = |adapter: &&&dyn memrepo_adapters::Adapter| {
+            adapter.shell_variables().iter().any(|name| self.env.var(name).is_some())
+        };
+        memrepo_adapters::ADAPTERS.iter().find(is_caller).map(|adapter| adapter.name())
+    }
+
+    /// Asks a question that `--yes` answers. Without a terminal it is an error that names the flag.
+    pub fn confirm(&self, question: &str) -> Result<()> {
+        if self.yes || self.dry_run {
+            return Ok(());
+        }
+        let answer = self
+            .out
+            .ask(&format!("{question} [y/N] "))
+            .context("nothing was changed, since there is no terminal to ask on: pass `--yes` to go ahead")?;
+        if !["y", "yes"].contains(&answer.to_lowercase().as_str()) {
+            bail!("nothing was changed");
+        }
+        Ok(())
+    }
+}
+
+/// A path with every link followed, a dangling one too, whether or not its end exists yet.
+pub fn resolved(path: &Path) -> PathBuf {
+    fn follow(path: &Path, hops: usize) -> PathBuf {
+        if let Some(real) = real_path(path) {
+            return real;
+        }
+        match (path.parent(), path.file_name(), std::fs::read_link(path)) {
+            (Some(parent), _, Ok(target)) if hops > 0 => follow(&parent.join(target), hops - 1),
+            (Some(parent), Some(name), _) => follow(parent, hops).join(name),
+            _ => path.to_owned(),
+        }
+    }
+    follow(path, 16)
+}

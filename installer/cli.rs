@@ -1,0 +1,69 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use anyhow::Result;
+use clap::{Args, Parser, Subcommand};
+
+use crate::app::App;
+use crate::commands::{self, Outcome};
+
+/// One Git repository of Markdown as the memory of every coding agent on every machine
+#[derive(Parser)]
+#[command(
+    name = "memrepo",
+    version,
+    after_help = "Example:\n  memrepo install\n  memrepo remember \"Prefers metric units\"\n  memrepo recall units"
+)]
+pub struct Cli {
+    #[command(flatten)]
+    pub options: Options,
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Options for every command")]
+pub struct Options {
+    /// The memory repo [default: the installed one, else ~/agent-memory; also MEMREPO_DIR]
+    #[arg(long, global = true, value_name = "PATH")]
+    pub repo: Option<PathBuf>,
+    /// Print the result as one JSON object
+    #[arg(long, global = true)]
+    pub json: bool,
+    /// Answer yes instead of asking
+    #[arg(short, long, global = true)]
+    pub yes: bool,
+    /// Show what would change, and change nothing
+    #[arg(long, global = true)]
+    pub dry_run: bool,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    Install(commands::install::Args),
+    Adapt(commands::adapt::Args),
+    Uninstall(commands::uninstall::Args),
+    Remember(commands::remember::Args),
+    Forget(commands::forget::Args),
+    Status(commands::status::Args),
+    Review(commands::review::Args),
+    Completions(commands::completions::Args),
+    Man(commands::man::Args),
+}
+
+impl Command {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        match self {
+            Self::Install(args) => args.run(app),
+            Self::Adapt(args) => args.run(app),
+            Self::Uninstall(args) => args.run(app),
+            Self::Remember(args) => args.run(app),
+            Self::Forget(args) => args.run(app),
+            Self::Status(args) => args.run(app),
+            Self::Review(args) => args.run(app),
+            Self::Completions(args) => args.run(app),
+            Self::Man(args) => args.run(app),
+        }
+    }
+}

@@ -1,0 +1,57 @@
+use anyhow::Result;
+use memrepo_memory::format::Entry;
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::summary;
+use serde_json::json;
+
+use super::{Outcome, entry_json};
+use crate::app::App;
+use crate::output::count;
+use crate::session::Session;
+
+/// Remove entries from the repo and from the harnesses. Git history keeps them
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo recall \"old address\"\n  memrepo forget 3f9a1c20be47")]
+pub struct Args {
+    /// Ids, as `recall` shows them
+    #[arg(required = true, value_name = "ID")]
+    ids: Vec<String>,
+    /// Remove from this further repo, where several hold the entry
+    #[arg(long, value_name = "REPO")]
+    from: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let mut session = Session::edit(app)?;
+        let mut named: Vec<Vec<Entry>> = vec![Vec::new(); session.shelves.len()];
+        for id in &self.ids {
+            let (at, entries) = session.resolve_in(id, self.from.as_deref())?;
+            session.shelves[at].require_writable()?;
+            if !named[at].iter().any(|held| held.id() == entries[0].id()) {
+                named[at].extend(entries);
+            }
+        }
+        let mut forgotten = Vec::new();
+        for (shelf, entries) in session.shelves.iter_mut().zip(&named) {
+            let gone = shelf.tip.forget(entries)?;
+            // The subject does not repeat the text, which would be one more place to erase it from.
+            shelf.commit(&Message {
+                by: session.app.caller().map(str::to_owned),
+                ..Message::new(Action::Forget, format!("Forget {}", count(gone.len(), "entry", "entries")))
+            })?;
+            for entry in &gone {
+                session.app.out.say(format!(
+                    "{} {} from {}: {}",
+                    if session.preview { "Would forget" } else { "Forgot" },
+                    entry.id(),
+                    shelf.label(&entry.path),
+                    summary(&entry.text)
+                ));
+            }
+            forgotten.extend(gone.iter().map(entry_json));
+        }
+        session.app.out.say("Git history keeps what is forgotten. `memrepo undo` brings it back, and docs/privacy.md tells how to erase it.");
+        session.finish(json!({ "forgotten": forgotten }))
+    }
+}

@@ -1,0 +1,279 @@
+use anyhow::{Result, bail};
+use memrepo_adapters::{ADAPTERS, Grant, Shape};
+use memrepo_memory::folder::Folder;
+use memrepo_memory::repo::{Found, Repo};
+use serde_json::{Value, json};
+
+use super::{Harnesses, Outcome};
+use crate::app::{App, resolved};
+use crate::engine::{Place, Selector, skills};
+use crate::output::count;
+use crate::session::{Opening, Purpose, Session};
+
+/// Create or adopt the memory repo, and give it to the harnesses on this machine
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo install --exclude 'example.com/my-employer'")]
+pub struct Args {
+    #[command(flatten)]
+    harnesses: Harnesses,
+    /// Let sandboxed agents run recall, remember and sync without asking
+    #[arg(long)]
+    allow_writes: bool,
+    /// Collect nothing from this harness, remote pattern or path. Can be repeated
+    #[arg(long, value_name = "WHAT")]
+    exclude: Vec<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let setup = self.propose(app, None)?;
+        setup.carry_out(app, json!({}))
+    }
+
+    /// Shows what an install would do and asks, writing nothing. `from` is where the repo is to be cloned from.
+    pub fn propose(self, app: &mut App, from: Option<&str>) -> Result<Setup> {
+        let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)? };
+        let is_new = app.config.is_changed() || setup.found != Found::Repo || from.is_some();
+        let mut session = setup.open(app, true)?;
+        for place in session.places.iter().filter(|place| place.is_present()) {
+            if session.app.repo.starts_with(resolved(&place.record.root.dir))
+                || place.site.stores.iter().any(|store| store.path.starts_with(&session.app.repo))
+            {
+                bail!(
+                    "{} is a folder that {} manages, and memory needs one of its own: choose another with `--repo`",
+                    session.app.show(&session.app.repo),
+                    place.report.label
+                );
+            }
+        }
+        if !is_new && !session.has_new_roots() {
+            return Ok(setup);
+        }
+        session.collect()?;
+        let sources = summarise(&session, setup.found, from);
+        drop(session);
+        choose_exclusions(app, &sources)?;
+        app.confirm("Go ahead?")?;
+        Ok(setup)
+    }
+
+    /// Puts the choices into the config, which is not saved yet. Returns the harnesses that were named.
+    fn configure(&self, app: &mut App) -> Result<Vec<Selector>> {
+        let mut only = self.harnesses.selectors()?;
+        for selector in only.iter_mut().filter(|selector| selector.named.is_some()) {
+            // The adapter's own spelling of the name works from any folder.
+            let root = selector.adapter.roots(&app.env, selector.named.as_deref())?.into_iter().next();
+            selector.named = root.and_then(|root| root.name).or(selector.named.take());
+        }
+        let added: Vec<String> = if only.is_empty() {
+            unserved(app).into_iter().map(str::to_owned).collect()
+        } else {
+            only.iter().map(Selector::to_string).collect()
+        };
+        if !app.is_installed() {
+            app.config.repo = Some(app.show(&app.repo));
+        }
+        // A path is kept in a form that means the same from any folder.
+        let excluded: Vec<String> = self
+            .exclude
+            .iter()
+            .map(|what| if what.starts_with('.') { app.show(&resolved(&app.env.expand(what))) } else { what.clone() })
+            .collect();
+        for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
+            for item in new {
+                if !list.contains(item) {
+                    list.push(item.clone());
+                }
+            }
+        }
+        if self.allow_writes {
+            for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
+                app.config.harness.entry(Selector::parse(&name)?.adapter.name().to_owned()).or_default().allow_writes =
+                    true;
+            }
+        }
+        Ok(only)
+    }
+}
+
+/// An install that the user has agreed to.
+pub struct Setup {
+    pub found: Found,
+    only: Vec<Selector>,
+}
+
+impl Setup {
+    fn open<'a>(&self, app: &'a mut App, preview: bool) -> Result<Session<'a>> {
+        // A repo that was just made or cloned is clean, and checking a large one takes time.
+        let allow_dirty = self.found != Found::Repo;
+        let mut session =
+            Session::open(app, Opening { purpose: Purpose::Install, preview, only: self.only.clone(), allow_dirty })?;
+        let own = &mut session.shelves[0];
+        if session.preview && self.found == Found::Files {
+            own.tip = Folder::list(&own.root)?.snapshot()?.0;
+        }
+        if session.preview {
+            own.tip.ensure_root()?;
+        }
+        Ok(session)
+    }
+
+    /// Installs. `result` is the start of the command's JSON.
+    pub fn carry_out(self, app: &mut App, mut result: Value) -> Result<Outcome> {
+        if !app.dry_run {
+            Repo::create(&app.repo)?;
+            app.save_config()?;
+        }
+        let mut session = self.open(app, false)?;
+        session.collect()?;
+        session.adapt()?;
+        let (app, out) = (&*session.app, session.app.out);
+        if self.found == Found::Repo
+            && session.reports().all(|report| report.state(true) == "current" && report.total_collected() == 0)
+        {
+            out.say("Everything is current.");
+        } else {
+            out.say(format!("Memory is in {}.", app.show(&app.repo)));
+            session.print_table(true);
+        }
+        if !session.places.iter().any(|place| place.is_remembered || place.site.waiting.is_some()) {
+            out.say(format!("No harness was found. The skill is in {}. Install a harness and start it once, then run `memrepo install` again.", app.show(&skills::shared_dir(app))));
+        } else if self.found == Found::Nothing && !app.dry_run {
+            out.say(format!(
+                "New conversations will have it. Save a fact with: {} remember \"Prefers metric units\"",
+                memrepo_adapters::shell_quoted(&session.tool.command)
+            ));
+        }
+        result["repo"] = app.repo.to_string_lossy().into();
+        result["tool"] = session.tool.command.as_str().into();
+        session.conclude_table(result)
+    }
+}
+
+/// The harnesses that are on this machine and not in the config.
+pub fn unserved(app: &App) -> Vec<&'static str> {
+    let is_served = |name: &str| app.config.harnesses.iter().any(|served| served.split(':').next() == Some(name));
+    let here = ADAPTERS.iter().filter(|adapter| {
+        !is_served(adapter.name()) && adapter.roots(&app.env, None).map_or(true, |roots| !roots.is_empty())
+    });
+    here.map(|adapter| adapter.name()).collect()
+}
+
+pub fn mention(app: &App, unserved: &[&str]) {
+    if !unserved.is_empty() {
+        app.out.note(format!("Found here but not served: {}. `memrepo install` adds them.", unserved.join(", ")));
+    }
+}
+
+/// Prints what will be written, read and left alone. Returns what could be excluded, in the order shown.
+fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<String> {
+    let app = &*session.app;
+    let repo = match (from, found) {
+        (Some(url), _) => format!("fetch from {url}"),
+        (None, Found::Nothing) => "create".to_owned(),
+        (None, _) => "adopt".to_owned(),
+    };
+    let mut lines = vec![format!("Memory repo: {} ({repo})", app.show(&app.repo))];
+    lines.extend(session.tool.copy.iter().filter(|_| session.tool.source.is_some()).map(|copy| {
+        format!("This program is not on PATH, so it is copied to {} for agents to run.", app.show(&copy.path))
+    }));
+    let (mut sources, mut listed) = (Vec::new(), Vec::new());
+    for place in session.places.iter().filter(|place| place.is_selected) {
+        lines.push(format!(
+            "{}{}",
+            place.report.label,
+            place.report.skipped.iter().chain(&place.report.errors).map(|why| format!(": {why}")).collect::<String>()
+        ));
+        let parts = [
+            ("writes", writes(app, place)),
+            ("reads", reads(app, place)),
+            ("leaves", place.site.untouched.iter().map(|what| (*what).to_owned()).collect()),
+        ];
+        lines.extend(
+            parts
+                .iter()
+                .filter(|(_, what)| !what.is_empty())
+                .map(|(verb, what)| format!("  {verb:7}{}", what.join(", "))),
+        );
+        for (project, number) in &place.report.collected {
+            sources.push(project.clone().unwrap_or_else(|| place.report.label.clone()));
+            listed.push(format!(
+                "  {}. {}, {}: {}",
+                sources.len(),
+                place.report.label,
+                project.as_deref().unwrap_or("user-wide"),
+                count(*number, "entry", "entries")
+            ));
+        }
+    }
+    if session.places.iter().all(|place| place.site.skills.is_none()) {
+        lines.push(format!("Writes the skill to {}", app.show(&skills::shared_dir(app))));
+    }
+    if !listed.is_empty() {
+        lines.push("To collect into the repo (`--exclude` leaves any out):".to_owned());
+        lines.extend(listed);
+    }
+    lines.push("Nothing will run by itself: no hook, service or shell start-up line is added. Nothing is pushed until you authorize a remote.\n".to_owned());
+    if app.out.json {
+        app.out.note(lines.join("\n"))
+    } else {
+        app.out.say(lines.join("\n"))
+    }
+    sources
+}
+
+fn writes(app: &App, place: &Place) -> Vec<String> {
+    let site = &place.site;
+    let outlets = site.stores.iter().filter(|store| store.outlet.is_some()).map(|store| match store.shape {
+        Shape::Block { .. } => format!("a marked block in {}", app.show(&store.path)),
+        Shape::List { .. } => format!("entries in {}", app.show(&store.path)),
+        _ => app.show(&store.path),
+    });
+    let mut all: Vec<String> = outlets.collect();
+    all.extend(site.copies.iter().map(|copies| format!("copies in {}", app.show(&copies.dir))));
+    all.extend(site.projects.first().map(|_| "each project's notes in its memory folder".to_owned()));
+    all.extend(
+        site.skills
+            .iter()
+            .filter(|skills| skills::other_source(skills).is_none())
+            .map(|skills| format!("the skill in {}", app.show(&skills.dir))),
+    );
+    if app.config.options(place.adapter().name()).allow_writes {
+        all.extend(site.grants.iter().map(|grant| match grant {
+            Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::JsonList { path, .. } => {
+                format!("permission for recall, remember and sync in {}", app.show(path))
+            }
+        }));
+    }
+    all.dedup();
+    all
+}
+
+fn reads(app: &App, place: &Place) -> Vec<String> {
+    let own = place
+        .site
+        .stores
+        .iter()
+        .filter(|store| matches!(store.shape, Shape::Markdown | Shape::List { .. }))
+        .map(|store| &store.path);
+    let folders = place.site.projects.iter().map(|folder| &folder.dir).filter(|dir| dir.exists());
+    let mut all: Vec<String> = own.chain(folders).map(|path| app.show(path)).collect();
+    if all.len() > 4 {
+        let more = all.split_off(3).len();
+        all.push(format!("and {more} more"));
+    }
+    all
+}
+
+fn choose_exclusions(app: &mut App, sources: &[String]) -> Result<()> {
+    let asks = !(sources.is_empty() || app.yes || app.dry_run);
+    let answer =
+        asks.then(|| app.out.ask("Numbers to leave out, or Enter to collect all: ")).flatten().unwrap_or_default();
+    for word in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
+        match word.parse::<usize>().ok().and_then(|number| sources.get(number.checked_sub(1)?)) {
+            Some(source) => app.config.exclude.push(source.clone()),
+            None => bail!("nothing was changed, since {word:?} is not a number from 1 to {}", sources.len()),
+        }
+    }
+    Ok(())
+}

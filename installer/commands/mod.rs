@@ -1,0 +1,44 @@
+//! A file for each command: its arguments first, then what it does.
+
+pub mod adapt;
+pub mod completions;
+pub mod forget;
+pub mod install;
+pub mod man;
+pub mod remember;
+pub mod review;
+pub mod status;
+pub mod uninstall;
+
+use anyhow::Result;
+use memrepo_memory::format::Entry;
+use serde_json::{Value, json};
+
+use crate::engine::Selector;
+
+/// The exit code.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Outcome {
+    Done = 0,
+    /// A check found something, or a search found nothing.
+    Noteworthy = 1,
+    Failed = 2,
+}
+
+#[derive(clap::Args, Default)]
+pub struct Harnesses {
+    /// Only this harness, as NAME or NAME:PROFILE. Can be repeated
+    #[arg(short = 'a', long = "harness", visible_alias = "agent", value_name = "HARNESS", value_delimiter = ',')]
+    names: Vec<String>,
+}
+
+impl Harnesses {
+    pub fn selectors(&self) -> Result<Vec<Selector>> {
+        self.names.iter().map(|name| Selector::parse(name)).collect()
+    }
+}
+
+/// An entry as every command's JSON gives it.
+pub fn entry_json(entry: &Entry) -> Value {
+    json!({ "id": entry.id(), "path": entry.path, "line": entry.line, "text": entry.text, "source": entry.source(), "added": entry.added() })
+}

@@ -1,0 +1,132 @@
+use std::io::Read;
+
+use anyhow::{Context, Result, bail};
+use memrepo_memory::format::{Draft, Metadata};
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::{Remembered, summary};
+use memrepo_memory::screen::{Suspicion, suspect};
+use memrepo_memory::{RepoPath, limits};
+
+use super::{Outcome, entry_json};
+use crate::app::App;
+use crate::pattern;
+use crate::session::Session;
+
+/// Add or correct a fact, commit it, and give it to the harnesses
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo remember --project \"Tests need Postgres 17\" --source user")]
+pub struct Args {
+    /// The fact, or - to read it from standard input
+    #[arg(allow_hyphen_values = true)]
+    text: String,
+    /// Put it in this note instead of the root MEMORY.md
+    #[arg(long, conflicts_with = "project")]
+    topic: Option<String>,
+    /// Put it in the memory of the code project in the current folder
+    #[arg(long)]
+    project: bool,
+    /// Where the fact came from: a URL, a file, a person
+    #[arg(long)]
+    source: Option<String>,
+    /// The id of the entry that this corrects, whose place it takes
+    #[arg(long, value_name = "ID")]
+    replaces: Option<String>,
+    /// Save to this further repo instead of your own
+    #[arg(long, value_name = "REPO")]
+    to: Option<String>,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let draft = self.draft(app)?;
+        let topic = self.topic.as_deref().map(RepoPath::topic).transpose()?;
+        let project = self.project.then(|| {
+            app.checkout().filter(|checkout| checkout.root != crate::app::resolved(&app.env.home) || checkout.is_git)
+        });
+        let project = project
+            .map(|found| {
+                found.context(
+                    "this folder is no code project: run it in the project's checkout, or leave out `--project`",
+                )
+            })
+            .transpose()?;
+        let to = self.to.clone().or_else(|| Some(pattern::route(app, project.as_ref()?)?.to_owned()));
+        if let Some(checkout) = project.as_ref().filter(|checkout| to.is_none() && pattern::is_excluded(app, checkout))
+        {
+            bail!(
+                "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
+                app.show(&checkout.root)
+            );
+        }
+
+        let mut session = Session::edit(app)?;
+        let old = self.replaces.as_deref().map(|id| session.resolve_in(id, to.as_deref())).transpose()?;
+        let at = old.as_ref().map_or_else(|| session.shelf(to.as_deref()), |(at, _)| Ok(*at))?;
+        let shelf = &mut session.shelves[at];
+        shelf.require_writable()?;
+        let (action, Remembered { entry, is_new }) = match (&old, &project) {
+            (Some((_, old)), _) => {
+                (Action::Correct, Remembered { entry: shelf.tip.correct(old, &draft)?, is_new: true })
+            }
+            (None, Some(checkout)) => {
+                let scope = shelf.projects()?.scope(checkout);
+                shelf.tip.open_project(&scope, checkout)?;
+                (Action::Remember, shelf.tip.remember(&scope.memory_file(), &draft)?)
+            }
+            (None, None) => {
+                let path = topic.map_or_else(RepoPath::root, |topic| shelf.tip.spelled_as_held(&topic));
+                (Action::Remember, shelf.tip.remember(&path, &draft)?)
+            }
+        };
+        let subject = format!("{}: {}", if old.is_some() { "Correct" } else { "Remember" }, summary(&entry.text));
+        let commit =
+            shelf.commit(&Message { by: session.app.caller().map(str::to_owned), ..Message::new(action, subject) })?;
+
+        let verb = match (is_new, old.is_some(), session.preview) {
+            (false, ..) => "Already known as",
+            (_, _, true) => "Would save",
+            (_, true, _) => "Corrected to",
+            _ => "Remembered",
+        };
+        session.app.out.say(format!("{verb} {} in {}", entry.id(), session.shelves[at].label(&entry.path)));
+        session.places.iter_mut().for_each(|place| place.welcome(entry.fact));
+        let mut result = entry_json(&entry);
+        (result["new"], result["commit"]) = (is_new.into(), commit.map(|id| id.to_string()).into());
+        session.finish(result)
+    }
+
+    fn draft(&self, app: &App) -> Result<Draft> {
+        let mut text = self.text.clone();
+        if text == "-" {
+            let mut bytes = Vec::new();
+            std::io::stdin().take(limits::NEW_ENTRY_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            memrepo_memory::format::Unreadable::check(&bytes).context("cannot read standard input")?;
+            text = String::from_utf8_lossy(&bytes).into_owned();
+        } else if text.starts_with("--") && !text.contains(char::is_whitespace) {
+            bail!(
+                "there is no option {text}: see `memrepo remember --help`, or pass the text on standard input with `-`"
+            );
+        }
+        if text.len() > limits::NEW_ENTRY_BYTES {
+            bail!(
+                "the text is over the limit of {} KiB for one entry: save it as a file in the repo and run `memrepo commit`",
+                limits::NEW_ENTRY_BYTES >> 10
+            );
+        } else if text.contains(['\0', '\u{fffd}']) {
+            bail!("the text holds bytes that are not UTF-8 text: convert it to UTF-8 first");
+        }
+        let mut draft = Draft::from_input(&text)?;
+        let source = self.source.as_deref().or(app.caller().filter(|_| draft.meta.get(Metadata::SOURCE).is_none()));
+        draft.meta.unite(&Metadata::learned(source));
+        match suspect(&draft.markdown()) {
+            Some(Suspicion::Secret(kind)) => bail!(
+                "the text holds a secret ({kind}), so nothing was saved: keep the value in a password manager or a variable, and save only its name"
+            ),
+            Some(suspicion) => {
+                app.out.warn(format!("the text {suspicion}, so `recall` will find it but no harness will be given it"))
+            }
+            None => {}
+        }
+        Ok(draft)
+    }
+}

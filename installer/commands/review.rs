@@ -1,0 +1,192 @@
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use memrepo_memory::RepoPath;
+use memrepo_memory::format::{Entry, EntryId, Metadata, hash};
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::merge::original_of;
+use memrepo_memory::repo::Snapshot;
+use memrepo_memory::screen::Suspicion;
+use serde_json::{Value, json};
+
+use super::{Outcome, entry_json};
+use crate::app::App;
+use crate::engine::{Cause, Decision, Item};
+use crate::session::{Opening, Purpose, Session};
+
+/// List and settle disputes, held entries, and entries that a harness deleted
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo review\n  memrepo review 3f9a1c20be47 --keep")]
+pub struct Args {
+    /// An item, or one version in a dispute
+    #[arg(requires = "verdict")]
+    id: Option<String>,
+    /// Have it in the repo. For one version in a dispute, drop the others
+    #[arg(long, group = "verdict", requires = "id")]
+    keep: bool,
+    /// Do not have it in the repo
+    #[arg(long, group = "verdict", requires = "id")]
+    drop: bool,
+}
+
+/// A disagreement that a repo holds both sides of.
+pub struct Dispute {
+    shelf: usize,
+    id: EntryId,
+    sides: Sides,
+}
+
+enum Sides {
+    Entries(Vec<Entry>),
+    Files { original: RepoPath, other: RepoPath },
+}
+
+pub fn disputes(session: &Session) -> Result<Vec<Dispute>> {
+    let mut found = Vec::new();
+    for (shelf, tip) in session.shelves.iter().map(|shelf| &shelf.tip).enumerate() {
+        let mut by_tag: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
+        for entry in tip.disputed()? {
+            by_tag.entry(entry.dispute().unwrap_or_default().to_owned()).or_default().push(entry);
+        }
+        // The tag may be the id of one of the versions, so the dispute as a whole gets another.
+        let id = |name: &str| EntryId::from_parts(&[shelf as u64, hash(name.as_bytes())]);
+        found.extend(by_tag.into_iter().map(|(tag, entries)| Dispute {
+            shelf,
+            id: id(&tag),
+            sides: Sides::Entries(entries),
+        }));
+        let files = tip.paths().filter_map(|other| {
+            Some(Dispute {
+                shelf,
+                id: id(other.as_str()),
+                sides: Sides::Files { original: original_of(other)?, other: other.clone() },
+            })
+        });
+        found.extend(files);
+    }
+    Ok(found)
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        match &self.id {
+            Some(id) => settle(Session::edit(app)?, id, self.keep),
+            None => list(Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?),
+        }
+    }
+}
+
+fn list(mut session: Session) -> Result<Outcome> {
+    session.collect()?;
+    let (app, mut items) = (&*session.app, Vec::<Value>::new());
+    let indented = |text: &str| text.replace('\n', "\n    ");
+    for Dispute { shelf, id, sides } in disputes(&session)? {
+        let shelf = &session.shelves[shelf];
+        match sides {
+            Sides::Entries(entries) => {
+                app.out.say(format!(
+                    "{id}  disputed{}",
+                    if entries.len() == 1 { ": changed in one place and removed in another" } else { "" }
+                ));
+                entries.iter().for_each(|entry| {
+                    app.out.say(format!(
+                        "  {}  {}:{}\n    {}",
+                        entry.id(),
+                        shelf.label(&entry.path),
+                        entry.line,
+                        indented(&entry.text)
+                    ))
+                });
+                items.push(json!({ "id": id, "kind": "dispute", "repo": shelf.name, "versions": entries.iter().map(entry_json).collect::<Vec<_>>() }));
+            }
+            Sides::Files { original, other } => {
+                app.out.say(format!(
+                    "{id}  {} is another version of {original}. Keeping it replaces that",
+                    shelf.label(&other)
+                ));
+                items
+                    .push(json!({ "id": id, "kind": "file", "repo": shelf.name, "path": other, "original": original }));
+            }
+        }
+    }
+    for (harness, item) in session.items() {
+        let (kind, path) =
+            (if matches!(item.cause, Cause::Gone { .. }) { "deleted" } else { "held" }, app.show(&item.path));
+        let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
+        app.out.say(format!("{}  {kind}, {harness}, {path}{line}: it {}", item.id, item.cause));
+        item.text.iter().for_each(|text| app.out.say(format!("    {}", indented(text))));
+        items.push(json!({ "id": item.id, "kind": kind, "harness": harness, "path": path, "line": item.line, "reason": item.cause.to_string(), "text": item.text }));
+    }
+    app.out.say(match items.len() {
+        0 => "Nothing needs a decision.",
+        _ => "\n`memrepo review ID --keep` has it in the repo, and `--drop` does not. Keeping one version of a dispute drops the others.",
+    });
+    app.out.emit(json!({ "items": items }));
+    Ok(Outcome::Done)
+}
+
+fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
+    let items: Vec<Item> =
+        session.items().map(|(_, item)| item).filter(|item| item.id.matches(typed)).cloned().collect();
+    let is_named = |dispute: &Dispute| {
+        dispute.id.matches(typed)
+            || matches!(&dispute.sides, Sides::Entries(entries) if entries.iter().any(|entry| entry.id().matches(typed)))
+    };
+    let disputes: Vec<Dispute> = disputes(&session)?.into_iter().filter(is_named).collect();
+    let message =
+        Message { by: session.app.caller().map(str::to_owned), ..Message::new(Action::Review, "Settle a review item") };
+    match (&items[..], &disputes[..]) {
+        ([], []) => bail!("nothing awaits review under the id {typed:?}: `memrepo review` lists what does"),
+        ([], [dispute]) => {
+            let shelf = &mut session.shelves[dispute.shelf];
+            shelf.require_writable()?;
+            dispute.settle(&mut shelf.tip, typed, keep)?;
+            shelf.commit(&message)?;
+        }
+        ([item, rest @ ..], []) if rest.iter().all(|other| other.id == item.id) => match &item.cause {
+            Cause::Suspect(Suspicion::Secret(_)) if keep => bail!(
+                "a secret never goes into the repo: take it out of {} and the rest is collected, or use `--drop`",
+                session.app.show(&item.path)
+            ),
+            Cause::Gone { shelf, path, fact } if !keep => {
+                let shelf = &mut session.shelves[*shelf];
+                shelf.require_writable()?;
+                let entries: Vec<Entry> = shelf
+                    .tip
+                    .entries_in(path)?
+                    .into_iter()
+                    .filter(|entry| fact.is_none_or(|fact| entry.fact == fact))
+                    .collect();
+                shelf.tip.forget(&entries[..if fact.is_some() { entries.len().min(1) } else { entries.len() }])?;
+                shelf.commit(&message)?;
+                session.collect()?;
+            }
+            _ => session.collect_with(Some(Decision { item: item.id, keep }))?,
+        },
+        _ => bail!("more than one id starts with {typed:?}: give all 12 digits"),
+    }
+    session.app.out.say(format!("{} {typed}", if keep { "Kept" } else { "Dropped" }));
+    session.finish(json!({ "id": typed, "kept": keep }))
+}
+
+impl Dispute {
+    fn settle(&self, tip: &mut Snapshot, typed: &str, keep: bool) -> Result<()> {
+        match &self.sides {
+            Sides::Files { original, other } => {
+                if keep {
+                    tip.write(original, tip.read(other)?.unwrap_or_default())?;
+                }
+                tip.delete(other);
+                Ok(())
+            }
+            Sides::Entries(entries) => {
+                let is_named = |entry: &Entry| self.id.matches(typed) || entry.id().matches(typed);
+                let (kept, dropped): (Vec<Entry>, Vec<Entry>) =
+                    entries.iter().cloned().partition(|entry| is_named(entry) == keep);
+                tip.forget(&dropped)?;
+                // Dropping one of three versions leaves the other two in dispute.
+                if keep || kept.len() == 1 { tip.retag(&kept, |meta| meta.remove(Metadata::DISPUTED)) } else { Ok(()) }
+            }
+        }
+    }
+}

@@ -1,0 +1,52 @@
+use anyhow::Result;
+use serde_json::json;
+
+use super::{Outcome, install, review};
+use crate::app::App;
+use crate::output::count;
+use crate::session::{Opening, Purpose, Session};
+
+/// Show what each harness loads, what is left out and why, and what is waiting
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo status --json")]
+pub struct Args {}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
+        let (out, mut repos) = (session.app.out, Vec::new());
+        for shelf in &session.shelves {
+            let repo = shelf.repo()?;
+            let (entries, uncommitted) =
+                (shelf.tip.count_entries()?, if repo.is_interrupted() { Vec::new() } else { repo.uncommitted()? });
+            let mut facts = vec![count(entries, "entry", "entries")];
+            facts.extend((!uncommitted.is_empty()).then(|| {
+                format!("{} (run `memrepo commit`)", count(uncommitted.len(), "uncommitted file", "uncommitted files"))
+            }));
+            out.say(format!("{}   {}", session.app.show(&shelf.root), facts.join(", ")));
+            shelf
+                .tip
+                .unreadable()
+                .iter()
+                .for_each(|(path, why)| out.warn(format!("cannot read {}: {why}", shelf.label(path))));
+            repos.push(
+                json!({ "name": shelf.name, "path": shelf.root, "entries": entries, "uncommitted": uncommitted }),
+            );
+        }
+        session.collect()?;
+        session.adapt()?;
+        if session.reports().next().is_some() {
+            out.say("");
+            session.print_table(true);
+        }
+        let waiting = session.items().count() + review::disputes(&session)?.len();
+        if waiting > 0 {
+            out.say(format!("\n{} a decision: `memrepo review`", count(waiting, "item needs", "items need")));
+        }
+        if session.app.is_installed() || session.app.config.repo.is_none() {
+            install::mention(session.app, &install::unserved(session.app));
+        }
+        session.conclude(json!({ "repos": repos, "review": waiting }))?;
+        Ok(Outcome::Done)
+    }
+}

@@ -1,0 +1,133 @@
+//! Our marked block in somebody else's file. Taking it out gives back the file's exact bytes.
+
+use std::ops::Range;
+
+use anyhow::{Result, bail};
+use memrepo_memory::format::{BOM, line_ending};
+
+const BEGIN: &str = "<!-- memrepo:begin";
+const END: &str = "<!-- memrepo:end";
+/// In the first marker: the file had no final newline, so one was added before the block.
+const NO_FINAL_NEWLINE: &str = " no-eol";
+
+/// Whether a text could be taken for one of the markers.
+pub fn mentions_marker(text: &str) -> bool {
+    text.contains("memrepo:begin") || text.contains("memrepo:end")
+}
+
+pub struct Block {
+    /// From the first marker's line to the end of the second marker and its line ending.
+    pub whole: Range<usize>,
+    /// Between the markers' lines.
+    pub inside: Range<usize>,
+    added_newline: bool,
+}
+
+impl Block {
+    pub fn find(file: &[u8]) -> Result<Option<Self>> {
+        let (mut begins, mut ends) = (Vec::new(), Vec::new());
+        let mut start = if file.starts_with(BOM) { BOM.len() } else { 0 };
+        for (number, line) in file[start..].split_inclusive(|b| *b == b'\n').enumerate() {
+            for (marker, found) in [(BEGIN, &mut begins), (END, &mut ends)] {
+                if line.trim_ascii_start().starts_with(marker.as_bytes())
+                    && let Some(close) = line.windows(3).position(|three| three == b"-->")
+                {
+                    // Text that was typed after a marker, on its line, is somebody else's.
+                    let length = if line[close + 3..].trim_ascii().is_empty() { line.len() } else { close + 3 };
+                    found.push((number + 1, start..start + length));
+                }
+            }
+            start += line.len();
+        }
+        match (&begins[..], &ends[..]) {
+            ([], []) => Ok(None),
+            ([(_, begin)], [(_, end)]) if begin.start < end.start => {
+                let added_newline = String::from_utf8_lossy(&file[begin.clone()]).contains(NO_FINAL_NEWLINE);
+                Ok(Some(Self { whole: begin.start..end.end, inside: begin.end..end.start, added_newline }))
+            }
+            ([(line, _)], []) => bail!(
+                "the marker at line {line} has no end marker: put the line `{END} -->` back after memrepo's text, or delete the block"
+            ),
+            ([], [(line, _)]) => bail!(
+                "the end marker at line {line} has no begin marker: put the line `{BEGIN} -->` back before memrepo's text, or delete the block"
+            ),
+            _ => {
+                let lines = |found: &[(usize, Range<usize>)]| {
+                    found.iter().map(|(line, _)| line.to_string()).collect::<Vec<_>>().join(", ")
+                };
+                bail!(
+                    "memrepo's markers are doubled or out of order (begin at line {}; end at line {}): leave one begin marker and one end marker after it",
+                    lines(&begins),
+                    lines(&ends)
+                )
+            }
+        }
+    }
+}
+
+/// The file with `inside`, whose lines end in `\n` or in the file's own ending, as its block.
+pub fn put(file: &[u8], inside: &[u8], at_top: bool) -> Result<Vec<u8>> {
+    let eol = line_ending(file).as_bytes();
+    let lines = inside.split_inclusive(|b| *b == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
+    let inside: Vec<u8> = lines.flat_map(|line| [line.strip_suffix(b"\r").unwrap_or(line), eol].concat()).collect();
+    if let Some(block) = Block::find(file)? {
+        let ends_its_line = file[..block.inside.start].ends_with(b"\n");
+        return Ok([
+            &file[..block.inside.start],
+            if ends_its_line { b"" } else { eol },
+            &inside,
+            &file[block.inside.end..],
+        ]
+        .concat());
+    }
+    let (bom, text) = file.split_at(if file.starts_with(BOM) { BOM.len() } else { 0 });
+    let lacks_newline = !at_top && !text.is_empty() && !text.ends_with(b"\n");
+    let begin = format!("{BEGIN}{} -->", if lacks_newline { NO_FINAL_NEWLINE } else { "" });
+    let block = [begin.as_bytes(), eol, &inside, END.as_bytes(), b" -->", eol].concat();
+    let gap = eol.repeat(usize::from(!text.is_empty()) + usize::from(lacks_newline));
+    Ok(if at_top { [bom, &block, &gap, text].concat() } else { [file, &gap, &block].concat() })
+}
+
+/// The file without its block, and with `kept`, which others wrote inside it, in its place.
+pub fn take_out(file: &[u8], kept: &[u8]) -> Result<Vec<u8>> {
+    let Some(block) = Block::find(file)? else { return Ok(file.to_vec()) };
+    let (mut before, mut after) = (&file[..block.whole.start], &file[block.whole.end..]);
+    if !kept.is_empty() {
+        return Ok([before, kept, after].concat());
+    }
+    // The ending of the marker's own line is the one that was used around it.
+    let eol = line_ending(&file[block.whole.start..]).as_bytes();
+    if before.is_empty() || before == BOM {
+        after = after.strip_prefix(eol).unwrap_or(after);
+    } else if let Some(shorter) = before.strip_suffix(eol).filter(|shorter| shorter.ends_with(b"\n")) {
+        before = shorter.strip_suffix(eol).filter(|_| block.added_newline && after.is_empty()).unwrap_or(shorter);
+    }
+    Ok([before, after].concat())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn a_block_comes_out_without_a_trace(bits in prop::collection::vec(prop::sample::select(vec![BOM, b"a", b"\n", b"\r\n", b"\r", b" ", b"\xff", b"-->"]), 0..8), at_top: bool) {
+            let file = bits.concat();
+            let once = put(&file, b"one\n", at_top).unwrap();
+            let twice = put(&once, b"two\n\nlines\n", at_top).unwrap();
+            prop_assert_eq!(put(&twice, b"one\n", at_top).unwrap(), once);
+            prop_assert_eq!(take_out(&twice, b"").unwrap(), file);
+        }
+    }
+
+    #[test]
+    fn lines_added_around_and_inside_a_block_stay() {
+        let file = [&put(b"mine", b"ours\n", false).unwrap()[..], b"later\n"].concat();
+        assert_eq!(take_out(&file, b"").unwrap(), b"mine\nlater\n");
+        assert_eq!(take_out(&file, b"- inside\n").unwrap(), b"mine\n\n- inside\nlater\n");
+    }
+}

@@ -1,0 +1,491 @@
+//! Collect: judging what has changed in a harness since the ledger last saw it, and committing what is new.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memrepo_adapters::{Adapter, Shape};
+use memrepo_memory::format::{Draft, Fact, Identity, Kind, Metadata, stands_alone};
+use memrepo_memory::history::{Action, Message, pair_by_likeness};
+use memrepo_memory::repo::Placed;
+use memrepo_memory::screen::suspect;
+use memrepo_memory::{RepoPath, Scope};
+
+use super::contents::{Contents, Unit};
+use super::notes::OpenFolder;
+use super::store::{OpenStore, Role};
+use super::{Cause, Context, Item, Place, Report, copies, digest};
+use crate::output::count;
+use crate::shelf::Standing;
+use crate::state::ledger::{Seen, State};
+use crate::templates::SIGNATURE;
+
+impl Place {
+    /// Reads the site and commits what it has learned. A site that fails is reported and left alone.
+    /// With `is_blind`, new user-wide text waits.
+    pub fn collect(&mut self, cx: &mut Context, claimed: &mut BTreeSet<(PathBuf, bool)>, is_blind: bool) -> Result<()> {
+        self.is_open = false;
+        self.report.items.clear();
+        let before: Vec<_> = cx.shelves.iter().map(|shelf| shelf.tip.clone()).collect();
+        let gathered = self.open(cx, claimed).and_then(|()| self.gather(cx, is_blind));
+        if let Err(error) =
+            gathered.and_then(|()| cx.shelves.iter().try_for_each(|shelf| shelf.tip.require_no_secrets()))
+        {
+            cx.shelves.iter_mut().zip(before).for_each(|(shelf, tip)| shelf.tip = tip);
+            self.report.fail(&error);
+            return Ok(());
+        }
+        let name = self.adapter().name();
+        let (action, subject) = match cx.decision {
+            Some(_) => (Action::Review, format!("Keep what was held from {name}")),
+            None => (Action::Collect, format!("Collect from {name}")),
+        };
+        for shelf in cx.shelves.iter_mut() {
+            shelf.commit(&Message { by: Some(name.to_owned()), ..Message::new(action, &subject) })?;
+        }
+        self.record.stores = self.stores.iter().filter_map(|store| store.record(&store.memory)).collect();
+        self.folders.iter().for_each(|folder| folder.remember(&mut self.record));
+        self.is_open = true;
+        Ok(())
+    }
+
+    fn gather(&mut self, cx: &mut Context, is_blind: bool) -> Result<()> {
+        let adapter = self.adapter();
+        let is_excluded = cx.app.config.exclude.iter().any(|name| name == adapter.name() || *name == self.report.label);
+        if is_excluded {
+            self.report.note("nothing is collected from it: it is excluded in config.toml".to_owned());
+        }
+        for folder in &mut self.folders {
+            folder.may_collect &= !is_excluded;
+            folder.collect(cx, adapter.name(), &mut self.report)?;
+        }
+        let present: HashSet<Fact> = self
+            .stores
+            .iter()
+            .flat_map(|store| &store.contents)
+            .flat_map(|contents| &contents.units)
+            .map(|unit| unit.key)
+            .collect();
+        for store in self.stores.iter_mut().filter(|store| store.contents.is_some()) {
+            let folder = if let Role::ProjectIndex(at) = store.role { Some(&self.folders[at]) } else { None };
+            let (shelf, scope) = folder.map_or((0, Scope::User), |folder| (folder.shelf, folder.scope.clone()));
+            let may_collect = folder
+                .map_or(!is_excluded && !is_blind && (store.role != Role::Unlisted || store.is_ours()), |folder| {
+                    folder.may_collect
+                });
+            let mut previous = store.memory.seen.clone();
+            if let Some(described) = self.site.copies.as_ref().filter(|_| store.role == Role::Copy) {
+                previous.splice(0..0, copies::as_written(described, store, adapter, cx)?);
+            }
+            let home = cx.shelves[shelf].name.clone().unwrap_or_default();
+            if store.is_known && store.role != Role::Unlisted && store.memory.home != home {
+                // The project has been routed to another repo. What the old one was given stays there.
+                previous
+                    .iter_mut()
+                    .filter(|seen| seen.state == State::Own)
+                    .for_each(|seen| seen.state = State::Ignored);
+            }
+            if store.role != Role::Unlisted {
+                store.memory.home = home;
+            }
+            let framing = digest::framing_of(store, adapter, cx)?;
+            Inlet {
+                cx,
+                adapter,
+                report: &mut self.report,
+                folder,
+                shelf,
+                scope,
+                may_collect,
+                framing,
+                added: Vec::new(),
+                identities: HashSet::new(),
+            }
+            .read(store, &previous, &present)?;
+        }
+        Ok(())
+    }
+}
+
+/// One store being collected from.
+struct Inlet<'a, 'c> {
+    cx: &'a mut Context<'c>,
+    adapter: &'static dyn Adapter,
+    report: &'a mut Report,
+    folder: Option<&'a OpenFolder>,
+    shelf: usize,
+    scope: Scope,
+    may_collect: bool,
+    /// The text that the store's template would write around the entries.
+    framing: HashSet<Fact>,
+    added: Vec<Placed>,
+    identities: HashSet<Identity>,
+}
+
+impl Inlet<'_, '_> {
+    fn read(mut self, store: &mut OpenStore, previous: &[Seen], present: &HashSet<Fact>) -> Result<()> {
+        let Some(contents) = &store.contents else { return Ok(()) };
+        let matching = Matching::new(previous, contents);
+        let is_reset = matching.is_reset(previous, contents) && store.role != Role::Copy;
+        let replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
+        let mut judged = Vec::with_capacity(contents.units.len());
+        let mut times: HashMap<Fact, usize> = HashMap::new();
+        contents.units.iter().for_each(|unit| *times.entry(unit.key).or_default() += 1);
+        // A file by our name that shows no sign of us is somebody's own.
+        let is_marked = store.is_ours()
+            && (store.is_known
+                || !contents.framing.is_empty()
+                || store.role == Role::Copy && self.holds_known_text(contents)?);
+        for (at, unit) in contents.units.iter().enumerate() {
+            let prior = matching.prior[at].map(|index| previous[index]);
+            let situation = Situation {
+                store,
+                prior,
+                replaced: replaced.get(&at).map(|index| previous[*index]),
+                recurs: times[&unit.key] > 1,
+                is_marked,
+            };
+            judged.push(self.judge(unit, &situation)?);
+        }
+        self.commit_to_tip()?;
+
+        let vanished = matching
+            .vanished(previous)
+            .filter(|index| !replaced.values().any(|paired| paired == index))
+            .map(|index| previous[index]);
+        let mut seen: Vec<Seen> = contents
+            .framing
+            .iter()
+            .map(|key| Seen::new(*key, *key, State::Framing))
+            .chain(judged.iter().copied())
+            .collect();
+        let memory = &mut store.memory;
+        memory.reset = is_reset
+            || (memory.reset
+                && matching.prior.iter().flatten().all(|index| !previous[*index].unsure)
+                && contents.framing.is_empty());
+        if memory.reset {
+            // A harness that was caught in mid-write, or an old copy put back, finds its entries remembered.
+            let absent = (0..previous.len()).filter(|index| !matching.is_present[*index]);
+            seen.extend(absent.map(|index| Seen { unsure: true, ..previous[index] }));
+        } else if !contents.is_missing && store.role != Role::Unlisted {
+            for lost in vanished.filter(|lost| !present.contains(&lost.key)) {
+                memory.declined.insert(lost.fact);
+                memory.gone.insert(lost.fact);
+            }
+            memory.declined.extend(replaced.values().map(|index| previous[*index].fact));
+        }
+        for unit in &judged {
+            memory.declined.remove(&unit.fact);
+        }
+        seen.retain(|seen| store.role != Role::Copy || !seen.state.is_ours());
+        (memory.seen, store.judged) = (seen, judged);
+        self.list_gone(store)
+    }
+
+    fn holds_known_text(&self, contents: &Contents) -> Result<bool> {
+        for unit in contents.units.iter().filter(|unit| unit.kind.is_stated()) {
+            if !matches!(self.standing(unit.key)?, Standing::Unknown) {
+                return Ok(true);
+            }
+        }
+        Ok(contents.units.iter().all(|unit| unit.draft.is_none()))
+    }
+
+    fn standing(&self, fact: Fact) -> Result<Standing> {
+        self.cx.shelves[self.shelf].standing(&self.scope, fact)
+    }
+
+    /// For each new unit that stands where an entry has gone, that entry's place among the previous.
+    fn pair(&self, matching: &Matching, previous: &[Seen], units: &[Unit]) -> Result<HashMap<usize, usize>> {
+        let mut pairs = HashMap::new();
+        for [gone, came] in
+            matching.gaps(previous, units).into_values().filter(|gap| gap.iter().all(|side| !side.is_empty()))
+        {
+            let (mut candidates, mut texts) = (Vec::new(), Vec::new());
+            for index in gone {
+                match self.standing(previous[index].fact)? {
+                    Standing::Current(entry) if entry.kind == Kind::IndexLine => continue,
+                    Standing::Current(entry) => texts.push(entry.text.clone()),
+                    _ => texts.push(String::new()),
+                }
+                candidates.push(index);
+            }
+            let new: Vec<&str> = came.iter().filter_map(|at| Some(units[*at].draft.as_ref()?.text.as_str())).collect();
+            let old: Vec<&str> = texts.iter().map(String::as_str).collect();
+            pairs.extend(pair_by_likeness(&old, &new).into_iter().map(|(old, new)| (came[new], candidates[old])));
+        }
+        Ok(pairs)
+    }
+
+    fn judge(&mut self, unit: &Unit, situation: &Situation) -> Result<Seen> {
+        let Situation { store, prior, is_marked, .. } = *situation;
+        let draft = unit
+            .draft
+            .as_ref()
+            .map(|draft| self.folder.map_or_else(|| draft.clone(), |folder| folder.links.draft_to_repo(draft)));
+        let fact = if self.folder.is_some() { draft.as_ref().map_or(unit.key, Draft::fact) } else { unit.key };
+        if let Some(prior) = prior {
+            let state = match prior.state {
+                State::Own if store.role == Role::Unlisted && !store.is_ours() => Some(State::Own),
+                State::Own => match self.standing(prior.fact)? {
+                    Standing::Current(_) | Standing::Removed => Some(State::Own),
+                    Standing::Declined => Some(State::Ignored),
+                    // The repo has been replaced by one that never had it.
+                    Standing::Unknown => None,
+                },
+                State::Waiting | State::StaleEdit => None,
+                settled => Some(settled),
+            };
+            if let Some(state) = state {
+                return Ok(Seen::new(unit.key, prior.fact, state));
+            }
+        }
+        let is_recognised = is_marked && store.goes_by_content();
+        let is_pointer = !store.is_known
+            && matches!(store.store.shape, Shape::List { .. })
+            && draft.as_ref().is_some_and(|draft| draft.text.starts_with(SIGNATURE));
+        let state = match draft {
+            _ if is_pointer || (self.framing.contains(&unit.key) && (is_marked || unit.signed)) => State::Framing,
+            None if is_recognised || (is_marked && unit.kind == Kind::Frontmatter) => State::Framing,
+            None if is_marked
+                && unit.kind == Kind::IndexLine
+                && matches!(self.standing(fact)?, Standing::Current(_)) =>
+            {
+                State::Placed
+            }
+            None => State::Ignored,
+            Some(_) if unit.signed && store.store.shape == Shape::Markdown => State::Ignored,
+            Some(draft) => self.judge_new(unit, draft, fact, situation)?,
+        };
+        Ok(Seen::new(unit.key, fact, state))
+    }
+
+    /// The table of cases for text that the ledger does not vouch for. The first that fits applies.
+    fn judge_new(&mut self, unit: &Unit, mut draft: Draft, fact: Fact, situation: &Situation) -> Result<State> {
+        let Situation { store, prior, replaced, recurs, is_marked } = *situation;
+        let path = &store.store.path;
+        let standing = self.standing(fact)?;
+        let identity = Identity::at(&self.inbox()?, &unit.sections, &draft.text, fact);
+        match &standing {
+            // "Status: done" under another heading is another fact.
+            Standing::Current(_)
+                if (recurs || !stands_alone(&draft.text))
+                    && self.cx.shelves[self.shelf].tip.same_as(&self.inbox()?, &unit.sections, &draft)?.is_none()
+                    && draft.kind != Kind::IndexLine
+                    && !unit.sections.is_empty() => {}
+            Standing::Current(_) => return Ok(if is_marked && prior.is_none() { State::Placed } else { State::Own }),
+            _ if standing.is_past() && is_marked && store.goes_by_content() && prior.is_none() => {
+                return Ok(State::Placed);
+            }
+            Standing::Unknown if self.cx.is_elsewhere(self.shelf, &self.scope, fact)? => {
+                return Ok(if is_marked { State::Placed } else { State::Ignored });
+            }
+            _ => {}
+        }
+        if !self.may_collect {
+            return Ok(State::Waiting);
+        }
+        if unit.damaged {
+            self.report.note(format!(
+                "{}:{} is not valid UTF-8, so it is not collected: retype that entry",
+                self.cx.app.show(path),
+                unit.line
+            ));
+            return Ok(State::Waiting);
+        }
+        let old = replaced.map(|old| self.standing(old.fact)).transpose()?;
+        let is_stale_edit = prior.is_some_and(|prior| prior.state == State::StaleEdit)
+            || old.as_ref().is_some_and(|old| !matches!(old, Standing::Current(_)));
+        let shown = draft.markdown();
+        let cause = suspect(&format!("{}\n{shown}", unit.sections.join("\n"))).map(Cause::Suspect);
+        let cause = cause
+            .or(standing.is_past().then_some(Cause::Stale))
+            .or(is_stale_edit.then_some(Cause::StaleEdit))
+            .or(unit.signed.then_some(Cause::EditedFraming));
+        if let Some(folder) =
+            self.folder.filter(|_| draft.kind == Kind::IndexLine && matches!(cause, None | Some(Cause::Stale)))
+        {
+            return folder.collect_index_line(self.cx, &draft, cause.is_some());
+        }
+        if let Some(cause) = cause {
+            let item = Item::held(path, unit.key.0, unit.line, cause, &draft.text);
+            match self.cx.decided(item.id) {
+                Some(true) => {}
+                Some(false) => return Ok(State::Dropped),
+                None => {
+                    self.report.items.push(item);
+                    return Ok(if is_stale_edit { State::StaleEdit } else { State::Waiting });
+                }
+            }
+        }
+        if draft.kind == Kind::IndexLine {
+            // A link to one of the harness's own files means nothing in the repo.
+            return Ok(State::Ignored);
+        }
+        draft.meta = learned_from(self.adapter, &draft.meta, store.store.shape == Shape::Markdown);
+        if let Some(Standing::Current(old)) = old {
+            let dispute = old.dispute().map_or_else(|| old.id().to_string(), str::to_owned);
+            draft.meta.set(Metadata::DISPUTED, &dispute);
+            self.cx.shelves[self.shelf].tip.retag(&[old], |meta| meta.set(Metadata::DISPUTED, &dispute))?;
+        }
+        if self.identities.insert(identity) {
+            self.added.push(Placed {
+                sections: unit
+                    .sections
+                    .iter()
+                    .filter(|section| !section.eq_ignore_ascii_case("index"))
+                    .cloned()
+                    .collect(),
+                draft,
+            });
+        }
+        Ok(State::Own)
+    }
+
+    fn inbox(&self) -> Result<RepoPath> {
+        if self.scope == Scope::User { RepoPath::learned(self.adapter.name()) } else { Ok(self.scope.memory_file()) }
+    }
+
+    fn commit_to_tip(&mut self) -> Result<()> {
+        if self.added.is_empty() {
+            return Ok(());
+        }
+        let inbox = self.inbox()?;
+        let tip = &mut self.cx.shelves[self.shelf].tip;
+        if let Some(folder) = self.folder {
+            tip.open_project(&self.scope, &folder.checkout)?;
+        }
+        tip.add(&inbox, &self.added)?;
+        *self.report.collected.entry(self.folder.map(|folder| folder.title.clone())).or_default() += self.added.len();
+        Ok(())
+    }
+
+    /// Lists what the harness dropped, and forgets about drops whose entries have left the repo too.
+    fn list_gone(&mut self, store: &mut OpenStore) -> Result<()> {
+        let memory = &mut store.memory;
+        memory.gone.retain(|fact| memory.declined.contains(fact));
+        for fact in memory.declined.clone() {
+            let Standing::Current(entry) = self.standing(fact)? else {
+                memory.gone.remove(&fact);
+                if !self.cx.is_elsewhere(self.shelf, &self.scope, fact)? {
+                    memory.declined.remove(&fact);
+                }
+                continue;
+            };
+            let id = Item::id_of(&store.store.path, !fact.0);
+            if entry.kind == Kind::IndexLine || entry.path.is_archived() || self.cx.decided(id).is_some() {
+                memory.gone.remove(&fact);
+            } else if memory.gone.contains(&fact) {
+                let cause = Cause::Gone { shelf: self.shelf, path: entry.path.clone(), fact: Some(fact) };
+                self.report.items.push(Item {
+                    id,
+                    cause,
+                    path: store.store.path.clone(),
+                    line: None,
+                    text: Some(entry.text.clone()),
+                });
+            }
+        }
+        if memory.reset && !self.cx.refill {
+            let lost = count(
+                memory
+                    .seen
+                    .iter()
+                    .filter(|seen| seen.unsure && matches!(seen.state, State::Own | State::Placed))
+                    .count(),
+                "entry",
+                "entries",
+            );
+            self.report.warn(format!(
+                "{} was reset. The repo still has its {lost}: `memrepo adapt` refills it",
+                self.cx.app.show(&store.store.path)
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// The metadata of an entry that is being collected. An adapter gives a conversation's id as its `source`.
+pub fn learned_from(adapter: &dyn Adapter, found: &Metadata, by_adapter: bool) -> Metadata {
+    let conversation = found.get(Metadata::CONVERSATION).filter(|_| by_adapter);
+    let mut meta = Metadata::learned(Some(
+        &conversation.map_or(adapter.name().to_owned(), |id| format!("{}:{id}", adapter.name())),
+    ));
+    meta.unite(found);
+    meta.remove(Metadata::DISPUTED);
+    if conversation.is_some() {
+        meta.remove(Metadata::CONVERSATION);
+    }
+    meta
+}
+
+#[derive(Clone, Copy)]
+struct Situation<'a> {
+    store: &'a OpenStore,
+    /// What the ledger says of this text.
+    prior: Option<Seen>,
+    /// The entry that stood in its place.
+    replaced: Option<Seen>,
+    /// The store has the same text again.
+    recurs: bool,
+    /// It stands in a file or block that we are known to have written.
+    is_marked: bool,
+}
+
+/// Which units are which of those seen before.
+struct Matching {
+    prior: Vec<Option<usize>>,
+    is_present: Vec<bool>,
+}
+
+impl Matching {
+    fn new(previous: &[Seen], contents: &Contents) -> Self {
+        let mut free: HashMap<Fact, VecDeque<usize>> = HashMap::new();
+        previous.iter().enumerate().for_each(|(index, seen)| free.entry(seen.key).or_default().push_back(index));
+        let mut is_present = vec![false; previous.len()];
+        let mut take = |key: &Fact| free.get_mut(key)?.pop_front().inspect(|index| is_present[*index] = true);
+        contents.framing.iter().for_each(|key| _ = take(key));
+        let prior = contents.units.iter().map(|unit| take(&unit.key)).collect();
+        Self { prior, is_present }
+    }
+
+    /// The entries that were certainly there, and are not now.
+    fn vanished<'a>(&'a self, previous: &'a [Seen]) -> impl Iterator<Item = usize> + 'a {
+        (0..previous.len()).filter(|index| {
+            !self.is_present[*index]
+                && !previous[*index].unsure
+                && matches!(previous[*index].state, State::Placed | State::Own)
+        })
+    }
+
+    fn is_reset(&self, previous: &[Seen], contents: &Contents) -> bool {
+        let counts = |seen: &&Seen| !seen.unsure && matches!(seen.state, State::Placed | State::Own | State::Framing);
+        let is_any_left =
+            previous.iter().zip(&self.is_present).any(|(seen, is_present)| *is_present && seen.state != State::Ignored);
+        !is_any_left && previous.iter().filter(counts).count() >= if contents.is_missing { 1 } else { 2 }
+    }
+
+    /// The vanished entries and the new ones between each two units that stayed.
+    fn gaps(&self, previous: &[Seen], units: &[Unit]) -> BTreeMap<Option<usize>, [Vec<usize>; 2]> {
+        let mut gaps: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
+        let (stayed, vanished): (HashSet<usize>, HashSet<usize>) =
+            (self.prior.iter().flatten().copied().collect(), self.vanished(previous).collect());
+        let mut anchor = None;
+        for index in 0..previous.len() {
+            if stayed.contains(&index) {
+                anchor = Some(index);
+            } else if vanished.contains(&index) {
+                gaps.entry(anchor).or_default()[0].push(index);
+            }
+        }
+        anchor = None;
+        for (at, unit) in units.iter().enumerate() {
+            anchor = self.prior[at].or(anchor);
+            if self.prior[at].is_none() && unit.draft.as_ref().is_some_and(|draft| draft.kind.is_entry()) {
+                gaps.entry(anchor).or_default()[1].push(at);
+            }
+        }
+        gaps
+    }
+}

@@ -1,0 +1,227 @@
+//! Finding the sites to serve, and opening their stores.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use memrepo_adapters::{Root, Shape, Site, Store};
+use memrepo_memory::project::Checkout;
+
+use super::notes::OpenFolder;
+use super::store::{OpenStore, Role};
+use super::{Context, Place, Report, Selector, committer, copies};
+use crate::app::{App, resolved};
+use crate::pattern;
+use crate::state::ledger::{Ledger, SiteRecord};
+use crate::state::{self};
+
+/// The roots of every harness in the config, not described yet.
+///
+/// Roots are remembered, and new ones are only taken on with `discover`. Otherwise a command that an agent
+/// runs under another profile's variables would start collecting from that profile unasked.
+pub fn places(app: &App, ledger: &Ledger, discover: impl Fn(&Selector) -> bool) -> Result<Vec<Place>> {
+    let mut places: Vec<Place> = Vec::new();
+    let mut selectors = app.config.harnesses.iter().map(|text| Selector::parse(text)).collect::<Result<Vec<_>>>()?;
+    // A root that was asked for by name is served under that name, which may carry the user's consent.
+    selectors.sort_by_key(|selector| {
+        (
+            memrepo_adapters::ADAPTERS.iter().position(|adapter| adapter.name() == selector.adapter.name()),
+            selector.named.is_none(),
+        )
+    });
+    for selector in selectors {
+        let mut records = ledger.sites.get(&selector.to_string()).cloned().unwrap_or_default();
+        let (mut found, mut failure) = (Vec::new(), None);
+        if discover(&selector) || !records.iter().any(|record| record.root.dir.exists()) {
+            match selector.adapter.roots(&app.env, selector.named.as_deref()) {
+                Ok(roots) => found = roots,
+                Err(error) => failure = Some(error),
+            }
+        }
+        for root in &found {
+            match records.iter_mut().find(|record| is_same(&record.root, root)) {
+                Some(record) => record.root = root.clone(),
+                None => {
+                    let siblings =
+                        ledger.sites.iter().filter(|(name, _)| name.split(':').next() == Some(selector.adapter.name()));
+                    let known = siblings.flat_map(|(_, records)| records).find(|record| is_same(&record.root, root));
+                    records.push(SiteRecord {
+                        root: root.clone(),
+                        ..known.cloned().unwrap_or_else(|| SiteRecord::new(root.clone()))
+                    });
+                }
+            }
+        }
+        let is_absent = records.is_empty();
+        for record in records.into_iter().chain(is_absent.then(|| SiteRecord::new(Root::default()))) {
+            let is_served = |other: &Place| {
+                other.adapter().name() == selector.adapter.name() && is_same(&other.record.root, &record.root)
+            };
+            if !is_absent && places.iter().any(is_served) {
+                continue;
+            }
+            let is_here = found.contains(&record.root) || record.root.dir.exists();
+            let mut place = Place::new(selector.clone(), record, !is_absent);
+            match &failure {
+                Some(error) => place.report.fail(error),
+                None if !is_here => {
+                    place.report.skipped =
+                        Some("not found here: install it and start it once, then run `memrepo adapt`".into())
+                }
+                None => {}
+            }
+            place.is_present = is_here && failure.is_none();
+            places.push(place);
+        }
+    }
+    Ok(places)
+}
+
+fn is_same(a: &Root, b: &Root) -> bool {
+    a.dir == b.dir
+}
+
+/// The code projects on this machine: where commands have run, and where harnesses say that they have.
+pub fn checkouts(app: &App, places: &[Place]) -> Vec<Checkout> {
+    let mut folders = state::checkouts::known(&app.state_dir);
+    folders.push(app.env.cwd.clone());
+    for place in places.iter().filter(|place| place.is_present()) {
+        let recorded = place.adapter().recorded_checkouts(&place.record.root, &app.env, &folders);
+        folders.extend(recorded);
+    }
+    let folders: BTreeSet<PathBuf> = folders.into_iter().collect();
+    let mut found: Vec<Checkout> = folders
+        .iter()
+        .filter_map(|folder| Checkout::of(folder))
+        .filter(|checkout| !app.is_memory(&checkout.root))
+        .collect();
+    found.sort_by(|a, b| a.root.cmp(&b.root));
+    found.dedup();
+    found
+}
+
+impl Place {
+    fn new(selector: Selector, record: SiteRecord, is_remembered: bool) -> Self {
+        let label =
+            Selector { named: record.root.name.clone().or(selector.named.clone()), ..selector.clone() }.to_string();
+        Self {
+            selector,
+            site: Site::default(),
+            record,
+            report: Report { label, ..Report::default() },
+            is_remembered,
+            is_selected: true,
+            is_leaving: false,
+            is_busy: false,
+            is_open: false,
+            is_present: false,
+            stores: Vec::new(),
+            folders: Vec::new(),
+            committed: None,
+        }
+    }
+
+    /// Whether the harness is here and its configuration could be read.
+    pub fn is_present(&self) -> bool {
+        self.is_present
+    }
+
+    /// Asks the adapter what is here.
+    pub fn describe(&mut self, app: &App, checkouts: &[Checkout], tool: &str) {
+        if !self.is_present() {
+            return;
+        }
+        let served: Vec<String> =
+            app.config.harnesses.iter().filter_map(|text| text.split(':').next().map(str::to_owned)).collect();
+        let inline = app.config.options(self.adapter().name()).inline;
+        match self.adapter().describe(
+            &self.record.root,
+            &memrepo_adapters::Context { env: &app.env, checkouts, tool, served: &served, inline },
+        ) {
+            Ok(site) => self.site = site,
+            Err(error) => self.report.fail(&error),
+        }
+        self.is_present = self.report.errors.is_empty() && self.site.waiting.is_none();
+        self.report.skipped = self.site.waiting.clone();
+        self.is_remembered &= self.site.waiting.is_none() || !self.record.stores.is_empty();
+        self.report.notes.extend(self.site.notes.iter().cloned());
+    }
+
+    /// Keeps later sites off the files of one that this command does not work on.
+    pub fn claim(&self, claimed: &mut BTreeSet<(PathBuf, bool)>) {
+        claimed.extend(self.site.stores.iter().map(|store| claim(&store.path, &store.shape)));
+    }
+
+    /// Reads every store. `claimed` holds the files that earlier sites have, since users link one file to several harnesses.
+    pub(super) fn open(&mut self, cx: &Context, claimed: &mut BTreeSet<(PathBuf, bool)>) -> Result<()> {
+        (self.stores, self.folders, self.committed) = Default::default();
+        if let Some(tree) = self.site.git.clone() {
+            self.committed = committer::committed_if_dirty(&tree, cx.preview)
+                .with_context(|| format!("cannot read {}", cx.app.show(&tree)))?;
+        }
+        let mut wanted: Vec<(Store, Role)> =
+            self.site.stores.iter().map(|store| (store.clone(), Role::Plain)).collect();
+        wanted.extend(self.site.copies.iter().flat_map(copies::existing));
+        for at in 0..self.site.projects.len() {
+            if let Some(folder) = self.open_folder(cx, at)? {
+                wanted.push((folder.index_store(), Role::ProjectIndex(self.folders.len())));
+                self.folders.push(folder);
+            }
+        }
+        for folder in &self.site.unmatched {
+            self.report.note(format!(
+                "{} is not collected, as it matches no one project here: run `memrepo status` in its project",
+                cx.app.show(folder)
+            ));
+        }
+        // What the ledger knows and the adapter no longer lists is emptied of our text.
+        let listed: BTreeSet<_> = wanted.iter().map(|(store, _)| claim(&store.path, &store.shape)).collect();
+        let left = self.record.stores.iter().filter(|record| !listed.contains(&claim(&record.path, &record.shape)));
+        wanted.extend(left.map(|record| {
+            (
+                Store { path: record.path.clone(), shape: record.shape.clone(), outlet: None, writable: true },
+                Role::Unlisted,
+            )
+        }));
+        // The text around a block is edited before the block is.
+        wanted.sort_by_key(|(store, _)| matches!(store.shape, Shape::Block { .. }));
+        for (store, role) in wanted {
+            let (real, shown) = (claim(&store.path, &store.shape), cx.app.show(&store.path));
+            if cx.app.is_memory(&real.0) {
+                self.report.note(format!(
+                    "{shown} leads into the memory repo, so it is left alone: replace the link with a regular file"
+                ));
+            } else if claimed.insert(real) {
+                let store = OpenStore::new(self, cx, store, role);
+                self.stores.push(store);
+            } else if store.outlet.is_some() {
+                self.report.note(format!("{shown} is also another harness's file, and is served once"));
+            }
+        }
+        Ok(())
+    }
+
+    fn open_folder(&mut self, cx: &Context, at: usize) -> Result<Option<OpenFolder>> {
+        let described = &self.site.projects[at];
+        let (dir, checkout) = (&described.dir, &described.checkout);
+        let route = pattern::route(cx.app, checkout);
+        let shelf = cx.shelves.iter().position(|shelf| shelf.name.as_deref() == route);
+        let why_not = match shelf {
+            _ if pattern::is_excluded(cx.app, checkout) => "it is excluded in config.toml",
+            _ if cx.app.is_memory(&resolved(dir)) => "it leads into the memory repo",
+            _ if self.folders.iter().any(|folder| folder.dir == *dir) => return Ok(None),
+            None => "the repo that it is routed to cannot be used just now",
+            Some(shelf) if !dir.exists() && cx.shelves[shelf].projects()?.find(checkout).is_none() => return Ok(None),
+            Some(shelf) => return OpenFolder::open(described, shelf, cx, &self.record, &mut self.report).map(Some),
+        };
+        if dir.exists() {
+            self.report.note(format!("the memory of {} is not collected: {why_not}", cx.app.show(&checkout.root)));
+        }
+        Ok(None)
+    }
+}
+
+/// What makes two stores the same one: the real file, and whether it is the block in it.
+pub(super) fn claim(path: &Path, shape: &Shape) -> (PathBuf, bool) {
+    (resolved(path), matches!(shape, Shape::Block { .. }))
+}

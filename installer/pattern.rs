@@ -1,0 +1,34 @@
+//! The patterns that exclude projects or route them to a repo.
+
+use memrepo_memory::project::Checkout;
+use memrepo_memory::remote_url::RemoteUrl;
+use wildmatch::WildMatch;
+
+use crate::app::App;
+
+/// Whether a pattern covers a checkout. One that starts like a path is held against its folder, and
+/// any against its remote. `*` stands for anything, and a pattern covers all that lies below it.
+pub fn covers(app: &App, pattern: &str, checkout: &Checkout) -> bool {
+    let matches = |pattern: &str, text: &str| {
+        let (pattern, text) = (pattern.replace('\\', "/"), text.replace('\\', "/"));
+        let pattern = pattern.trim_end_matches('/');
+        [pattern.to_owned(), format!("{pattern}/*")]
+            .iter()
+            .any(|form| WildMatch::new_case_insensitive(form).matches(&text))
+    };
+    let is_path = pattern.starts_with('~') || std::path::Path::new(pattern).is_absolute();
+    let by_folder =
+        is_path && matches(&app.configured_path(pattern).to_string_lossy(), &checkout.root.to_string_lossy());
+    by_folder || checkout.remote.as_ref().is_some_and(|remote| matches(&RemoteUrl::parse(pattern).normalised(), remote))
+}
+
+pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
+    app.config.exclude.iter().any(|pattern| covers(app, pattern, checkout))
+}
+
+/// The name of the repo that a project's memory is routed to, if not the user's own.
+pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
+    let mut routed =
+        app.other_repos().filter(|(_, _, other)| other.projects.iter().any(|pattern| covers(app, pattern, checkout)));
+    routed.next().map(|(name, ..)| name.as_str())
+}

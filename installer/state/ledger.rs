@@ -1,0 +1,262 @@
+//! The ledger: what was last written to, and last seen in, each harness file. It holds hashes, never memory.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use memrepo_adapters::{Root, Shape};
+use memrepo_memory::atomic;
+use memrepo_memory::format::Fact;
+use serde::{Deserialize, Serialize};
+
+const FILE: &str = "ledger.json";
+const VERSION: u64 = 1;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Ledger {
+    version: u64,
+    /// The command by which digests name memrepo.
+    pub tool: Option<String>,
+    pub tool_copy: Option<ToolCopy>,
+    /// By the name under which the config lists the harness.
+    pub sites: BTreeMap<String, Vec<SiteRecord>>,
+    /// Skills folders that hold our skill.
+    pub skills: BTreeSet<PathBuf>,
+    /// Folders and lock files that we created, which `uninstall` removes if they are empty.
+    pub created: BTreeSet<PathBuf>,
+    /// The file as it was last read or written.
+    #[serde(skip)]
+    saved: Vec<u8>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolCopy {
+    pub path: PathBuf,
+    /// From the size and time of the binary that it was copied from.
+    pub stamp: u64,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct SiteRecord {
+    pub root: Root,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub stores: Vec<Record>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub notes: BTreeMap<PathBuf, NoteRecord>,
+    /// Files of ours that hold no memory, with hashes of what we wrote or were about to write there.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub fixed: BTreeMap<PathBuf, Vec<u64>>,
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub granted: BTreeMap<PathBuf, Granted>,
+}
+
+impl SiteRecord {
+    pub fn new(root: Root) -> Self {
+        Self { root, stores: Vec::new(), notes: BTreeMap::new(), fixed: BTreeMap::new(), granted: BTreeMap::new() }
+    }
+}
+
+/// What `--allow-writes` put into a JSON file of the user's.
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Granted {
+    pub created: bool,
+    /// The exact text of each insertion, so that taking it out restores the file's bytes.
+    pub inserted: Vec<String>,
+    /// The keys of each array, and the strings added to it.
+    pub values: Vec<(Vec<String>, String)>,
+}
+
+/// One store.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Record {
+    pub path: PathBuf,
+    pub shape: Shape,
+    #[serde(flatten)]
+    pub memory: Memory,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Memory {
+    /// The repo and project that its entries belong to, where that is not the user's own memory.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub home: String,
+    /// A hash of the whole file as it was last seen or written.
+    pub hash: u64,
+    /// That hash is of our own writing, so the file needs no backup while it holds.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub written: bool,
+    /// For a copy, the version of what it was rendered from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<u64>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub seen: Vec<Seen>,
+    /// Facts that were taken out of it, and are not placed there again.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub declined: BTreeSet<Fact>,
+    /// Those of them that nobody has decided about yet.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub gone: BTreeSet<Fact>,
+    /// It was emptied or deleted, and stays so until an explicit `adapt`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub reset: bool,
+    /// The file was there before our first write, so it is never deleted.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub existed: bool,
+}
+
+/// One unit of a store.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Seen {
+    /// The hash of its text as the harness has it.
+    pub key: Fact,
+    /// The hash of its text as the repo has it, which differs where links are translated.
+    pub fact: Fact,
+    pub state: State,
+    /// A write that adds or removes it may not have happened, so its absence means nothing.
+    pub unsure: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum State {
+    /// An entry of the repo that we put there.
+    Placed,
+    /// Our own prose or headings.
+    Framing,
+    /// The harness's own, and in the repo.
+    Own,
+    /// The harness's own, and not in the repo yet. It is judged again each time.
+    Waiting,
+    /// An edit of text that the repo has removed.
+    StaleEdit,
+    /// The harness's own, and never to be collected.
+    Ignored,
+    /// The user chose to drop it: removed where we may write, and ignored elsewhere.
+    Dropped,
+}
+
+impl State {
+    const CODES: [(Self, char); 7] = [
+        (Self::Placed, 'p'),
+        (Self::Framing, 'f'),
+        (Self::Own, 'o'),
+        (Self::Waiting, 'w'),
+        (Self::StaleEdit, 's'),
+        (Self::Ignored, 'i'),
+        (Self::Dropped, 'd'),
+    ];
+
+    pub fn is_ours(self) -> bool {
+        matches!(self, Self::Placed | Self::Framing)
+    }
+}
+
+impl Seen {
+    pub fn new(key: Fact, fact: Fact, state: State) -> Self {
+        Self { key, fact, state, unsure: false }
+    }
+}
+
+/// Written as the state's letter (a capital if unsure), the key, and the fact if it differs.
+impl From<Seen> for String {
+    fn from(seen: Seen) -> Self {
+        let code = State::CODES.iter().find(|(state, _)| *state == seen.state).map_or('w', |(_, code)| *code);
+        let fact = if seen.fact == seen.key { Self::new() } else { format!(":{}", seen.fact) };
+        format!("{}:{}{fact}", if seen.unsure { code.to_ascii_uppercase() } else { code }, seen.key)
+    }
+}
+
+impl TryFrom<String> for Seen {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let parse = || {
+            let mut parts = text.split(':');
+            let code = parts.next()?.chars().next()?;
+            let state = State::CODES.iter().find(|(_, held)| held.eq_ignore_ascii_case(&code))?.0;
+            let mut facts = parts.map(|hex| u64::from_str_radix(hex, 16).ok().map(Fact));
+            let key = facts.next()??;
+            Some(Self { key, fact: facts.next().unwrap_or(Some(key))?, state, unsure: code.is_ascii_uppercase() })
+        };
+        parse().ok_or(text)
+    }
+}
+
+/// One note in a harness's folder of project memory.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct NoteRecord {
+    pub home: String,
+    /// The version that the harness and the repo last agreed on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub agreed: Option<NoteVersion>,
+    /// The version that a write was about to make it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub intended: Option<NoteVersion>,
+    /// The hash of a version that is the harness's to keep, and never to be collected.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub ignored: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub absence: Option<Absence>,
+}
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+pub struct NoteVersion {
+    /// Of the harness's file.
+    pub hash: u64,
+    /// The Git id of the same note in the repo's form.
+    pub blob: String,
+    /// We placed it, and the harness has not touched it.
+    pub ours: bool,
+}
+
+/// Why a note of the repo is not placed in a folder that once had it.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Absence {
+    /// Deleted there, and nobody has decided about it yet.
+    Gone,
+    Declined,
+    Reset,
+}
+
+impl Ledger {
+    /// The ledger, and whether the file was damaged. A damaged one counts as lost.
+    pub fn load(state_dir: &Path) -> Result<(Self, bool)> {
+        #[derive(Deserialize)]
+        struct Versioned {
+            version: u64,
+        }
+        let file = state_dir.join(FILE);
+        let Some(bytes) = atomic::read(&file).with_context(|| format!("cannot read {}", file.display()))? else {
+            return Ok((Self::default(), false));
+        };
+        let ledger = serde_json::from_slice::<Self>(&bytes).ok();
+        let version = ledger
+            .as_ref()
+            .map(|ledger| ledger.version)
+            .or_else(|| Some(serde_json::from_slice::<Versioned>(&bytes).ok()?.version));
+        if let Some(version) = version.filter(|version| *version > VERSION) {
+            bail!(
+                "{} has version {version}, from a newer memrepo than this one, which reads {VERSION}: upgrade memrepo",
+                file.display()
+            );
+        }
+        let is_damaged = ledger.is_none();
+        Ok((Self { saved: bytes, ..ledger.unwrap_or_default() }, is_damaged))
+    }
+
+    /// Writes the file, unless it would be the same.
+    pub fn save(&mut self, state_dir: &Path) -> Result<()> {
+        self.version = VERSION;
+        let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
+        if bytes != self.saved {
+            atomic::write(&file, &bytes, atomic::Options::default())
+                .with_context(|| format!("cannot write {}", file.display()))?;
+            self.saved = bytes;
+        }
+        Ok(())
+    }
+}

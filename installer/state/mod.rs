@@ -1,0 +1,5 @@
+//! What memrepo keeps about this machine, in the user's state folder. Losing it loses no fact.
+
+pub mod backups;
+pub mod checkouts;
+pub mod ledger;
