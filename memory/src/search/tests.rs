@@ -208,6 +208,19 @@ proptest! {
     }
 
     #[test]
+    fn an_outline_that_is_sure_has_the_parsers_blocks(note in notes()) {
+        let (mut outline, text) = (Outline::default(), note.trim_start_matches('\u{feff}'));
+        let starts: Result<Vec<_>, _> = text.lines().map(|line| outline.line(line.as_bytes())).collect();
+        let is_plain = !text.contains('\u{c}') && !text.contains("a\rb") && outline.finish().is_ok();
+        if let Some(starts) = starts.ok().filter(|_| is_plain) {
+            let starts: Vec<_> = starts.into_iter().zip(1..).filter_map(|(role, line)| Some((role?, line))).collect();
+            let document = Document::parse(text).unwrap();
+            let blocks: Vec<_> = document.blocks().iter().map(|block| (scan::role(block.kind), block.line)).collect();
+            prop_assert_eq!(starts, blocks);
+        }
+    }
+
+    #[test]
     fn any_query_can_be_matched_against_any_bytes(query in "\\PC{0,12}", noise in any::<Vec<u8>>()) {
         let parsed = Query::parse(&query);
         let text = [&noise, &b" "[..], query.as_bytes(), b" ", &noise].concat();

@@ -3,6 +3,7 @@
 pub mod harness;
 mod machine;
 mod model;
+pub mod quality;
 pub mod remote;
 
 pub use harness::Harness;

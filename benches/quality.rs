@@ -1,0 +1,77 @@
+//! How often `recall` finds the answer: `cargo bench --bench quality [-- LOCOMO.json]`.
+//!
+//! The technical set is always scored. The method for LoCoMo is in `docs/figures.md`.
+
+use std::collections::HashSet;
+
+use anyhow::{Context, Result};
+use memrepo_memory::format::{Draft, Metadata, parse_date};
+use memrepo_test_support::Machine;
+use memrepo_test_support::quality::{Ranks, technical};
+use serde_json::Value;
+
+/// LoCoMo's questions of this category have no answer.
+const ADVERSARIAL: u64 = 5;
+
+fn main() -> Result<()> {
+    let machine = Machine::new(env!("CARGO_BIN_EXE_memrepo"));
+    println!("Technical memories (model-labelled)");
+    technical(&machine).iter().for_each(|(kind, ranks)| println!("  {kind:12}{ranks}"));
+    let Some(path) = std::env::args().skip(1).find(|arg| !arg.starts_with("--")) else {
+        println!("To score LoCoMo too, give its file: cargo bench --bench quality -- locomo10.json");
+        return Ok(());
+    };
+    let data = std::fs::read(&path).with_context(|| format!("cannot read {path}"))?;
+    let samples: Vec<Value> =
+        serde_json::from_slice(&data).with_context(|| format!("{path} is not a list of conversations"))?;
+    let (mut all, mut entries) = (Ranks::default(), 0);
+    println!("LoCoMo");
+    for (number, sample) in samples.iter().enumerate() {
+        let (folder, mut ranks) = (format!("conversation-{number}"), Ranks::default());
+        entries += write_memory(&machine, &folder, sample)
+            .with_context(|| format!("{path}: conversation {number} is not in LoCoMo's form"))?;
+        for qa in sample["qa"].as_array().into_iter().flatten() {
+            let has_evidence = qa["evidence"].as_array().is_some_and(|ids| !ids.is_empty());
+            if let Some(question) = qa["question"].as_str().filter(|_| has_evidence && qa["category"] != ADVERSARIAL) {
+                let evidence: HashSet<String> = dialogue_ids(&qa["evidence"].to_string()).collect();
+                ranks.ask(&machine, &machine.path(&folder), question, |source| {
+                    dialogue_ids(source).any(|id| evidence.contains(&id))
+                });
+            }
+        }
+        println!("  {:12}{ranks}", sample["sample_id"].as_str().unwrap_or(&folder));
+        all.0.extend(ranks.0);
+    }
+    println!("  {:12}{all}   {entries} entries", "all");
+    Ok(())
+}
+
+/// Writes a bullet for each observation, in a file for each speaker and session, and counts them.
+fn write_memory(machine: &Machine, folder: &str, sample: &Value) -> Option<usize> {
+    let mut count = 0;
+    for (key, speakers) in sample["observation"].as_object()? {
+        let session = key.strip_suffix("_observation")?;
+        let when = sample["conversation"][format!("{session}_date_time")].as_str()?;
+        let added = parse_date(when.rsplit(" on ").next()?)?.to_string();
+        for (speaker, observations) in speakers.as_object()? {
+            let mut note = String::new();
+            for observation in observations.as_array()? {
+                let mut draft = Draft::bullet(observation[0].as_str()?);
+                draft
+                    .meta
+                    .add(Metadata::SOURCE, &dialogue_ids(&observation[1].to_string()).collect::<Vec<_>>().join(", "));
+                draft.meta.add(Metadata::ADDED, &added);
+                note += &(draft.markdown() + "\n");
+                count += 1;
+            }
+            machine.write(format!("{folder}/{}/{session}.md", speaker.to_lowercase()), note);
+        }
+    }
+    Some(count)
+}
+
+/// The ids such as `D11:26` in a text. A few are mistyped as `D:11:26`.
+fn dialogue_ids(text: &str) -> impl Iterator<Item = String> {
+    let pieces = text.split(|c: char| !c.is_ascii_digit() && c != ':').map(|piece| piece.trim_matches(':'));
+    pieces.filter(|piece| piece.contains(':')).map(|piece| format!("D{piece}"))
+}
