@@ -67,6 +67,17 @@ impl App {
         }
     }
 
+    /// For the commands that read any folder, installed or not.
+    pub fn require_folder(&self) -> Result<()> {
+        if !self.repo.is_dir() {
+            bail!(
+                "there is no folder at {}: name one with `--repo`, or run `memrepo install` to create it",
+                self.show(&self.repo)
+            );
+        }
+        Ok(())
+    }
+
     /// The further repos, by name. They go with the installed repo only.
     pub fn other_repos(&self) -> impl Iterator<Item = (&String, PathBuf, &crate::config::OtherRepo)> {
         let applies = self.config.repo.is_none() || self.is_installed();

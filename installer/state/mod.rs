@@ -3,3 +3,4 @@
 pub mod backups;
 pub mod checkouts;
 pub mod ledger;
+pub mod recalled;

@@ -1,3 +1,5 @@
 //! The binary, run in scratch homes.
 
+mod lint;
 mod manifests;
+mod recall;

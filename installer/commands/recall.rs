@@ -1,0 +1,144 @@
+use std::num::NonZeroUsize;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use memrepo_memory::search::{self, Found, Hit, Query, Reach};
+use serde_json::json;
+
+use super::{Outcome, entry_json};
+use crate::app::App;
+use crate::output::count;
+use crate::state::recalled;
+
+const HITS: usize = 10;
+const OVERVIEW: usize = 50;
+/// Lines of one entry that are shown to a reader. JSON has them all.
+const LINES: usize = 40;
+
+/// Find the entries that best match keywords or a question
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  memrepo recall how long are backups kept\n  memrepo recall build_time --all-projects --json"
+)]
+pub struct Args {
+    /// Keywords or a question. With none, the memory for the current folder
+    query: Vec<String>,
+    /// The most entries to show [default: 10, or 50 with no query]
+    #[arg(short = 'n', long, value_name = "N")]
+    limit: Option<NonZeroUsize>,
+    /// Search other projects' memory too
+    #[arg(long)]
+    all_projects: bool,
+    /// Search what dreams have moved to archive/ too
+    #[arg(long)]
+    archive: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let repos = repos(app)?;
+        let roots: Vec<&Path> = repos.iter().map(|(_, root)| root.as_path()).collect();
+        let checkout = app.checkout().inspect(|checkout| app.register(checkout));
+        let reach = Reach { checkout: checkout.as_ref(), other_projects: self.all_projects, archive: self.archive };
+        let (text, limit) = (self.query.join(" "), self.limit.map(usize::from));
+        let found = match text.trim() {
+            "" => overview(app, &roots, reach, limit.unwrap_or(OVERVIEW))?,
+            text => search::search(&roots, &query(app, text)?, reach, limit.unwrap_or(HITS))?,
+        };
+        let label =
+            |repo: usize, path: &str| if repo == 0 { path.to_owned() } else { format!("{}:{path}", repos[repo].0) };
+        for (repo, skipped) in &found.skipped {
+            app.out.warn(format!("{} was not searched: {}", label(*repo, &skipped.path), skipped.reason));
+        }
+        if app.out.json {
+            let hits = found.hits.iter().map(|hit| {
+                let mut fields = entry_json(&hit.entry);
+                fields["score"] = json!((f64::from(hit.score) * 1e4).round() / 1e4);
+                if repos.len() > 1 {
+                    fields["repo"] = json!(repos[hit.repo].0);
+                }
+                fields
+            });
+            app.out.emit(json!({ "hits": hits.collect::<Vec<_>>() }));
+        } else {
+            found.hits.iter().for_each(|hit| app.out.say(describe(hit, &label(hit.repo, hit.entry.path.as_str()))));
+        }
+        if found.hits.is_empty() {
+            app.out.note(nothing(&found, text.trim().is_empty()));
+            return Ok(Outcome::Noteworthy);
+        }
+        if !app.dry_run {
+            recalled::note(&app.state_dir, found.hits.iter().map(|hit| hit.entry.id()));
+        }
+        Ok(Outcome::Done)
+    }
+}
+
+/// The folders to search with their names, the user's own first.
+fn repos(app: &App) -> Result<Vec<(&str, PathBuf)>> {
+    app.require_folder()?;
+    let mut repos = vec![("personal", app.repo.clone())];
+    for (name, root, _) in app.other_repos() {
+        match root.read_dir() {
+            Ok(_) => repos.push((name, root)),
+            Err(error) => app.out.warn(format!("the repo `{name}` at {} was not searched: {error}", app.show(&root))),
+        }
+    }
+    Ok(repos)
+}
+
+fn query(app: &App, text: &str) -> Result<Query> {
+    let query = Query::parse(text);
+    if query.is_empty() {
+        bail!("the query has no letter or digit to search for: give some words, as in `memrepo recall deploy steps`");
+    }
+    if query.is_cut {
+        app.out.warn(format!("only the first {} terms were searched for", Query::MOST_TERMS));
+    }
+    Ok(query)
+}
+
+fn overview(app: &App, roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
+    let mut found = search::overview(roots, reach, limit.saturating_add(1))?;
+    if found.hits.len() > limit {
+        found.hits.truncate(limit);
+        app.out.note(format!("There are more than these {limit}: give a query, or a higher `--limit`."));
+    }
+    Ok(found)
+}
+
+fn describe(hit: &Hit, path: &str) -> String {
+    let entry = &hit.entry;
+    let sections = entry.headings.sections.join(" > ");
+    let notes = [
+        (!sections.is_empty()).then(|| format!("under {sections}")),
+        entry.source().map(|source| format!("source: {source}")),
+        entry.added().map(|added| format!("added: {added}")),
+        entry.meta.get("until").map(|until| format!("until: {until}")),
+        entry.dispute().map(|_| "disputed: see `memrepo review`".to_owned()),
+        entry.damaged.then(|| "`?` stands for bytes that are not UTF-8".to_owned()),
+    ];
+    let notes: String = notes.into_iter().flatten().map(|note| format!("  {note}")).collect();
+    // Masking comes before the cut, which could part a secret from what marks it as one.
+    let text = memrepo_memory::screen::redact(&entry.text);
+    let mut lines: Vec<String> = text.lines().take(LINES).map(str::to_owned).collect();
+    let rest = text.lines().skip(LINES).count();
+    lines.extend((rest > 0).then(|| format!("… and {}", count(rest, "more line", "more lines"))));
+    format!("{}  {path}:{}{notes}\n    {}", entry.id(), entry.line, lines.join("\n    "))
+}
+
+/// Says that there is no hit, and where else to look.
+fn nothing(found: &Found, is_overview: bool) -> String {
+    let mut text = match is_overview {
+        true => "No MEMORY.md has an entry for this folder. Give a query to search the other notes.".to_owned(),
+        false => "Nothing found. Try other words.".to_owned(),
+    };
+    if found.left_out.projects > 0 {
+        text +=
+            &format!(" `--all-projects` adds {}.", count(found.left_out.projects, "other project", "other projects"));
+    }
+    if found.left_out.archive {
+        text += " `--archive` adds the archive.";
+    }
+    text
+}
