@@ -50,6 +50,7 @@ pub enum Command {
     Lint(commands::lint::Args),
     Status(commands::status::Args),
     Review(commands::review::Args),
+    Import(commands::import::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
@@ -66,6 +67,7 @@ impl Command {
             Self::Lint(args) => args.run(app),
             Self::Status(args) => args.run(app),
             Self::Review(args) => args.run(app),
+            Self::Import(args) => args.run(app),
             Self::Completions(args) => args.run(app),
             Self::Man(args) => args.run(app),
         }

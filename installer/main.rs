@@ -5,6 +5,7 @@ mod cli;
 mod commands;
 mod config;
 mod engine;
+mod import;
 mod output;
 mod pattern;
 mod session;

@@ -1,10 +1,11 @@
 //! The patterns that exclude projects or route them to a repo.
 
+use anyhow::{Context, Result, bail};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::remote_url::RemoteUrl;
 use wildmatch::WildMatch;
 
-use crate::app::App;
+use crate::app::{App, resolved};
 
 /// Whether a pattern covers a checkout. One that starts like a path is held against its folder, and
 /// any against its remote. `*` stands for anything, and a pattern covers all that lies below it.
@@ -31,4 +32,19 @@ pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
     let mut routed =
         app.other_repos().filter(|(_, _, other)| other.projects.iter().any(|pattern| covers(app, pattern, checkout)));
     routed.next().map(|(name, ..)| name.as_str())
+}
+
+/// The project that `--project` means, and the repo that its memory goes to: `to`, else the one it is routed to.
+pub fn project_here(app: &App, to: Option<String>) -> Result<(Checkout, Option<String>)> {
+    let checkout = app.checkout().filter(|checkout| checkout.is_git || checkout.root != resolved(&app.env.home));
+    let checkout = checkout
+        .context("this folder is no code project: run it in the project's checkout, or leave out `--project`")?;
+    let to = to.or_else(|| route(app, &checkout).map(str::to_owned));
+    if to.is_none() && is_excluded(app, &checkout) {
+        bail!(
+            "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
+            app.show(&checkout.root)
+        );
+    }
+    Ok((checkout, to))
 }

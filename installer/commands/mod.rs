@@ -3,6 +3,7 @@
 pub mod adapt;
 pub mod completions;
 pub mod forget;
+pub mod import;
 pub mod install;
 pub mod lint;
 pub mod man;

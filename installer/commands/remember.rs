@@ -40,24 +40,10 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let draft = self.draft(app)?;
         let topic = self.topic.as_deref().map(RepoPath::topic).transpose()?;
-        let project = self.project.then(|| {
-            app.checkout().filter(|checkout| checkout.root != crate::app::resolved(&app.env.home) || checkout.is_git)
-        });
-        let project = project
-            .map(|found| {
-                found.context(
-                    "this folder is no code project: run it in the project's checkout, or leave out `--project`",
-                )
-            })
-            .transpose()?;
-        let to = self.to.clone().or_else(|| Some(pattern::route(app, project.as_ref()?)?.to_owned()));
-        if let Some(checkout) = project.as_ref().filter(|checkout| to.is_none() && pattern::is_excluded(app, checkout))
-        {
-            bail!(
-                "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
-                app.show(&checkout.root)
-            );
-        }
+        let (project, to) = match self.project {
+            true => pattern::project_here(app, self.to.clone()).map(|(checkout, to)| (Some(checkout), to))?,
+            false => (None, self.to.clone()),
+        };
 
         let mut session = Session::edit(app)?;
         let old = self.replaces.as_deref().map(|id| session.resolve_in(id, to.as_deref())).transpose()?;

@@ -88,7 +88,7 @@ impl Place {
             if store.role != Role::Unlisted {
                 store.memory.home = home;
             }
-            let framing = digest::framing_of(store, adapter, cx)?;
+            let framing = digest::framing_of(store, cx)?;
             Inlet {
                 cx,
                 adapter,
@@ -323,7 +323,7 @@ impl Inlet<'_, '_> {
             // A link to one of the harness's own files means nothing in the repo.
             return Ok(State::Ignored);
         }
-        draft.meta = learned_from(self.adapter, &draft.meta, store.store.shape == Shape::Markdown);
+        draft.meta = learned_from(self.adapter.name(), &draft.meta);
         if let Some(Standing::Current(old)) = old {
             let dispute = old.dispute().map_or_else(|| old.id().to_string(), str::to_owned);
             draft.meta.set(Metadata::DISPUTED, &dispute);
@@ -406,17 +406,12 @@ impl Inlet<'_, '_> {
     }
 }
 
-/// The metadata of an entry that is being collected. An adapter gives a conversation's id as its `source`.
-pub fn learned_from(adapter: &dyn Adapter, found: &Metadata, by_adapter: bool) -> Metadata {
-    let conversation = found.get(Metadata::CONVERSATION).filter(|_| by_adapter);
-    let mut meta = Metadata::learned(Some(
-        &conversation.map_or(adapter.name().to_owned(), |id| format!("{}:{id}", adapter.name())),
-    ));
+/// The metadata of an entry that is being taken in from `source`, given what it came with.
+pub fn learned_from(source: &str, found: &Metadata) -> Metadata {
+    let conversation = found.get(Metadata::CONVERSATION).map(|id| format!("{source}:{id}"));
+    let mut meta = Metadata::learned(Some(conversation.as_deref().unwrap_or(source)));
     meta.unite(found);
-    meta.remove(Metadata::DISPUTED);
-    if conversation.is_some() {
-        meta.remove(Metadata::CONVERSATION);
-    }
+    [Metadata::DISPUTED, Metadata::CONVERSATION].iter().for_each(|key| meta.remove(key));
     meta
 }
 

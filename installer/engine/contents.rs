@@ -47,7 +47,7 @@ enum Body {
 impl Contents {
     /// `is_framing` says whether a signed line is one that we wrote, as opposed to an edit of one.
     pub fn read(
-        adapter: &dyn Adapter,
+        adapter: Option<&dyn Adapter>,
         path: &Path,
         shape: &Shape,
         file: Option<&[u8]>,
@@ -74,7 +74,16 @@ impl Contents {
                 for (index, block) in
                     document.blocks().iter().enumerate().filter(|(_, block)| !ours.contains(&block.range.start))
                 {
-                    let draft = block.kind.is_stated().then(|| adapter.read(path, &document, block)).flatten();
+                    let draft = block
+                        .kind
+                        .is_stated()
+                        .then(|| {
+                            adapter.map_or_else(
+                                || Some(document.draft(block)),
+                                |adapter| adapter.read(path, &document, block),
+                            )
+                        })
+                        .flatten();
                     let mut unit = Unit::new(block, draft, (0, Some(index)), 0);
                     unit.sections.splice(0..0, subject.clone());
                     contents.units.push(unit);
@@ -152,6 +161,11 @@ impl Contents {
             }
         }
         Ok(Body::List(list, documents))
+    }
+
+    /// The units of text that we have just rendered.
+    pub fn of_ours(text: &str) -> Result<Self> {
+        Self::read(None, Path::new(""), &Shape::Owned, Some(text.as_bytes()), |_| true)
     }
 
     /// The hashes of our lines of prose, then those of the units.

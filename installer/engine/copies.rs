@@ -126,7 +126,7 @@ pub fn as_written(copies: &Copies, store: &OpenStore, adapter: &dyn Adapter, cx:
         return Ok(Vec::new());
     };
     let text = render(copies, &wanted, adapter, &store.skipped(), cx, &mut Report::default())?.unwrap_or_default();
-    let contents = Contents::read(adapter, &wanted.file, &Shape::Owned, Some(text.as_bytes()), |_| true)?;
+    let contents = Contents::of_ours(&text)?;
     Ok(contents
         .units
         .iter()

@@ -360,7 +360,7 @@ pub fn pointer(cx: &Context, outlet: &Outlet) -> Result<String> {
 }
 
 /// The hashes of what a store's template writes besides entries. Needed only where there is text that the ledger does not know.
-pub fn framing_of(store: &OpenStore, adapter: &dyn Adapter, cx: &Context) -> Result<HashSet<Fact>> {
+pub fn framing_of(store: &OpenStore, cx: &Context) -> Result<HashSet<Fact>> {
     let has_news = store
         .contents
         .iter()
@@ -373,5 +373,5 @@ pub fn framing_of(store: &OpenStore, adapter: &dyn Adapter, cx: &Context) -> Res
         return Ok(HashSet::from([Fact::of(&pointer(cx, outlet)?)]));
     }
     let text = cx.templates.render(outlet.template, skeleton(1))?;
-    Ok(Contents::read(adapter, &store.store.path, &Shape::Owned, Some(text.as_bytes()), |_| true)?.keys().collect())
+    Ok(Contents::of_ours(&text)?.keys().collect())
 }

@@ -32,9 +32,12 @@ use memrepo_memory::format::{EntryId, Fact};
 use memrepo_memory::repo::Snapshot;
 
 pub use apply::{Applier, Changed, Write};
+pub use collect::learned_from;
+pub use contents::Contents;
 pub use digest::Pool;
 pub use plan::Plan;
 pub use report::{Cause, Item, Report};
+pub use store::read_settled;
 pub use survey::{checkouts, places};
 
 use crate::app::App;

@@ -216,13 +216,7 @@ impl<'a> Next<'a> {
         let inside = [generated.trim_end().as_bytes(), if rest.is_empty() { b"\n" } else { b"\n\n" }, &rest].concat();
         let mut ours = Vec::new();
         if self.store.role != Role::Copy || !rest.is_empty() {
-            let alone = Contents::read(
-                self.adapter,
-                &self.store.store.path,
-                &Shape::Owned,
-                Some(generated.as_bytes()),
-                |_| true,
-            )?;
+            let alone = Contents::of_ours(generated)?;
             ours.extend(alone.framing.iter().map(|key| Seen::new(*key, *key, State::Framing)));
             ours.extend(alone.units.iter().map(|unit| {
                 Seen::new(unit.key, unit.key, if unit.kind.is_stated() { State::Placed } else { State::Framing })
@@ -292,9 +286,10 @@ impl<'a> Next<'a> {
         }
         let framing: HashSet<Fact> =
             ours.iter().filter(|seen| seen.state == State::Framing).map(|seen| seen.key).collect();
-        let contents = Contents::read(self.adapter, &self.store.store.path, &self.store.store.shape, after, |key| {
-            framing.contains(&key)
-        })?;
+        let contents =
+            Contents::read(Some(self.adapter), &self.store.store.path, &self.store.store.shape, after, |key| {
+                framing.contains(&key)
+            })?;
         let (first, second) = if self.store.is_ours() { (&ours, &self.kept) } else { (&self.kept, &ours) };
         let mut known: HashMap<Fact, VecDeque<Seen>> = HashMap::new();
         first.iter().chain(second).for_each(|seen| known.entry(seen.key).or_default().push_back(*seen));

@@ -100,8 +100,13 @@ impl OpenStore {
             self.goes_by_content()
                 || self.memory.seen.iter().any(|seen| seen.key == fact && seen.state == State::Framing)
         };
-        self.contents =
-            Some(Contents::read(place.adapter(), &self.store.path, &self.store.shape, self.bytes.as_deref(), wrote)?);
+        self.contents = Some(Contents::read(
+            Some(place.adapter()),
+            &self.store.path,
+            &self.store.shape,
+            self.bytes.as_deref(),
+            wrote,
+        )?);
         Ok(())
     }
 

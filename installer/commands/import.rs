@@ -1,0 +1,104 @@
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use memrepo_memory::Scope;
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::summary;
+use serde_json::json;
+
+use super::Outcome;
+use crate::app::{App, resolved};
+use crate::engine::Selector;
+use crate::import::{Import, Origin};
+use crate::output::count;
+use crate::pattern;
+use crate::session::{Opening, Session};
+
+/// How many of a file's new entries the preview shows. `--dry-run` shows all.
+const SHOWN: usize = 3;
+
+/// Bring in memory that is not collected by itself, after a preview
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo import codex\n  memrepo import ~/old-agent/memory")]
+pub struct Args {
+    /// A harness, for what its model regenerates; or any folder or file of Markdown (./codex for a folder by that name)
+    #[arg(value_name = "HARNESS|PATH")]
+    what: String,
+    /// Import into the memory of the code project in the current folder
+    #[arg(long)]
+    project: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let origin = self.origin(app)?;
+        let (checkout, to) = if self.project {
+            pattern::project_here(app, None).map(|(checkout, to)| (Some(checkout), to))?
+        } else {
+            (None, None)
+        };
+        let import = |session: &mut Session| {
+            session.collect()?;
+            let at = session.shelf(to.as_deref())?;
+            let shelf = &mut session.shelves[at];
+            let scope = checkout
+                .as_ref()
+                .map(|checkout| shelf.projects().map(|projects| projects.scope(checkout)))
+                .transpose()?;
+            Ok::<_, anyhow::Error>((Import::plan(&origin, shelf, scope.unwrap_or(Scope::User))?, at))
+        };
+
+        // The question is asked with no lock held, since other agents may be writing.
+        let (preview, _) = import(&mut Session::open(app, Opening { preview: true, ..Opening::default() })?)?;
+        show(app, &preview);
+        if preview.total() > 0 {
+            app.confirm("Import them?")?;
+        }
+        let mut session = Session::open(app, Opening::default())?;
+        let (plan, at) = import(&mut session)?;
+        let shelf = &mut session.shelves[at];
+        if let Some(checkout) = checkout.as_ref().filter(|_| plan.total() > 0) {
+            shelf.tip.open_project(&plan.scope, checkout)?;
+        }
+        plan.apply(&mut shelf.tip)?;
+        let by = origin.adapter.map(|adapter| adapter.name().to_owned());
+        shelf.commit(&Message { by, ..Message::new(Action::Import, format!("Import from {}", origin.name)) })?;
+        session.app.out.say(match plan.total() {
+            0 => "Nothing new to import.".to_owned(),
+            new => format!(
+                "{} {}.",
+                if session.preview { "Would import" } else { "Imported" },
+                count(new, "entry", "entries")
+            ),
+        });
+        session.finish(json!({ "imported": plan.total(), "known": plan.known, "skipped": plan.skipped }))
+    }
+
+    fn origin(&self, app: &App) -> Result<Origin> {
+        if let Ok(selector) = Selector::parse(&self.what) {
+            return Origin::harness(app, &selector);
+        }
+        let path = resolved(&app.env.expand(Path::new(&self.what)));
+        if !path.exists() {
+            bail!("{:?} is neither a harness nor a file or folder: check the spelling", self.what);
+        } else if path.starts_with(&app.repo) {
+            bail!("{} is in the memory repo already: run `memrepo commit` to commit new files there", app.show(&path));
+        }
+        Origin::path(&path).with_context(|| format!("cannot read {}", app.show(&path)))
+    }
+}
+
+fn show(app: &App, plan: &Import) {
+    for (path, entries) in &plan.additions {
+        app.out.say(format!("{path}: {}", count(entries.len(), "new entry", "new entries")));
+        entries.iter().take(SHOWN).for_each(|placed| app.out.say(format!("  - {}", summary(&placed.draft.text))));
+        if entries.len() > SHOWN {
+            app.out.say(format!("  and {} more (`--dry-run` shows all)", entries.len() - SHOWN));
+        }
+    }
+    plan.attachments.keys().for_each(|path| app.out.say(format!("{path}: copied as it is")));
+    if plan.known > 0 {
+        app.out.say(format!("{} in the repo already.", count(plan.known, "entry is", "entries are")));
+    }
+    plan.skipped.iter().for_each(|why| app.out.warn(format!("left out {why}")));
+}
