@@ -42,12 +42,16 @@ pub struct Options {
 #[derive(Subcommand)]
 pub enum Command {
     Install(commands::install::Args),
+    Restore(commands::restore::Args),
     Adapt(commands::adapt::Args),
     Uninstall(commands::uninstall::Args),
     Remember(commands::remember::Args),
     Forget(commands::forget::Args),
     Recall(commands::recall::Args),
     Lint(commands::lint::Args),
+    Sync(commands::sync::Args),
+    Remote(commands::remote::Args),
+    Repo(commands::repo::Args),
     Status(commands::status::Args),
     Review(commands::review::Args),
     Import(commands::import::Args),
@@ -59,12 +63,16 @@ impl Command {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         match self {
             Self::Install(args) => args.run(app),
+            Self::Restore(args) => args.run(app),
             Self::Adapt(args) => args.run(app),
             Self::Uninstall(args) => args.run(app),
             Self::Remember(args) => args.run(app),
             Self::Forget(args) => args.run(app),
             Self::Recall(args) => args.run(app),
             Self::Lint(args) => args.run(app),
+            Self::Sync(args) => args.run(app),
+            Self::Remote(args) => args.run(app),
+            Self::Repo(args) => args.run(app),
             Self::Status(args) => args.run(app),
             Self::Review(args) => args.run(app),
             Self::Import(args) => args.run(app),

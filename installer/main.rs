@@ -8,6 +8,7 @@ mod engine;
 mod import;
 mod output;
 mod pattern;
+mod remotes;
 mod session;
 mod shelf;
 mod state;

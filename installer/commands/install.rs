@@ -1,7 +1,7 @@
 use anyhow::{Result, bail};
 use memrepo_adapters::{ADAPTERS, Grant, Shape};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::repo::{Found, Repo};
+use memrepo_memory::repo::{Found, Repo, Snapshot};
 use serde_json::{Value, json};
 
 use super::{Harnesses, Outcome};
@@ -32,7 +32,7 @@ impl Args {
 
     /// Shows what an install would do and asks, writing nothing. `from` is where the repo is to be cloned from.
     pub fn propose(self, app: &mut App, from: Option<&str>) -> Result<Setup> {
-        let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)? };
+        let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)?, incoming: None };
         let is_new = app.config.is_changed() || setup.found != Found::Repo || from.is_some();
         let mut session = setup.open(app, true)?;
         for place in session.places.iter().filter(|place| place.is_present()) {
@@ -99,6 +99,8 @@ impl Args {
 /// An install that the user has agreed to.
 pub struct Setup {
     pub found: Found,
+    /// What a dry run would have cloned.
+    pub incoming: Option<Snapshot>,
     only: Vec<Selector>,
 }
 
@@ -113,6 +115,7 @@ impl Setup {
             own.tip = Folder::list(&own.root)?.snapshot()?.0;
         }
         if session.preview {
+            own.tip = self.incoming.clone().unwrap_or(std::mem::take(&mut own.tip));
             own.tip.ensure_root()?;
         }
         Ok(session)

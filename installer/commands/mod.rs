@@ -9,8 +9,12 @@ pub mod lint;
 pub mod man;
 pub mod recall;
 pub mod remember;
+pub mod remote;
+pub mod repo;
+pub mod restore;
 pub mod review;
 pub mod status;
+pub mod sync;
 pub mod uninstall;
 
 use anyhow::Result;

@@ -38,6 +38,7 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let repos = repos(app)?;
         let roots: Vec<&Path> = repos.iter().map(|(_, root)| root.as_path()).collect();
+        roots.iter().for_each(|root| crate::remotes::warn_if_stale(app, root));
         let checkout = app.checkout().inspect(|checkout| app.register(checkout));
         let reach = Reach { checkout: checkout.as_ref(), other_projects: self.all_projects, archive: self.archive };
         let (text, limit) = (self.query.join(" "), self.limit.map(usize::from));
@@ -77,7 +78,7 @@ impl Args {
 /// The folders to search with their names, the user's own first.
 fn repos(app: &App) -> Result<Vec<(&str, PathBuf)>> {
     app.require_folder()?;
-    let mut repos = vec![("personal", app.repo.clone())];
+    let mut repos = vec![(super::repo::OWN, app.repo.clone())];
     for (name, root, _) in app.other_repos() {
         match root.read_dir() {
             Ok(_) => repos.push((name, root)),

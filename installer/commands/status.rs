@@ -4,6 +4,7 @@ use serde_json::json;
 use super::{Outcome, install, review};
 use crate::app::App;
 use crate::output::count;
+use crate::remotes::Backlog;
 use crate::session::{Opening, Purpose, Session};
 
 /// Show what each harness loads, what is left out and why, and what is waiting
@@ -23,6 +24,8 @@ impl Args {
             facts.extend((!uncommitted.is_empty()).then(|| {
                 format!("{} (run `memrepo commit`)", count(uncommitted.len(), "uncommitted file", "uncommitted files"))
             }));
+            let backlog = Backlog::of(session.app, repo)?;
+            facts.extend(backlog.iter().flat_map(Backlog::facts));
             out.say(format!("{}   {}", session.app.show(&shelf.root), facts.join(", ")));
             shelf
                 .tip
@@ -30,7 +33,7 @@ impl Args {
                 .iter()
                 .for_each(|(path, why)| out.warn(format!("cannot read {}: {why}", shelf.label(path))));
             repos.push(
-                json!({ "name": shelf.name, "path": shelf.root, "entries": entries, "uncommitted": uncommitted }),
+                json!({ "name": shelf.name, "path": shelf.root, "entries": entries, "uncommitted": uncommitted, "remote": backlog }),
             );
         }
         session.collect()?;

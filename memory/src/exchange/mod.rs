@@ -9,6 +9,7 @@ mod outgoing;
 mod public;
 mod standing;
 
+use std::fmt;
 use std::path::Path;
 use std::process::Command;
 use std::time::Duration;
@@ -45,6 +46,22 @@ pub struct Exchanged {
     /// The remote no longer held what it once had, so nothing that it lacks was taken as removed.
     pub history_replaced: bool,
 }
+
+/// The error for a remote that was to be fetched, and has no branch.
+#[derive(Debug)]
+pub struct EmptyRemote(String);
+
+impl fmt::Display for EmptyRemote {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(
+            f,
+            "{0} is empty, so there is no memory to fetch: to fill it, run `memrepo remote set {0}` and `memrepo sync` where your memory is",
+            self.0
+        )
+    }
+}
+
+impl std::error::Error for EmptyRemote {}
 
 impl Remote {
     /// Merges what the remote has, and pushes what it lacks. `repo` is locked, and its `origin` is this remote.
@@ -237,10 +254,7 @@ impl Remote {
     }
 
     fn is_empty(&self) -> anyhow::Error {
-        anyhow!(
-            "{0} is empty, so there is no memory to fetch: to fill it, run `memrepo remote set {0}` and `memrepo sync` where your memory is",
-            self.address
-        )
+        EmptyRemote(self.address.to_string()).into()
     }
 
     fn uses_sha256(&self) -> anyhow::Error {

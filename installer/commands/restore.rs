@@ -1,0 +1,82 @@
+use anyhow::Result;
+use memrepo_memory::exchange::{Exchanged, Remote};
+use memrepo_memory::repo::{Found, Repo};
+use serde_json::json;
+
+use super::{Outcome, install, sync};
+use crate::app::App;
+use crate::remotes::{contents, what_leaves};
+
+/// Fetch your memory repo, or merge it with the one that is here, and give it to the harnesses
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo restore git@example.com:me/memory.git --private")]
+#[group(skip)]
+pub struct Args {
+    /// Any address that Git takes
+    url: String,
+    /// Your word that the remote is yours and private, so that `sync` may use it
+    #[arg(long)]
+    private: bool,
+    #[command(flatten)]
+    install: install::Args,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let root = app.repo.clone();
+        let remote = app.connect(app.address_for(&root, &self.url)?)?;
+        let address = &remote.address;
+        let mut setup = self.install.propose(app, Some(address.url()))?;
+        let was_authorized = app.authorized_remote(&root) == Some(address.url());
+        let is_private =
+            was_authorized || ((self.private || !app.dry_run) && app.is_vouched_for(address, self.private));
+
+        let (mut done, mut scratch) = (Exchanged::default(), None);
+        if app.dry_run {
+            let clone = remote.clone_into(&scratch.insert(tempfile::tempdir()?).path().join("repo"))?.tip()?;
+            app.out.say(format!("{address} holds:\n{}", contents(&clone)?));
+            setup.incoming = Some(clone).filter(|_| setup.found == Found::Nothing);
+        } else if setup.found == Found::Nothing {
+            remote.clone_into(&root)?;
+            // Whatever was authorized for this path was for a repo that is no longer there.
+            app.authorize(&root, None);
+        } else {
+            let repo = unite(app, &remote, &mut done)?;
+            if is_private {
+                repo.set_origin(Some(address))?;
+                remote.pull(&repo, &mut done)?;
+                if repo.unpushed()? > 0 {
+                    app.out.note(format!(
+                        "Both are now one memory here. Run `memrepo sync` to push it. {}",
+                        what_leaves(&repo, address)?
+                    ));
+                }
+            }
+            sync::mention(app, done);
+        }
+        if is_private {
+            app.authorize(&root, Some(address));
+        }
+        let outcome = setup
+            .carry_out(app, json!({ "url": address.url(), "authorized": is_private, "disputes": done.disputes }))?;
+        if !is_private {
+            app.out.note(format!(
+                "`memrepo sync` will not use this remote until you run: memrepo remote set {address} --private"
+            ));
+        }
+        Ok(outcome)
+    }
+}
+
+/// Merges the remote into the memory that is here. Plain files stay plain files if it cannot be fetched.
+fn unite(app: &App, remote: &Remote, done: &mut Exchanged) -> Result<Repo> {
+    let dot_git = app.repo.join(".git");
+    let is_new = !dot_git.exists();
+    let repo = Repo::create(&app.repo)?;
+    let before = repo.head()?;
+    let merged = remote.merge_once(&repo, done);
+    if merged.is_err() && is_new && repo.head()? == before {
+        _ = std::fs::remove_dir_all(dot_git);
+    }
+    merged.map(|()| repo)
+}

@@ -1,0 +1,96 @@
+use anyhow::Result;
+use memrepo_memory::exchange::Exchanged;
+use memrepo_memory::repo::Repo;
+use serde_json::{Value, json};
+
+use super::Outcome;
+use crate::app::App;
+use crate::output::count;
+use crate::remotes::{Backlog, what_leaves};
+use crate::session::Session;
+
+/// Collect from the harnesses, exchange with each authorized remote, and bring the harnesses up to date
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  memrepo sync")]
+pub struct Args {
+    /// Do everything local, and contact no remote
+    #[arg(long)]
+    offline: bool,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let mut session = Session::edit(app)?;
+        let (mut repos, mut has_failed, mut has_news) = (Vec::new(), !session.unusable.is_empty(), false);
+        for shelf in &mut session.shelves {
+            let (app, mut done) = (&*session.app, Exchanged::default());
+            let is_online = !(self.offline || app.dry_run);
+            let error = is_online.then(|| exchange(app, shelf.repo()?, &mut done)).and_then(Result::err);
+            // A merge may have been made even if the push then failed.
+            if shelf.repo()?.head()? != shelf.tip.commit() {
+                shelf.reload()?;
+                has_news = true;
+            }
+            let mut result = report(app, shelf.repo()?, done, is_online && error.is_none())?;
+            result["name"] = shelf.name.clone().into();
+            result["error"] = error.map(|error| format!("{error:#}")).inspect(|error| app.out.complain(error)).into();
+            has_failed |= !result["error"].is_null();
+            repos.push(result);
+        }
+        repos.extend(
+            session.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
+        );
+        if has_news {
+            // The harnesses went on writing meanwhile, and what they hold is now judged by a new tip.
+            session.collect()?;
+        }
+        let outcome = session.finish(json!({ "repos": repos }))?;
+        Ok(if has_failed { Outcome::Failed } else { outcome })
+    }
+}
+
+fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {
+    match app.remote_of(repo)? {
+        None => Ok(()),
+        Some(remote) if app.is_read_only(repo.root()) => remote.pull(repo, done),
+        Some(remote) => remote
+            .sync(repo, done, || what_leaves(repo, &remote.address).into_iter().for_each(|list| app.out.note(list))),
+    }
+}
+
+/// Prints one line for a repo, and returns the same as JSON.
+fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<Value> {
+    let backlog = Backlog::of(app, repo)?;
+    let commits = |number: usize| count(number, "commit", "commits");
+    let unpushed = backlog.as_ref().map_or(0, |backlog| backlog.unpushed);
+    let facts = [
+        (done.received > 0).then(|| format!("received {}", commits(done.received))),
+        (done.pushed > 0).then(|| format!("pushed {}", commits(done.pushed))),
+        (unpushed > 0).then(|| format!("{} not pushed", commits(unpushed))),
+    ];
+    let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
+    let line = match () {
+        () if backlog.is_none() => "on this machine only (`memrepo remote set URL` names a private remote)",
+        () if !facts.is_empty() => &facts,
+        () if is_complete => "up to date",
+        () => "nothing to push, and nothing was fetched",
+    };
+    app.out.say(format!("{}   {line}", app.show(repo.root())));
+    mention(app, done);
+    let mut result = json!(done);
+    (result["path"], result["remote"]) = (repo.root().to_string_lossy().into(), json!(backlog));
+    Ok(result)
+}
+
+/// Says what a merge leaves for the user to know.
+pub fn mention(app: &App, done: Exchanged) {
+    if done.history_replaced {
+        app.out.warn("the remote's history was rewritten or rewound, so nothing that it lacks was removed here. This machine's history goes back to it with a push");
+    }
+    if done.disputes > 0 {
+        app.out.note(format!(
+            "{} kept with both sides: `memrepo review`",
+            count(done.disputes, "dispute was", "disputes were")
+        ));
+    }
+}

@@ -1,0 +1,113 @@
+//! Further repos beside one's own.
+
+use crate::peer::{Peer, REPO, fleet};
+
+const TEAM: &str = "agent-memory-team";
+
+fn join(peer: &Peer, remote: &str, options: &[&str]) {
+    peer.memrepo(&[&["repo", "add", "team", remote], options].concat()).ok();
+}
+
+#[test]
+fn nothing_crosses_between_a_personal_and_a_team_repo() {
+    let (team, [colleague]) = fleet(&["Releases go out on Tuesdays"]);
+    let (personal, [me]) = fleet(&["Allergic to walnuts"]);
+    me.mkdir(".codex");
+    me.memrepo(&["install", "--yes"]).ok();
+    join(&me, &team, &["--private", "--trusted", "--project", "example.com/acme/*"]);
+    for (folder, origin, fact) in
+        [("pay", "acme/pay", "Payments retry three times"), ("blog", "me/blog", "The blog is built with make")]
+    {
+        me.commit_all(me.mkdir(folder));
+        me.git(folder, &["remote", "add", "origin", &format!("git@example.com:{origin}.git")]);
+        me.memrepo_in(folder, &["remember", fact, "--project"]).ok();
+    }
+    me.memrepo(&["remember", "Standup is at ten", "--to", "team"]).ok();
+    me.remember("Learning the cello");
+    me.sync();
+    me.sync();
+    assert!(me.read(".codex/AGENTS.md").contains("Tuesdays"));
+
+    let [ours, mine] = [&team, &personal].map(|remote| me.objects_of(remote));
+    for word in ["Tuesdays", "Payments", "Standup"] {
+        assert!(ours.contains(word) && !mine.contains(word), "{word}");
+    }
+    for word in ["walnuts", "blog", "cello"] {
+        assert!(mine.contains(word) && !ours.contains(word), "{word}");
+    }
+    colleague.sync();
+    assert!(colleague.facts().contains(&"Standup is at ten".to_owned()));
+    me.memrepo(&["recall", "standup"]).ok().says("team");
+}
+
+#[test]
+fn a_read_only_repo_is_fetched_and_never_pushed_to() {
+    let (team, [colleague]) = fleet(&["Releases go out on Tuesdays"]);
+    let me = Peer::with(&[]);
+    me.mkdir(".codex");
+    me.memrepo(&["install", "--yes"]).ok();
+    me.memrepo(&["repo", "add", "team", &team]).exits(2).says("--private").says("--read-only");
+    join(&me, &team, &["--read-only"]);
+    let digest = me.read(".codex/AGENTS.md");
+    assert!(digest.contains(TEAM) && !digest.contains("Tuesdays"), "{digest}");
+    me.memrepo(&["remember", "Standup is at ten", "--to", "team"]).exits(2).says("read-only");
+    me.write(format!("{TEAM}/mine.md"), "- A private remark\n");
+    me.commit_all(TEAM);
+    colleague.remember("Freeze starts in December");
+    colleague.sync();
+    me.sync();
+    assert!(me.text_under(TEAM).contains("December"));
+    assert!(!me.objects_of(&team).contains("private remark"));
+}
+
+#[test]
+fn one_repo_failing_does_not_stop_the_others() {
+    let (team, [_colleague]) = fleet(&[]);
+    let (personal, [me]) = fleet(&[]);
+    join(&me, &team, &["--private"]);
+    for (broken, working, folder) in [(&team, &personal, REPO), (&personal, &team, TEAM)] {
+        me.write(format!("{folder}/note.md"), "- Still gets through\n");
+        me.commit_all(folder);
+        std::fs::rename(broken, me.outside("away.git")).unwrap();
+        me.memrepo(&["sync"]).exits(2).says("cannot reach");
+        assert_eq!(me.tip_of(working), me.tip_of(folder));
+        std::fs::rename(me.outside("away.git"), broken).unwrap();
+    }
+    me.remember("Prefers tea");
+    std::fs::remove_dir_all(me.path(TEAM)).unwrap();
+    me.memrepo(&["sync"]).exits(2).says("team");
+    assert_eq!(me.tip_of(&personal), me.head());
+}
+
+#[test]
+fn two_repos_cannot_share_a_remote_a_folder_or_a_name() {
+    let (personal, [me]) = fleet(&["Allergic to walnuts"]);
+    let team = me.bare_remote("team.git");
+    me.memrepo(&["repo", "add", "team", &personal, "--private"]).exits(2).says("already");
+    me.memrepo(&["repo", "add", "team", REPO]).exits(2).says("already");
+    me.memrepo(&["repo", "add", "../team", &team, "--private"]).exits(2).says("cannot name");
+    join(&me, &team, &["--private"]);
+    me.memrepo(&["repo", "add", "team", &team, "--private"]).exits(2).says("already");
+    me.memrepo(&["remote", "set", &format!("file://{team}/"), "--private"]).exits(2).says("already");
+    me.memrepo(&["restore", &team, "--yes"]).exits(2).says("already");
+    me.sync();
+    let objects = me.objects_of(&team);
+    assert!(objects.contains("# Memory") && !objects.contains("walnuts"));
+}
+
+#[test]
+fn a_folder_is_added_in_place_and_stays_when_removed() {
+    let me = Peer::with(&[]);
+    me.write("handbook/MEMORY.md", "# Handbook\n\n- Laptops are encrypted\n");
+    me.commit_all("handbook");
+    me.memrepo(&["repo", "add", "handbook", "handbook", "--dry-run"]).ok();
+    me.memrepo(&["recall", "laptops"]).exits(1);
+    me.memrepo(&["repo", "add", "handbook", "handbook"]).ok();
+    let listed = me.memrepo(&["repo", "list", "--json"]).ok().json();
+    assert_eq!(listed["repos"][1]["name"], "handbook");
+    me.memrepo(&["recall", "laptops"]).ok().says("handbook");
+    me.memrepo(&["repo", "remove", "handbook"]).ok();
+    me.memrepo(&["repo", "remove", "handbook"]).exits(2).says("memrepo repo list");
+    me.memrepo(&["recall", "laptops"]).exits(1);
+    assert!(me.read("handbook/MEMORY.md").contains("Laptops"));
+}
