@@ -48,15 +48,19 @@ impl App {
         self.connect(origin).map(Some)
     }
 
-    /// Reads an address that the user gave for the repo at `root`. One remote for two repos would mix them.
-    pub fn address_for(&self, root: &Path, given: &str) -> Result<Address> {
+    /// Reads an address that the user gave for the repo at `root`. A further repo, which `is_further` says that
+    /// this one is about to be, shares its remote with no other.
+    pub fn address_for(&self, root: &Path, given: &str, is_further: bool) -> Result<Address> {
         let address = Address::parse(given, &self.env.cwd)?;
         let name = |url: &str| {
             let parts = RemoteUrl::parse(url);
             let real = resolved(Path::new(parts.path)).to_string_lossy().into_owned();
             if parts.scheme == "file" { RemoteUrl { path: &real, ..parts }.normalised() } else { parts.normalised() }
         };
-        for other in self.configured_repos().filter(|other| other != root) {
+        let is_listed = |path: &Path| self.config.repos.values().any(|other| self.configured_path(&other.path) == path);
+        for other in
+            self.configured_repos().filter(|other| other != root && (is_further || is_listed(root) || is_listed(other)))
+        {
             let origin = Repo::open(&other).ok().and_then(|repo| repo.origin());
             let folder = other.to_string_lossy();
             let mut known =

@@ -46,7 +46,7 @@ impl Args {
 }
 
 fn set(app: &mut App, repo: &mut Repo, url: &str, private: bool) -> Result<()> {
-    let address = app.address_for(&app.repo, url)?;
+    let address = app.address_for(&app.repo, url, false)?;
     if !app.is_read_only(&app.repo) {
         app.out.note(what_leaves(repo, &address)?);
         if !app.is_vouched_for(&address, private) {

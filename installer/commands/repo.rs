@@ -130,14 +130,14 @@ impl Add {
             Repo::open(&folder)
                 .ok()
                 .and_then(|repo| repo.origin())
-                .map(|origin| app.address_for(&folder, origin.url()))
+                .map(|origin| app.address_for(&folder, origin.url(), true))
                 .transpose()?;
             return Ok((folder, None));
         }
         let beside =
             || app.repo.with_file_name(format!("{}-{}", app.repo.file_name().unwrap_or_default().display(), self.name));
         let root = resolved(&self.into.as_ref().map_or_else(beside, |into| app.env.expand(into)));
-        let address = app.address_for(&root, &self.source)?;
+        let address = app.address_for(&root, &self.source, true)?;
         Ok((root, Some(address)))
     }
 

@@ -49,6 +49,18 @@ fn memory_that_is_already_here_is_united() {
 }
 
 #[test]
+fn a_repo_that_was_deleted_is_restored_to_the_same_folder_or_another() {
+    let (remote, [a]) = fleet(&["Prefers tea"]);
+    for folder in [REPO, "elsewhere"] {
+        std::fs::remove_dir_all(a.path(REPO)).unwrap();
+        a.memrepo(&["restore", &remote, "--private", "--yes", "--repo", folder]).ok();
+        a.remember(&format!("Keeps memory in {folder}"));
+        a.sync();
+        assert_eq!(a.tip_of(&remote), a.tip_of(folder));
+    }
+}
+
+#[test]
 fn a_bad_remote_is_named_and_leaves_nothing() {
     let host = Peer::fresh();
     host.write("readme/README.md", "Hello\n");

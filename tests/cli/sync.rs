@@ -150,6 +150,37 @@ fn a_remote_that_lost_its_memory_file_is_refused() {
 }
 
 #[test]
+fn a_file_name_that_cannot_be_merged_is_named_and_not_dropped() {
+    let (remote, [a, b]) = fleet(&[]);
+    let name = <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(b"agent-memory/caf\xe9.md");
+    b.write(name, "- Opens at nine\n");
+    b.commit_all(REPO);
+    b.sync();
+    a.remember("Prefers tea");
+    a.memrepo(&["sync"]).exits(2).says("not UTF-8");
+    assert_eq!(a.tip_of(&remote), b.head());
+    std::fs::rename(b.path(name), b.path("agent-memory/cafe.md")).unwrap();
+    b.commit_all(REPO);
+    converge(&[&b, &a]);
+    assert_eq!(a.facts(), ["Opens at nine", "Prefers tea"]);
+}
+
+#[test]
+fn a_late_collect_does_not_bring_back_what_another_machine_forgot() {
+    let (_, [a, b]) = fleet(&[]);
+    b.write(".hermes/config.yaml", "");
+    b.write(".hermes/memories/MEMORY.md", "The build server is called anvil");
+    b.memrepo(&["install", "--yes"]).ok();
+    a.remember("The office closes at six on Fridays");
+    a.forget("The office closes at six on Fridays");
+    a.sync();
+    b.append(".hermes/memories/MEMORY.md", "\n§\nThe office closes at six on Fridays\n§\nReviews need two approvals");
+    converge(&[&b, &a]);
+    assert_eq!(a.facts(), ["Reviews need two approvals", "The build server is called anvil"]);
+    b.sync().says("up to date");
+}
+
+#[test]
 fn a_secret_committed_by_hand_stops_the_push_and_the_way_out_works() {
     let (remote, [a]) = fleet(&["Uses vim"]);
     let token = fake_token();

@@ -1,6 +1,8 @@
 //! Many machines and many writers.
 
 use std::collections::BTreeMap;
+use std::process::Stdio;
+use std::time::Duration;
 
 use crate::peer::{Peer, REPO, converge, fleet};
 
@@ -105,4 +107,27 @@ fn sixteen_writers_on_four_machines_lose_nothing() {
     });
     converge(&peers.each_ref());
     assert_eq!(peers[0].facts(), (0..160).map(|n| text(n / 10, n % 10)).collect::<Vec<_>>());
+}
+
+#[test]
+fn a_sync_or_restore_that_is_killed_is_finished_by_the_next() {
+    let mut random = fastrand::Rng::with_seed(7);
+    let (remote, [a, b]) = fleet(&[]);
+    let rounds = std::env::var("MEMREPO_TEST_SEEDS").map_or(10, |rounds| rounds.parse().unwrap());
+    for round in 0..rounds {
+        a.remember(&format!("Fact {round} of the first machine"));
+        b.remember(&format!("Fact {round} of the second machine"));
+        a.sync();
+        let c = Peer::fresh();
+        let commands = [(&b, &["sync"][..]), (&c, &["restore", &remote, "--private", "--yes"])];
+        for (peer, args) in commands {
+            let mut child = peer.memrepo_command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+            std::thread::sleep(Duration::from_micros(random.u64(..120_000)));
+            child.kill().unwrap();
+            child.wait().unwrap();
+            peer.memrepo(args).ok();
+            assert_eq!(peer.facts().len(), 2 * (round + 1));
+            assert_eq!(peer.git(REPO, &["status", "--porcelain"]), "");
+        }
+    }
 }

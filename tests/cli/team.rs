@@ -111,3 +111,29 @@ fn a_folder_is_added_in_place_and_stays_when_removed() {
     me.memrepo(&["recall", "laptops"]).exits(1);
     assert!(me.read("handbook/MEMORY.md").contains("Laptops"));
 }
+
+#[test]
+fn what_a_harness_holds_for_a_team_stays_out_of_the_personal_repo_even_after_leaving() {
+    let (team, [_colleague]) = fleet(&["Releases go out on Tuesdays"]);
+    let me = Peer::fresh();
+    let project = me.mkdir("pay");
+    me.commit_all(&project);
+    me.git(&project, &["remote", "add", "origin", "git@example.com:acme/pay.git"]);
+    me.write(".hermes/config.yaml", "");
+    me.write(".hermes/memories/MEMORY.md", "Allergic to walnuts");
+    me.mkdir(".claude");
+    me.memrepo_in(&project, &["install", "--yes"]).ok();
+    join(&me, &team, &["--private", "--trusted", "--project", "example.com/acme/*"]);
+    let folder = project.to_str().unwrap().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    me.write(format!(".claude/projects/{folder}/memory/retries.md"), "Payments retry three times\n");
+    me.sync();
+    assert!(me.text_under(".hermes/memories").contains("Tuesdays"));
+    let shared = me.objects_of(&team);
+    assert!(shared.contains("Payments") && !shared.contains("walnuts"));
+
+    me.memrepo(&["repo", "remove", "team"]).ok();
+    me.sync();
+    assert!(!me.text_under(".hermes/memories").contains("Tuesdays"));
+    let own = me.objects_of(REPO);
+    assert!(own.contains("walnuts") && !own.contains("Payments") && !own.contains("Tuesdays"));
+}

@@ -138,6 +138,8 @@ fn is_complaint(line: &str) -> bool {
         "Total ",
         "Delta compression",
         "From ",
+        "To ",
+        "error: failed to push some refs",
         "Please make sure",
         "and the repository",
     ];

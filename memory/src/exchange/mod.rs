@@ -162,7 +162,12 @@ impl Remote {
         repo.clear_lock_of(INCOMING);
         let mut fetch = self.git(repo.root());
         fetch.args(["fetch", "--progress", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules"]);
-        self.ask(fetch.args(["--", self.address.url(), &format!("+refs/heads/{branch}:{INCOMING}")]), "fetch from")?;
+        fetch.args(["--", self.address.url(), &format!("+refs/heads/{branch}:{INCOMING}")]);
+        match self.ask(&mut fetch, "fetch from") {
+            // The Git of a run that was killed may have finished the same fetch just now.
+            Err(error) if error.to_string().contains("cannot lock ref") => self.ask(&mut fetch, "fetch from"),
+            fetched => fetched,
+        }?;
         Ok(Some((branch, repo.git().refname_to_id(INCOMING)?)))
     }
 
@@ -175,6 +180,7 @@ impl Remote {
             return Ok(());
         }
         self.require_memory(repo, tip, known.is_none())?;
+        self.require_plain_names(repo, head, tip)?;
         repo.require_clean()?;
         let received = repo.count(head, tip)?;
         match head.filter(|head| !repo.contains(tip, *head)) {
@@ -207,6 +213,21 @@ impl Remote {
                 "{remote} no longer has a MEMORY.md, so nothing was taken from it: revert the commit that removed it there, then run `memrepo sync`"
             ),
         }
+    }
+
+    /// A file that we cannot name would be left out of the merge, and the next push would delete it.
+    fn require_plain_names(&self, repo: &Repo, head: Option<Oid>, tip: Oid) -> Result<()> {
+        for file in repo.snapshot(Some(tip))?.unnamed {
+            let base = head.and_then(|head| repo.git().merge_base(head, tip).ok());
+            if !repo.snapshot(base)?.unnamed.contains(&file) {
+                bail!(
+                    "{} holds {:?}, whose name is not UTF-8 or not allowed, so nothing was taken from it: rename that file with Git and push",
+                    self.address,
+                    file.0
+                );
+            }
+        }
+        Ok(())
     }
 
     fn git(&self, dir: &Path) -> Command {

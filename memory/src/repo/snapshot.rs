@@ -48,12 +48,14 @@ pub struct Snapshot {
     pub(super) files: BTreeMap<RepoPath, Content>,
     /// What the commit has at each path that was edited since.
     pub(super) edited: BTreeMap<RepoPath, Option<Blob>>,
+    /// What the commit holds under names that are no `RepoPath`.
+    pub(crate) unnamed: Vec<(String, Oid)>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
 }
 
 impl Snapshot {
     pub(super) fn load(git: Rc<git2::Repository>, commit: Option<Oid>) -> Result<Self> {
-        let mut files = BTreeMap::new();
+        let (mut files, mut unnamed) = (BTreeMap::new(), Vec::new());
         let mut trees = commit
             .map(|commit| git.find_commit(commit).map(|commit| (String::new(), commit.tree_id())))
             .into_iter()
@@ -68,6 +70,7 @@ impl Snapshot {
                 // A name that is not UTF-8, or that would leave the repo, is kept in Git and never touched.
                 let Some(path) = entry.name().ok().and_then(|name| RepoPath::new(&format!("{folder}{name}")).ok())
                 else {
+                    unnamed.push((format!("{folder}{}", String::from_utf8_lossy(entry.name_bytes())), entry.id()));
                     continue;
                 };
                 if entry.kind() == Some(git2::ObjectType::Tree) {
@@ -77,7 +80,7 @@ impl Snapshot {
                 }
             }
         }
-        Ok(Self { git: Some(git), commit, files, ..Self::default() })
+        Ok(Self { git: Some(git), commit, files, unnamed, ..Self::default() })
     }
 
     /// The commit that the edits start from.
