@@ -5,7 +5,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use super::side::{Side, Version, is_title, section_level, target};
 use super::{OURS, THEIRS};
 use crate::RepoPath;
-use crate::format::{Entry, Fact, Frontmatter, Kind, Metadata, Piece};
+use crate::format::{Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece};
 
 /// One place in the result: a block of the base or an addition, with what each side has for it.
 pub(super) struct Slot<'a> {
@@ -245,13 +245,15 @@ impl<'a> Decisions<'a> {
     /// Makes one entry of each pair that the two sides wrote alike, among those with the same `key`.
     fn unite(&mut self, key: impl Fn(&Entry) -> (Fact, Option<(RepoPath, Vec<String>)>)) {
         let mut theirs: HashMap<_, Vec<_>> = HashMap::new();
-        self.written_by(THEIRS).for_each(|found| theirs.entry(key(found.2)).or_default().push(found));
+        self.written_by(THEIRS)
+            .for_each(|found| theirs.entry(key(found.2)).or_default().push((found, found.2.identity())));
         for ours in self.written_by(OURS).collect::<Vec<_>>() {
             let Some(twins) = theirs.get_mut(&key(ours.2)) else { continue };
-            let Some(twin) = twins.iter().position(|twin| twin.2.identity().same_as(ours.2.identity())) else {
+            let identity = ours.2.identity();
+            let Some(twin) = twins.iter().position(|(_, twin)| twin.same_as(identity)) else {
                 continue;
             };
-            let pair = [ours, twins.remove(twin)].map(|(at, _, entry)| (at, entry));
+            let pair = [ours, twins.remove(twin).0].map(|(at, _, entry)| (at, entry));
             let stays = match pair.map(|(at, _)| self.slots[at].base.is_some()) {
                 [true, false] => OURS,
                 [false, true] => THEIRS,
@@ -274,22 +276,15 @@ impl<'a> Decisions<'a> {
 
     /// Each side may have removed a different copy of one fact, and neither meant to forget it.
     fn keep_what_both_have(&mut self) {
-        let by_fact = |entries: &mut dyn Iterator<Item = &'a Entry>| {
-            let mut found: HashMap<Fact, Vec<&'a Entry>> = HashMap::new();
-            entries
-                .filter(|entry| entry.kind.is_entry())
-                .for_each(|entry| found.entry(entry.fact).or_default().push(entry));
-            found
-        };
-        let holds = |found: &HashMap<Fact, Vec<&Entry>>, entry: &Entry| {
-            found.get(&entry.fact).is_some_and(|all| all.iter().any(|held| held.identity().same_as(entry.identity())))
-        };
-        let ours = by_fact(&mut self.sides[OURS].blocks.iter());
-        let mut result = by_fact(&mut self.slots.iter().flat_map(|slot| &slot.texts).map(|text| text.entry));
+        let (mut ours, mut result) = (Identities::default(), Identities::default());
+        self.sides[OURS].blocks.iter().for_each(|entry| ours.insert(entry));
+        self.slots.iter().flat_map(|slot| &slot.texts).for_each(|text| result.insert(text.entry));
         for (at, entry) in self.sides[THEIRS].blocks.iter().enumerate() {
-            if holds(&ours, entry) && !holds(&result, entry) {
-                self.slots[self.slot_of[THEIRS][at]].texts.push(Text::of(entry, None));
-                result.entry(entry.fact).or_default().push(entry);
+            let slot = &mut self.slots[self.slot_of[THEIRS][at]];
+            let is_kept = slot.texts.iter().any(|text| text.entry.fact == entry.fact);
+            if !is_kept && ours.holds(entry) && !result.holds(entry) {
+                slot.texts.push(Text::of(entry, None));
+                result.insert(entry);
             }
         }
     }
@@ -343,6 +338,26 @@ impl<'a> Decisions<'a> {
                 below = heading;
             }
         }
+    }
+}
+
+/// The contexts that each text stands in. One text can have thousands, as "Status: done" does.
+#[derive(Default)]
+struct Identities(HashMap<Fact, HashSet<u64>>);
+
+impl Identities {
+    fn insert(&mut self, entry: &Entry) {
+        if entry.kind.is_entry() {
+            let identity = entry.identity();
+            self.0.entry(identity.fact).or_default().insert(identity.context);
+        }
+    }
+
+    /// Whether one of these is `Identity::same_as` the entry.
+    fn holds(&self, entry: &Entry) -> bool {
+        let Identity { fact, context } = entry.identity();
+        entry.kind.is_entry()
+            && self.0.get(&fact).is_some_and(|held| context == 0 || held.contains(&0) || held.contains(&context))
     }
 }
 
