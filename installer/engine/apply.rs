@@ -87,6 +87,7 @@ impl Applier<'_> {
     }
 
     fn try_write(&self, write: &Write, staging: Option<&Path>) -> Result<()> {
+        memrepo_memory::crash::point();
         // A user's own link survives, since we write to where it leads.
         let target = resolved(&write.path);
         if self.app.is_memory(&target) {

@@ -56,6 +56,7 @@ fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
         }
     }
     index.write()?;
+    memrepo_memory::crash::point();
     let mut git = exchange::git(repo.root());
     git.args([
         "-c",

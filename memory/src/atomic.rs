@@ -62,6 +62,7 @@ pub fn write_if(
             file.sync_data()?;
         }
         drop(file);
+        crate::crash::point();
         if may_replace()? {
             fs::rename(&partial, path).map(|()| true)
         } else {

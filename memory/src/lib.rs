@@ -1,6 +1,7 @@
 //! The Agent Memory Repo format and its Git repository. This crate knows no harness.
 
 pub mod atomic;
+pub mod crash;
 pub mod exchange;
 pub mod folder;
 pub mod format;

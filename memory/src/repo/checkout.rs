@@ -38,6 +38,7 @@ impl Repo {
         clear_stale_locks(&self.git_locks(&branch));
         atomic::write(&journal, format!("{} {new}", old.unwrap_or(Oid::ZERO_SHA1)).as_bytes(), Options::default())
             .with_context(failed)?;
+        crate::crash::point();
         let moved = match old {
             Some(old) => self.git.reference_matching(&branch, new, true, old, "memrepo"),
             None => self.git.reference(&branch, new, false, "memrepo"),
@@ -184,6 +185,7 @@ impl Repo {
                 })?;
             }
         }
+        crate::crash::point();
         Ok(index.write()?)
     }
 

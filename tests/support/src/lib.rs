@@ -1,6 +1,7 @@
 //! Scratch machines and loopback servers for the tests and benchmarks.
 
 pub mod harness;
+pub mod layouts;
 mod machine;
 mod model;
 pub mod quality;
