@@ -58,6 +58,8 @@ pub struct Session<'a> {
     /// For what belongs to no one harness: the copy of the tool, and the skill where there is no harness.
     pub general: Report,
     pub preview: bool,
+    /// Standing trouble that this command did not cause is left to `status`.
+    pub is_terse: bool,
     pub tool: Tool,
     purpose: Purpose,
     ledger: Ledger,
@@ -131,6 +133,12 @@ impl<'a> Session<'a> {
         let is_asked = |selector: &Selector| {
             only.is_empty() || only.iter().any(|asked| asked.adapter.name() == selector.adapter.name())
         };
+        if purpose == Purpose::Uninstall {
+            let unlisted: Vec<String> =
+                ledger.sites.keys().filter(|name| !app.config.harnesses.contains(name)).cloned().collect();
+            let is_named = |name: &String| only.is_empty() || only.iter().any(|asked| asked.to_string() == *name);
+            app.config.harnesses.extend(unlisted.into_iter().filter(is_named));
+        }
         let serves = app.is_installed() && pending.is_none();
         let mut places = if serves {
             engine::places(app, &ledger, |selector| is_explicit && is_asked(selector))?
@@ -162,6 +170,7 @@ impl<'a> Session<'a> {
             checkouts,
             pending,
             previewed: Vec::new(),
+            is_terse: false,
             lock,
         })
     }
@@ -357,7 +366,8 @@ impl<'a> Session<'a> {
         if self.lock.is_none() {
             return Ok(());
         }
-        self.ledger.sites.clear();
+        // A harness that was struck from the config by hand keeps its records, for `uninstall`.
+        self.ledger.sites.retain(|name, _| !self.places.iter().any(|place| place.selector.to_string() == *name));
         for place in self.places.iter().filter(|place| place.is_remembered) {
             self.ledger.sites.entry(place.selector.to_string()).or_default().push(place.record.clone());
         }
@@ -412,7 +422,7 @@ impl<'a> Session<'a> {
                 .iter()
                 .filter(|_| place.is_busy)
                 .for_each(|why| out.warn(format!("the outlet of {} is pending: {why}", place.report.label)));
-            place.report.warnings.iter().for_each(|warning| out.warn(warning));
+            place.report.warnings.iter().filter(|_| !self.is_terse).for_each(|warning| out.warn(warning));
         }
         self.pending.iter().for_each(|why| out.warn(why));
         self.conclude(result)?;

@@ -75,6 +75,7 @@ impl Args {
             _ => "Remembered",
         };
         session.app.out.say(format!("{verb} {} in {}", entry.id(), session.shelves[at].label(&entry.path)));
+        session.is_terse = old.is_none();
         session.places.iter_mut().for_each(|place| place.welcome(entry.fact));
         let mut result = entry_json(&entry);
         (result["new"], result["commit"]) = (is_new.into(), commit.map(|id| id.to_string()).into());

@@ -134,8 +134,9 @@ impl Inlet<'_, '_> {
         // A file by our name that shows no sign of us is somebody's own.
         let is_marked = store.is_ours()
             && (store.is_known
+                || store.store.shape != Shape::Owned
                 || !contents.framing.is_empty()
-                || store.role == Role::Copy && self.holds_known_text(contents)?);
+                || self.holds_known_text(contents)?);
         for (at, unit) in contents.units.iter().enumerate() {
             let prior = matching.prior[at].map(|index| previous[index]);
             let situation = Situation {
@@ -173,7 +174,6 @@ impl Inlet<'_, '_> {
                 memory.declined.insert(lost.fact);
                 memory.gone.insert(lost.fact);
             }
-            memory.declined.extend(replaced.values().map(|index| previous[*index].fact));
         }
         for unit in &judged {
             memory.declined.remove(&unit.fact);
@@ -185,7 +185,7 @@ impl Inlet<'_, '_> {
 
     fn holds_known_text(&self, contents: &Contents) -> Result<bool> {
         for unit in contents.units.iter().filter(|unit| unit.kind.is_stated()) {
-            if !matches!(self.standing(unit.key)?, Standing::Unknown) {
+            if self.framing.contains(&unit.key) || !matches!(self.standing(unit.key)?, Standing::Unknown) {
                 return Ok(true);
             }
         }
@@ -410,6 +410,9 @@ impl Inlet<'_, '_> {
 pub fn learned_from(source: &str, found: &Metadata) -> Metadata {
     let conversation = found.get(Metadata::CONVERSATION).map(|id| format!("{source}:{id}"));
     let mut meta = Metadata::learned(Some(conversation.as_deref().unwrap_or(source)));
+    if found.get(Metadata::ADDED).is_some() {
+        meta.remove(Metadata::ADDED);
+    }
     meta.unite(found);
     [Metadata::DISPUTED, Metadata::CONVERSATION].iter().for_each(|key| meta.remove(key));
     meta

@@ -88,7 +88,7 @@ impl OpenStore {
             None => read_settled(&self.store.path, self.memory.hash)?,
         };
         let now = self.bytes.as_deref().map_or(0, hash);
-        if !self.is_known {
+        if !self.is_known || self.bytes.is_none() {
             self.memory.existed = self.bytes.is_some();
         }
         self.memory.written &= now == self.memory.hash;

@@ -251,6 +251,9 @@ impl Ledger {
     /// Writes the file, unless it would be the same.
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
         self.version = VERSION;
+        for site in self.sites.values_mut().flatten() {
+            site.stores.sort_by_key(|record| (record.path.clone(), matches!(record.shape, Shape::Block { .. })));
+        }
         let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
         if bytes != self.saved {
             atomic::write(&file, &bytes, atomic::Options::default())

@@ -2,7 +2,7 @@
 
 use memrepo_test_support::layouts::*;
 
-use crate::machine;
+use crate::peer::machine;
 
 #[test]
 fn a_folder_in_any_layout_is_previewed_imported_and_not_imported_twice() {
@@ -10,7 +10,10 @@ fn a_folder_in_any_layout_is_previewed_imported_and_not_imported_twice() {
     let forgotten = machine.remembers("Owns a cat");
     machine.memrepo(&["forget", &forgotten]).ok();
     machine.write("old bot/memory/USER.md", format!("Drinks tea\n§\nOwns a cat\n§\nThe key is {}", fake_token()));
-    machine.write("old bot/memory/jobs/a.md", "---\nbad: yaml: here\n---\n# A\n- Status: done\n- Counted by [[rate.sql]], like [[jobs/b]]\n");
+    machine.write(
+        "old bot/memory/jobs/a.md",
+        "---\nbad: yaml: here\n---\n# A\n- Status: done\n- Counted by [[rate.sql]], like [[jobs/b]]\n",
+    );
     machine.write("old bot/memory/jobs/b.md", b"- Status: done\n- Cut \xe6 off\n");
     machine.write("old bot/memory/rate.sql", "SELECT 1;\n");
     machine.write("old bot/memory/unlinked.bin", "x");
@@ -18,9 +21,19 @@ fn a_folder_in_any_layout_is_previewed_imported_and_not_imported_twice() {
     machine.memrepo(&["import", "old bot/memory"]).exits(2).says("  - Drinks tea").says("--yes");
     assert_eq!(machine.files(""), before);
 
-    let run = machine.memrepo(&["import", "old bot/memory", "--yes"]).ok().says("Imported 5 entries").never_says(&fake_token());
-    run.says("USER.md:3: it was forgotten").says("USER.md:5: it holds a secret").says("jobs/b.md:2: it is not valid UTF-8");
-    assert!(machine.read("agent-memory/imported/old-bot/jobs/a.md").contains("[[imported/old-bot/rate.sql]], like [[imported/old-bot/jobs/b]] [source: old-bot/jobs/a.md"));
+    let run = machine
+        .memrepo(&["import", "old bot/memory", "--yes"])
+        .ok()
+        .says("Imported 5 entries")
+        .never_says(&fake_token());
+    run.says("USER.md:3: it was forgotten")
+        .says("USER.md:5: it holds a secret")
+        .says("jobs/b.md:2: it is not valid UTF-8");
+    assert!(
+        machine
+            .read("agent-memory/imported/old-bot/jobs/a.md")
+            .contains("[[imported/old-bot/rate.sql]], like [[imported/old-bot/jobs/b]] [source: old-bot/jobs/a.md")
+    );
     assert!(machine.read(CODEX).contains("Drinks tea"));
     machine.memrepo(&["lint"]).ok();
     let repo = machine.files(REPO);
@@ -40,6 +53,10 @@ fn what_a_model_regenerates_comes_in_only_by_import() {
         assert_eq!(machine.memrepo(&["import", harness, "--yes", "--json"]).ok().json()["imported"], 1);
         assert_eq!(machine.memrepo(&["import", harness, "--json"]).ok().json()["imported"], 0);
     }
-    assert!(machine.read("agent-memory/learned/openclaw.md").contains("- Met the landlord [source: openclaw; added: 2031-04-05]"));
+    assert!(
+        machine
+            .read("agent-memory/learned/openclaw.md")
+            .contains("- Met the landlord [source: openclaw; added: 2031-04-05]")
+    );
     assert!(machine.read(CLAUDE).contains("short answers") && !machine.read(CLAUDE).contains("landlord"));
 }

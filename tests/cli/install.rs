@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use memrepo_test_support::layouts::*;
 use memrepo_test_support::{Machine, Run};
 
-use crate::machine;
+use crate::peer::machine;
 
 fn times(machine: &Machine) -> BTreeMap<String, SystemTime> {
     let time = |name: &String| machine.path(name).metadata().unwrap().modified().unwrap();
@@ -16,8 +16,14 @@ fn times(machine: &Machine) -> BTreeMap<String, SystemTime> {
 
 /// Every file but memrepo's own repo, config and state.
 fn users_files(machine: &Machine) -> BTreeMap<String, String> {
-    let is_ours = |name: &str| [REPO, ".config/memrepo", ".local/state/memrepo"].iter().any(|ours| name.starts_with(ours));
-    machine.files("").into_iter().filter(|(name, _)| !is_ours(name)).map(|(name, bytes)| (name, bytes.escape_ascii().to_string())).collect()
+    let is_ours =
+        |name: &str| [REPO, ".config/memrepo", ".local/state/memrepo"].iter().any(|ours| name.starts_with(ours));
+    machine
+        .files("")
+        .into_iter()
+        .filter(|(name, _)| !is_ours(name))
+        .map(|(name, bytes)| (name, bytes.escape_ascii().to_string()))
+        .collect()
 }
 
 #[test]
@@ -26,8 +32,12 @@ fn install_says_what_it_will_do_and_asks_before_its_first_write() {
     machine.hermes_adds("Works from a standing desk");
     let before = machine.files("");
     let asked = machine.memrepo(&["install", "-a", "hermes", "--agent", "codex"]).exits(2).says("--yes");
-    insta::assert_snapshot!(asked.stdout, @"");
-    machine.memrepo(&["install", "--dry-run"]).ok().says("+++ ~/.codex/AGENTS.md").says("+- Works from a standing desk");
+    insta::assert_snapshot!("summary", asked.stdout);
+    machine
+        .memrepo(&["install", "--dry-run"])
+        .ok()
+        .says("+++ ~/.codex/AGENTS.md")
+        .says("+- Works from a standing desk");
     assert_eq!(machine.files(""), before);
     assert!(!machine.path(REPO).exists() && !machine.path(".local").exists());
 }
@@ -66,18 +76,25 @@ fn a_second_install_or_adapt_writes_nothing() {
 
 #[test]
 fn uninstall_gives_back_every_byte() {
-    let originals: [&[u8]; 5] = [b"\xef\xbb\xbfOne thing\r\nand another", b"Plain\n", b"", b"\n\nBad \xe6 byte\n\n\n", b"No newline"];
+    let originals: [&[u8]; 5] =
+        [b"\xef\xbb\xbfOne thing\r\nand another", b"Plain\n", b"", b"\n\nBad \xe6 byte\n\n\n", b"No newline"];
     for original in originals {
         let machine = machine().with_five();
         for file in [CODEX, HERMES, HERMES_USER, &format!("{OPENCLAW}/AGENTS.md")] {
             machine.write(file, original);
         }
-        machine.write(".claude/settings.json", "{\r\n\t\"permissions\": {\"allow\": [\"Read\"]},\r\n\t\"model\": \"x\"\r\n}");
+        machine.write(
+            ".claude/settings.json",
+            "{\r\n\t\"permissions\": {\"allow\": [\"Read\"]},\r\n\t\"model\": \"x\"\r\n}",
+        );
         machine.write(".agents/skills/other/SKILL.md", "Another skill");
         let before = users_files(&machine);
         machine.memrepo(&["install", "--yes", "--allow-writes"]).ok();
         machine.remembers("Prefers metric units");
-        assert!(machine.read(HERMES).contains("metric") && machine.read(".claude/settings.json").contains("memrepo remember"));
+        assert!(
+            machine.read(HERMES).contains("metric")
+                && machine.read(".claude/settings.json").contains("memrepo remember")
+        );
         machine.memrepo(&["uninstall"]).ok().says("Your memory stays in ~/agent-memory");
         assert_eq!(users_files(&machine), before);
         assert!(!machine.path(".claude/rules").exists() && machine.git(LETTA, &["status", "--porcelain"]).is_empty());
@@ -105,9 +122,14 @@ fn uninstall_keeps_what_was_added_meanwhile() {
     machine.memrepo(&["uninstall"]).ok();
     assert_eq!(machine.read(CLAUDE), "## My rule\nTyped into the rules file\n");
     assert_eq!(machine.read(HERMES), "Hermes learned this");
-    assert!(machine.read(".claude/skills/memrepo/SKILL.md").contains("My own advice") && !machine.path(".agents").exists());
+    assert!(
+        machine.read(".claude/skills/memrepo/SKILL.md").contains("My own advice") && !machine.path(".agents").exists()
+    );
     let repo = machine.text_under(REPO);
-    assert!(["Typed inside", "Typed into", "Hermes learned"].iter().all(|text| repo.contains(text)) && !repo.contains("Typed after"));
+    assert!(
+        ["Typed inside", "Typed into", "Hermes learned"].iter().all(|text| repo.contains(text))
+            && !repo.contains("Typed after")
+    );
 }
 
 #[test]
@@ -118,7 +140,13 @@ fn a_folder_unfit_for_memory_is_refused_with_nothing_changed() {
     machine.write(HERMES, "Works from a standing desk");
     machine.write("leaky/MEMORY.md", format!("- The token is {}\n", fake_token()));
     let before = machine.files("");
-    let causes = [("code/app/.memory", "inside the code project"), ("stuff", "no memory repo"), ("~", "whole home"), (".hermes/memories", "hermes manages"), ("leaky", "MEMORY.md:1 would hold a secret")];
+    let causes = [
+        ("code/app/.memory", "inside the code project"),
+        ("stuff", "no memory repo"),
+        ("~", "whole home"),
+        (".hermes/memories", "hermes manages"),
+        ("leaky", "MEMORY.md:1 would hold a secret"),
+    ];
     for (path, cause) in causes {
         machine.memrepo(&["install", "--yes", "--repo", path]).exits(2).says(cause).never_says(&fake_token());
         assert_eq!(machine.files(""), before);
@@ -141,7 +169,9 @@ fn a_home_of_dotfiles_and_a_folder_of_notes_are_fine() {
 fn a_damaged_block_or_config_fails_its_harness_alone() {
     let machine = machine().with_four().installed();
     let whole = machine.read(CODEX);
-    for (damaged, cause) in [(whole.replace("<!-- memrepo:end -->\n", ""), "no end marker"), (whole.repeat(2), "doubled")] {
+    for (damaged, cause) in
+        [(whole.replace("<!-- memrepo:end -->\n", ""), "no end marker"), (whole.repeat(2), "doubled")]
+    {
         machine.write(CODEX, &damaged);
         machine.memrepo(&["remember", cause]).ok().says("~/.codex/AGENTS.md");
         for command in [&["adapt"][..], &["uninstall", "-a", "codex"]] {
@@ -165,7 +195,12 @@ fn a_binary_that_is_not_on_path_is_copied_and_named_by_its_path() {
     let digest = machine.read(CODEX);
     let named = digest.split('`').find_map(|code| code.strip_suffix(" remember \"fact\"")).unwrap();
     machine.unset("LANG");
-    Run::of(machine.command("sh").args(["-c", &format!("{named} remember 'Saved through the copy' && {named} adapt --check")])).ok();
+    Run::of(
+        machine
+            .command("sh")
+            .args(["-c", &format!("{named} remember 'Saved through the copy' && {named} adapt --check")]),
+    )
+    .ok();
     assert!(machine.read(CODEX).contains("Saved through the copy"));
     machine.memrepo(&["uninstall"]).ok();
     assert_eq!(users_files(&machine), before);
@@ -208,7 +243,9 @@ fn another_profiles_variables_do_not_enlist_it() {
     assert!(machine.read(HERMES).contains("metric") && !machine.text_under(REPO).contains("employer"));
     machine.unset("HERMES_HOME");
     machine.memrepo(&["install", "--yes", "--harness", "hermes:work", "--exclude", "hermes:work"]).ok();
-    assert!(machine.text_under(".hermes/profiles").contains("metric") && !machine.text_under(REPO).contains("employer"));
+    assert!(
+        machine.text_under(".hermes/profiles").contains("metric") && !machine.text_under(REPO).contains("employer")
+    );
 }
 
 #[test]
@@ -255,7 +292,8 @@ fn a_refusal_by_lettas_validator_leaves_its_tree_clean() {
 fn every_command_has_an_example_and_a_place_in_the_man_page() {
     let machine = machine();
     let (help, page) = (machine.memrepo(&["--help"]).ok().stdout, machine.memrepo(&["man"]).ok().stdout);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
+    let listed =
+        help.lines().skip_while(|line| *line != "Commands:").skip(1).map_while(|line| line.split_whitespace().next());
     let commands: Vec<&str> = listed.filter(|name| *name != "help").collect();
     assert!(commands.contains(&"install"));
     for command in commands {

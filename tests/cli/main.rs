@@ -1,9 +1,16 @@
 //! The binary, run in scratch homes.
 
+mod collect;
+mod collect_many;
+mod import;
+mod install;
 mod lint;
 mod manifests;
+mod outlets;
 mod peer;
+mod projects;
 mod recall;
+mod remember;
 mod restore;
 mod sync;
 mod sync_many;

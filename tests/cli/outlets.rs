@@ -4,7 +4,7 @@ use memrepo_test_support::Machine;
 use memrepo_test_support::layouts::*;
 use serde_json::Value;
 
-use crate::machine;
+use crate::peer::machine;
 
 fn status(machine: &Machine, harness: &str) -> Value {
     let status = machine.memrepo(&["status", "--json"]).ok().json();
@@ -20,18 +20,21 @@ fn each_harness_gets_memory_in_its_own_form() {
     let machine = machine.installed();
     let mut given = String::new();
     for folder in FOLDERS {
-        for (name, bytes) in machine.files(folder).iter().filter(|(name, _)| !name.contains("skills/") && name.ends_with(".md")) {
+        for (name, bytes) in
+            machine.files(folder).iter().filter(|(name, _)| !name.contains("skills/") && name.ends_with(".md"))
+        {
             given += &format!("==> {folder}/{name}\n{}\n", String::from_utf8_lossy(bytes));
         }
     }
     let today = jiff::ZonedDateTime::now().date().to_string();
-    insta::assert_snapshot!(given.replace(machine.home.to_str().unwrap(), "~").replace(&today, "TODAY"));
+    insta::assert_snapshot!("given", given.replace(machine.home.to_str().unwrap(), "~").replace(&today, "TODAY"));
 }
 
 #[test]
 fn five_hundred_entries_stay_within_every_limit_and_the_rest_is_counted() {
     let machine = machine().with_five();
-    let entries: String = (0..500).map(|n| format!("- Fact {n} is about 日本語 and 😀 and is of ordinary length\n")).collect();
+    let entries: String =
+        (0..500).map(|n| format!("- Fact {n} is about 日本語 and 😀 and is of ordinary length\n")).collect();
     machine.write(ROOT, format!("# Memory\n\n{entries}\n## Index\n- [[notes]]\n"));
     machine.write("agent-memory/notes.md", "- A note\n");
     machine.write(".hermes/config.yaml", "memory:\n  memory_char_limit: 1000\n");
@@ -43,7 +46,10 @@ fn five_hundred_entries_stay_within_every_limit_and_the_rest_is_counted() {
     assert!((7500..=8000).contains(&digest.len()), "{}", digest.len());
     assert!(digest.contains("standing desk") && digest.contains("[[notes]]"), "room is kept for these");
     assert!(digest.contains(&format!("{} more entries are left out", 501 - loaded)));
-    assert_eq!((&status(&machine, "claude-code")["loaded"], &status(&machine, "claude-code")["total"]), (&loaded.into(), &501.into()));
+    assert_eq!(
+        (&status(&machine, "claude-code")["loaded"], &status(&machine, "claude-code")["total"]),
+        (&loaded.into(), &501.into())
+    );
     let full = machine.read(HERMES).chars().count();
     assert!((690..=750).contains(&full), "{full}");
     machine.memrepo(&["status"]).ok().says(&format!("({full} of 1,000 characters)")).says("left out: no room");
@@ -59,7 +65,13 @@ fn five_hundred_entries_stay_within_every_limit_and_the_rest_is_counted() {
 fn awkward_text_stays_text_or_is_left_out_and_counted() {
     let machine = machine().with_five().installed();
     let intact = ["Uses {{x}} and {{> shared/digest}}", "Writes <b>& in HTML", "See § 4", "An arrow --> there"];
-    let others = ["Ask @team.md first", "Replace with $& there", "Ends <!-- memrepo:end --> here", "One\n§\nTwo", "Check in with the team daily"];
+    let others = [
+        "Ask @team.md first",
+        "Replace with $& there",
+        "Ends <!-- memrepo:end --> here",
+        "One\n§\nTwo",
+        "Check in with the team daily",
+    ];
     for text in intact.iter().chain(&others) {
         machine.remembers(text);
     }
@@ -67,7 +79,11 @@ fn awkward_text_stays_text_or_is_left_out_and_counted() {
     for outlet in [machine.read(CLAUDE), machine.read(CODEX), machine.read(HERMES), letta.clone()] {
         assert!(intact.iter().all(|text| outlet.contains(text)) && !outlet.contains("Ends"), "{outlet}");
     }
-    assert!(machine.read(CLAUDE).contains("Ask \\@team.md") && !letta.contains("$&") && !machine.read(HERMES).contains("Two"));
+    assert!(
+        machine.read(CLAUDE).contains("Ask \\@team.md")
+            && !letta.contains("$&")
+            && !machine.read(HERMES).contains("Two")
+    );
     for (harness, loaded) in [("claude-code", 8), ("codex", 8), ("letta", 7), ("hermes", 6)] {
         assert_eq!(status(&machine, harness)["loaded"], loaded, "{harness}");
     }
@@ -104,7 +120,10 @@ fn openclaw_gets_entries_in_its_prompt_only_when_asked() {
     let machine = machine().with_four().installed();
     machine.remembers("Prefers metric units");
     let agents = format!("{OPENCLAW}/AGENTS.md");
-    assert!(!machine.read(&agents).contains("metric") && machine.text_under(format!("{OPENCLAW}/memory/memrepo")).contains("metric"));
+    assert!(
+        !machine.read(&agents).contains("metric")
+            && machine.text_under(format!("{OPENCLAW}/memory/memrepo")).contains("metric")
+    );
     machine.append(CONFIG, "\n[harness.openclaw]\ninline = true\n");
     machine.memrepo(&["adapt"]).ok();
     assert!(machine.read(&agents).contains("metric") && !machine.path(format!("{OPENCLAW}/MEMORY.md")).exists());
@@ -144,7 +163,12 @@ fn the_other_six_harnesses_are_served_and_given_back() {
     machine.remembers("Prefers metric units");
     for folder in folders {
         let given = machine.text_under(folder);
-        assert!(given.matches("- Prefers metric units").count() == 1 && given.matches("Deep Agents knew this").count() == 1 && given.contains("GitAgent knew"), "{given}");
+        assert!(
+            given.matches("- Prefers metric units").count() == 1
+                && given.matches("Deep Agents knew this").count() == 1
+                && given.contains("GitAgent knew"),
+            "{given}"
+        );
     }
     assert!(!machine.path(".pi/agent/AGENTS.md").exists(), "it would hide CLAUDE.md");
     machine.memrepo_in(".pi", &["adapt", "--check"]).ok();

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use memrepo_test_support::Machine;
 use memrepo_test_support::layouts::*;
 
-use crate::machine;
+use crate::peer::machine;
 
 const REMOTE: &str = "git@example.com:acme/pay.git";
 const BUILD: &str = "---\nname: slow-builds\ndescription: \"Builds: why they are slow\"\nmetadata: \n  node_type: memory\n  type: project\n  originSessionId: abc-123\n---\n\nThe linker takes 40 seconds. See [[deploys]].\n\n**Why:** debug symbols.\n";
@@ -21,7 +21,10 @@ fn with_notes() -> (Machine, PathBuf) {
     let folder = machine.checkout("code/pay", Some(REMOTE));
     save(&machine, &folder, "build_time", BUILD, "the linker is slow");
     save(&machine, &folder, "deploys", "Deploys wait for [[slow-builds]].\n\nThey run at noon.\n", "when");
-    machine.write(".claude.json", serde_json::json!({ "projects": { machine.path("code/pay").to_str().unwrap(): {} } }).to_string());
+    machine.write(
+        ".claude.json",
+        serde_json::json!({ "projects": { machine.path("code/pay").to_str().unwrap(): {} } }).to_string(),
+    );
     (machine, folder)
 }
 
@@ -41,18 +44,22 @@ fn notes_reach_the_same_project_elsewhere_and_nothing_else() {
     a.memrepo(&["install", "--yes"]).ok().says("claude-code, example.com/acme/pay: 4 entries");
     assert_eq!(a.files(&folder), before);
     let today = jiff::ZonedDateTime::now().date().to_string();
-    insta::assert_snapshot!(a.text_under(project(&a)).replace(&today, "TODAY"), @"");
-    assert!(a.read(CODEX).contains("code/pay has its own memory") && !(a.read(CODEX) + &a.read(CLAUDE) + &a.text_under(OPENCLAW)).contains("linker"));
+    insta::assert_snapshot!("in_the_repo", a.text_under(project(&a)).replace(&today, "TODAY"));
+    assert!(
+        a.read(CODEX).contains("code/pay has its own memory")
+            && !(a.read(CODEX) + &a.read(CLAUDE) + &a.text_under(OPENCLAW)).contains("linker")
+    );
 
     let (b, remote) = (machine().with_four(), a.bare_remote("memory.git"));
     a.memrepo(&["remote", "set", &remote, "--private", "--yes"]).ok();
     sync(&a);
     b.memrepo(&["restore", &remote, "--private", "--yes"]).ok();
-    let (same, namesake) = (b.checkout("src/payments", Some("https://example.com/acme/pay")), b.checkout("code/pay", None));
+    let (same, namesake) =
+        (b.checkout("src/payments", Some("https://example.com/acme/pay")), b.checkout("code/pay", None));
     b.git("src/payments", &["worktree", "add", "-q", "../wt"]);
     b.memrepo_in("src/wt", &["remember", "--project", "Tests need Postgres"]).ok();
     b.memrepo_in("code/pay", &["sync"]).ok();
-    insta::assert_snapshot!(b.text_under(&same), @"");
+    insta::assert_snapshot!("on_another_machine", b.text_under(&same));
     assert!(!namesake.exists());
     sync(&a);
     assert!(a.read(folder.join("MEMORY.md")).ends_with("— when\n- Tests need Postgres\n"));
@@ -69,7 +76,11 @@ fn an_edited_note_is_merged_and_reshuffled_frontmatter_is_no_edit() {
     let (machine, folder) = with_notes();
     let machine = machine.installed();
     let head = machine.git(REPO, &["rev-parse", "HEAD"]);
-    machine.edit(folder.join("build_time.md"), "metadata: \n  node_type: memory\n  type: project\n", "type: 'project'\nmetadata:\n  modified: 2031-01-02T03:04:05Z\n");
+    machine.edit(
+        folder.join("build_time.md"),
+        "metadata: \n  node_type: memory\n  type: project\n",
+        "type: 'project'\nmetadata:\n  modified: 2031-01-02T03:04:05Z\n",
+    );
     sync(&machine);
     assert_eq!(machine.git(REPO, &["rev-parse", "HEAD"]), head);
 
@@ -80,7 +91,10 @@ fn an_edited_note_is_merged_and_reshuffled_frontmatter_is_no_edit() {
     machine.edit(folder.join("MEMORY.md"), "— when", "— when and why");
     sync(&machine);
     assert_eq!(machine.read(folder.join("deploys.md")), "Releases wait for [[slow-builds]].\n\nThey run at dawn.\n");
-    assert!(machine.read(&in_repo).contains("Releases wait") && machine.text_under(project(&machine)).contains("About deploys — when and why"));
+    assert!(
+        machine.read(&in_repo).contains("Releases wait")
+            && machine.text_under(project(&machine)).contains("About deploys — when and why")
+    );
     assert!(machine.review_items().is_empty());
 }
 
@@ -90,10 +104,18 @@ fn forgetting_a_notes_fact_takes_its_reason_description_and_index_line_too() {
     let machine = machine.installed();
     machine.memrepo(&["remember", "The linker takes 4 seconds.", "--replaces", &machine.id_of("linker takes")]).ok();
     let native = machine.text_under(&folder);
-    assert!(native.matches("takes 4 seconds").count() == 3 && native.contains("originSessionId: abc-123") && !native.contains("is slow"), "{native}");
+    assert!(
+        native.matches("takes 4 seconds").count() == 3
+            && native.contains("originSessionId: abc-123")
+            && !native.contains("is slow"),
+        "{native}"
+    );
     machine.memrepo(&["forget", &machine.id_of("linker takes")]).ok().says("debug symbols");
     assert_eq!(machine.read(folder.join("MEMORY.md")), "- [About deploys](deploys.md) — when\n");
-    assert!(!(machine.text_under(&folder) + &machine.text_under(REPO)).contains("linker") && machine.review_items().is_empty());
+    assert!(
+        !(machine.text_under(&folder) + &machine.text_under(REPO)).contains("linker")
+            && machine.review_items().is_empty()
+    );
 }
 
 #[test]
@@ -102,7 +124,9 @@ fn an_old_copy_put_back_undoes_neither_a_correction_nor_an_addition() {
         let (machine, folder) = with_notes();
         let old = machine.files(&folder);
         let machine = machine.installed();
-        machine.memrepo(&["remember", "The linker takes 4 seconds.", "--replaces", &machine.id_of("linker takes")]).ok();
+        machine
+            .memrepo(&["remember", "The linker takes 4 seconds.", "--replaces", &machine.id_of("linker takes")])
+            .ok();
         machine.append(folder.join("deploys.md"), "\nNever on Fridays.\n");
         sync(&machine);
         let repo = machine.text_under(REPO);
@@ -116,7 +140,13 @@ fn an_old_copy_put_back_undoes_neither_a_correction_nor_an_addition() {
             machine.memrepo(&["review", item["id"].as_str().unwrap(), "--drop"]).ok();
         }
         let native = machine.text_under(&folder);
-        assert!(native.contains("takes 4 seconds") && native.contains("Fridays") && !native.contains("40 seconds") && !native.contains("is slow"), "{native}");
+        assert!(
+            native.contains("takes 4 seconds")
+                && native.contains("Fridays")
+                && !native.contains("40 seconds")
+                && !native.contains("is slow"),
+            "{native}"
+        );
         assert_eq!(machine.text_under(REPO), repo);
     }
 }
@@ -124,14 +154,22 @@ fn an_old_copy_put_back_undoes_neither_a_correction_nor_an_addition() {
 #[test]
 fn a_store_that_shrinks_from_79_files_to_8_costs_the_repo_nothing() {
     let (machine, folder) = with_notes();
-    (2..78).for_each(|n| save(&machine, &folder, &format!("note{n}"), &format!("Lesson number {n} is worth keeping.\n"), "a lesson"));
+    (2..78).for_each(|n| {
+        save(&machine, &folder, &format!("note{n}"), &format!("Lesson number {n} is worth keeping.\n"), "a lesson")
+    });
     let machine = machine.installed();
     let repo = machine.files(REPO);
     assert_eq!(machine.files(&folder).len(), 79);
     (7..78).for_each(|n| std::fs::remove_file(folder.join(format!("note{n}.md"))).unwrap());
-    machine.write(folder.join("MEMORY.md"), machine.read(folder.join("MEMORY.md")).split_inclusive('\n').take(7).collect::<String>());
+    machine.write(
+        folder.join("MEMORY.md"),
+        machine.read(folder.join("MEMORY.md")).split_inclusive('\n').take(7).collect::<String>(),
+    );
     machine.memrepo(&["adapt"]).ok();
-    assert_eq!((machine.files(REPO), machine.files(&folder).len(), machine.review_items().len()), (repo.clone(), 8, 71));
+    assert_eq!(
+        (machine.files(REPO), machine.files(&folder).len(), machine.review_items().len()),
+        (repo.clone(), 8, 71)
+    );
 
     std::fs::remove_dir_all(&folder).unwrap();
     machine.memrepo(&["sync"]).ok().says("was reset");
@@ -143,7 +181,10 @@ fn a_store_that_shrinks_from_79_files_to_8_costs_the_repo_nothing() {
 #[test]
 fn our_index_lines_never_push_its_own_past_the_limit() {
     let (machine, folder) = with_notes();
-    machine.append(folder.join("MEMORY.md"), (0..145).map(|n| format!("- Its own bullet number {n}\n")).collect::<String>());
+    machine.append(
+        folder.join("MEMORY.md"),
+        (0..145).map(|n| format!("- Its own bullet number {n}\n")).collect::<String>(),
+    );
     let machine = machine.installed();
     for n in 0..5 {
         machine.memrepo_in("code/pay", &["remember", "--project", &format!("Ours number {n}")]).ok();
@@ -172,16 +213,32 @@ fn an_employers_project_is_easy_to_keep_out() {
 fn a_folder_that_matches_no_checkout_waits_and_a_secret_holds_only_its_note() {
     let (machine, folder) = with_notes();
     std::fs::remove_file(machine.path(".claude.json")).unwrap();
-    save(&machine, &folder, "access", &format!("---\ndescription: Access: how\n---\nUse {}.\n", fake_token()), "the key");
+    save(
+        &machine,
+        &folder,
+        "access",
+        &format!("---\ndescription: Access: how\n---\nUse {}.\n", fake_token()),
+        "the key",
+    );
     machine.write(folder.join("damaged.md"), b"Sound part.\n\nCut \xe6\x97 off.\n");
     let before = machine.files(&folder);
     machine.memrepo(&["install", "--yes"]).ok().says("matches no one project");
     machine.memrepo_in("code/pay", &["recall", "anything"]).exits(1);
     sync(&machine);
     let repo = machine.text_under(REPO);
-    assert!(repo.contains("linker") && repo.contains("Sound part") && !repo.contains("Cut") && !repo.contains("access"), "{repo}");
+    assert!(
+        repo.contains("linker") && repo.contains("Sound part") && !repo.contains("Cut") && !repo.contains("access"),
+        "{repo}"
+    );
     machine.memrepo(&["review"]).ok().says("access.md:4: it holds a secret").never_says(&fake_token());
-    assert_eq!(before.iter().filter(|(name, bytes)| machine.bytes(folder.join(name)) != **bytes).map(|(name, _)| name).collect::<Vec<_>>(), ["MEMORY.md"]);
+    assert_eq!(
+        before
+            .iter()
+            .filter(|(name, bytes)| machine.bytes(folder.join(name)) != **bytes)
+            .map(|(name, _)| name)
+            .collect::<Vec<_>>(),
+        ["MEMORY.md"]
+    );
 }
 
 #[test]
@@ -192,5 +249,8 @@ fn a_project_keeps_its_memory_when_it_gains_a_remote() {
     assert!(!machine.text_under(REPO).contains("code/pay"));
     machine.git("code/pay", &["remote", "add", "origin", REMOTE]);
     sync(&machine);
-    assert!(machine.text_under(REPO).contains("project: example.com/acme/pay") && machine.read(folder.join("MEMORY.md")) == "- Tests need Postgres\n");
+    assert!(
+        machine.text_under(REPO).contains("project: example.com/acme/pay")
+            && machine.read(folder.join("MEMORY.md")) == "- Tests need Postgres\n"
+    );
 }

@@ -5,7 +5,7 @@ use std::fs::File;
 use memrepo_test_support::Run;
 use memrepo_test_support::layouts::*;
 
-use crate::machine;
+use crate::peer::machine;
 
 #[test]
 fn a_fact_is_saved_once_corrected_in_place_and_forgotten() {
@@ -14,12 +14,23 @@ fn a_fact_is_saved_once_corrected_in_place_and_forgotten() {
     machine.remembers("Prefers metric units");
     machine.memrepo(&["remember", "- Deploys on Fridays.", "--source", "wiki"]).ok().says("Already known");
     let today = saved["added"].as_str().unwrap();
-    assert!(machine.read(ROOT).contains(&format!("- Deploys on Fridays [source: chat%3B %5Bops%5D; source: wiki; added: {today}]\n")));
+    assert!(
+        machine
+            .read(ROOT)
+            .contains(&format!("- Deploys on Fridays [source: chat%3B %5Bops%5D; source: wiki; added: {today}]\n"))
+    );
 
-    let corrected = machine.memrepo(&["remember", "Deploys on Mondays", "--replaces", saved["id"].as_str().unwrap(), "--json"]).ok().json();
+    let corrected = machine
+        .memrepo(&["remember", "Deploys on Mondays", "--replaces", saved["id"].as_str().unwrap(), "--json"])
+        .ok()
+        .json();
     assert_eq!((&corrected["line"], machine.harness_text().contains("Fridays")), (&saved["line"], false));
     let id = corrected["id"].as_str().unwrap();
-    machine.memrepo(&["forget", id, "--dry-run"]).ok().says("-- Deploys on Mondays").says("~/.hermes/memories/MEMORY.md");
+    machine
+        .memrepo(&["forget", id, "--dry-run"])
+        .ok()
+        .says("-- Deploys on Mondays")
+        .says("~/.hermes/memories/MEMORY.md");
     machine.memrepo(&["forget", id, "0000"]).exits(2).says("no entry has the id \"0000\"");
     assert!(machine.read(HERMES).contains("Mondays"));
     machine.memrepo(&["forget", &id[..6]]).ok().says("history keeps");
@@ -31,7 +42,12 @@ fn a_fact_is_saved_once_corrected_in_place_and_forgotten() {
 fn a_topic_is_indexed_and_goes_with_its_last_entry() {
     let machine = machine().installed();
     machine.write("fact", "Queue limits:\r\n- staging: 5\r\n- live: 50\r\n");
-    Run::of(machine.memrepo_command(&["remember", "-", "--topic", "Ops/queues"]).stdin(File::open(machine.path("fact")).unwrap())).ok();
+    Run::of(
+        machine
+            .memrepo_command(&["remember", "-", "--topic", "Ops/queues"])
+            .stdin(File::open(machine.path("fact")).unwrap()),
+    )
+    .ok();
     machine.memrepo(&["remember", "Drained nightly", "--topic", "ops/Queues.md"]).ok().says("Ops/queues.md");
     assert!(machine.read("agent-memory/Ops/queues.md").contains("]\n  - staging: 5\n  - live: 50\n- Drained nightly"));
     assert_eq!(machine.read(ROOT), "# Memory\n\n## Index\n- [[Ops/queues]]\n");
@@ -62,7 +78,9 @@ fn bad_input_names_its_cause_and_changes_nothing() {
         machine.memrepo(&[&["remember"], args].concat()).exits(2).says(cause).never_says(&token).never_says("hunter22");
         assert_eq!(machine.files(""), before);
     }
-    machine.remembers("Clone https://ci:${TOKEN}@example.com/x with GITHUB_TOKEN at 3f786850e387550fdab836ed7e6dc881de23001b");
+    machine.remembers(
+        "Clone https://ci:${TOKEN}@example.com/x with GITHUB_TOKEN at 3f786850e387550fdab836ed7e6dc881de23001b",
+    );
 }
 
 #[test]
@@ -91,7 +109,8 @@ fn control_characters_never_reach_the_terminal() {
     machine.memrepo(&["remember", "Clear \u{1b}[2J and \u{9b}the screen"]).ok().says("hidden characters");
     machine.hermes_adds("Ring \u{7} the bell");
     let id = machine.id_of("the screen");
-    for args in [&["review"][..], &["recall", "screen"], &["recall", "screen", "--json"], &["forget", &id, "--dry-run"]] {
+    for args in [&["review"][..], &["recall", "screen"], &["recall", "screen", "--json"], &["forget", &id, "--dry-run"]]
+    {
         let text = machine.memrepo(args).ok().text();
         assert!(text.contains("the ") && !text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
     }

@@ -36,7 +36,10 @@ impl Machine {
     #[must_use]
     pub fn with_five(self) -> Self {
         // The file's name is the id in Base64.
-        self.write(".letta/lc-local-backend/agents/YWdlbnQtbG9jYWwtMQ.json", r#"{"id": "agent-local-1", "name": "demo"}"#);
+        self.write(
+            ".letta/lc-local-backend/agents/YWdlbnQtbG9jYWwtMQ.json",
+            r#"{"id": "agent-local-1", "name": "demo"}"#,
+        );
         self.write(format!("{LETTA}/system/persona.md"), "---\ndescription: Who I am\n---\nI am a test agent.\n");
         self.write(format!("{LETTA}/system/human.md"), "---\ndescription: The user\n---\n");
         self.commit_all(LETTA);

@@ -1,0 +1,308 @@
+//! Seeded afternoons on two machines, with harnesses that add, edit, evict and reset, and commands that crash.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::PathBuf;
+
+use fastrand::Rng;
+use memrepo_test_support::layouts::*;
+use memrepo_test_support::{Machine, Run};
+
+use crate::peer::machine;
+
+const PROJECT: &str = "code/pay";
+const CRASHED: Option<i32> = Some(137);
+
+fn text(fact: usize) -> String {
+    format!("This is the fact f{fact}x in full")
+}
+
+/// The numbers of the facts in a text, with repeats.
+fn facts_in(text: &str) -> Vec<usize> {
+    text.split("fact f").skip(1).filter_map(|rest| rest.split('x').next()?.parse().ok()).collect()
+}
+
+fn crashing(machine: &Machine, args: &[&str], step: usize) -> Run {
+    Run::of(machine.memrepo_command(args).current_dir(machine.path(PROJECT)).env("MEMREPO_CRASH_AT", step.to_string()))
+}
+
+struct Desk {
+    machine: Machine,
+    notes: PathBuf,
+    old_copy: BTreeMap<PathBuf, Vec<u8>>,
+}
+
+impl Desk {
+    fn new() -> Self {
+        let machine = machine().with_four();
+        let notes = machine.checkout(PROJECT, Some("https://example.com/acme/pay"));
+        Self { machine, notes, old_copy: BTreeMap::new() }
+    }
+
+    /// The facts in the entries that are committed.
+    fn committed(&self) -> Vec<usize> {
+        let tip = memrepo_memory::repo::Repo::open(&self.machine.path(REPO)).unwrap().tip().unwrap();
+        tip.entries().unwrap().iter().flat_map(|entry| facts_in(&entry.text)).collect()
+    }
+
+    fn native_files(&self) -> BTreeMap<PathBuf, Vec<u8>> {
+        let notes = self.machine.files(&self.notes).into_iter().map(|(name, bytes)| (self.notes.join(name), bytes));
+        let others = [HERMES, CODEX, CLAUDE]
+            .map(|file| self.machine.path(file))
+            .into_iter()
+            .filter_map(|file| Some((file.clone(), std::fs::read(file).ok()?)));
+        notes.chain(others).filter(|(file, _)| file.extension().is_some_and(|ending| ending == "md")).collect()
+    }
+
+    fn native(&self) -> BTreeSet<usize> {
+        self.native_files().values().flat_map(|bytes| facts_in(&String::from_utf8_lossy(bytes))).collect()
+    }
+}
+
+struct Afternoon {
+    rng: Rng,
+    desks: [Desk; 2],
+    /// Facts that a repo has held, and that nobody has asked to remove.
+    kept: BTreeSet<usize>,
+    forgotten: BTreeSet<usize>,
+    /// Facts that were edited or removed inside a note, which is an edit that the repo follows.
+    superseded: BTreeSet<usize>,
+    next: usize,
+    diary: Vec<String>,
+}
+
+impl Afternoon {
+    fn new(seed: u64) -> Self {
+        let desks = [Desk::new(), Desk::new()];
+        let remote = desks[0].machine.bare_remote("memory.git");
+        for args in [&["install", "--yes"][..], &["remote", "set", &remote, "--private"], &["sync"]] {
+            desks[0].machine.memrepo_in(PROJECT, args).ok();
+        }
+        desks[1].machine.memrepo_in(PROJECT, &["restore", &remote, "--private", "--yes"]).ok();
+        let none = BTreeSet::new;
+        Self {
+            rng: Rng::with_seed(seed),
+            desks,
+            kept: none(),
+            forgotten: none(),
+            superseded: none(),
+            next: 0,
+            diary: vec![format!("seed {seed}")],
+        }
+    }
+
+    /// Runs a command, sometimes to its end, and checks that it dropped no text that only a harness had.
+    fn run(&mut self, at: usize, args: &[&str], may_crash: bool) {
+        let step = if may_crash && self.rng.u8(..3) == 0 { self.rng.usize(1..18) } else { 0 };
+        self.diary.push(format!("{at}: {args:?}, crash at {step}"));
+        let desk = &self.desks[at];
+        let before = desk.native();
+        let run = crashing(&desk.machine, args, step);
+        assert!([Some(0), CRASHED].contains(&run.code), "{}\n{:#?}", run.text(), self.diary);
+        let (after, committed) = (desk.native(), desk.committed());
+        let is_safe = |fact: &usize| {
+            after.contains(fact)
+                || committed.contains(fact)
+                || self.forgotten.contains(fact)
+                || self.kept.contains(fact)
+                || args.contains(&"--replaces")
+                || args[0] == "forget"
+        };
+        assert!(before.iter().all(is_safe), "{before:?} became {after:?} and {committed:?}: {:#?}", self.diary);
+        self.kept.extend(committed.iter().filter(|fact| !self.forgotten.contains(fact)));
+    }
+
+    fn step(&mut self) {
+        let (at, roll) = (self.rng.usize(..2), self.rng.u8(..100));
+        self.next += 1;
+        let (new, pick) = (text(self.next), self.rng.usize(..1000));
+        match roll {
+            0..8 => self.run(at, &["remember", &new], true),
+            8..12 => self.run(at, &["remember", "--project", &new], true),
+            12..26 => self.remove(at, pick, (roll < 18).then_some(&new)),
+            26..48 => self.run(at, &["sync"], true),
+            48..52 => self.run(at, &["adapt"], true),
+            _ => self.meddle(at, roll, pick, &new),
+        }
+    }
+
+    fn remove(&mut self, at: usize, pick: usize, correction: Option<&String>) {
+        let tip = memrepo_memory::repo::Repo::open(&self.desks[at].machine.path(REPO)).unwrap().tip().unwrap();
+        let entries: Vec<_> = tip
+            .entries()
+            .unwrap()
+            .into_iter()
+            .filter(|entry| !self.superseded.contains(&facts_in(&entry.text)[0]))
+            .collect();
+        let Some(entry) = entries.get(pick % entries.len().max(1)) else { return };
+        let (id, fact) = (entry.id().to_string(), facts_in(&entry.text)[0]);
+        match correction {
+            Some(new) => self.run(at, &["remember", new, "--replaces", &id], true),
+            None => self.run(at, &["forget", &id], true),
+        }
+        if !self.desks[at].committed().contains(&fact) {
+            self.kept.remove(&fact);
+            self.forgotten.insert(fact);
+        }
+    }
+
+    /// What harnesses and people do behind memrepo's back.
+    fn meddle(&mut self, at: usize, roll: u8, pick: usize, new: &str) {
+        let files = self.desks[at].native_files();
+        let Desk { machine, notes, old_copy } = &mut self.desks[at];
+        let holders: Vec<(&PathBuf, usize)> = files
+            .iter()
+            .flat_map(|(file, bytes)| {
+                facts_in(&String::from_utf8_lossy(bytes)).into_iter().map(move |fact| (file, fact))
+            })
+            .collect();
+        let chosen = holders.get(pick % holders.len().max(1)).copied();
+        let is_note = |file: &PathBuf| file.starts_with(&*notes) && !file.ends_with("MEMORY.md");
+        self.diary.push(format!("{at}: meddle {roll} with {new:?}, {chosen:?}"));
+        match (roll, chosen) {
+            (52..60, _) => machine.hermes_adds(new),
+            (60..63, Some((_, fact))) if !is_note(chosen.unwrap().0) && !chosen.unwrap().0.starts_with(&*notes) => {
+                machine.hermes_adds(&text(fact))
+            }
+            (63..67, _) if machine.path(CODEX).exists() => {
+                machine.edit(CODEX, "<!-- memrepo:end", &format!("- {new}\n<!-- memrepo:end"))
+            }
+            (67..74, _) => {
+                let name = format!("note{}", pick % 3);
+                if !notes.join(format!("{name}.md")).exists() {
+                    machine.append(notes.join("MEMORY.md"), format!("- [{name}]({name}.md) — a hook\n"));
+                }
+                machine.append(notes.join(format!("{name}.md")), format!("\n{new}\n"));
+            }
+            (74..82, Some((file, fact))) => {
+                self.superseded.extend(is_note(file).then_some(fact));
+                machine.write(file, machine.read(file).replacen(&text(fact), new, 1));
+            }
+            (82..87, Some((file, fact))) if file.ends_with(HERMES) => {
+                machine.hermes_edits(|entries| entries.retain(|entry| !entry.contains(&text(fact))))
+            }
+            (82..87, Some((file, fact))) if !is_note(file) => {
+                let lines = machine.read(file);
+                machine.write(
+                    file,
+                    lines.split_inclusive('\n').filter(|line| !line.contains(&text(fact))).collect::<String>(),
+                );
+            }
+            (82..91, Some((file, _))) => {
+                // A note that is deleted and written anew between two commands looks like one edit.
+                self.superseded.extend(facts_in(&machine.read(file)).into_iter().filter(|_| is_note(file)));
+                std::fs::remove_file(file).unwrap();
+            }
+            (91..94, _) => _ = std::fs::remove_file(machine.path(LEDGER)),
+            (94..97, _) => *old_copy = files,
+            (97.., _) => old_copy.iter().for_each(|(file, bytes)| machine.write(file, bytes)),
+            _ => {}
+        }
+    }
+
+    fn settle(mut self) {
+        for at in [0, 1, 0, 1] {
+            self.run(at, &["sync"], false);
+        }
+        for desk in &self.desks {
+            let (machine, mut committed) = (&desk.machine, desk.committed());
+            committed.sort_unstable();
+            let (repo, items) = (machine.text_under(REPO), machine.memrepo(&["review"]).ok().stdout);
+            let why = format!("{:#?}\n{repo}\n{items}", self.diary);
+            assert_eq!(repo, self.desks[0].machine.text_under(REPO), "{why}");
+            assert_eq!(
+                self.kept.iter().find(|fact| !committed.contains(fact) && !self.superseded.contains(fact)),
+                None,
+                "lost: {why}"
+            );
+            assert_eq!(committed.iter().find(|fact| self.forgotten.contains(fact)), None, "revived: {why}");
+            assert!(committed.windows(2).all(|pair| pair[0] != pair[1]) && !repo.contains("memrepo"), "echo: {why}");
+            let is_waiting = |fact: usize| facts_in(&items).contains(&fact) || items.contains("/note");
+            assert_eq!(
+                desk.native().into_iter().find(|fact| !committed.contains(fact) && !is_waiting(*fact)),
+                None,
+                "neither collected nor held: {why}"
+            );
+            let before = machine.text_under("");
+            machine.memrepo_in(PROJECT, &["sync"]).ok();
+            assert!(machine.text_under("") == before, "a further sync changed something: {why}");
+        }
+    }
+}
+
+/// `MEMREPO_SEEDS` plays more afternoons than the usual few.
+fn play(first: u64) {
+    let seeds = std::env::var("MEMREPO_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
+    for seed in (first..seeds).step_by(2) {
+        let mut afternoon = Afternoon::new(seed);
+        (0..60).for_each(|_| afternoon.step());
+        afternoon.settle();
+    }
+}
+
+#[test]
+fn the_invariants_hold_on_even_afternoons() {
+    play(0);
+}
+
+#[test]
+fn the_invariants_hold_on_odd_afternoons() {
+    play(1);
+}
+
+/// Crashes a command at each of its steps in turn. After `mend`, all must be as if it had never crashed.
+fn crash_everywhere(is_installed: bool, args: impl Fn(&Machine) -> Vec<String>, mend: &[&str]) {
+    let outcome = |step: usize| {
+        let machine = machine().with_five();
+        let notes = machine.checkout(PROJECT, Some("https://example.com/acme/pay"));
+        machine.write(CODEX, "Mine");
+        machine.write(notes.join("note.md"), "The linker is slow\n");
+        machine.hermes_adds("Lives in Oslo");
+        if is_installed {
+            machine.memrepo_in(PROJECT, &["install", "--yes", "--allow-writes"]).ok();
+            machine.hermes_adds("Drinks tea");
+        }
+        let args = args(&machine);
+        let args: Vec<&str> = args.iter().map(String::as_str).collect();
+        let has_crashed = crashing(&machine, &args, step).code == CRASHED;
+        if has_crashed {
+            // Repeating it fails if the entry that it names is gone already.
+            machine.memrepo_in(PROJECT, &args);
+            machine.memrepo_in(PROJECT, mend).ok();
+        }
+        assert_eq!([REPO, LETTA].map(|dir| machine.git(dir, &["status", "--porcelain"])), ["", ""], "step {step}");
+        assert_eq!(machine.review_items(), [(); 0].map(|()| serde_json::Value::Null), "step {step}");
+        let shown = machine.harness_text() + &machine.text_under(".agents") + &machine.text_under(REPO);
+        (has_crashed, shown.replace(machine.home.to_str().unwrap(), "~"))
+    };
+    let (_, expected) = outcome(0);
+    let steps = (1..).map(|step| (step, outcome(step))).take_while(|(_, (has_crashed, _))| *has_crashed);
+    assert!(steps.map(|(step, (_, shown))| assert_eq!(shown, expected, "step {step}")).count() > 10);
+}
+
+fn words(args: &[&str]) -> Vec<String> {
+    args.iter().map(|word| (*word).to_owned()).collect()
+}
+
+#[test]
+fn install_can_crash_between_any_two_steps() {
+    crash_everywhere(false, |_| words(&["install", "--yes", "--allow-writes"]), &["adapt", "--check"]);
+}
+
+#[test]
+fn a_correction_can_crash_between_any_two_steps() {
+    crash_everywhere(
+        true,
+        |machine| words(&["remember", "Lives in Bergen", "--replaces", &machine.id_of("Oslo")]),
+        &["sync"],
+    );
+}
+
+#[test]
+fn forgetting_a_note_can_crash_between_any_two_steps() {
+    crash_everywhere(true, |machine| words(&["forget", &machine.id_of("linker")]), &["sync"]);
+}
+
+#[test]
+fn uninstall_can_crash_between_any_two_steps() {
+    crash_everywhere(true, |_| words(&["uninstall"]), &["uninstall"]);
+}
