@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Finding, Notes, Repair, Rule};
-use crate::RepoPath;
 use crate::format::{Entry, Fact, Kind, Metadata};
 use crate::repo::Snapshot;
+use crate::{RepoPath, limits};
 
 /// Text with fewer characters than this ("none", "run the tests") recurs without being the same fact.
 const SHORT: usize = 24;
@@ -105,6 +105,10 @@ pub fn merge_duplicates(snapshot: &mut Snapshot) -> Result<Vec<Repair>> {
         let own = provenance(&kept);
         let mut united = own.clone();
         for copy in copies {
+            // Sources without end would make an entry too large to read back. The remaining copies stay.
+            if united.pairs().map(|(key, value)| key.len() + value.len()).sum::<usize>() > limits::NEW_ENTRY_BYTES {
+                break;
+            }
             united.unite(&provenance(&copy));
             // Its children may have sources that those of the kept entry lack.
             if copy.text != kept.text {

@@ -33,14 +33,14 @@ fn opens_metadata(text: &str) -> bool {
     USUAL_KEYS.into_iter().filter(starts_with).any(|key| text[key.len()..].starts_with([':', '=']))
 }
 
-/// Why text that opens like metadata was not read as such. A citation in mid-sentence is no fault.
+/// Why text that opens like metadata was not read as such. A source cited in mid-sentence is no fault.
 fn stray(rest: &str) -> Option<(String, &'static str)> {
     let (cause, hint) = match rest.rsplit_once(']') {
         None => ("its bracket is not closed", "end the line with `]`"),
         Some((_, "")) => {
             ("it cannot be read", "write `[key: value; key: value]`, with `%5B` and `%5D` for brackets in a value")
         }
-        Some((_, after)) if !after.contains(char::is_alphanumeric) => {
+        Some((inside, after)) if !after.contains(char::is_alphanumeric) || inside.contains("added:") => {
             ("something follows its bracket", "make it the last thing on the line")
         }
         Some(_) => return None,

@@ -57,7 +57,8 @@ fn the_forms_that_harnesses_write_raise_nothing() {
 #[test]
 fn each_fault_is_found_on_its_line() {
     let token = format!("ghp_{}", "a1B2".repeat(9));
-    let metadata = "- A [added: 01/02/2031]\n- B [added: soon]\n- C [source: x\n- D [source: x].\n- E [source: x, added: 2031-01-01]\n";
+    let metadata = "- A [added: 01/02/2031]\n- B [added: soon]\n- C [source: x\n- D [source: x].\n- E [source: x, added: 2031-01-01]\n\
+        - F [source: x; added: 2031-01-01] and more\n";
     let snapshot = snapshot_of(&[
         (
             "MEMORY.md",
@@ -69,7 +70,7 @@ fn each_fault_is_found_on_its_line() {
         ("ops/d.md", b"- A\n- caf\xe9\n"),
         ("run.sh", format!("set -e\nlogin {token}\n").as_bytes()),
     ]);
-    let metadata = (1..=5).map(|line| format!("Ops/a.md:{line} malformed-metadata"));
+    let metadata = (1..=6).map(|line| format!("Ops/a.md:{line} malformed-metadata"));
     let others = [
         "ops/b.md:1 case-collision",
         "ops/b.md:2 conflict-marker",

@@ -136,5 +136,12 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     for secret in secrets(&text).into_iter().rev() {
         text.to_mut().replace_range(secret.range, "[redacted]");
     }
+    // An entry can be the second half of a key that has a blank line in it, as a PGP key does.
+    let ends_key = |at: &usize| text[*at..].lines().next().is_some_and(|line| line.contains("PRIVATE KEY"));
+    if let Some(end) = text.find("\n-----END").filter(|at| ends_key(&(at + 1))) {
+        let is_encoded = |line: &&str| line.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
+        let length: usize = text[..=end].split_inclusive('\n').rev().take_while(is_encoded).map(str::len).sum();
+        text.to_mut().replace_range(end + 1 - length..=end, if length > 0 { "[redacted]\n" } else { "" });
+    }
     text
 }

@@ -68,6 +68,16 @@ impl Period {
         }
         if let (Some(year), Some(day)) = (self.year, self.day) {
             all.extend([format!("{year}{month:02}{day:02}"), format!("{year}年{month}月{day}日")]);
+            all.extend([
+                format!("{year}.{month:02}.{day:02}"),
+                format!("{year}-{month}-{day}"),
+                format!("{year}/{month}/{day}"),
+            ]);
+            // With the year last, the order of the other two can be told only past the 12th.
+            for (a, b) in [(day, month), (month, day)].into_iter().filter(|_| day > 12 || day == month) {
+                all.extend(["/", ".", "-"].map(|mark| format!("{a:02}{mark}{b:02}{mark}{year}")));
+                all.extend(["/", "."].map(|mark| format!("{a}{mark}{b}{mark}{year}")));
+            }
         }
         all.extend(self.year.filter(|_| self.day.is_none()).map(|year| format!("{year}-{month:02}")));
         all

@@ -17,6 +17,8 @@ use crate::{RepoPath, limits};
 const PIECE: usize = 64 << 10;
 /// A script is one entry up to this size. A longer one is cut at blank lines, or failing that at twice the size.
 const SCRIPT_ENTRY: usize = 2 << 10;
+/// How much of a frontmatter value counts as context.
+const LONGEST_SUMMARY: usize = 2 << 10;
 
 /// An entry that holds a term, or stands under a heading or in a file that names one.
 #[derive(Clone, Debug)]
@@ -172,7 +174,7 @@ impl<'q> Scanner<'q> {
             self.started.drain(..self.started.len().saturating_sub(1));
             self.buffer.copy_within(end..filled, 0);
             (offset, filled) = (offset + end, filled - end);
-            if self.started.first().is_some_and(|open| offset - open.start as usize > limits::ENTRY_BYTES) {
+            if filled + self.started.first().map_or(0, |open| offset - open.start as usize) > limits::ENTRY_BYTES {
                 // The parser names the line. In any other file, this is data rather than a script.
                 return Ok(if path.is_markdown() { Err(Unsure) } else { Ok(()) });
             }
@@ -240,7 +242,8 @@ fn mark(matcher: &mut Matcher, piece: &[u8], offset: usize, blocks: &mut [Starte
 
 /// Whether an offset in frontmatter is in a value that says what the note is about, or when it was written.
 fn is_in_summary(text: &[u8], at: usize) -> bool {
-    let line = text[memchr::memrchr(b'\n', &text[..at]).map_or(0, |end| end + 1)..at].trim_ascii_start();
+    let before = &text[at.saturating_sub(LONGEST_SUMMARY)..at];
+    let line = before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..].trim_ascii_start();
     let keys = ["name:", "title:", "description:", "tags:", "aliases:", "added:"];
     keys.iter().any(|key| line.starts_with(key.as_bytes()))
 }

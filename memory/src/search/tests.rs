@@ -61,6 +61,8 @@ fn a_word_is_found_however_it_is_written() {
         ("5 April 2031", "Frozen [added: 2031-04-05]"),
         ("April 5th", "Frozen at 2031-04-05T09-30-00"),
         ("what happened in May?", "Frozen [added: 2031-05-05]"),
+        ("2031-04-25", "Frozen [added: 25.04.2031]"),
+        ("25/04/2031", "Frozen [added: 4/25/2031]"),
         ("2031-04", "Frozen [added: 2031-04-05]"),
         ("2031-04-05", "Frozen on April 5, 2031"),
     ];
@@ -76,6 +78,7 @@ fn a_look_alike_is_not_found() {
         ("cat", "Concatenate the category"),
         ("source", "Frozen [source: chat; added: 2031-04-05]"),
         ("2031-04-05", "Frozen [added: 2031-04-06]"),
+        ("2031-04-05", "Frozen [added: 05/04/2031]"),
         ("may we deploy", "Frozen [added: 2031-05-05]"),
         ("memory", "The file's name says nothing"),
         ("what kind of cache", "What kind of day"),
