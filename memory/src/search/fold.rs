@@ -8,6 +8,9 @@ struct Known {
     char: char,
     length: u8,
     bytes: [u8; 4],
+    is_same: bool,
+    /// A voicing mark or a Hangul letter, which is part of the syllable before it rather than an accent.
+    joins: bool,
 }
 
 #[derive(Default)]
@@ -17,43 +20,42 @@ pub(super) struct Fold {
 }
 
 impl Fold {
-    const SLOTS: usize = 2048;
+    const SLOTS: usize = 4096;
 
     /// Writes `text` folded to `out`. Each word starts where it did, since one that shrinks is padded with spaces.
     pub(super) fn apply(&mut self, text: &[u8], out: &mut Vec<u8>) {
         out.clear();
         out.extend(text.iter().map(u8::to_ascii_lowercase));
         let mut at = 0;
-        while let Some(ascii) = first_non_ascii(&text[at..]) {
-            at = self.word(out, at + ascii);
+        while let Some(settled) = first_unsettled(&text[at..]) {
+            self.known.resize(Self::SLOTS, Known::default());
+            at = self.word(out, at + settled);
         }
     }
 
-    /// Folds in place up to the next ASCII space, whose offset it returns.
+    /// Folds in place up to the end of a word, whose offset it returns.
     fn word(&mut self, text: &mut [u8], start: usize) -> usize {
         let (mut read, mut written) = (start, start);
-        while let Some(&byte) = text.get(read).filter(|byte| !byte.is_ascii_whitespace()) {
-            // Nearly all CJK ideographs start with these bytes, and have no other form.
-            if read == written && (0xe5..=0xe9).contains(&byte) && char_at(text, read).is_some() {
-                (read, written) = (read + 3, written + 3);
-                continue;
-            }
+        while let Some(&byte) = text.get(read).filter(|byte| !byte.is_ascii_whitespace() && !is_ideograph(**byte)) {
             let Some(char) = char_at(text, read).filter(|char| !char.is_ascii()) else {
                 text[written] = if byte.is_ascii() { byte } else { b' ' };
                 (read, written) = (read + 1, written + 1);
                 continue;
             };
+            let (known, was) = (self.lookup(char), read);
             read += char.len_utf8();
-            // Voicing marks and Hangul letters are part of a syllable, not accents on it.
-            if matches!(char, '\u{1160}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}')
-                && let Some(before) = char_before(&text[start..written], written - start)
+            if known.is_same && was == written {
+                written = read;
+                continue;
+            }
+            if known.joins
+                && let Some(before) = char_before(text, written)
                 && let Some(both) =
                     compose(before, full_width(char)).filter(|both| both.len_utf8() == before.len_utf8())
             {
                 both.encode_utf8(&mut text[written - both.len_utf8()..written]);
                 continue;
             }
-            let known = self.lookup(char);
             for byte in &known.bytes[..known.length.into()] {
                 text[written] = *byte;
                 written += 1;
@@ -63,15 +65,24 @@ impl Fold {
         read
     }
 
+    #[inline]
     fn lookup(&mut self, char: char) -> Known {
-        self.known.resize(Self::SLOTS, Known::default());
         let slot = &mut self.known[char as usize % Self::SLOTS];
         if slot.char != char {
-            let plain = Some(plain(char)).filter(|plain| plain.len() <= char.len_utf8()).unwrap_or(char.into());
-            *slot = Known { char, length: plain.len() as u8, bytes: [0; 4] };
-            slot.bytes[..plain.len()].copy_from_slice(plain.as_bytes());
+            *slot = Known::of(char);
         }
         *slot
+    }
+}
+
+impl Known {
+    #[cold]
+    fn of(char: char) -> Self {
+        let plain = Some(plain(char)).filter(|plain| plain.len() <= char.len_utf8()).unwrap_or_else(|| char.into());
+        let joins = matches!(char, '\u{1160}'..='\u{11ff}' | '\u{3099}' | '\u{309a}' | '\u{ff9e}' | '\u{ff9f}');
+        let mut bytes = [0; 4];
+        bytes[..plain.len()].copy_from_slice(plain.as_bytes());
+        Self { char, length: plain.len() as u8, bytes, joins, is_same: !joins && plain.chars().eq([char]) }
     }
 }
 
@@ -111,22 +122,32 @@ fn plain(char: char) -> String {
     plain
 }
 
-fn first_non_ascii(text: &[u8]) -> Option<usize> {
-    let clean = text.as_chunks::<64>().0.iter().take_while(|block| block.is_ascii()).count() * 64;
-    text[clean..].iter().position(|byte| !byte.is_ascii()).map(|at| clean + at)
+/// Whether a byte starts one of the common CJK ideographs, which have no other form.
+fn is_ideograph(byte: u8) -> bool {
+    (0xe4..=0xe9).contains(&byte)
+}
+
+/// Where the first character starts that folding may change, once ASCII is in lower case.
+fn first_unsettled(text: &[u8]) -> Option<usize> {
+    let is_unsettled = |byte: &u8| *byte >= 0xc0 && !is_ideograph(*byte);
+    // With no early exit inside a block, the compiler makes vector code of this.
+    let is_settled = |block: &&[u8; 32]| !block.iter().fold(false, |any, byte| any | is_unsettled(byte));
+    let settled = text.as_chunks().0.iter().take_while(is_settled).count() * 32;
+    text[settled..].iter().position(is_unsettled).map(|at| settled + at)
 }
 
 /// The character that starts at an offset, unless the bytes there are damaged.
+#[inline]
 pub(super) fn char_at(text: &[u8], at: usize) -> Option<char> {
-    let first = *text.get(at)?;
-    let length = first.leading_ones() as usize;
-    if length == 0 {
-        return Some(first.into());
+    let low = |byte: u8| u32::from(byte & 0x3f);
+    match *text.get(at..)? {
+        [ascii @ ..0x80, ..] => Some(ascii.into()),
+        [a @ 0xc2..=0xdf, b @ 0x80..0xc0, ..] => char::from_u32(low(a) << 6 | low(b)),
+        [a @ 0xe1..=0xef, b @ 0x80..0xc0, c @ 0x80..0xc0, ..] => {
+            char::from_u32(u32::from(a & 0xf) << 12 | low(b) << 6 | low(c))
+        }
+        _ => text[at..text.len().min(at + 4)].utf8_chunks().next()?.valid().chars().next(),
     }
-    let rest = text.get(at + 1..at + length).filter(|_| (2..=4).contains(&length))?;
-    let add = |code: u32, byte: &u8| (byte >> 6 == 0b10).then_some(code << 6 | u32::from(byte & 0x3f));
-    char::from_u32(rest.iter().try_fold(u32::from(first & (0x7f >> length)), add)?)
-        .filter(|char| char.len_utf8() == length)
 }
 
 pub(super) fn char_before(text: &[u8], at: usize) -> Option<char> {
