@@ -228,6 +228,7 @@ proptest! {
         let parsed = Query::parse(&query);
         let text = [&noise, &b" "[..], query.as_bytes(), b" ", &noise].concat();
         let marks = matcher::Matcher::new(&Patterns::new(&parsed)).marks(&text);
-        prop_assert!(parsed.is_empty() || marks.any() != 0);
+        // A word before a colon can be a key of metadata, which never matches.
+        prop_assert!(parsed.is_empty() || query.contains(':') || marks.any() != 0);
     }
 }
