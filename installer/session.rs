@@ -6,6 +6,7 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result, bail};
+use memrepo_adapters::Spellings;
 use memrepo_memory::atomic;
 use memrepo_memory::format::Entry;
 use memrepo_memory::project::Checkout;
@@ -154,7 +155,7 @@ impl<'a> Session<'a> {
         if purpose == Purpose::Inspect || !preview {
             app.checkout().inspect(|checkout| app.register(checkout));
         }
-        let templates = Templates::new(&app.config_dir, &app.repo, &tool.command);
+        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home));
         let general = Report { label: "memrepo".to_owned(), ..Report::default() };
         Ok(Self {
             app,

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use handlebars::Handlebars;
 use include_dir::{Dir, include_dir};
+use memrepo_adapters::Spellings;
 use memrepo_memory::atomic;
 use memrepo_memory::format::hash;
 use serde_json::{Value, json};
@@ -24,11 +25,12 @@ pub struct Templates {
 }
 
 impl Templates {
-    pub fn new(config_dir: &Path, repo: &Path, tool: &str) -> Self {
+    pub fn new(config_dir: &Path, repo: &Path, tool: &Spellings) -> Self {
         let mut registry = Handlebars::new();
         registry.set_strict_mode(true);
         registry.register_escape_fn(handlebars::no_escape);
-        let common = json!({ "repo": repo.to_string_lossy(), "tool": memrepo_adapters::shell_quoted(tool), "tool_json": Value::from(tool).to_string() });
+        let mut common = json!(tool);
+        common["repo"] = repo.to_string_lossy().into();
         Self { overrides: config_dir.join("templates"), common, loaded: RefCell::new((registry, Vec::new())) }
     }
 

@@ -20,6 +20,7 @@ mod openclaw;
 mod pi;
 mod site;
 mod skills;
+mod spelling;
 
 use std::path::{Path, PathBuf};
 
@@ -29,6 +30,7 @@ use memrepo_memory::format::{Block, Document, Draft};
 pub use budget::{Budget, Unit};
 pub use env::Env;
 pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
+pub use spelling::{Spellings, shell_quoted};
 
 /// Every harness, in the order in which they are reported.
 pub static ADAPTERS: &[&dyn Adapter] = &[
@@ -94,10 +96,4 @@ pub trait Adapter: Sync {
     fn is_trusted(&self) -> bool {
         true
     }
-}
-
-/// A command as one word of a POSIX shell. Grants name it in this form, so the digest must too.
-pub fn shell_quoted(command: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@%,".contains(c);
-    if command.chars().all(is_plain) { command.to_owned() } else { format!("'{}'", command.replace('\'', r"'\''")) }
 }

@@ -9,7 +9,7 @@ use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Store, blocks, find, skills};
+use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Spellings, Store, blocks, find, skills};
 
 pub const NAME: &str = "claude-code";
 
@@ -42,7 +42,7 @@ impl Adapter for ClaudeCode {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             stores: vec![rules],
-            grants: grants(&settings.path, context.tool),
+            grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
             ..Site::default()
         };
@@ -65,7 +65,7 @@ impl Adapter for ClaudeCode {
 
 fn grants(settings: &Path, tool: &str) -> Vec<Grant> {
     // Rules are matched against the command as it is typed, which is as the digest gives it.
-    let commands = GRANTED.map(|command| format!("{} {command} *", crate::shell_quoted(tool)));
+    let commands = GRANTED.map(|command| format!("{tool} {command} *"));
     let list = |keys, values| Grant::JsonList { path: settings.to_owned(), keys, values };
     vec![
         list(&["permissions", "allow"], commands.iter().map(|command| format!("Bash({command})")).collect()),

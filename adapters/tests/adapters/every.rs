@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memrepo_adapters::{ADAPTERS, Grant, Root, Site, shell_quoted};
+use memrepo_adapters::{ADAPTERS, Grant, Root, Site, Spellings, shell_quoted};
 
 use crate::home::{Home, assert_says};
 
@@ -103,4 +103,18 @@ fn the_shared_skills_folder_stays_empty_when_codex_has_the_skill_from_its_plugin
 fn a_command_is_quoted_only_if_a_shell_needs_it() {
     assert_eq!(shell_quoted("/opt/bin/memrepo"), "/opt/bin/memrepo");
     assert_eq!(shell_quoted("/it's here/memrepo"), r"'/it'\''s here/memrepo'");
+}
+
+#[test]
+fn a_path_that_needs_quotes_has_spellings_that_start_without_one() {
+    let forms = |command| {
+        let forms = Spellings::of(command, "/my home".as_ref());
+        [forms.tool_from_home, forms.tool_through_env, forms.tool_words]
+    };
+    assert_eq!(forms("memrepo"), ["memrepo", "memrepo", r#""memrepo""#]);
+    assert_eq!(
+        forms("/my home/bin/memrepo"),
+        ["~/bin/memrepo", "env '/my home/bin/memrepo'", r#""env", "/my home/bin/memrepo""#]
+    );
+    assert_eq!(forms("/my home/my bin/memrepo")[0], "'/my home/my bin/memrepo'");
 }
