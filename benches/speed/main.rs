@@ -1,0 +1,27 @@
+//! Whole commands timed beside their peers, and against themselves as the repo grows.
+//!
+//! Usage: `scripts/bench [WORD]...`, where the words choose rows. docs/figures.md gives the method.
+
+mod corpus;
+mod growth;
+mod peers;
+mod timing;
+
+use memrepo_test_support::Machine;
+
+fn machine() -> Machine {
+    Machine::new(env!("CARGO_BIN_EXE_memrepo"))
+}
+
+fn main() {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| word == name);
+    println!("| Job | memrepo | Peer | Its time | Ratio | Target | |\n|---|---|---|---|---|---|---|");
+    peers::ALL.iter().filter(|(name, _)| is_chosen(name)).for_each(|(_, measure)| measure());
+    if is_chosen("entries") {
+        growth::in_entries();
+    }
+    if is_chosen("commits") {
+        growth::in_commits();
+    }
+}
