@@ -27,11 +27,7 @@ impl Args {
             let backlog = Backlog::of(session.app, repo)?;
             facts.extend(backlog.iter().flat_map(Backlog::facts));
             out.say(format!("{}   {}", session.app.show(&shelf.root), facts.join(", ")));
-            shelf
-                .tip
-                .unreadable()
-                .iter()
-                .for_each(|(path, why)| out.warn(format!("cannot read {}: {why}", shelf.label(path))));
+
             repos.push(
                 json!({ "name": shelf.name, "path": shelf.root, "entries": entries, "uncommitted": uncommitted, "remote": backlog }),
             );

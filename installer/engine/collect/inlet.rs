@@ -1,129 +1,43 @@
-//! Collect: judging what has changed in a harness since the ledger last saw it, and committing what is new.
+//! Judging each unit of one store.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet, VecDeque};
-use std::path::PathBuf;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Draft, Fact, Identity, Kind, Metadata, stands_alone};
-use memrepo_memory::history::{Action, Message, pair_by_likeness};
+use memrepo_memory::history::pair_by_likeness;
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
-use super::contents::{Contents, Unit};
-use super::notes::OpenFolder;
-use super::store::{OpenStore, Role};
-use super::{Cause, Context, Item, Place, Report, copies, digest};
+use crate::engine::contents::{Contents, Unit};
+use crate::engine::notes::OpenFolder;
+use crate::engine::store::{OpenStore, Role};
+use crate::engine::{Cause, Context, Item, Report};
 use crate::output::count;
 use crate::shelf::Standing;
 use crate::state::ledger::{Seen, State};
 use crate::templates::SIGNATURE;
 
-impl Place {
-    /// Reads the site and commits what it has learned. A site that fails is reported and left alone.
-    /// With `is_blind`, new user-wide text waits.
-    pub fn collect(&mut self, cx: &mut Context, claimed: &mut BTreeSet<(PathBuf, bool)>, is_blind: bool) -> Result<()> {
-        self.is_open = false;
-        self.report.items.clear();
-        let before: Vec<_> = cx.shelves.iter().map(|shelf| shelf.tip.clone()).collect();
-        let gathered = self.open(cx, claimed).and_then(|()| self.gather(cx, is_blind));
-        if let Err(error) =
-            gathered.and_then(|()| cx.shelves.iter().try_for_each(|shelf| shelf.tip.require_no_secrets()))
-        {
-            cx.shelves.iter_mut().zip(before).for_each(|(shelf, tip)| shelf.tip = tip);
-            self.report.fail(&error);
-            return Ok(());
-        }
-        let name = self.adapter().name();
-        let (action, subject) = match cx.decision {
-            Some(_) => (Action::Review, format!("Keep what was held from {name}")),
-            None => (Action::Collect, format!("Collect from {name}")),
-        };
-        for shelf in cx.shelves.iter_mut() {
-            shelf.commit(&Message { by: Some(name.to_owned()), ..Message::new(action, &subject) })?;
-        }
-        self.record.stores = self.stores.iter().filter_map(|store| store.record(&store.memory)).collect();
-        self.folders.iter().for_each(|folder| folder.remember(&mut self.record));
-        self.is_open = true;
-        Ok(())
-    }
-
-    fn gather(&mut self, cx: &mut Context, is_blind: bool) -> Result<()> {
-        let adapter = self.adapter();
-        let is_excluded = cx.app.config.exclude.iter().any(|name| name == adapter.name() || *name == self.report.label);
-        if is_excluded {
-            self.report.note("nothing is collected from it: it is excluded in config.toml".to_owned());
-        }
-        for folder in &mut self.folders {
-            folder.may_collect &= !is_excluded;
-            folder.collect(cx, adapter.name(), &mut self.report)?;
-        }
-        let present: HashSet<Fact> = self
-            .stores
-            .iter()
-            .flat_map(|store| &store.contents)
-            .flat_map(|contents| &contents.units)
-            .map(|unit| unit.key)
-            .collect();
-        for store in self.stores.iter_mut().filter(|store| store.contents.is_some()) {
-            let folder = if let Role::ProjectIndex(at) = store.role { Some(&self.folders[at]) } else { None };
-            let (shelf, scope) = folder.map_or((0, Scope::User), |folder| (folder.shelf, folder.scope.clone()));
-            let may_collect = folder
-                .map_or(!is_excluded && !is_blind && (store.role != Role::Unlisted || store.is_ours()), |folder| {
-                    folder.may_collect
-                });
-            let mut previous = store.memory.seen.clone();
-            if let Some(described) = self.site.copies.as_ref().filter(|_| store.role == Role::Copy) {
-                previous.splice(0..0, copies::as_written(described, store, adapter, cx)?);
-            }
-            let home = cx.shelves[shelf].name.clone().unwrap_or_default();
-            if store.is_known && store.role != Role::Unlisted && store.memory.home != home {
-                // The project has been routed to another repo. What the old one was given stays there.
-                previous
-                    .iter_mut()
-                    .filter(|seen| seen.state == State::Own)
-                    .for_each(|seen| seen.state = State::Ignored);
-            }
-            if store.role != Role::Unlisted {
-                store.memory.home = home;
-            }
-            let framing = digest::framing_of(store, cx)?;
-            Inlet {
-                cx,
-                adapter,
-                report: &mut self.report,
-                folder,
-                shelf,
-                scope,
-                may_collect,
-                framing,
-                added: Vec::new(),
-                identities: HashSet::new(),
-            }
-            .read(store, &previous, &present)?;
-        }
-        Ok(())
-    }
-}
+use super::matching::Matching;
 
 /// One store being collected from.
-struct Inlet<'a, 'c> {
-    cx: &'a mut Context<'c>,
-    adapter: &'static dyn Adapter,
-    report: &'a mut Report,
-    folder: Option<&'a OpenFolder>,
-    shelf: usize,
-    scope: Scope,
-    may_collect: bool,
+pub struct Inlet<'a, 'c> {
+    pub cx: &'a mut Context<'c>,
+    pub adapter: &'static dyn Adapter,
+    pub report: &'a mut Report,
+    pub folder: Option<&'a OpenFolder>,
+    pub shelf: usize,
+    pub scope: Scope,
+    pub may_collect: bool,
     /// The text that the store's template would write around the entries.
-    framing: HashSet<Fact>,
-    added: Vec<Placed>,
-    identities: HashSet<Identity>,
+    pub framing: HashSet<Fact>,
+    pub added: Vec<Placed>,
+    pub identities: HashSet<Identity>,
 }
 
 impl Inlet<'_, '_> {
-    fn read(mut self, store: &mut OpenStore, previous: &[Seen], present: &HashSet<Fact>) -> Result<()> {
+    pub fn read(mut self, store: &mut OpenStore, previous: &[Seen], present: &HashSet<Fact>) -> Result<()> {
         let Some(contents) = &store.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
         let is_reset = matching.is_reset(previous, contents) && store.role != Role::Copy;
@@ -429,61 +343,4 @@ struct Situation<'a> {
     recurs: bool,
     /// It stands in a file or block that we are known to have written.
     is_marked: bool,
-}
-
-/// Which units are which of those seen before.
-struct Matching {
-    prior: Vec<Option<usize>>,
-    is_present: Vec<bool>,
-}
-
-impl Matching {
-    fn new(previous: &[Seen], contents: &Contents) -> Self {
-        let mut free: HashMap<Fact, VecDeque<usize>> = HashMap::new();
-        previous.iter().enumerate().for_each(|(index, seen)| free.entry(seen.key).or_default().push_back(index));
-        let mut is_present = vec![false; previous.len()];
-        let mut take = |key: &Fact| free.get_mut(key)?.pop_front().inspect(|index| is_present[*index] = true);
-        contents.framing.iter().for_each(|key| _ = take(key));
-        let prior = contents.units.iter().map(|unit| take(&unit.key)).collect();
-        Self { prior, is_present }
-    }
-
-    /// The entries that were certainly there, and are not now.
-    fn vanished<'a>(&'a self, previous: &'a [Seen]) -> impl Iterator<Item = usize> + 'a {
-        (0..previous.len()).filter(|index| {
-            !self.is_present[*index]
-                && !previous[*index].unsure
-                && matches!(previous[*index].state, State::Placed | State::Own)
-        })
-    }
-
-    fn is_reset(&self, previous: &[Seen], contents: &Contents) -> bool {
-        let counts = |seen: &&Seen| !seen.unsure && matches!(seen.state, State::Placed | State::Own | State::Framing);
-        let is_any_left =
-            previous.iter().zip(&self.is_present).any(|(seen, is_present)| *is_present && seen.state != State::Ignored);
-        !is_any_left && previous.iter().filter(counts).count() >= if contents.is_missing { 1 } else { 2 }
-    }
-
-    /// The vanished entries and the new ones between each two units that stayed.
-    fn gaps(&self, previous: &[Seen], units: &[Unit]) -> BTreeMap<Option<usize>, [Vec<usize>; 2]> {
-        let mut gaps: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
-        let (stayed, vanished): (HashSet<usize>, HashSet<usize>) =
-            (self.prior.iter().flatten().copied().collect(), self.vanished(previous).collect());
-        let mut anchor = None;
-        for index in 0..previous.len() {
-            if stayed.contains(&index) {
-                anchor = Some(index);
-            } else if vanished.contains(&index) {
-                gaps.entry(anchor).or_default()[0].push(index);
-            }
-        }
-        anchor = None;
-        for (at, unit) in units.iter().enumerate() {
-            anchor = self.prior[at].or(anchor);
-            if self.prior[at].is_none() && unit.draft.as_ref().is_some_and(|draft| draft.kind.is_entry()) {
-                gaps.entry(anchor).or_default()[1].push(at);
-            }
-        }
-        gaps
-    }
 }
