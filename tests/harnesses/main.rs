@@ -1,7 +1,12 @@
 //! Real harnesses against a mock model. See docs/testing.md.
 
 mod launcher;
+mod limits;
+mod restore;
 mod rig;
+mod routes;
+mod sandbox;
+mod story;
 
 use memrepo_test_support::Machine;
 
