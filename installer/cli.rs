@@ -55,6 +55,9 @@ pub enum Command {
     Status(commands::status::Args),
     Review(commands::review::Args),
     Import(commands::import::Args),
+    Log(commands::log::Args),
+    Undo(commands::undo::Args),
+    Commit(commands::commit::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
@@ -76,6 +79,9 @@ impl Command {
             Self::Status(args) => args.run(app),
             Self::Review(args) => args.run(app),
             Self::Import(args) => args.run(app),
+            Self::Log(args) => args.run(app),
+            Self::Undo(args) => args.run(app),
+            Self::Commit(args) => args.run(app),
             Self::Completions(args) => args.run(app),
             Self::Man(args) => args.run(app),
         }

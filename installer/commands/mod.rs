@@ -1,11 +1,13 @@
 //! A file for each command: its arguments first, then what it does.
 
 pub mod adapt;
+pub mod commit;
 pub mod completions;
 pub mod forget;
 pub mod import;
 pub mod install;
 pub mod lint;
+pub mod log;
 pub mod man;
 pub mod recall;
 pub mod remember;
@@ -15,6 +17,7 @@ pub mod restore;
 pub mod review;
 pub mod status;
 pub mod sync;
+pub mod undo;
 pub mod uninstall;
 
 use anyhow::Result;
@@ -42,6 +45,27 @@ pub struct Harnesses {
 impl Harnesses {
     pub fn selectors(&self) -> Result<Vec<Selector>> {
         self.names.iter().map(|name| Selector::parse(name)).collect()
+    }
+}
+
+#[derive(clap::Args)]
+pub struct Within {
+    /// Work on this further repo instead of your own
+    #[arg(id = "in", long = "in", value_name = "REPO", global = true)]
+    name: Option<String>,
+}
+
+impl Within {
+    pub fn root(&self, app: &crate::app::App) -> Result<std::path::PathBuf> {
+        let Some(name) = &self.name else { return Ok(app.repo.clone()) };
+        let found = app.other_repos().find(|(held, ..)| *held == name).map(|(_, root, _)| root);
+        found.ok_or_else(|| anyhow::anyhow!("there is no repo called {name:?}: `memrepo repo list` shows their names"))
+    }
+
+    /// Its place among a session's shelves, if it may be written.
+    pub fn writable(&self, session: &crate::session::Session) -> Result<usize> {
+        let at = session.shelf(self.name.as_deref())?;
+        session.shelves[at].require_writable().map(|()| at)
     }
 }
 

@@ -2,11 +2,15 @@
 
 mod align;
 mod changes;
+mod log;
 mod removals;
 mod revision;
+mod undo;
 
 pub(crate) use align::Alignment;
 pub use align::pair_by_likeness;
 pub use changes::{Change, Files, changes};
+pub use log::{Event, Record, Selection};
 pub use removals::{Removal, Removals};
 pub use revision::{Action, Message, Revision};
+pub use undo::Replayed;

@@ -1,0 +1,123 @@
+//! Reverting a commit, and carrying any edit of an older commit over to the tip.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Context, Result, bail};
+use git2::Oid;
+use jiff::Timestamp;
+
+use super::{Action, Change, Files, Revision, changes};
+use crate::RepoPath;
+use crate::merge::{Story, merge};
+use crate::repo::{Repo, Snapshot};
+
+/// What carrying an edit over did to the tip.
+pub struct Replayed {
+    pub changes: Vec<Change>,
+    /// How many entries were also changed since, so that both versions stand, flagged.
+    pub disputes: usize,
+}
+
+impl Repo {
+    /// The commit that `typed` names, or else the last one that is not a merge, if it can be undone.
+    pub fn undoable(&self, typed: Option<&str>) -> Result<Revision> {
+        let tip = self.head()?.context("there is nothing to undo: the repo has no commit yet")?;
+        let revision = match typed {
+            None => self.revisions(tip)?.next().context("there is nothing to undo")??,
+            Some(typed) => {
+                let commit = self.git().revparse_single(typed).and_then(|found| found.peel_to_commit()).ok();
+                let commit = commit.map(|commit| commit.id()).filter(|commit| self.contains(tip, *commit));
+                self.revision(commit.with_context(|| {
+                    format!("{typed:?} names no commit in this repo's history: `memrepo log` shows them. For an entry's id, use `memrepo forget`")
+                })?)?
+            }
+        };
+        match revision.parents.len() {
+            0 => bail!("{:.7} began the repo, so it cannot be undone: `memrepo forget` removes entries", revision.id),
+            1 => Ok(revision),
+            _ => bail!("{:.7} is a merge: undo the commits that it brought, which `memrepo log` shows", revision.id),
+        }
+    }
+
+    /// Takes what a commit did back out of `tip`, and leaves what was done since.
+    pub fn revert(&self, revision: &Revision, tip: &mut Snapshot) -> Result<Replayed> {
+        let mut reverted = self.snapshot(Some(revision.id))?;
+        for (path, before, _) in self.differences(revision.parents.first().copied(), Some(revision.id))? {
+            reverted.put(&path, before);
+        }
+        let replayed = self.replay(revision.id, &reverted, Timestamp::now(), tip)?;
+        if tip.edited().any(|path| *path == RepoPath::root()) && !tip.exists(&RepoPath::root()) {
+            bail!("that would remove MEMORY.md, which every memory repo needs: use `memrepo forget` on its entries");
+        }
+        Ok(replayed)
+    }
+
+    /// Makes in `tip` the edits that `edited` has made to the commit `base`. They count as chosen at `time`.
+    pub fn replay(&self, base: Oid, edited: &Snapshot, time: Timestamp, tip: &mut Snapshot) -> Result<Replayed> {
+        let start = self.snapshot(Some(base))?;
+        let mut paths: BTreeSet<RepoPath> = tip.edited().cloned().collect();
+        paths.extend(self.differences(Some(base), tip.commit())?.into_iter().map(|(path, ..)| path));
+        let is_overtaken = !paths.is_empty();
+        paths.extend(edited.edited().cloned());
+
+        let ([mut was, mut now, mut wanted], mut whole) = (<[Files; 3]>::default(), Vec::new());
+        for path in paths {
+            let versions = [&start, &*tip, edited];
+            let held = versions.map(|version| version.blob_id(&path).or(version.blob(&path).map(|link| link.id)));
+            let old = start.document(&path)?;
+            // The same bytes are parsed once.
+            let read = |at: usize| if held[at] == held[0] { Ok(old.clone()) } else { versions[at].document(&path) };
+            let documents = [old.clone(), read(1)?, read(2)?];
+            if held.iter().zip(&documents).all(|(held, document)| held.is_some() == document.is_some()) {
+                for (files, document) in [&mut was, &mut now, &mut wanted].into_iter().zip(documents) {
+                    files.extend(document.map(|document| (path.clone(), document)));
+                }
+            } else if held[1] == held[0] && edited.edited().any(|named| *named == path) {
+                whole.push(path);
+            } else if held[2] != held[0] && held[2] != held[1] {
+                bail!(
+                    "{path} was changed again since, and has no entries to merge by: edit it by hand, and run `memrepo commit`"
+                );
+            }
+        }
+
+        let mut disputes = 0;
+        let mut result: Vec<(RepoPath, Option<Vec<u8>>)> = Vec::new();
+        if is_overtaken {
+            let mut stories = [Story::of(self, Some(base), tip.commit().unwrap_or(base), false)?, Story::default()];
+            stories[1].note(&changes(&was, &wanted), Action::Undo, time);
+            let merged = merge(&was, &now, &wanted, Some(&stories));
+            (disputes, result) = (merged.disputes, merged.files.into_iter().collect());
+        } else {
+            whole = edited.edited().cloned().collect();
+        }
+        for path in whole {
+            match edited.blob(&path) {
+                Some(blob) => tip.put(&path, Some(blob)),
+                None => result.push((path.clone(), edited.read(&path)?)),
+            }
+        }
+        // A file may be giving way to a folder of its name.
+        result.sort_by_key(|(_, bytes)| bytes.is_some());
+        for (path, bytes) in result {
+            match bytes {
+                Some(bytes) => tip.write(&path, bytes)?,
+                None if tip.exists(&path) || tip.blob(&path).is_some() => tip.delete(&path),
+                None => {}
+            }
+        }
+        if is_overtaken {
+            let paths: BTreeSet<RepoPath> = now.keys().chain(wanted.keys()).cloned().collect();
+            wanted = tip.documents(paths.iter())?;
+        }
+        Ok(Replayed { changes: changes(&now, &wanted), disputes })
+    }
+}
+
+impl Snapshot {
+    /// Those of these files that are readable Markdown.
+    pub fn documents<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>) -> Result<Files> {
+        let read = |path: &RepoPath| Ok(self.document(path)?.map(|document| (path.clone(), document)));
+        paths.map(read).filter_map(Result::transpose).collect()
+    }
+}
