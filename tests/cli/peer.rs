@@ -32,11 +32,6 @@ pub fn converge(peers: &[&Peer]) {
     assert!(peers.iter().all(|peer| peer.head() == peers[0].head() && peer.files(REPO) == peers[0].files(REPO)));
 }
 
-/// A token of a shape that the secret gate knows.
-pub fn fake_token() -> String {
-    ["gh", "p_", &"aB3".repeat(12)].concat()
-}
-
 impl Peer {
     pub fn fresh() -> Self {
         Self(machine())

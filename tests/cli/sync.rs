@@ -1,6 +1,8 @@
 //! Two machines and a remote: what each does to the same facts, and what both end up with.
 
-use crate::peer::{Peer, REPO, converge, fake_token, fleet};
+use memrepo_test_support::layouts::fake_token;
+
+use crate::peer::{Peer, REPO, converge, fleet};
 
 #[test]
 fn a_deletion_and_a_correction_of_the_next_line_both_stick() {
@@ -183,18 +185,28 @@ fn a_late_collect_does_not_bring_back_what_another_machine_forgot() {
 #[test]
 fn a_secret_committed_by_hand_stops_the_push_and_the_way_out_works() {
     let (remote, [a]) = fleet(&["Uses vim"]);
+    commit_a_secret_and_get_out(&a, &remote);
+
+    // Here it is in the very first commit, and the remote is empty.
+    let b = Peer::fresh();
+    b.write("agent-memory/MEMORY.md", "# Memory\n");
+    commit_a_secret_and_get_out(&b, &b.bare_remote("remote.git"));
+}
+
+fn commit_a_secret_and_get_out(a: &Peer, remote: &str) {
     let token = fake_token();
     a.write("agent-memory/ci.md", format!("- CI runs nightly\n- The token is {token}\n"));
     a.commit_all(REPO);
     let guilty = a.head();
     a.write("agent-memory/ci.md", "- CI runs nightly\n");
     a.commit_all(REPO);
+    a.authorize(remote);
     let said = a.memrepo(&["sync"]).exits(2).says(&guilty[..12]).says("ci.md:2").never_says(&token).text();
     let way_out = said.split("`git ").nth(1).unwrap().split('`').next().unwrap();
     a.git(REPO, &way_out.split(' ').collect::<Vec<_>>());
     a.memrepo(&["commit"]).ok();
     a.sync();
-    let objects = a.objects_of(&remote);
+    let objects = a.objects_of(remote);
     assert!(objects.contains("CI runs nightly") && !objects.contains(&token));
 }
 
