@@ -2,7 +2,9 @@
 
 use serde_json::Value;
 
-use crate::peer::{Peer, REPO, converge, fake_token, fleet};
+use memrepo_test_support::layouts::fake_token;
+
+use crate::peer::{Peer, REPO, converge, fleet};
 
 const ROOT: &str = "agent-memory/MEMORY.md";
 
