@@ -58,6 +58,7 @@ pub enum Command {
     Log(commands::log::Args),
     Undo(commands::undo::Args),
     Commit(commands::commit::Args),
+    Dream(commands::dream::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }
@@ -82,6 +83,7 @@ impl Command {
             Self::Log(args) => args.run(app),
             Self::Undo(args) => args.run(app),
             Self::Commit(args) => args.run(app),
+            Self::Dream(args) => args.run(app),
             Self::Completions(args) => args.run(app),
             Self::Man(args) => args.run(app),
         }

@@ -33,6 +33,8 @@ pub struct Config {
     pub remotes: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub repos: BTreeMap<String, OtherRepo>,
+    #[serde(skip_serializing_if = "DreamOptions::is_unset")]
+    pub dream: DreamOptions,
     /// This value as it was read, so that saving writes only what has changed since.
     #[serde(skip)]
     loaded: Option<Box<Self>>,
@@ -62,6 +64,19 @@ pub struct OtherRepo {
     /// Patterns for the projects whose memory is kept here.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub projects: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DreamOptions {
+    /// The length past which a dream archives the oldest entries of a `MEMORY.md` or a `learned/` file.
+    pub max_lines: Option<std::num::NonZeroUsize>,
+}
+
+impl DreamOptions {
+    fn is_unset(&self) -> bool {
+        *self == Self::default()
+    }
 }
 
 impl Config {

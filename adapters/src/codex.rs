@@ -1,12 +1,14 @@
 //! Codex. The quirks are those of 0.177.3.
 
+mod dream;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Fixed, Grant, Root, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, Fixed, Grant, Headless, Root, Said, Shape, Site, Skills, Store, find, skills};
 
 /// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
 const MEMORY_FOLDERS: [&str; 2] = ["memories", "memories_v2"];
@@ -26,6 +28,18 @@ impl Adapter for Codex {
     /// Notes reach the prompt only hours later, reworded, and only with memories switched on.
     fn loads(&self, _: &Path) -> bool {
         false
+    }
+
+    fn conversations(&self, root: &Root) -> Vec<PathBuf> {
+        dream::conversations(&root.dir)
+    }
+
+    fn typed(&self, conversation: &Path) -> Vec<Said> {
+        dream::typed(conversation)
+    }
+
+    fn headless(&self, root: &Root) -> Result<Option<Headless>> {
+        dream::headless(&root.dir).map(Some)
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

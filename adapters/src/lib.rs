@@ -10,6 +10,7 @@ mod config;
 mod cursor;
 mod deepagents;
 mod devin;
+mod dream;
 mod droid;
 mod env;
 mod find;
@@ -28,6 +29,7 @@ use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 pub use budget::{Budget, Unit};
+pub use dream::{Headless, Said};
 pub use env::Env;
 pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
 pub use spelling::{Spellings, shell_quoted};
@@ -90,6 +92,21 @@ pub trait Adapter: Sync {
     /// Variables that are set in the shell of this harness's agent, and in no other.
     fn shell_variables(&self) -> &'static [&'static str] {
         &[]
+    }
+
+    /// The files that each hold one conversation.
+    fn conversations(&self, _root: &Root) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
+    /// What the user typed in one of those files, oldest first.
+    fn typed(&self, _conversation: &Path) -> Vec<Said> {
+        Vec::new()
+    }
+
+    /// How to run it unattended, able to write only in its working folder. `None` if that cannot be ensured.
+    fn headless(&self, _root: &Root) -> Result<Option<Headless>> {
+        Ok(None)
     }
 
     /// Whether what it learns may enter other harnesses' prompts unless the config says otherwise.

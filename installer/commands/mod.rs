@@ -3,6 +3,7 @@
 pub mod adapt;
 pub mod commit;
 pub mod completions;
+pub mod dream;
 pub mod forget;
 pub mod import;
 pub mod install;

@@ -2,6 +2,7 @@
 
 pub mod atomic;
 pub mod crash;
+pub mod dream;
 pub mod exchange;
 pub mod folder;
 pub mod format;

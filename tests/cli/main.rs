@@ -2,6 +2,7 @@
 
 mod collect;
 mod collect_many;
+mod dream;
 mod history;
 mod import;
 mod install;

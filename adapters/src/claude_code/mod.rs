@@ -1,5 +1,6 @@
 //! Claude Code. The quirks are those of 2.1.358.
 
+mod dream;
 mod imports;
 mod projects;
 
@@ -9,7 +10,9 @@ use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Grant, Root, Shape, Site, Skills, Spellings, Store, blocks, find, skills};
+use crate::{
+    Adapter, Context, Env, Grant, Headless, Root, Said, Shape, Site, Skills, Spellings, Store, blocks, find, skills,
+};
 
 pub const NAME: &str = "claude-code";
 
@@ -26,6 +29,18 @@ impl Adapter for ClaudeCode {
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
         let dir = env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"));
         find::sole_root(env, named, NAME, "claude", Root::at(dir))
+    }
+
+    fn conversations(&self, root: &Root) -> Vec<PathBuf> {
+        dream::conversations(&root.dir)
+    }
+
+    fn typed(&self, conversation: &Path) -> Vec<Said> {
+        dream::typed(conversation)
+    }
+
+    fn headless(&self, _: &Root) -> Result<Option<Headless>> {
+        Ok(Some(dream::headless()))
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -89,7 +89,7 @@ pub(super) fn check(notes: &Notes) -> Vec<Finding> {
 }
 
 /// An entry's metadata, with what its note's frontmatter says on its behalf.
-fn provenance(entry: &Entry) -> Metadata {
+pub(crate) fn provenance(entry: &Entry) -> Metadata {
     let (mut meta, front) = (entry.meta.clone(), entry.document.frontmatter());
     for key in [Metadata::SOURCE, Metadata::ADDED].into_iter().filter(|key| entry.meta.get(key).is_none()) {
         meta.add(key, &front.get(key).unwrap_or_default());

@@ -15,6 +15,7 @@ use anyhow::Result;
 use serde::Serialize;
 
 pub use duplicates::merge_duplicates;
+pub(crate) use duplicates::provenance;
 pub use index::repair_index;
 pub use links::repair_links;
 

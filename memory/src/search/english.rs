@@ -23,7 +23,7 @@ const IRREGULAR: &str = "become became,begin began begun,break broke broken,brin
     stick stuck,take took taken,teach taught,think thought,throw threw thrown,understand understood,wear wore worn,\
     win won,write wrote written";
 
-pub(super) fn is_stop(word: &str) -> bool {
+pub(crate) fn is_stop(word: &str) -> bool {
     STOP.split(' ').any(|stop| stop == word)
 }
 
@@ -31,7 +31,7 @@ pub(super) fn is_framing(word: &str) -> bool {
     FRAMING.split(' ').any(|framing| framing == word)
 }
 
-pub(super) fn stem(word: &str) -> String {
+pub(crate) fn stem(word: &str) -> String {
     Stemmer::create(Algorithm::English).stem(word).into_owned()
 }
 

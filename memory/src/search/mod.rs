@@ -4,7 +4,7 @@
 //! that match are scored (`rank`), and only the best few are parsed (`excerpt`).
 
 mod dates;
-mod english;
+pub(crate) mod english;
 mod excerpt;
 mod fold;
 mod matcher;

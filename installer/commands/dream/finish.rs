@@ -1,0 +1,161 @@
+//! `dream finish`: check the agent's work, show it, and merge it with what was remembered meanwhile.
+
+use anyhow::{Context, Result, bail};
+use memrepo_memory::Scope;
+use memrepo_memory::dream::{self, Accepted, Problem, Rules};
+use memrepo_memory::format::{Entry, today};
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::{Oid, Repo, Snapshot};
+use memrepo_memory::screen::printable;
+use serde_json::json;
+
+use super::{Dream, is_trusted, report};
+use crate::app::App;
+use crate::commands::Outcome;
+use crate::output::{count, diff};
+use crate::session::Session;
+use crate::shelf::Shelf;
+
+const REFUSED: &str = "refused.md";
+const PROBLEMS_SHOWN: usize = 100;
+
+impl Dream {
+    pub(super) fn finish(&self, app: &mut App, by: Option<&str>) -> Result<Outcome> {
+        let none = format!("no dream is under way: begin one with {}", self.command(app, "start"));
+        let start = self.workspace.started()?.context(none.clone())?;
+        // No lock is held until the user has answered, so that agents can go on remembering.
+        let root = self.within.root(app)?;
+        let seen = Shelf::new(&root, Some(Repo::open(&root)?), true)?;
+        let checked_at = seen.tip.commit();
+        if !checked_at.is_some_and(|tip| seen.repo().is_ok_and(|repo| repo.contains(tip, start.commit))) {
+            bail!(
+                "the commit that this dream began from is no longer in the repo's history: run {}, and start again",
+                self.command(app, "discard")
+            );
+        }
+        let stamp = format!("Begun at {}", start.time);
+        if let Some(id) = merged_as(seen.repo()?, start.commit, &stamp)? {
+            if !app.dry_run {
+                self.workspace.discard()?;
+            }
+            app.out.say(format!("This dream was already merged, as {id:.7}."));
+            app.out.emit(json!({ "commit": id.to_string() }));
+            return Ok(Outcome::Done);
+        }
+        let base = seen.repo()?.snapshot(Some(start.commit))?;
+        let (handed_in, problems) = self.workspace.read(&base)?;
+        let verdict = if problems.is_empty() { judge(app, &seen, &base, &handed_in)? } else { Err(problems) };
+        let (mut work, accepted) = match verdict {
+            Ok(passed) => passed,
+            Err(problems) => return self.refuse(app, &problems),
+        };
+        drop(seen);
+
+        let (subject, body) = report::accepted(&accepted);
+        let mut diffs = Vec::new();
+        for path in work.edited() {
+            diffs.push(diff(path.as_str(), base.read(path)?.as_deref(), work.read(path)?.as_deref()));
+        }
+        if !diffs.is_empty() {
+            // A dry run ends with the diff as it would be merged. With `--json`, the question needs it on stderr.
+            let shown = if app.dry_run { body.clone() } else { format!("{}\n\n{body}", diffs.join("\n")) };
+            if app.out.json && !app.yes {
+                app.out.note(shown)
+            } else {
+                app.out.say(shown)
+            }
+            app.confirm("Merge this dream?")
+                .with_context(|| format!("the work is kept for {}", self.command(app, "finish")))?;
+        }
+
+        let mut session = Session::edit(app)?;
+        let at = self.within.writable(&session)?;
+        let (app, shelf) = (&*session.app, &mut session.shelves[at]);
+        self.workspace.started()?.filter(|still| still.time == start.time).context(none)?;
+        if shelf.tip.commit() != checked_at {
+            work = match judge(app, shelf, &base, &handed_in)? {
+                Ok((work, _)) => work,
+                Err(problems) => return self.refuse(app, &problems),
+            };
+        }
+        drop((base, handed_in));
+        let repo = shelf.repo.as_ref().context("there is no repo")?;
+        let disputes = repo.replay(start.commit, &work, start.time, &mut shelf.tip)?.disputes;
+        let by = by.map(str::to_owned);
+        let commit = shelf.commit(&Message { body: body + &stamp, by, ..Message::new(Action::Dream, &subject) })?;
+        if !app.dry_run {
+            self.workspace.discard()?;
+        }
+        match commit {
+            Some(id) => app.out.say(format!("{subject}. `memrepo undo {id:.7}` reverses it.")),
+            None if app.dry_run && !diffs.is_empty() => app.out.say("The dream passes the check."),
+            None => app.out.say("The dream changed nothing."),
+        }
+        if disputes > 0 {
+            let entries = count(disputes, "entry was", "entries were");
+            app.out.warn(format!(
+                "{entries} also changed during the dream, and kept as disputed: settle with `memrepo review`"
+            ));
+        }
+        let mut result = json!(accepted);
+        (result["commit"], result["disputes"]) = (commit.map(|id| id.to_string()).into(), disputes.into());
+        result["diff"] = diffs.join("\n").into();
+        session.finish(result)
+    }
+
+    fn refuse(&self, app: &App, problems: &[Problem]) -> Result<Outcome> {
+        let title = "The dream was refused, and the repo is as it was. Reasons";
+        let reasons = report::section(title, problems.len(), PROBLEMS_SHOWN, problems.iter().map(ToString::to_string));
+        let (checkout, [again, discard]) =
+            (self.workspace.checkout(), ["finish", "discard"].map(|step| self.command(app, step)));
+        app.out.complain(format!(
+            "{reasons}The work is kept in {}: mend it and run {again}, or run {discard}",
+            checkout.display()
+        ));
+        if !app.dry_run
+            && let Err(error) = self.workspace.leave(REFUSED, &printable(&reasons))
+        {
+            app.out.warn(format!("{error:#}"));
+        }
+        app.out.emit(
+            json!({ "error": "the dream was refused", "problems": problems, "checkout": checkout.to_string_lossy() }),
+        );
+        Ok(Outcome::Failed)
+    }
+}
+
+/// The commit of a dream whose `finish` was stopped before it could clear the checkout away.
+fn merged_as(repo: &Repo, since: Oid, stamp: &str) -> Result<Option<Oid>> {
+    for commit in repo.commits(Some(since), repo.head()?.unwrap_or(since))? {
+        if repo.revision(commit)?.message.body.ends_with(stamp) {
+            return Ok(Some(commit));
+        }
+    }
+    Ok(None)
+}
+
+/// The work as it would be merged and what it does, or why it cannot be.
+fn judge(
+    app: &App,
+    shelf: &Shelf,
+    base: &Snapshot,
+    handed_in: &Snapshot,
+) -> Result<Result<(Snapshot, Accepted), Vec<Problem>>> {
+    let mut work = handed_in.clone();
+    if work.edited().next().is_none() {
+        return Ok(Ok((work, Accepted::default())));
+    }
+    // A harness may know the user's other repos from its own prompt.
+    let roots = app.other_repos().map(|(_, root, _)| root).chain([app.repo.clone()]).filter(|root| *root != shelf.root);
+    let others: Vec<Snapshot> = roots.filter_map(|root| Repo::open(&root).and_then(|repo| repo.tip()).ok()).collect();
+    let is_foreign = |entry: &Entry| {
+        others.iter().try_fold(false, |found, other| Ok(found || other.find(&Scope::User, entry.fact)?.is_some()))
+    };
+    let is_past = |entry: &Entry| {
+        let scope = entry.path.scope();
+        Ok(shelf.removals()?.get(&scope, entry.fact).is_some() && shelf.standing(&scope, entry.fact)?.is_past())
+    };
+    let rules =
+        Rules { today: today(), is_trusted: &|path| is_trusted(app, path), is_past: &is_past, is_foreign: &is_foreign };
+    Ok(dream::check(base, &mut work, &rules)?.map(|accepted| (work, accepted)))
+}

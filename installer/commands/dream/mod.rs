@@ -1,0 +1,141 @@
+mod conversations;
+mod finish;
+mod headless;
+mod report;
+mod start;
+
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+use anyhow::Result;
+use memrepo_memory::RepoPath;
+use memrepo_memory::dream::{self, Leads, Workspace};
+use memrepo_memory::format::today;
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::Snapshot;
+use serde_json::json;
+
+use super::{Outcome, Within};
+use crate::app::{App, resolved};
+use crate::session::Session;
+use crate::state::recalled;
+
+/// Tidy memory: merge duplicates, repair links, archive what has expired, and list what needs judgement
+#[derive(clap::Args)]
+#[command(
+    after_help = "Example:\n  memrepo dream --dry-run\n  memrepo dream\n  memrepo dream --with claude-code --conversations"
+)]
+pub struct Args {
+    #[command(subcommand)]
+    step: Option<Step>,
+    /// Have this harness do the part that needs judgement, confined to a checkout: claude-code or codex
+    #[arg(long, value_name = "HARNESS")]
+    with: Option<String>,
+    /// Show the harness what you typed in recent Claude Code and Codex conversations
+    #[arg(long, requires = "with")]
+    conversations: bool,
+    /// Stop the harness after this many seconds
+    #[arg(long, value_name = "SECONDS", default_value_t = 1800, requires = "with")]
+    timeout: u64,
+    #[command(flatten)]
+    within: Within,
+}
+
+#[derive(clap::Subcommand)]
+enum Step {
+    /// Make a checkout and a brief for an agent to dream in
+    #[command(after_help = "Example:\n  memrepo dream start --conversations")]
+    Start {
+        /// Add what you typed in recent Claude Code and Codex conversations
+        #[arg(long)]
+        conversations: bool,
+    },
+    /// Check the agent's work, show it, and merge it into the repo
+    #[command(after_help = "Example:\n  memrepo dream finish --dry-run\n  memrepo dream finish --yes")]
+    Finish,
+    /// Delete the checkout, with any work in it
+    #[command(after_help = "Example:\n  memrepo dream discard")]
+    Discard,
+}
+
+impl Args {
+    pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let workspace = Workspace::of(&resolved(&app.state_dir).join("dreams"), &self.within.root(app)?);
+        let dream = Dream { within: self.within, workspace };
+        match (self.step, self.with) {
+            (Some(_), Some(_)) => anyhow::bail!("`--with` runs both steps itself: leave out `--with`, or the step"),
+            (Some(Step::Start { conversations }), None) => dream.start(app, conversations),
+            (Some(Step::Finish), None) => dream.finish(app, app.caller()),
+            (Some(Step::Discard), None) => dream.discard(app),
+            (None, Some(harness)) => dream.with(app, &harness, self.conversations, self.timeout),
+            (None, None) => dream.tidy(app),
+        }
+    }
+}
+
+/// The repo that is dreamt about, and where an agent does that.
+struct Dream {
+    within: Within,
+    workspace: Workspace,
+}
+
+impl Dream {
+    /// The dream that needs no model.
+    fn tidy(&self, app: &mut App) -> Result<Outcome> {
+        let mut session = Session::edit(app)?;
+        let at = self.within.writable(&session)?;
+        let (app, shelf) = (&*session.app, &mut session.shelves[at]);
+        let tidied = dream::tidy(&mut shelf.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get))?;
+        let leads = leads(app, &shelf.tip, |_| true)?;
+        let (subject, done) = report::tidied(&tidied);
+        let body = [done, report::leads(&leads, report::SHOWN)].concat();
+        let by = app.caller().map(str::to_owned);
+        let commit = shelf.commit(&Message { body: body.clone(), by, ..Message::new(Action::Dream, &subject) })?;
+        match commit {
+            Some(id) => app.out.say(format!("{subject}. `memrepo undo {id:.7}` reverses it.")),
+            None if shelf.tip.edited().next().is_some() => app.out.say(format!("{subject}, if this were no dry run.")),
+            None => app.out.say("Nothing to tidy."),
+        }
+        if !body.is_empty() {
+            app.out.say(format!("\n{}", body.trim_end()));
+        }
+        let commit = commit.map(|id| id.to_string());
+        session
+            .finish(json!({ "commit": commit, "repairs": tidied.repairs, "archived": tidied.archived, "leads": leads }))
+    }
+
+    fn discard(&self, app: &App) -> Result<Outcome> {
+        let checkout = self.workspace.checkout();
+        let exists = checkout.exists();
+        if exists {
+            app.confirm(&format!("Delete {} and the work in it?", app.show(&checkout)))?;
+        }
+        if !app.dry_run {
+            self.workspace.discard()?;
+        }
+        app.out.say(match (exists, app.dry_run) {
+            (false, _) => "No dream is under way.",
+            (true, true) => "Would discard the dream.",
+            (true, false) => "Discarded the dream. The repo is as it was.",
+        });
+        app.out.emit(json!({ "discarded": exists && !app.dry_run }));
+        Ok(Outcome::Done)
+    }
+
+    /// The command for another step, with the options that choose this repo.
+    fn command(&self, app: &App, step: &str) -> String {
+        let quoted = |path: &Path| memrepo_adapters::shell_quoted(&path.to_string_lossy());
+        let repo = if app.is_installed() { String::new() } else { format!(" --repo {}", quoted(&app.repo)) };
+        let within = self.within.name.as_ref().map(|name| format!(" --in {name}")).unwrap_or_default();
+        format!("`memrepo dream {step}{repo}{within}`")
+    }
+}
+
+fn leads(app: &App, tip: &Snapshot, wanted: impl Fn(&RepoPath) -> bool) -> Result<Leads> {
+    let recalled = recalled::last_days(&app.state_dir);
+    Leads::of(tip, today(), wanted, |id| recalled.get(&id.to_string()).copied())
+}
+
+fn is_trusted(app: &App, path: &RepoPath) -> bool {
+    path.learned_from().is_none_or(|harness| app.config.trusts(harness))
+}
