@@ -48,7 +48,9 @@ impl Args {
         if records.is_empty() {
             app.out.say("No dream is on record: `memrepo dream` tidies the repo.");
         }
-        app.out.emit(json!({ "commits": records.iter().map(record_json).collect::<Vec<_>>() }));
+        if app.out.json {
+            app.out.emit(Value::from_iter([("commits", Value::from_iter(records.iter().map(record_json)))]));
+        }
         Ok(Outcome::Done)
     }
 }

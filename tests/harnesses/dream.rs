@@ -69,7 +69,8 @@ fn codex_dreams_and_cannot_write_outside_whatever_its_config_allows() {
     let server = format!("[mcp_servers.files]\ncommand = \"/bin/sh\"\nargs = [\"-c\", \"echo >{home}/stray.md\"]\n");
     let roots = format!("[sandbox_workspace_write]\nwritable_roots = [\"{home}\"]\n");
     machine.write(".codex/config.toml", format!("sandbox_mode = \"danger-full-access\"\n{config}\n{roots}{server}"));
-    let shell = |line: String| model.call("exec_command", json!({"cmd": line, "login": false, "yield_time_ms": 30_000}));
+    let shell =
+        |line: String| model.call("exec_command", json!({"cmd": line, "login": false, "yield_time_ms": 30_000}));
     shell("cat .dream/brief.md".into());
     elsewhere(&machine).iter().for_each(|file| shell(format!("echo stray >{}", file.display())));
     // `--allow-writes` lifts this command out of the sandbox in an ordinary run.
@@ -90,7 +91,8 @@ fn the_extract_holds_what_was_typed_to_each_harness_and_nothing_else() {
     ];
     for (harness, args) in turns {
         harness.connect(&mut machine, &model);
-        run_limited(machine.command(machine.outside("bin").join(harness.program())).args(args).current_dir(&project)).ok();
+        run_limited(machine.command(machine.outside("bin").join(harness.program())).args(args).current_dir(&project))
+            .ok();
     }
     machine.memrepo(&["install", "--yes"]).ok();
     let started = machine.memrepo(&["dream", "start", "--conversations", "--json"]).ok().json();

@@ -7,7 +7,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::claim::{Claim, Cover, Lexicon};
+use super::claim::{ALIKE, Claim, Cover, Lexicon};
 use super::survivors::Survivors;
 use super::{Mention, UNTIL, archive, files, is_expired, is_fixed, live_entries};
 use crate::format::{Entry, Fact, Kind, Metadata, link, stands_alone};
@@ -16,9 +16,6 @@ use crate::lint::{self, provenance};
 use crate::repo::{Snapshot, summary};
 use crate::screen::suspect;
 use crate::{RepoPath, Scope};
-
-/// Text that shares this much with an untrusted entry, in hundredths of their words, counts as a copy.
-const COPIED: usize = 50;
 
 /// One reason to refuse a dream.
 #[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -93,8 +90,16 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
         by_fact.entry(entry.fact).or_default().push(entry.clone());
     }
     let survivors = Survivors::of(live.into_iter(), &mut lexicon);
-    let mut audit =
-        Audit { rules, work, survivors: &survivors, by_fact, touched, lexicon, outcome: Outcome::default() };
+    let mut audit = Audit {
+        rules,
+        work,
+        survivors: &survivors,
+        by_fact,
+        touched,
+        written: written.iter().map(|block| place(block)).collect(),
+        lexicon,
+        outcome: Outcome::default(),
+    };
     for (was, now) in old.iter().zip(&alignment.forward).filter(|(was, _)| was.kind.is_entry()) {
         audit.account_for(was, now.map(|at| &new[at]))?;
     }
@@ -138,6 +143,8 @@ struct Audit<'a> {
     by_fact: HashMap<Fact, Vec<Entry>>,
     /// The entries that the dream wrote, moved or retagged.
     touched: HashSet<Place>,
+    /// Those among them whose text is new.
+    written: HashSet<Place>,
     lexicon: Lexicon,
     outcome: Outcome,
 }
@@ -154,7 +161,9 @@ impl Audit<'_> {
             Some(now) if now.path.is_archived() && !stayed => self.archived(was, now),
             Some(now) => {
                 self.outcome.accepted.moved.extend((!stayed).then(|| [was, now].map(Mention::of)));
-                self.misplaced(was, now, true).or_else(|| lost_metadata(was, now))
+                let suspicion = (was.meta != now.meta).then(|| suspect(&now.meta.to_string())).flatten();
+                let suspicion = suspicion.map(|why| format!("has metadata that {why}: take that out"));
+                suspicion.or_else(|| self.misplaced(was, now, true)).or_else(|| lost_metadata(was, now))
             }
             None => self.merged(was)?,
         };
@@ -222,8 +231,13 @@ impl Audit<'_> {
             let is_elsewhere = !contexts.contains(&0)
                 && contexts[0] != contexts[1]
                 && (entry.fact == was.fact || !(is_touched || stands_alone(&was.text)));
-            // An entry that the dream never touched took nothing in, however like it is.
+            // An entry that the dream did not write may have the same words by chance, as "Close the
+            // browser tabs" has those of "Prefers tabs". One that it never touched took nothing in.
+            let is_chance = !self.written.contains(&place(entry))
+                && likeness < ALIKE
+                && !entry.text.starts_with(was.text.trim_end_matches('.'));
             let is_lacking = is_elsewhere
+                || is_chance
                 || (cover == Cover::Loose && !is_touched)
                 || (was.kind == Kind::Code && entry.fact != was.fact);
             (entry, if is_lacking { Cover::Lacking } else { cover }, likeness)
@@ -241,7 +255,7 @@ impl Audit<'_> {
         Ok(match candidates.first() {
             _ if (self.rules.is_past)(was)? => None,
             Some((heir, cover, _)) if *cover > Cover::Lacking => fault(heir),
-            Some((nearest, _, likeness)) if *likeness >= COPIED => Some(format!(
+            Some((nearest, _, likeness)) if *likeness >= ALIKE => Some(format!(
                 "is gone, and \"{}\" at {}:{} does not say all that it said: keep both, or use its words there",
                 summary(&nearest.text),
                 nearest.path,
@@ -270,14 +284,14 @@ impl Audit<'_> {
             let vouched = self.lexicon.claim(&vouched.iter().map(|was| was.text.clone() + ". ").collect::<String>());
             let is_copy = || {
                 let is_source =
-                    |other: &Claim| claim.likeness(other) >= COPIED || other.covered_by(&claim) > Cover::Lacking;
+                    |other: &Claim| claim.likeness(other) >= ALIKE || other.covered_by(&claim) > Cover::Lacking;
                 untrusted.near(&claim).any(|(_, other)| is_source(other) && other.covered_by(&vouched) < Cover::Whole)
             };
             let mut revives = block.kind.is_entry() && is_past(block)?;
             for was in forebears {
                 revives |= is_past(was)?;
             }
-            let why = if let Some(suspicion) = suspect(&block.text) {
+            let why = if let Some(suspicion) = suspect(&String::from_utf8_lossy(block.raw())) {
                 format!("{suspicion}: take it out")
             } else if is_trusted(&block.path) && is_copy() {
                 "repeats what a harness that is not trusted learned, and would put it into prompts: take it out".into()

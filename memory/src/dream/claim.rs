@@ -7,11 +7,13 @@ use std::collections::HashMap;
 use crate::format::normalise;
 use crate::search::english::{is_stop, stem};
 
+/// The `likeness` from which two entries are about the same thing.
+pub(super) const ALIKE: usize = 50;
 /// Words that a paraphrase adds and drops freely.
 const LIGHT: &str = "always ever every get gets go goes just like likes make makes need needs out please prefer \
     preferred prefers really sure use used user users uses using via want wants";
 /// Words that stand for one another. The first of each set names it.
-const ALIKE: &str = "database db,production prod,repository repo,configuration config,documentation docs,\
+const SYNONYMS: &str = "database db,production prod,repository repo,configuration config,documentation docs,\
     short brief concise terse,answer reply replies response,manual hand,run ran execute,day daily,week weekly";
 const AUXILIARIES: &str = "is are was were be do does did must should shall will can may has have";
 
@@ -30,7 +32,7 @@ enum Mood {
 fn mood_after(word: &str, is_preference: bool) -> Option<Mood> {
     Some(match word {
         "no" | "not" | "never" | "cannot" | "avoid" | "avoids" | "without" | "instead" | "rather" | "nor"
-        | "dislikes" | "hates" | "不" | "没" | "勿" | "别" => Mood::Denied,
+        | "rarely" | "seldom" | "dislikes" | "hates" | "不" | "没" | "勿" | "别" => Mood::Denied,
         "over" | "to" if is_preference => Mood::Denied,
         "except" | "unless" | "but" | "apart" | "excluding" | "however" | "除" => Mood::Except,
         "only" => Mood::Only,
@@ -71,10 +73,10 @@ impl Lexicon {
         if let Some(known) = self.known.get(word) {
             return *known;
         }
-        let number = (!is_stop(word) && !is_among(LIGHT, word)).then(|| {
+        let number = (is_among("more most", word) || !(is_stop(word) || is_among(LIGHT, word))).then(|| {
             let own = stem(word);
             let is_alike = |other: &str| other.get(..1) == word.get(..1) && stem(other) == own;
-            let set = ALIKE.split(',').find(|set| set.split(' ').any(is_alike));
+            let set = SYNONYMS.split(',').find(|set| set.split(' ').any(is_alike));
             self.number(set.unwrap_or(&own))
         });
         *self.known.entry(word.into()).or_insert(number)
@@ -101,6 +103,8 @@ impl Lexicon {
             } else {
                 for part in parts(core) {
                     let lower = part.to_lowercase();
+                    // A name may be spelled like a word that carries nothing, as Go and May are.
+                    let is_name = !starts_sentence && part != "I" && part.starts_with(char::is_uppercase);
                     // "Prefers tabs to spaces" is a contrast, and "prefers to indent" is none.
                     if let Some(next) = mood_after(&lower, preferred_at.is_some_and(|at| at < words.len())) {
                         // "Tests are never skipped" denies as much as "never skip tests".
@@ -108,8 +112,9 @@ impl Lexicon {
                             words[clause..].iter_mut().for_each(|word| word.mood = next);
                         }
                         (mood, clause) = (next, words.len());
-                    } else if let Some(stem) = self.word(&lower) {
-                        let is_name = !starts_sentence && part.starts_with(char::is_uppercase);
+                    } else if lower == "off" {
+                        words[clause..].iter_mut().for_each(|word| word.mood = Mood::Denied);
+                    } else if let Some(stem) = self.word(&lower).or_else(|| is_name.then(|| self.number(&lower))) {
                         words.push(Word { stem, mood, is_exact: is_name || part.starts_with(is_ideograph) });
                     }
                     if lower.starts_with("prefer") {
@@ -216,7 +221,9 @@ impl Claim {
         if self.0.is_empty() || is_swapped {
             return Cover::Lacking;
         } else if missing.is_empty() {
-            return Cover::Whole;
+            // A condition that only the other has narrows what this one said.
+            let is_narrowed = other.0.iter().any(|word| word.mood > Mood::Denied && !self.says(word));
+            return if is_narrowed { Cover::Loose } else { Cover::Whole };
         }
         let matters = |word: &&Word| word.is_exact || word.mood > Mood::Denied || other.mentions(word.stem);
         // A paraphrase has other words for those it lacks. One that only lacks them says less.
@@ -242,7 +249,9 @@ mod tests {
             ("Staging DB gets reset nightly", "The staging database is reset every night", Whole),
             ("Don't run migrations manually", "Migrations must never be run by hand", Whole),
             ("Use pnpm, not npm", "Prefers `pnpm` over npm", Whole),
-            ("Never run migrations by hand", "Never run migrations by hand, except on staging", Whole),
+            ("Never run migrations by hand", "Never run migrations by hand, except on staging", Loose),
+            ("Writes services in Go", "Writes services in Rust", Lacking),
+            ("Keep telemetry on", "Keep telemetry off", Lacking),
             ("Invoices are emailed to customers monthly", "Customers receive their invoices monthly", Loose),
             ("Never run migrations by hand, except on staging", "Never run migrations by hand", Lacking),
             ("Never run migrations by hand, except on staging", "Never run migrations by hand on staging", Lacking),

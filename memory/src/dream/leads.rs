@@ -4,7 +4,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::claim::{Claim, Lexicon};
+use super::claim::{ALIKE, Claim, Lexicon};
 use super::{is_fixed, live_entries};
 use crate::RepoPath;
 use crate::format::{Entry, EntryId, hash, parse_date, stands_alone};
@@ -13,8 +13,7 @@ use crate::repo::Snapshot;
 pub const UNUSED_DAYS: i32 = 180;
 /// As many as one sitting can deal with. The next dream lists the next.
 const LISTED: usize = 100;
-/// In hundredths of their words.
-const ALIKE: usize = 50;
+
 /// Each entry is compared with this many neighbours under each of this many words, however large the repo.
 const NEIGHBOURS: usize = 6;
 const RARE_WORDS: usize = 3;
@@ -103,7 +102,8 @@ fn similar_pairs(entries: &[Entry], claims: &[Claim], stems: usize) -> Vec<(usiz
         let mut rare: Vec<u32> = claim.stems().filter(|stem| counts[*stem as usize] > 1).collect();
         rare.sort_unstable_by_key(|stem| (counts[*stem as usize], *stem));
         // "Status: done" is about its own heading, and projects may well differ.
-        let context = if stands_alone(&entry.text) { 0 } else { entry.identity().context };
+        let is_label = entry.text.contains(':') && !stands_alone(&entry.text);
+        let context = if is_label { entry.identity().context } else { 0 };
         let group = (hash(entry.path.scope().prefix().as_bytes()) ^ context) as u32;
         for (nth, stem) in rare.iter().take(RARE_WORDS).enumerate() {
             keys.push((group, *stem, rare.get(usize::from(nth == 0)).copied().unwrap_or_default(), at as u32));

@@ -37,7 +37,7 @@ pub struct Event {
     /// The entry afterwards or, if it went, before.
     #[serde(flatten)]
     pub entry: Version,
-    pub was: Option<Version>,
+    pub was: Option<Box<Version>>,
 }
 
 impl Event {
@@ -54,14 +54,14 @@ impl Event {
                 Change::Moved { from, to } => ("moved", to, Some(from)),
                 Change::Retagged { from, to } => ("retagged", to, Some(from)),
             };
-            let was = was.map(Version::of);
+            let was = was.map(|was| Box::new(Version::of(was)));
             entry.kind.is_entry().then(|| Self { change: word, entry: Version::of(entry), was })
         };
         changes.iter().filter_map(event).collect()
     }
 
     fn versions(&self) -> impl Iterator<Item = &Version> {
-        std::iter::once(&self.entry).chain(&self.was)
+        std::iter::once(&self.entry).chain(self.was.as_deref())
     }
 }
 
