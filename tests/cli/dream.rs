@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use memrepo_memory::format::today;
 use memrepo_test_support::Run;
+use memrepo_test_support::layouts::fake_token;
 use serde_json::json;
 
-use crate::peer::{Peer, REPO, fake_token};
+use crate::peer::{Peer, REPO};
 
 const CONFIG: &str = ".config/memrepo/config.toml";
 const RULE: &str = "- Never run migrations by hand [source: runbook]\n";
