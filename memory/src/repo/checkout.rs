@@ -33,8 +33,7 @@ impl Repo {
             }
         }
         let (branch, journal) = (self.branch()?, self.private_path("journal"));
-        let failed =
-            || format!("cannot write to {}: check that it is writable and that the disk has room", self.root.display());
+        let failed = || self.unwritable();
         clear_stale_locks(&self.git_locks(&branch));
         atomic::write(&journal, format!("{} {new}", old.unwrap_or(Oid::ZERO_SHA1)).as_bytes(), Options::default())
             .with_context(failed)?;
@@ -49,9 +48,20 @@ impl Repo {
     }
 
     pub(super) fn recover(&self) -> Result<()> {
-        let journal = self.private_path("journal");
+        // An index too short for its own header and checksum holds nothing, and stops Git too.
+        let (index, journal) = (self.git.path().join("index"), self.private_path("journal"));
+        if fs::metadata(&index).is_ok_and(|found| found.len() < 32) {
+            fs::remove_file(index)?;
+            self.head()?.map(|_| self.unstage()).transpose()?;
+        }
         let Some(bytes) = atomic::read(&journal)? else { return Ok(()) };
-        let commits: Vec<Oid> = String::from_utf8_lossy(&bytes).split(' ').filter_map(|id| id.parse().ok()).collect();
+        let text = String::from_utf8_lossy(&bytes);
+        let mut commits: Vec<Oid> =
+            text.split(' ').filter(|id| id.len() == 40).filter_map(|id| id.parse().ok()).collect();
+        if let Some(head) = self.head()?.filter(|_| commits.len() != 2) {
+            // A power cut took the journal's text. Checking out the last commit again does no harm.
+            commits = vec![self.git.find_commit(head)?.parent_id(0).unwrap_or(Oid::ZERO_SHA1), head];
+        }
         // Whoever wrote the journal has died, so Git's lock files are its leftovers.
         self.git_locks(&self.branch()?).iter().for_each(|lock| _ = fs::remove_file(lock));
         if let [old, new] = commits[..]
@@ -64,9 +74,18 @@ impl Repo {
         Ok(fs::remove_file(journal)?)
     }
 
+    pub(super) fn unwritable(&self) -> String {
+        format!("cannot write to {}: check that it is writable and that the disk has room", self.root.display())
+    }
+
     /// Whether a stopped writer left the work tree behind the tip.
     pub fn is_interrupted(&self) -> bool {
         self.private_path("journal").exists()
+    }
+
+    /// Clears the way for a commit to the branch that is checked out.
+    pub fn clear_stale_locks(&self) -> Result<()> {
+        self.branch().map(|branch| clear_stale_locks(&self.git_locks(&branch)))
     }
 
     fn git_locks(&self, branch: &str) -> [PathBuf; 3] {

@@ -25,10 +25,28 @@ impl Repo {
     }
 
     fn record(&self, snapshot: &mut Snapshot, message: &Message, theirs: Option<Oid>) -> Result<Option<Oid>> {
+        match self.try_record(snapshot, message, theirs) {
+            Err(_) if self.remove_empty_objects() => self.try_record(snapshot, message, theirs),
+            recorded => recorded,
+        }
+    }
+
+    /// A power cut can leave an object's file empty, and Git then never writes that object again.
+    fn remove_empty_objects(&self) -> bool {
+        let list = |dir: std::path::PathBuf| fs::read_dir(dir).into_iter().flatten().flatten();
+        let loose = list(self.git.commondir().join("objects"))
+            .filter(|dir| dir.file_name().len() == 2)
+            .flat_map(|dir| list(dir.path()));
+        let empty =
+            loose.filter(|file| file.file_name().len() == 38 && file.metadata().is_ok_and(|found| found.len() == 0));
+        empty.filter(|file| fs::remove_file(file.path()).is_ok()).count() > 0
+    }
+
+    fn try_record(&self, snapshot: &mut Snapshot, message: &Message, theirs: Option<Oid>) -> Result<Option<Oid>> {
         if snapshot.edited.is_empty() && theirs.is_none() {
             return Ok(None);
         }
-        let failed = || format!("cannot commit to {}", self.root.display());
+        let failed = || self.unwritable();
         let stored = self.store(snapshot).with_context(failed)?;
         let commit = self.write_commit(snapshot, &stored, message, theirs).with_context(failed)?;
         if let Some(commit) = commit {
@@ -43,7 +61,10 @@ impl Repo {
     fn store(&self, snapshot: &Snapshot) -> Result<Vec<(RepoPath, Option<Blob>)>> {
         let blob = |content: &Content| match content {
             Content::Stored(blob) => Ok(*blob),
-            Content::Written { bytes, mode } => self.git.blob(bytes).map(|id| Blob { id, mode: *mode }),
+            Content::Written { bytes, mode } => {
+                let id = self.git.blob(bytes)?;
+                self.git.odb()?.read_header(id).map(|_| Blob { id, mode: *mode })
+            }
         };
         snapshot.edited().map(|path| Ok((path.clone(), snapshot.files.get(path).map(blob).transpose()?))).collect()
     }
@@ -85,14 +106,10 @@ impl Repo {
         }
         let author = self.git.signature().or_else(|_| Signature::now("memrepo", "memrepo@localhost"))?;
         let text = screen::printable(&message.to_string());
-        Ok(Some(self.git.commit(
-            None,
-            &author,
-            &author,
-            &text,
-            &self.git.find_tree(tree)?,
-            &parents.iter().collect::<Vec<_>>(),
-        )?))
+        let (tree, parents) = (self.git.find_tree(tree)?, parents.iter().collect::<Vec<_>>());
+        // libgit2 1.9's own `commit` reports success when the disk had no room for the object.
+        let commit = self.git.commit_create_buffer(&author, &author, &text, &tree, &parents)?;
+        Ok(Some(self.git.odb()?.write(git2::ObjectType::Commit, &commit)?))
     }
 
     /// The tip with every uncommitted change in the work tree as an edit.

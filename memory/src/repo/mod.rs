@@ -14,7 +14,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 pub use git2::Oid;
 
-pub use checkout::clear_stale_locks;
+pub(crate) use checkout::clear_stale_locks;
 pub use commit::new_secrets;
 pub use create::Found;
 pub(crate) use edit::index_of;

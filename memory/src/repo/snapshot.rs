@@ -117,7 +117,9 @@ impl Snapshot {
     pub fn size(&self, path: &RepoPath) -> Result<usize> {
         Ok(match (self.files.get(path), &self.git) {
             (Some(Content::Written { bytes, .. }), _) => bytes.len(),
-            (Some(Content::Stored(blob)), Some(git)) if blob.is_regular() => git.odb()?.read_header(blob.id)?.0,
+            (Some(Content::Stored(blob)), Some(git)) if blob.is_regular() => {
+                git.odb()?.read_header(blob.id).with_context(|| damaged(path))?.0
+            }
             _ => 0,
         })
     }
@@ -126,12 +128,9 @@ impl Snapshot {
     pub fn read(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
         Ok(match (self.files.get(path).filter(|content| content.is_regular()), &self.git) {
             (Some(Content::Written { bytes, .. }), _) => Some(bytes.to_vec()),
-            (Some(Content::Stored(blob)), Some(git)) => Some(
-                git.find_blob(blob.id)
-                    .with_context(|| format!("cannot read {path}: check the repo with `git fsck`"))?
-                    .content()
-                    .to_vec(),
-            ),
+            (Some(Content::Stored(blob)), Some(git)) => {
+                Some(git.find_blob(blob.id).with_context(|| damaged(path))?.content().to_vec())
+            }
             _ => None,
         })
     }
@@ -317,6 +316,10 @@ impl Snapshot {
         };
         Ok(Some(git.find_blob(blob.id)?.content().to_vec()))
     }
+}
+
+fn damaged(path: &RepoPath) -> String {
+    format!("cannot read {path}: check the repo with `git fsck`")
 }
 
 impl Content {
