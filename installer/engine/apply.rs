@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Result, bail};
 use memrepo_memory::atomic::{self, Options};
 
 use super::committer;
@@ -66,24 +66,26 @@ impl Applier<'_> {
             writes.iter().partition(|write| tree.is_some_and(|tree| write.path.starts_with(tree)));
         if let Some(tree) = tree.filter(|_| !in_tree.is_empty()) {
             committer::commit(tree, &in_tree, |write| self.write(write, Some(&tree.join(".git"))))
-                .with_context(|| format!("cannot commit to {}", self.app.show(tree)))?;
+                .map_err(|error| self.explain(error, "commit to", tree))?;
         }
         loose.into_iter().try_for_each(|write| self.write(write, None))
     }
 
     fn write(&self, write: &Write, staging: Option<&Path>) -> Result<()> {
-        self.try_write(write, staging).map_err(|error| {
-            let fix = match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
-                Some(std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded) => {
-                    " (free some space, then run `memrepo adapt`)"
-                }
-                Some(std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem) => {
-                    " (run `memrepo adapt` where it is writable)"
-                }
-                _ => "",
-            };
-            error.context(format!("cannot write {}{fix}", self.app.show(&write.path)))
-        })
+        self.try_write(write, staging).map_err(|error| self.explain(error, "write", &write.path))
+    }
+
+    fn explain(&self, error: anyhow::Error, verb: &str, path: &Path) -> anyhow::Error {
+        let fix = match error.downcast_ref::<std::io::Error>().map(std::io::Error::kind) {
+            Some(std::io::ErrorKind::StorageFull | std::io::ErrorKind::QuotaExceeded) => {
+                " (free some space, then run `memrepo adapt`)"
+            }
+            Some(std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem) => {
+                " (run `memrepo adapt` where it is writable)"
+            }
+            _ => "",
+        };
+        error.context(format!("cannot {verb} {}{fix}", self.app.show(path)))
     }
 
     fn try_write(&self, write: &Write, staging: Option<&Path>) -> Result<()> {

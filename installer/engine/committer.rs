@@ -8,7 +8,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::hash;
-use memrepo_memory::repo::{Repo, Snapshot, clear_stale_locks};
+use memrepo_memory::repo::{Repo, Snapshot};
 use memrepo_memory::{RepoPath, atomic, exchange};
 
 use super::{Changed, Write};
@@ -34,6 +34,7 @@ pub fn commit(tree: &Path, writes: &[&Write], write: impl Fn(&Write) -> Result<(
     if !repo.uncommitted()?.is_empty() {
         bail!(Changed);
     }
+    repo.clear_stale_locks()?;
     let entry = |write: &&Write| Some((RepoPath::under(tree, &write.path)?, write.after.as_deref().map(hash)));
     let journal: Journal = writes.iter().map(entry).collect::<Option<_>>().context("a file's name is not UTF-8")?;
     atomic::write(&journal_path(tree), &serde_json::to_vec(&journal)?, atomic::Options::default())?;
@@ -78,7 +79,9 @@ fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
             .split_whitespace()
             .collect::<Vec<_>>()
             .join(" ");
-        bail!("its validator refused, so nothing was changed. It needs `bash` and `node` on PATH, and said: {said}");
+        bail!(
+            "Git or its validator refused, so nothing was changed. The validator needs `bash` and `node` on PATH, and said: {said}"
+        );
     }
     Ok(())
 }
@@ -87,7 +90,7 @@ fn roll_back(repo: &Repo) -> Result<()> {
     let file = journal_path(repo.root());
     let Some(bytes) = atomic::read(&file)? else { return Ok(()) };
     let git = repo.git().path();
-    clear_stale_locks(&[git.join("index.lock"), git.join("HEAD.lock"), git.join(format!("{}.lock", repo.branch()?))]);
+    repo.clear_stale_locks()?;
     let (tip, journal) = (repo.tip()?, serde_json::from_slice::<Journal>(&bytes).unwrap_or_default());
     for (path, written) in &journal {
         let (on_disk, committed) = (path.to_path(repo.root()), tip.read(path)?);
@@ -104,9 +107,11 @@ fn roll_back(repo: &Repo) -> Result<()> {
         }
     }
     repo.git().index()?.read(true)?;
-    repo.git().reset_default(
-        Some(repo.git().head()?.peel_to_commit()?.as_object()),
-        journal.iter().map(|(path, _)| path.as_str()),
-    )?;
+    if !journal.is_empty() {
+        repo.git().reset_default(
+            Some(repo.git().head()?.peel_to_commit()?.as_object()),
+            journal.iter().map(|(path, _)| path.as_str()),
+        )?;
+    }
     Ok(fs::remove_file(file)?)
 }
