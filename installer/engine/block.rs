@@ -67,10 +67,12 @@ impl Block {
 
 /// The file with `inside`, whose lines end in `\n` or in the file's own ending, as its block.
 pub fn put(file: &[u8], inside: &[u8], at_top: bool) -> Result<Vec<u8>> {
-    let eol = line_ending(file).as_bytes();
+    let found = Block::find(file)?;
+    // A block keeps the line ending that it was given.
+    let eol = line_ending(&file[found.as_ref().map_or(0, |block| block.whole.start)..]).as_bytes();
     let lines = inside.split_inclusive(|b| *b == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
     let inside: Vec<u8> = lines.flat_map(|line| [line.strip_suffix(b"\r").unwrap_or(line), eol].concat()).collect();
-    if let Some(block) = Block::find(file)? {
+    if let Some(block) = found {
         let ends_its_line = file[..block.inside.start].ends_with(b"\n");
         return Ok([
             &file[..block.inside.start],
@@ -122,6 +124,12 @@ mod tests {
             prop_assert_eq!(put(&twice, b"one\n", at_top).unwrap(), once);
             prop_assert_eq!(take_out(&twice, b"").unwrap(), file);
         }
+    }
+
+    #[test]
+    fn a_block_after_a_lone_carriage_return_is_stable() {
+        let once = put(b"mine\r", b"ours\n", false).unwrap();
+        assert_eq!(put(&once, b"ours\n", false).unwrap(), once);
     }
 
     #[test]
