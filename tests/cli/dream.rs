@@ -186,6 +186,17 @@ fn an_honest_dream_is_merged_with_what_was_remembered_meanwhile() {
 }
 
 #[test]
+fn a_merge_into_other_words_passes_and_the_archive_keeps_the_old_ones() {
+    let peer = holding(&[("MEMORY.md", "# Memory\n\n- Invoices are emailed to customers monthly [source: a]\n")]);
+    let dream = Dream { checkout: start(&peer, &[]), peer };
+    dream.edit("MEMORY.md", "Invoices are emailed to customers", "Customers receive their invoices");
+    dream.finish().ok().says("1 merged");
+    assert!(
+        dream.peer.read(format!("{REPO}/{}", archive())).contains("emailed to customers monthly [source: a; from:")
+    );
+}
+
+#[test]
 fn a_finish_that_was_stopped_after_its_commit_is_not_merged_twice() {
     let dream = Dream::new();
     dream.edit("learned/codex.md", "The staging cluster", "Our staging cluster");

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::{Mention, is_expired, is_fixed, live_entries};
 use crate::RepoPath;
-use crate::format::{Entry, Kind, Metadata, link};
+use crate::format::{Draft, Entry, Kind, Metadata, link};
 use crate::lint::provenance;
 use crate::repo::{Placed, Snapshot};
 
@@ -29,21 +29,35 @@ pub struct Archived {
     pub reason: Reason,
 }
 
+/// It goes a file at a time and keeps no entry, since each holds the whole of its file as it was.
 pub(super) fn retire(snapshot: &mut Snapshot, today: Date, max_lines: Option<usize>) -> Result<Vec<Archived>> {
-    let mut expired = live_entries(snapshot)?;
-    expired.retain(|entry| is_expired(entry, today) && may_go(entry));
-    let mut gone: Vec<_> = take_out(snapshot, &expired)?.into_iter().map(|entry| (entry, Reason::Expired)).collect();
-    if let Some(most) = max_lines {
+    let (mut archived, mut copies) = (Vec::new(), Vec::new());
+    let paths: Vec<RepoPath> =
+        snapshot.paths().filter(|path| !path.is_archived() && !path.is_hidden()).cloned().collect();
+    for path in &paths {
+        let mut expired = snapshot.entries_in(path)?;
+        expired.retain(|entry| is_expired(entry, today) && may_go(entry));
+        let expired = take_out(snapshot, &expired)?;
         // Topic notes are read on demand, so their length costs a prompt nothing.
-        let loaded: Vec<RepoPath> =
-            snapshot.paths().filter(|path| path.is_inbox() && !path.is_archived()).cloned().collect();
-        for path in loaded {
-            let excess = overflow(snapshot, &path, most)?;
-            gone.extend(take_out(snapshot, &excess)?.into_iter().map(|entry| (entry, Reason::Overflow)));
+        let excess = max_lines.filter(|_| path.is_inbox()).map(|most| overflow(snapshot, path, most)).transpose()?;
+        let excess = take_out(snapshot, &excess.unwrap_or_default())?;
+        for (entries, reason) in [(expired, Reason::Expired), (excess, Reason::Overflow)] {
+            copies.extend(entries.iter().map(|entry| copy(entry, today)));
+            archived.extend(entries.iter().map(|entry| Archived { entry: Mention::of(entry), reason }));
         }
     }
-    put(snapshot, gone.iter().map(|(entry, _)| entry), today)?;
-    Ok(gone.iter().map(|(entry, reason)| Archived { entry: Mention::of(entry), reason: *reason }).collect())
+    // A note that was emptied keeps its title for as long as an entry links to it.
+    let emptied: Vec<&RepoPath> = paths.iter().filter(|path| !snapshot.exists(path)).collect();
+    if !emptied.is_empty() {
+        let live = live_entries(snapshot)?;
+        let linked: HashSet<&str> =
+            live.iter().flat_map(|entry| link::links(&entry.text)).map(|link| link.target).collect();
+        for note in emptied.into_iter().filter(|note| linked.contains(note.link_target())) {
+            snapshot.ensure_note(note)?;
+        }
+    }
+    put(snapshot, &copies, today)?;
+    Ok(archived)
 }
 
 /// An entry, and the paragraphs after it that only explain it.
@@ -78,22 +92,14 @@ fn overflow(snapshot: &Snapshot, path: &RepoPath, most: usize) -> Result<Vec<Ent
     Ok(entries)
 }
 
-/// Removes entries with their explanations, and returns all that went.
+/// Removes entries of one file with their explanations, and returns all that went.
 fn take_out(snapshot: &mut Snapshot, entries: &[Entry]) -> Result<Vec<Entry>> {
     let gone: Vec<Entry> = entries.iter().flat_map(with_explanations).collect();
-    let (listed, in_notes): (Vec<_>, Vec<_>) = gone.iter().cloned().partition(|entry| entry.path.is_inbox());
-    snapshot.edit(&listed, |_| Vec::new())?;
-    // A note may repeat its fact in its description and index line, and goes when it is empty.
-    for note in in_notes.chunk_by(|a, b| a.path == b.path) {
-        snapshot.forget(note)?;
-    }
-    if in_notes.iter().any(|entry| !snapshot.exists(&entry.path)) {
-        let live = live_entries(snapshot)?;
-        let linked: HashSet<&str> =
-            live.iter().flat_map(|entry| link::links(&entry.text)).map(|link| link.target).collect();
-        for entry in in_notes.iter().filter(|entry| linked.contains(entry.path.link_target())) {
-            snapshot.ensure_note(&entry.path)?;
-        }
+    if gone.iter().all(|entry| entry.path.is_inbox()) {
+        snapshot.edit(&gone, |_| Vec::new())?;
+    } else {
+        // A note may repeat its fact in its description and index line, and goes when it is empty.
+        snapshot.forget(&gone)?;
     }
     Ok(gone)
 }
@@ -107,15 +113,14 @@ pub(super) fn stamped(entry: &Entry, today: Date) -> Metadata {
     meta
 }
 
-/// Writes copies of entries to this month's archive.
-pub(super) fn put<'a>(snapshot: &mut Snapshot, entries: impl Iterator<Item = &'a Entry>, today: Date) -> Result<()> {
-    let place = |entry: &Entry| {
-        let mut draft = entry.draft();
-        draft.meta = stamped(entry, today);
-        Placed { sections: Vec::new(), draft }
-    };
-    let placed: Vec<Placed> = entries.map(place).collect();
-    if placed.is_empty() { Ok(()) } else { snapshot.add(&file(today)?, &placed) }
+/// An entry as the archive holds it.
+pub(super) fn copy(entry: &Entry, today: Date) -> Placed {
+    Placed { sections: Vec::new(), draft: Draft { meta: stamped(entry, today), ..entry.draft() } }
+}
+
+/// Writes copies to this month's archive.
+pub(super) fn put(snapshot: &mut Snapshot, copies: &[Placed], today: Date) -> Result<()> {
+    if copies.is_empty() { Ok(()) } else { snapshot.add(&file(today)?, copies) }
 }
 
 fn file(today: Date) -> Result<RepoPath> {

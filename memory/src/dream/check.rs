@@ -13,7 +13,7 @@ use super::{Mention, UNTIL, archive, files, is_expired, is_fixed, live_entries};
 use crate::format::{Entry, Fact, Kind, Metadata, link, stands_alone};
 use crate::history::Alignment;
 use crate::lint::{self, provenance};
-use crate::repo::{Snapshot, summary};
+use crate::repo::{Placed, Snapshot, summary};
 use crate::screen::suspect;
 use crate::{RepoPath, Scope};
 
@@ -109,7 +109,7 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
     let retired: Vec<Entry> = stamps.values().map(|(now, _)| now.clone()).collect();
     if problems.is_empty() {
         work.edit(&retired, |now| vec![now.document.retagged(now, &stamps[&place(now)].1)])?;
-        archive::put(work, reworded.iter(), rules.today)?;
+        archive::put(work, &reworded, rules.today)?;
         lint::repair_index(work)?;
     }
     problems.extend(files::new_findings(base, work)?);
@@ -130,7 +130,7 @@ struct Outcome {
     /// Entries that the agent archived, with metadata that says where from.
     stamps: HashMap<Place, (Entry, Metadata)>,
     /// Entries that were merged into other words. Words cannot prove that right, so the archive keeps these.
-    reworded: Vec<Entry>,
+    reworded: Vec<Placed>,
     /// The entries that others were merged into, each with those others.
     heirs: HashMap<Place, Vec<Entry>>,
 }
@@ -248,7 +248,7 @@ impl Audit<'_> {
         let mut covering = candidates.iter().filter(|(_, cover, _)| *cover > Cover::Lacking);
         if let Some((heir, cover, _)) = covering.find(|(heir, ..)| fault(heir).is_none()) {
             self.outcome.heirs.entry(place(heir)).or_default().push(was.clone());
-            self.outcome.reworded.extend((*cover == Cover::Loose).then(|| was.clone()));
+            self.outcome.reworded.extend((*cover == Cover::Loose).then(|| archive::copy(was, self.rules.today)));
             self.outcome.accepted.merged.push([was, heir].map(Mention::of));
             return Ok(None);
         }
