@@ -21,6 +21,7 @@ pub struct App {
     pub state_dir: PathBuf,
     /// The user's own memory repo, or the one given with `--repo`.
     pub repo: PathBuf,
+    real_home: PathBuf,
 }
 
 impl App {
@@ -35,6 +36,7 @@ impl App {
         let repo = repo.or_else(|| config.repo.as_ref().map(|path| env.home.join(env.expand_home(path))));
         let repo = resolved(&repo.unwrap_or_else(|| env.home.join("agent-memory")));
         Ok(Self {
+            real_home: resolved(&env.home),
             env,
             out: Output { json: options.json },
             yes: options.yes,
@@ -117,8 +119,7 @@ impl App {
 
     /// A path as people read it.
     pub fn show(&self, path: &Path) -> String {
-        let from_real_home =
-            real_path(&self.env.home).and_then(|home| Some(self.env.home.join(path.strip_prefix(home).ok()?)));
+        let from_real_home = path.strip_prefix(&self.real_home).ok().map(|rest| self.env.home.join(rest));
         self.env.abbreviate(from_real_home.as_deref().unwrap_or(path))
     }
 

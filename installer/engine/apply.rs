@@ -60,6 +60,25 @@ pub struct Applier<'a> {
 }
 
 impl Applier<'_> {
+    /// Applies several sites' writes. A site that needs a `git commit`, the slowest step, runs beside the others.
+    pub fn apply_all(&self, sites: &[(&[Write], Option<&Path>)]) -> Vec<Result<()>> {
+        std::thread::scope(|scope| {
+            let commits = sites.iter().map(|(writes, tree)| {
+                (tree.is_some() && !writes.is_empty()).then(|| scope.spawn(|| self.apply(writes, *tree)))
+            });
+            let commits: Vec<_> = commits.collect();
+            let others = sites
+                .iter()
+                .zip(&commits)
+                .map(|((writes, _), commit)| if commit.is_none() { self.apply(writes, None) } else { Ok(()) });
+            let others: Vec<_> = others.collect();
+            let joined = |commit: std::thread::ScopedJoinHandle<_>| {
+                commit.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            commits.into_iter().zip(others).map(|(commit, other)| commit.map_or(other, joined)).collect()
+        })
+    }
+
     /// Makes the writes in order. Those under `tree`, a Git work tree, become one commit.
     pub fn apply(&self, writes: &[Write], tree: Option<&Path>) -> Result<()> {
         let (in_tree, loose): (Vec<_>, Vec<_>) =

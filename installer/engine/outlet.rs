@@ -214,15 +214,15 @@ impl<'a> Next<'a> {
             return self.finish(after, Vec::new(), None, plan, refill);
         };
         let inside = [generated.trim_end().as_bytes(), if rest.is_empty() { b"\n" } else { b"\n\n" }, &rest].concat();
-        let mut ours = Vec::new();
-        if self.store.role != Role::Copy || !rest.is_empty() {
+        let (after, mut ours) = (self.wrap(&inside, plan)?, Vec::new());
+        if (self.store.role != Role::Copy || !rest.is_empty()) && plan.current(self.store).as_ref() != Some(&after) {
             let alone = Contents::of_ours(generated)?;
             ours.extend(alone.framing.iter().map(|key| Seen::new(*key, *key, State::Framing)));
             ours.extend(alone.units.iter().map(|unit| {
                 Seen::new(unit.key, unit.key, if unit.kind.is_stated() { State::Placed } else { State::Framing })
             }));
         }
-        self.finish(self.wrap(&inside, plan)?, ours, source, plan, refill)
+        self.finish(after, ours, source, plan, refill)
     }
 
     fn frontmatter(&self) -> Option<Vec<u8>> {

@@ -10,6 +10,7 @@ use memrepo_memory::format::{Fact, Unreadable, hash};
 use memrepo_memory::{RepoPath, atomic, limits};
 
 use super::contents::Contents;
+use super::survey::is_block;
 use super::{Context, Place};
 use crate::state::ledger::{Memory, Record, Seen, State};
 
@@ -77,7 +78,6 @@ impl OpenStore {
     }
 
     pub fn is_recorded_by(&self, record: &Record) -> bool {
-        let is_block = |shape: &Shape| matches!(shape, Shape::Block { .. });
         record.path == self.store.path && is_block(&record.shape) == is_block(&self.store.shape)
     }
 

@@ -175,8 +175,13 @@ impl Place {
             ));
         }
         // What the ledger knows and the adapter no longer lists is emptied of our text.
-        let listed: BTreeSet<_> = wanted.iter().map(|(store, _)| claim(&store.path, &store.shape)).collect();
-        let left = self.record.stores.iter().filter(|record| !listed.contains(&claim(&record.path, &record.shape)));
+        let listed: BTreeSet<_> =
+            wanted.iter().map(|(store, _)| (store.path.clone(), is_block(&store.shape))).collect();
+        let left = self
+            .record
+            .stores
+            .iter()
+            .filter(|record| !listed.contains(&(record.path.clone(), is_block(&record.shape))));
         wanted.extend(left.map(|record| {
             (
                 Store { path: record.path.clone(), shape: record.shape.clone(), outlet: None, writable: true },
@@ -184,9 +189,15 @@ impl Place {
             )
         }));
         // The text around a block is edited before the block is.
-        wanted.sort_by_key(|(store, _)| matches!(store.shape, Shape::Block { .. }));
+        wanted.sort_by_key(|(store, _)| is_block(&store.shape));
+        let copies = self.site.copies.as_ref().map(|copies| (copies.dir.clone(), resolved(&copies.dir)));
         for (store, role) in wanted {
-            let (real, shown) = (claim(&store.path, &store.shape), cx.app.show(&store.path));
+            // There are many copies, and their folder was listed without following links.
+            let as_copy = copies
+                .as_ref()
+                .filter(|_| role == Role::Copy)
+                .and_then(|(dir, real)| Some((real.join(store.path.strip_prefix(dir).ok()?), false)));
+            let (real, shown) = (as_copy.unwrap_or_else(|| claim(&store.path, &store.shape)), cx.app.show(&store.path));
             if cx.app.is_memory(&real.0) {
                 self.report.note(format!(
                     "{shown} leads into the memory repo, so it is left alone: replace the link with a regular file"
@@ -223,5 +234,9 @@ impl Place {
 
 /// What makes two stores the same one: the real file, and whether it is the block in it.
 pub(super) fn claim(path: &Path, shape: &Shape) -> (PathBuf, bool) {
-    (resolved(path), matches!(shape, Shape::Block { .. }))
+    (resolved(path), is_block(shape))
+}
+
+pub(super) fn is_block(shape: &Shape) -> bool {
+    matches!(shape, Shape::Block { .. })
 }

@@ -1,6 +1,6 @@
 //! Planning and applying every write to the harnesses, with the ledger saved around them.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -55,9 +55,13 @@ impl Session<'_> {
         }
         self.save_ledger()?;
         let mut again = false;
-        for (at, plan) in plans {
-            let (number, tree) = (plan.writes.len(), self.places[at].site.git.clone());
-            let applied = self.apply(plan.writes, tree.as_deref());
+        let jobs: Vec<_> =
+            plans.iter().map(|(at, plan)| (&plan.writes[..], self.places[*at].site.git.as_deref())).collect();
+        let outcomes =
+            if self.preview { jobs.iter().map(|_| Ok(())).collect() } else { self.applier().apply_all(&jobs) };
+        for ((at, plan), applied) in plans.into_iter().zip::<Vec<_>>(outcomes) {
+            let number = plan.writes.len();
+            self.previewed.extend(plan.writes.into_iter().filter(|_| self.preview));
             let place = &mut self.places[at];
             match applied {
                 Ok(()) => (place.record, place.report.changed) = (plan.after, place.report.changed + number),
@@ -71,13 +75,16 @@ impl Session<'_> {
         Ok(again)
     }
 
-    fn apply(&mut self, writes: Vec<Write>, tree: Option<&Path>) -> Result<()> {
+    fn apply(&mut self, writes: Vec<Write>) -> Result<()> {
         if self.preview {
             self.previewed.extend(writes);
             return Ok(());
         }
-        let is_repo_new = self.purpose == Purpose::Install || self.shelves[0].repo.is_none();
-        Applier { app: self.app, backs_up_all: is_repo_new }.apply(&writes, tree)
+        self.applier().apply(&writes, None)
+    }
+
+    fn applier(&self) -> Applier<'_> {
+        Applier { app: self.app, backs_up_all: self.purpose == Purpose::Install || self.shelves[0].repo.is_none() }
     }
 
     /// Applies writes that the ledger needs no intent for, and reports them under a site or in general.
@@ -88,7 +95,7 @@ impl Session<'_> {
             self.save_ledger()?;
         }
         let number = writes.as_ref().map_or(0, Vec::len);
-        let applied = writes.and_then(|writes| self.apply(writes, None));
+        let applied = writes.and_then(|writes| self.apply(writes));
         let report = site.map_or(&mut self.general, |at| &mut self.places[at].report);
         match &applied {
             Ok(()) => report.changed += number,

@@ -106,15 +106,21 @@ impl<'a> Session<'a> {
         }
         let open = |root: &Path, is_optional: bool| {
             let mut repo = (!is_optional || root.join(".git").exists()).then(|| Repo::open(root)).transpose()?;
+            let mut is_clean = false;
             if let Some(repo) = &mut repo {
                 if !preview {
                     repo.lock()?;
                 }
                 if !(allow_dirty || purpose == Purpose::Inspect || repo.is_interrupted()) {
                     repo.require_clean()?;
+                    is_clean = !preview;
                 }
             }
-            Shelf::new(root, repo, preview)
+            let mut shelf = Shelf::new(root, repo, preview)?;
+            if is_clean {
+                shelf.tip.mirror(root);
+            }
+            Ok::<_, anyhow::Error>(shelf)
         };
         let mut shelves =
             vec![open(&app.repo, purpose == Purpose::Uninstall || (purpose == Purpose::Install && preview))?];

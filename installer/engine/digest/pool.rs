@@ -1,5 +1,7 @@
 //! What a digest can be made from, and what may never enter one.
 
+use std::cell::OnceCell;
+
 use anyhow::Result;
 use memrepo_adapters::Adapter;
 use memrepo_memory::format::link::Pointer;
@@ -27,11 +29,13 @@ pub struct Candidate {
     pub heading: Option<String>,
     /// Why it never enters a prompt.
     pub barred: Option<&'static str>,
+    /// The screens' verdict, which is the same for every harness.
+    screened: OnceCell<Result<(), &'static str>>,
 }
 
 impl Candidate {
     pub fn new(draft: Draft) -> Self {
-        Self { fact: draft.fact(), draft, heading: None, barred: None }
+        Self { fact: draft.fact(), draft, heading: None, barred: None, screened: OnceCell::new() }
     }
 
     pub fn of(entry: &Entry) -> Self {
@@ -43,6 +47,7 @@ impl Candidate {
         let heading =
             (!entry.headings.sections.is_empty() && entry.kind.is_entry()).then(|| entry.headings.sections.join(" / "));
         Self {
+            screened: OnceCell::new(),
             fact: entry.fact,
             draft,
             heading,
@@ -53,21 +58,26 @@ impl Candidate {
     /// The entry as this harness can take it, or why it cannot.
     pub fn admitted(&self, adapter: &dyn Adapter) -> Result<Draft, &'static str> {
         self.barred.map_or(Ok(()), Err)?;
+        (*self.screened.get_or_init(|| screen(&self.draft.markdown())))?;
         if !self.draft.meta.is_empty() {
-            admit(adapter, &self.draft.markdown())?;
+            adapter.admit(&self.draft.markdown())?;
         }
-        Ok(Draft { text: admit(adapter, &self.draft.text)?, ..self.draft.clone() })
+        Ok(Draft { text: adapter.admit(&self.draft.text)?, ..self.draft.clone() })
     }
 }
 
 /// Any text from the repo as a harness can take it, or why it cannot.
 pub fn admit(adapter: &dyn Adapter, text: &str) -> Result<String, &'static str> {
+    screen(text).and_then(|()| adapter.admit(text))
+}
+
+fn screen(text: &str) -> Result<(), &'static str> {
     if suspect(text).is_some() {
         Err(SCREENED)
     } else if block::mentions_marker(text) || text.contains(SIGNATURE) {
         Err("could pass for memrepo's own markers")
     } else {
-        adapter.admit(text)
+        Ok(())
     }
 }
 

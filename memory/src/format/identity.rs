@@ -64,6 +64,12 @@ pub struct Fact(pub u64);
 
 impl Fact {
     pub fn of(text: &str) -> Self {
+        // Most entries are one line of plain words, which is its own normal form.
+        let is_plain = |pair: &[u8]| matches!(pair[0], b' '..=b'Z' | b'^'..=b'~') && pair != b"  ";
+        let (bytes, is_edge) = (text.as_bytes(), |byte: Option<&u8>| byte.is_some_and(u8::is_ascii_alphanumeric));
+        if is_edge(bytes.first()) && is_edge(bytes.last()) && bytes.windows(2).all(is_plain) {
+            return Self(hash(bytes));
+        }
         Self(hash(normalise(text).as_bytes()))
     }
 

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use jiff::civil::Date;
+use jiff::tz::TimeZone;
 
 /// An entry's metadata, in order. A key can repeat: a fact learned twice has two sources.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -157,7 +158,10 @@ impl fmt::Display for Metadata {
 }
 
 pub fn today() -> Date {
-    jiff::ZonedDateTime::now().date()
+    // Asking for the system's zone by name lists the whole zone database first, which takes milliseconds.
+    let file = std::env::var_os("TZ").is_none().then(|| std::fs::read("/etc/localtime").ok()).flatten();
+    let zone = file.and_then(|bytes| TimeZone::tzif("local", &bytes).ok()).unwrap_or_else(TimeZone::system);
+    zone.to_datetime(jiff::Timestamp::now()).date()
 }
 
 /// Reads a date in any spelling that has one meaning. `01/02/2031` has two, and gives `None`.

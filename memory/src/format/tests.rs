@@ -184,6 +184,11 @@ proptest! {
     }
 
     #[test]
+    fn a_fact_is_the_hash_of_the_normal_form(text in "[ab1. \\\\@`\\[\\]:\n-]{0,8}") {
+        prop_assert_eq!(Fact::of(&text).0, hash(normalise(&text).as_bytes()));
+    }
+
+    #[test]
     fn an_appended_entry_is_read_back(bytes in markdown()) {
         let draft = Draft { meta: Metadata::learned(Some("a;b")), ..Draft::bullet("the new fact") };
         let after = parse(parse(&bytes).append(&[], &[draft.piece()]));

@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
 
@@ -50,6 +51,7 @@ pub struct Snapshot {
     pub(super) edited: BTreeMap<RepoPath, Option<Blob>>,
     /// What the commit holds under names that are no `RepoPath`.
     pub(crate) unnamed: Vec<(String, Oid)>,
+    work_tree: Option<PathBuf>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
 }
 
@@ -115,6 +117,9 @@ impl Snapshot {
     }
 
     pub fn size(&self, path: &RepoPath) -> Result<usize> {
+        if let Some(found) = self.mirrored(path).and_then(|file| file.metadata().ok()) {
+            return Ok(found.len().try_into()?);
+        }
         Ok(match (self.files.get(path), &self.git) {
             (Some(Content::Written { bytes, .. }), _) => bytes.len(),
             (Some(Content::Stored(blob)), Some(git)) if blob.is_regular() => {
@@ -195,14 +200,34 @@ impl Snapshot {
         let (finder, mut found) = (memchr::memmem::Finder::new(needle), Vec::new());
         for path in paths.filter(|path| path.is_markdown()) {
             let is_parsed = self.parsed.borrow().contains_key(path);
-            if is_parsed
-                || (self.size(path)? <= limits::FILE_BYTES
-                    && self.read(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()))
-            {
+            if is_parsed || self.skim(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()) {
                 found.extend(self.entries_in(path)?);
             }
         }
         Ok(found)
+    }
+
+    /// Says that the work tree at `root` is clean and locked, so that files can be skimmed there without unpacking them.
+    pub fn mirror(&mut self, root: &Path) {
+        self.work_tree = Some(root.to_owned());
+    }
+
+    /// Where a file stands in the work tree, if that is known to hold it as it is here but for line endings.
+    fn mirrored(&self, path: &RepoPath) -> Option<PathBuf> {
+        self.work_tree
+            .as_ref()
+            .filter(|_| self.exists(path) && !self.edited.contains_key(path))
+            .map(|root| path.to_path(root))
+    }
+
+    /// A file's bytes, but for line endings. One over the limit has none.
+    fn skim(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
+        if self.size(path)? > limits::FILE_BYTES {
+            return Ok(None);
+        }
+        self.mirrored(path)
+            .and_then(|file| std::fs::read(file).ok())
+            .map_or_else(|| self.read(path), |bytes| Ok(Some(bytes)))
     }
 
     /// An entry or index line of a scope that has this text. Inboxes, where most are found, are tried first.

@@ -1,9 +1,9 @@
 //! Sets of patterns that cost almost nothing until a text comes close to matching.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::OnceLock;
 
-use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex_lite::Regex;
 
 pub struct Rule {
@@ -18,10 +18,12 @@ pub struct Rules {
     prepared: OnceLock<Prepared>,
 }
 
+/// Building an automaton would take longer than a whole command's scanning does with this table.
 struct Prepared {
-    needles: AhoCorasick,
-    /// The rule behind each needle.
-    owners: Vec<usize>,
+    /// Each needle after its start, with its rule, in order.
+    needles: Vec<(usize, &'static [u8], usize)>,
+    /// Whether any needle has this start.
+    starts: Vec<bool>,
     patterns: Vec<OnceLock<Regex>>,
 }
 
@@ -33,11 +35,7 @@ impl Rules {
     /// Each match, as its rule's name and the range of its first group, or else of all of it.
     pub fn matches<'a>(&'a self, text: &'a str) -> impl Iterator<Item = (&'static str, Range<usize>)> + 'a {
         let prepared = self.prepared.get_or_init(|| self.prepare());
-        let mut candidates: Vec<usize> =
-            prepared.needles.find_overlapping_iter(text).map(|hit| prepared.owners[hit.pattern()]).collect();
-        candidates.sort_unstable();
-        candidates.dedup();
-        candidates.into_iter().flat_map(move |index| {
+        prepared.candidates(text.as_bytes()).into_iter().flat_map(move |index| {
             let rule = &self.rules[index];
             let pattern =
                 prepared.patterns[index].get_or_init(|| Regex::new(rule.pattern).expect("a built-in pattern is valid"));
@@ -46,17 +44,46 @@ impl Rules {
     }
 
     fn prepare(&self) -> Prepared {
-        let (owners, needles): (Vec<usize>, Vec<&str>) = self
+        let each = self
             .rules
             .iter()
             .enumerate()
-            .flat_map(|(index, rule)| rule.needs.iter().map(move |needle| (index, *needle)))
-            .unzip();
-        let needles = AhoCorasick::builder()
-            .ascii_case_insensitive(true)
-            .kind(Some(AhoCorasickKind::ContiguousNFA))
-            .build(needles)
-            .expect("the built-in needles are few and short");
-        Prepared { needles, owners, patterns: self.rules.iter().map(|_| OnceLock::new()).collect() }
+            .flat_map(|(index, rule)| rule.needs.iter().map(move |needle| (needle.as_bytes(), index)));
+        let mut needles: Vec<(usize, &[u8], usize)> =
+            each.map(|(needle, index)| (start_of(needle), needle, index)).collect();
+        needles.sort_unstable();
+        let mut starts = vec![false; STARTS];
+        needles.iter().for_each(|(start, ..)| starts[*start] = true);
+        Prepared { needles, starts, patterns: self.rules.iter().map(|_| OnceLock::new()).collect() }
     }
+}
+
+impl Prepared {
+    /// The rules that have a needle in the text.
+    fn candidates(&self, text: &[u8]) -> BTreeSet<usize> {
+        let mut found = BTreeSet::new();
+        for at in 0..text.len() {
+            let rest = &text[at..];
+            for start in [start_of(rest), start_of(&rest[..1])].into_iter().filter(|start| self.starts[*start]) {
+                let alike = self.needles[self.needles.partition_point(|(held, ..)| *held < start)..].iter();
+                let is_here =
+                    |needle: &[u8]| rest.get(..needle.len()).is_some_and(|head| head.eq_ignore_ascii_case(needle));
+                found.extend(
+                    alike
+                        .take_while(|(held, ..)| *held == start)
+                        .filter(|(_, needle, _)| is_here(needle))
+                        .map(|(.., rule)| *rule),
+                );
+            }
+        }
+        found
+    }
+}
+
+const STARTS: usize = 1 << 12;
+
+/// Twelve bits of the first two bytes, the same in either case.
+fn start_of(bytes: &[u8]) -> usize {
+    let fold = |at: usize| bytes.get(at).map_or(0, |byte| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1)));
+    fold(0) << 6 | fold(1)
 }
