@@ -1,5 +1,6 @@
 //! Real harnesses against a mock model. See docs/testing.md.
 
+mod collect;
 mod dream;
 mod launcher;
 mod limits;
