@@ -10,7 +10,7 @@ use memrepo_memory::atomic::{self, Options};
 
 use super::committer;
 use crate::app::{App, resolved};
-use crate::state::backups;
+use crate::state::{backups, partials};
 
 /// How long to wait for a harness that holds its own lock.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -87,7 +87,10 @@ impl Applier<'_> {
             committer::commit(tree, &in_tree, |write| self.write(write, Some(&tree.join(".git"))))
                 .map_err(|error| self.explain(error, "commit to", tree))?;
         }
-        loose.into_iter().try_for_each(|write| self.write(write, None))
+        let partials: Vec<_> = loose.iter().map(|write| atomic::partial(&resolved(&write.path))).collect();
+        partials::noting(&self.app.state_dir, &partials, || {
+            loose.into_iter().try_for_each(|write| self.write(write, None))
+        })
     }
 
     fn write(&self, write: &Write, staging: Option<&Path>) -> Result<()> {

@@ -49,15 +49,12 @@ impl OpenStore {
         if let Some(record) = place.record.stores.iter().find(|record| open.is_recorded_by(record)) {
             (open.memory, open.is_known) = (record.memory.clone(), true);
         }
-        if !cx.preview && open.memory.seen.iter().any(|seen| seen.unsure) {
-            _ = fs::remove_file(atomic::partial(&crate::app::resolved(&open.store.path)));
-        }
         if let Err(error) = open.read(place).with_context(|| format!("cannot use {}", cx.app.show(&open.store.path))) {
             open.is_broken = true;
             if open.store.outlet.is_some() || open.is_ours() {
                 place.report.fail(&error)
             } else {
-                place.report.note(format!("{error:#}"))
+                place.report.warn(format!("{error:#}"))
             }
         }
         open

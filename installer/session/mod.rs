@@ -101,6 +101,9 @@ impl<'a> Session<'a> {
             }
         }
         let (ledger, is_damaged) = if app.is_installed() { Ledger::load(&app.state_dir)? } else { Default::default() };
+        if lock.is_some() {
+            crate::state::partials::clear(&app.state_dir);
+        }
         if is_damaged {
             app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
         }

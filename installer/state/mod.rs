@@ -3,4 +3,5 @@
 pub mod backups;
 pub mod checkouts;
 pub mod ledger;
+pub mod partials;
 pub mod recalled;
