@@ -5,7 +5,6 @@ use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use memrepo_memory::atomic;
-use memrepo_memory::format::Unreadable;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, TableLike};
 
@@ -151,8 +150,7 @@ impl Config {
 }
 
 fn read(file: &Path) -> Result<String> {
-    let bytes = atomic::read(file)?.unwrap_or_default();
-    Unreadable::check(&bytes)?;
+    let bytes = atomic::read_text(file)?.unwrap_or_default();
     let text = String::from_utf8(bytes).map_err(|_| anyhow!("it is not valid UTF-8: save it as UTF-8"))?;
     Ok(text.trim_start_matches('\u{feff}').to_owned())
 }

@@ -53,7 +53,7 @@ impl Templates {
             return Ok(*version);
         }
         let file = format!("{name}.hbs");
-        let own = atomic::read(&self.overrides.join(&file)).with_context(|| self.broken(name))?;
+        let own = atomic::read_text(&self.overrides.join(&file)).with_context(|| self.broken(name))?;
         let bytes = own.as_deref().or_else(|| Some(EMBEDDED.get_file(&file)?.contents())).with_context(|| {
             format!("there is no template {name}: check the partials in {}", self.overrides.display())
         })?;

@@ -1,10 +1,10 @@
 //! Reading a harness's configuration, whatever its syntax, as one kind of value.
 
 use std::fmt::Display;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
+use memrepo_memory::atomic;
 use serde_json::Value;
 
 /// A configuration file. One that is missing or empty has no settings.
@@ -50,10 +50,7 @@ impl Config {
     /// `parse` gives only a place for a fault: parsers quote the line, and these files hold API keys.
     fn load(path: &Path, parse: impl Fn(&str) -> Result<Value, String>) -> Result<Self> {
         let mut config = Self { path: path.to_owned(), value: Value::Null };
-        let bytes = match std::fs::read(path) {
-            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => return Ok(config),
-            read => read.map_err(|error| config.broken(error))?,
-        };
+        let bytes = atomic::read_text(path).map_err(|error| config.broken(error))?.unwrap_or_default();
         let text = String::from_utf8_lossy(&bytes);
         let text = text.trim_start_matches('\u{feff}');
         if !text.trim().is_empty() {

@@ -62,5 +62,8 @@ pub fn file_name(path: &Path) -> &str {
 
 /// Whether a file exists and holds more than white space.
 pub fn has_text(file: &Path) -> bool {
-    fs::read(file).is_ok_and(|bytes| !String::from_utf8_lossy(&bytes).trim().is_empty())
+    match memrepo_memory::atomic::read_text(file) {
+        Ok(bytes) => bytes.is_some_and(|bytes| !String::from_utf8_lossy(&bytes).trim().is_empty()),
+        Err(_) => file.is_file(),
+    }
 }

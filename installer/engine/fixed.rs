@@ -31,7 +31,7 @@ pub fn plan(
             .map(|(file, is_wanted)| (file.path.clone(), (Some(file.template), is_wanted))),
     );
     for (path, (template, is_wanted)) in files {
-        let before = atomic::read(&path).with_context(|| format!("cannot read {}", cx.app.show(&path)))?;
+        let before = atomic::read_text(&path).with_context(|| format!("cannot read {}", cx.app.show(&path)))?;
         let written = plan.after.fixed.remove(&path).unwrap_or_default();
         let text = template
             .filter(|_| is_wanted || before.is_some())

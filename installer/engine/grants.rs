@@ -38,7 +38,7 @@ pub fn plan(site: &Site, allow_writes: bool, cx: &Context, plan: &mut Plan, repo
 }
 
 fn plan_file(path: &Path, values: Wanted, is_granted: bool, plan: &mut Plan) -> Result<()> {
-    let before = atomic::read(path)?;
+    let before = atomic::read_text(path)?;
     let whole = str::from_utf8(before.as_deref().unwrap_or(EMPTY.as_bytes()))
         .map_err(|_| anyhow!("it is not UTF-8: save it as UTF-8"))?;
     let (bom, text) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use include_dir::{Dir, include_dir};
 use memrepo_adapters::Skills;
 use memrepo_memory::format::hash;
@@ -93,14 +93,15 @@ fn embedded() -> Result<BTreeMap<RepoPath, &'static [u8]>> {
 pub fn plan(dir: &Path, is_wanted: bool) -> Result<Vec<Write>> {
     let (skill, mut writes) = (dir.join(NAME), Vec::new());
     let manifest_path = skill.join(MANIFEST);
-    let old_bytes = atomic::read(&manifest_path)?;
+    let read = |path: &Path| atomic::read_text(path).with_context(|| format!("cannot read {}", path.display()));
+    let old_bytes = read(&manifest_path)?;
     if is_foreign(&skill) || (!is_wanted && old_bytes.is_none()) {
         return Ok(writes);
     }
     let old: Manifest = old_bytes.as_ref().and_then(|bytes| serde_json::from_slice(bytes).ok()).unwrap_or_default();
     let (files, mut new) = (embedded()?, old.clone());
     for name in files.keys().chain(old.keys()).collect::<BTreeSet<_>>() {
-        let (before, ours) = (atomic::read(&name.to_path(&skill))?, files.get(name).copied());
+        let (before, ours) = (read(&name.to_path(&skill))?, files.get(name).copied());
         let after = ours.filter(|_| is_wanted).map(<[u8]>::to_vec);
         new.entry(name.clone()).or_default().extend(ours.map(hash));
         if before != after && before.as_ref().is_none_or(|before| new[name].contains(&hash(before))) {

@@ -5,6 +5,9 @@ use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+use crate::format::Unreadable;
+use crate::limits;
+
 /// The ending of a file that is being written. One that a kill left behind is replaced by the next write.
 pub const PARTIAL: &str = ".memrepo-tmp";
 
@@ -15,6 +18,16 @@ pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(error),
     }
+}
+
+/// The same for a file that should be text. One past the limit is refused unread.
+pub fn read_text(path: &Path) -> io::Result<Option<Vec<u8>>> {
+    if fs::metadata(path).is_ok_and(|found| found.len() > limits::FILE_BYTES as u64) {
+        return Err(io::Error::other(Unreadable::TooLarge));
+    }
+    let bytes = read(path)?;
+    bytes.as_deref().map(Unreadable::check).transpose().map_err(io::Error::other)?;
+    Ok(bytes)
 }
 
 #[derive(Clone, Copy, Default)]

@@ -132,7 +132,7 @@ impl OpenFolder {
         let native = match Document::parse(note.bytes.clone().unwrap_or_default()) {
             Ok(native) => native,
             Err(why) => {
-                report.note(format!("cannot use {}: {why}", cx.app.show(&file)));
+                report.warn(format!("cannot use {}: {why}", cx.app.show(&file)));
                 return Ok(());
             }
         };

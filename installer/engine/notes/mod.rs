@@ -97,7 +97,7 @@ impl OpenFolder {
                 Ok(_) if folder.unreadable.contains(&path) => {}
                 Ok(bytes) => folder.notes.push(Note { name: name.to_string(), bytes, record, is_replaceable: false }),
                 Err(error) => {
-                    report.note(format!("cannot use {}: {error:#}", cx.app.show(&path)));
+                    report.warn(format!("cannot use {}: {error:#}", cx.app.show(&path)));
                     folder.unreadable.insert(path);
                 }
             }
