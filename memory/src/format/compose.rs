@@ -1,6 +1,8 @@
 //! Builds a file from blocks. Blocks that were neighbours keep the exact bytes between them.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
 
 use super::link::is_index_heading;
 use super::parse::BOM;
@@ -147,7 +149,16 @@ fn closer(block: &[u8], kind: Kind) -> Option<String> {
             let text = text.starts_with('<').then(|| text.to_lowercase())?;
             pairs
                 .iter()
-                .find(|(open, _)| text.starts_with(open))
+                .find(|(open, _)| {
+                    text.strip_prefix(open).is_some_and(|rest| match *open {
+                        "<!" => rest.starts_with(|c: char| c.is_ascii_alphabetic()),
+                        // `<prefix>` is no `<pre>`.
+                        _ if open.ends_with(char::is_alphabetic) => {
+                            rest.chars().next().is_none_or(|c| c == '>' || c.is_ascii_whitespace())
+                        }
+                        _ => true,
+                    })
+                })
                 .filter(|(_, close)| !text.contains(close))
                 .map(|(_, close)| (*close).to_owned())
         }
@@ -193,6 +204,38 @@ impl Document {
     /// The file with pieces at the end of a section, whose headings are added if it lacks them.
     /// No sections means the part before the first one.
     pub fn append(&self, sections: &[String], pieces: &[Piece]) -> Vec<u8> {
+        self.append_all(&[(sections, pieces.to_vec())])
+    }
+
+    /// The same for many different sections in one pass.
+    pub fn append_all(&self, groups: &[(&[String], Vec<Piece>)]) -> Vec<u8> {
+        // New sections stand in the order of their first mention, each with its subsections.
+        let mut mentions: HashMap<&[String], usize> = HashMap::new();
+        let mut placed = Vec::new();
+        for (number, (sections, pieces)) in groups.iter().enumerate() {
+            let (at, known, level) = self.end_of(sections);
+            let order: Vec<usize> = (known + 1..=sections.len())
+                .map(|depth| *mentions.entry(&sections[..depth]).or_insert(number))
+                .collect();
+            placed.push(((at, Reverse(known), order), level, *sections, pieces));
+        }
+        placed.sort_by(|a, b| a.0.cmp(&b.0));
+        let (mut composer, mut done, mut written) = (Composer::new(self), 0, HashSet::new());
+        for ((at, Reverse(known), _), level, sections, pieces) in placed {
+            (std::mem::replace(&mut done, at)..at).for_each(|index| composer.keep(self, index));
+            for (depth, level) in (known..sections.len()).zip((level + 1..=6).chain(std::iter::repeat(6))) {
+                if written.insert(&sections[..=depth]) {
+                    composer.add(&Piece::heading(level, &sections[depth]));
+                }
+            }
+            pieces.iter().for_each(|piece| composer.add(piece));
+        }
+        (done..self.blocks().len()).for_each(|index| composer.keep(self, index));
+        composer.finish()
+    }
+
+    /// The block before which a section ends or would go, how many of its headings the file has, and the last one's level.
+    fn end_of(&self, sections: &[String]) -> (usize, usize, u8) {
         let blocks = self.blocks();
         let is_under = |block: &Block, depth: usize| {
             let held = &block.headings.sections;
@@ -215,8 +258,6 @@ impl Document {
             Kind::Heading(level) if known > 0 && is_under(block, known) => Some(level),
             _ => None,
         });
-        let levels = (parent.unwrap_or(1) + 1..=6).chain(std::iter::repeat(6));
-        let headings = levels.zip(&sections[known..]).map(|(level, text)| Piece::heading(level, text));
-        self.insert(last.map_or(0, |last| last + 1), &headings.chain(pieces.iter().cloned()).collect::<Vec<_>>())
+        (last.map_or(0, |last| last + 1), known, parent.unwrap_or(1))
     }
 }

@@ -133,6 +133,23 @@ fn an_edit_leaves_damaged_bytes_and_line_endings_alone() {
 }
 
 #[test]
+fn many_sections_at_once_land_where_one_at_a_time_would() {
+    let file = "# M\n\n- top\n\n## A\n- a\n\n### B\n- b\n\n## Index\n- [[x]]\n";
+    let sections = ["N/O", "A/C", "P", "", "A/B", "N", "A", "N/Q", "Index", "A/B/D"]
+        .map(|path| path.split_terminator('/').map(str::to_owned).collect::<Vec<_>>());
+    let groups = sections.each_ref().map(|path| (&path[..], vec![Draft::bullet(&format!("in {path:?}")).piece()]));
+    let singly = groups.iter().fold(parse(file), |document, (path, pieces)| parse(document.append(path, pieces)));
+    assert_eq!(String::from_utf8_lossy(&parse(file).append_all(&groups)), String::from_utf8_lossy(singly.bytes()));
+}
+
+#[test]
+fn text_that_only_looks_like_an_open_tag_is_not_closed() {
+    for text in ["<prefix> is the install folder", "<! marks a warning"] {
+        assert_eq!(texts(parse(text).append(&[], &[Draft::bullet("new").piece()])), [text, "new"]);
+    }
+}
+
+#[test]
 fn limits_and_encodings_are_refused_by_name() {
     assert_eq!(Document::parse(*b"\xff\xfe-\0 \0a\0").unwrap_err(), Unreadable::Utf16);
     assert_eq!(Document::parse("- ".repeat(200) + "x").unwrap_err(), Unreadable::TooDeep { line: 1 });

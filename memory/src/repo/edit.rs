@@ -82,9 +82,7 @@ impl Snapshot {
                 None => groups.push((&placed.sections, vec![placed.draft.piece()])),
             }
         }
-        groups
-            .into_iter()
-            .try_for_each(|(sections, pieces)| self.write(path, self.editable(path)?.append(sections, &pieces)))
+        self.write(path, self.editable(path)?.append_all(&groups))
     }
 
     /// Creates a note with a title and an index line, unless it exists.
