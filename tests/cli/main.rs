@@ -3,9 +3,12 @@
 mod collect;
 mod collect_many;
 mod dream;
+mod faults;
+mod forms;
 mod history;
 mod import;
 mod install;
+mod limits;
 mod lint;
 mod manifests;
 mod outlets;
@@ -18,3 +21,4 @@ mod sync;
 mod sync_many;
 mod team;
 mod transports;
+mod versions;

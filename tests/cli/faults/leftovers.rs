@@ -1,0 +1,98 @@
+//! Locks that nobody holds, and files that a power cut left empty or short.
+
+use std::fs::File;
+use std::time::{Duration, SystemTime};
+
+use memrepo_test_support::Run;
+use memrepo_test_support::layouts::*;
+
+use super::scene::Scene;
+
+fn leave_lock(scene: &Scene, repo: &str, name: &str) {
+    let path = scene.machine.path(format!("{repo}/.git/{name}.lock"));
+    File::create(path).unwrap().set_modified(SystemTime::now() - Duration::from_secs(60)).unwrap();
+}
+
+#[test]
+fn no_stale_lock_stops_a_sync() {
+    let scene = Scene::new("sync");
+    let ours = ["config", "packed-refs", "refs/memrepo/synced", "refs/memrepo/incoming", "refs/remotes/origin/main"];
+    for name in ["index", "HEAD", "refs/heads/main"] {
+        for repo in [REPO, LETTA] {
+            leave_lock(&scene, repo, name);
+            scene.assert_recovers(&format!("{repo}: {name}"));
+            scene.assert_sound(name);
+            scene.reset();
+        }
+    }
+    ours.iter().for_each(|name| leave_lock(&scene, REPO, name));
+    scene.assert_recovers("the locks of an exchange");
+}
+
+#[test]
+fn files_that_only_save_work_can_be_empty_or_short() {
+    let scene = Scene::new("sync");
+    let private =
+        ["journal", "removals-1.json", "last-sync", ".memrepo-tmp"].map(|name| format!("{REPO}/.git/memrepo/{name}"));
+    let others = [
+        format!("{REPO}/.git/index"),
+        format!("{LETTA}/.git/memrepo-journal"),
+        ".local/state/memrepo/recalled".to_owned(),
+    ];
+    for file in private.iter().chain(&others) {
+        for text in ["", "{\"tip\":\"0f"] {
+            scene.machine.write(file, text);
+            scene.assert_recovers(&format!("{file}: {text}"));
+            scene.reset();
+        }
+    }
+}
+
+#[test]
+fn a_write_is_finished_even_if_its_journal_is_empty() {
+    let scene = Scene::new("remember");
+    let journal = scene.machine.path(format!("{REPO}/.git/memrepo/journal"));
+    for step in 1..12 {
+        Run::of(scene.behind(&[]).env("MEMREPO_CRASH_AT", step.to_string())).exits(137);
+        if journal.exists() {
+            scene.machine.write(&journal, "");
+        }
+        scene.assert_recovers(&format!("step {step}"));
+        scene.reset();
+    }
+}
+
+/// Git takes an object's file for the object, so an empty one would go into the next commit that needs it.
+#[test]
+fn empty_objects_of_a_commit_that_was_never_made_are_written_again() {
+    let (scene, objects) = (Scene::new("remember"), format!("{REPO}/.git/objects"));
+    let old = scene.machine.files(&objects);
+    scene.run().ok();
+    let commits = scene.machine.git(REPO, &["rev-list", "HEAD"]);
+    let is_new = |name: &String| !old.contains_key(name) && !commits.contains(&name.replace('/', ""));
+    let new: Vec<String> = scene.machine.files(&objects).into_keys().filter(is_new).collect();
+    assert!(new.len() > 4);
+    for name in new {
+        scene.reset();
+        scene.machine.write(format!("{objects}/{name}"), "");
+        scene.assert_recovers(&name);
+        scene.assert_sound(&name);
+    }
+}
+
+#[test]
+fn a_damaged_commit_is_refused_and_the_harnesses_keep_what_they_have() {
+    let scene = Scene::new("sync");
+    for object in ["HEAD", "HEAD^{tree}", "HEAD:MEMORY.md"] {
+        for length in [0, 20] {
+            let id = scene.machine.git(REPO, &["rev-parse", object]);
+            let file = scene.machine.path(format!("{REPO}/.git/objects/{}/{}", &id[..2], id[2..].trim()));
+            let (bytes, before) = (scene.machine.bytes(&file), scene.machine.harness_text());
+            std::fs::remove_file(&file).unwrap();
+            scene.machine.write(&file, &bytes[..length]);
+            scene.run().exits(2).says("git fsck");
+            assert_eq!(scene.machine.harness_text(), before);
+            scene.reset();
+        }
+    }
+}

@@ -1,0 +1,7 @@
+//! Commands that are killed, run out of room, may not write, or meet what an earlier accident left.
+
+mod kills;
+mod leftovers;
+#[cfg(feature = "namespaces")]
+mod namespaces;
+mod scene;
