@@ -145,7 +145,10 @@ fn an_entry_replaced_in_a_harness_is_disputed_until_settled() {
         machine.memrepo(&["review", &machine.id_of("The cook"), "--keep"]).ok();
         let everywhere = machine.harness_text() + &machine.text_under(REPO);
         assert!(
-            !everywhere.contains("The host") && !everywhere.contains("allergic [disputed") && !everywhere.contains("; disputed:") && machine.review_items().is_empty(),
+            !everywhere.contains("The host")
+                && !everywhere.contains("allergic [disputed")
+                && !everywhere.contains("; disputed:")
+                && machine.review_items().is_empty(),
             "{everywhere}"
         );
         assert!(machine.read(file).contains("The cook"), "{file} has the version that was kept");

@@ -208,7 +208,7 @@ impl Reader<'_> {
     }
 
     fn enter(&mut self, level: u8, text: &str) {
-        let is_first = self.blocks.iter().all(|block| matches!(block.kind, Kind::Frontmatter | Kind::Decoration));
+        let is_first = self.blocks.iter().rev().all(|block| matches!(block.kind, Kind::Frontmatter | Kind::Decoration));
         let headings = Arc::make_mut(&mut self.headings);
         if level == 1 && is_first {
             headings.title = Some(text.to_owned());
