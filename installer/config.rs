@@ -143,7 +143,9 @@ impl Config {
         let options = atomic::Options { durable: true, ..atomic::Options::default() };
         atomic::create_private_dir(dir)
             .and_then(|()| atomic::write(&resolved(&file), text.as_bytes(), options))
-            .with_context(|| format!("cannot write {}", file.display()))?;
+            .with_context(|| {
+                format!("cannot write {}: check that it is writable and that the disk has room", file.display())
+            })?;
         self.loaded = Some(Box::new(self.clone()));
         Ok(())
     }

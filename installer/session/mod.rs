@@ -97,7 +97,12 @@ impl<'a> Session<'a> {
                         app.show(&app.state_dir)
                     ));
                 }
-                locked => lock = Some(locked.with_context(|| format!("cannot lock {}", app.show(&app.state_dir)))?),
+                locked => {
+                    lock =
+                        Some(locked.with_context(|| {
+                            format!("cannot lock {}, which must be writable", app.show(&app.state_dir))
+                        })?)
+                }
             }
         }
         let (ledger, is_damaged) = if app.is_installed() { Ledger::load(&app.state_dir)? } else { Default::default() };

@@ -85,7 +85,14 @@ impl Repo {
 
     /// Clears the way for a commit to the branch that is checked out.
     pub fn clear_stale_locks(&self) -> Result<()> {
-        self.branch().map(|branch| clear_stale_locks(&self.git_locks(&branch)))
+        let mut locks = self.git_locks(&self.branch()?).to_vec();
+        // `git commit` also takes these, to delete what a merge may have left.
+        locks.extend(
+            ["AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "packed-refs"]
+                .map(|name| self.git.path().join(format!("{name}.lock"))),
+        );
+        clear_stale_locks(&locks);
+        Ok(())
     }
 
     fn git_locks(&self, branch: &str) -> [PathBuf; 3] {

@@ -15,6 +15,7 @@ fn kill_often(command: &str) {
     while landed < wanted.div_ceil(COMMANDS.len()) {
         let (moment, whole_group) = (span.mul_f64(rng.f64()), rng.bool());
         let case = format!("{command} killed after {moment:?}, with its group: {whole_group}");
+        scene.machine.write("../tmp/printed", "");
         // All that it starts inherits descriptor 9, so the pipe ends only when the last orphan has.
         let mut child = scene.behind(&["sh", "-c", r#"exec "$@" 9>&1 >"$TMPDIR/printed" 2>&1"#, "sh"]);
         let mut child = child.process_group(0).stdout(Stdio::piped()).spawn().unwrap();
@@ -22,7 +23,7 @@ fn kill_often(command: &str) {
         _ = if whole_group { kill_process_group } else { kill_process }(Pid::from_child(&child), Signal::KILL);
         let has_landed = child.wait().unwrap().signal().is_some();
         if has_landed {
-            let printed = std::fs::read_to_string(scene.machine.outside("tmp/printed")).unwrap_or_default();
+            let printed = scene.machine.read("../tmp/printed");
             scene.assert_whole(&printed, &case);
             // The next command meets any Git that outlived the kill.
             if rng.u8(..4) == 0 { scene.assert_uninstalls(&case) } else { scene.assert_recovers(&case) }

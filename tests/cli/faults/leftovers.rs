@@ -17,7 +17,7 @@ fn leave_lock(scene: &Scene, repo: &str, name: &str) {
 fn no_stale_lock_stops_a_sync() {
     let scene = Scene::new("sync");
     let ours = ["config", "packed-refs", "refs/memrepo/synced", "refs/memrepo/incoming", "refs/remotes/origin/main"];
-    for name in ["index", "HEAD", "refs/heads/main"] {
+    for name in ["index", "HEAD", "refs/heads/main", "AUTO_MERGE", "packed-refs"] {
         for repo in [REPO, LETTA] {
             leave_lock(&scene, repo, name);
             scene.assert_recovers(&format!("{repo}: {name}"));
