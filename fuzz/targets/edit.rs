@@ -14,6 +14,10 @@ libfuzzer_sys::fuzz_target!(|input: &[u8]| {
     if before.entries().any(|entry| entry.text.trim_start().starts_with("<!--")) {
         return;
     }
+    // A byte-order mark in mid-file stops being text if what stood before it goes.
+    if before.blocks().iter().any(|block| block.text.starts_with('\u{feff}')) {
+        return;
+    }
     let stated: Vec<usize> = (0..before.blocks().len()).filter(|at| before.blocks()[*at].kind.is_stated()).collect();
     let chosen = stated.get(usize::from(*pick) % stated.len().max(1)).copied();
     let (mut meta, new) = (Metadata::default(), Draft::bullet("The one new fact"));

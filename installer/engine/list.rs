@@ -27,7 +27,7 @@ impl List {
         let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
         let mut is_open = false;
         for line in file[at..].split_inclusive(|b| *b == b'\n') {
-            let text = line.strip_suffix(b"\n").map_or(line, |text| text.strip_suffix(b"\r").unwrap_or(text));
+            let text = &line[..line.iter().rposition(|b| !b"\r\n".contains(b)).map_or(0, |last| last + 1)];
             if text == separator.as_bytes() {
                 is_open = false;
             } else if !text.trim_ascii().is_empty() {
@@ -97,7 +97,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
 
         #[test]
-        fn an_entry_comes_out_without_a_trace(first in "(\u{feff})?[ab]", bits in prop::collection::vec(prop::sample::select(vec!["a", "\n", "\r\n", "§", "\n§\n", " "]), 0..8)) {
+        fn an_entry_comes_out_without_a_trace(first in "(\u{feff})?[ab]", bits in prop::collection::vec(prop::sample::select(vec!["a", "\r", "\n", "\r\n", "§", "\n§\n", " "]), 0..8)) {
             let file = first + &bits.concat();
             let mut list = List::parse(file.as_bytes(), "§");
             prop_assert_eq!(list.bytes(), file.as_bytes());

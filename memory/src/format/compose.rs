@@ -105,8 +105,13 @@ impl<'a> Composer<'a> {
                 // Only a bullet, or an item numbered 1, can start right under other text.
                 let is_tight =
                     kind.is_list_item() && (last.kind.is_list_item() || matches!(last.kind, Kind::Heading(2..)));
+                // New metadata on a line of its own would run into text that starts right under it.
+                let own = &self.out[last.start..];
+                let needs_room = own.ends_with(b"]")
+                    && own.rsplit(|b| *b == b'\n').next().is_some_and(|line| line.starts_with(b"["))
+                    && last.origin.is_some_and(|(document, index)| document.raw(&document.blocks()[index]) != own);
                 match gap {
-                    Some(gap) if follows => self.out.extend(gap),
+                    Some(gap) if follows && (!needs_room || is_tight || is_blank(&gap)) => self.out.extend(gap),
                     _ if is_tight => self.out.extend(ending),
                     gap => self.out.extend(gap.filter(is_blank).map_or_else(|| ending.repeat(2), <[u8]>::to_vec)),
                 }
@@ -125,7 +130,7 @@ fn gap_before(document: &Document, index: usize) -> &[u8] {
 
 /// A fence or comment left open at the end of a file would swallow whatever is put after it.
 fn closer(block: &[u8], kind: Kind) -> Option<String> {
-    let text = String::from_utf8_lossy(block);
+    let text = super::decode(block);
     let text = text.trim_start_matches(' ');
     match kind {
         Kind::Code if indent(block) < 4 && !text.starts_with('\t') => {

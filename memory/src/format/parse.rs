@@ -266,7 +266,7 @@ fn read_entry(block: &mut Block, raw: &str) {
                     continue;
                 }
                 content = text;
-            } else if in_lead {
+            } else if in_lead && !is_bare_mark(content) {
                 let end = start + line.trim_end().len();
                 (block.meta_range, block.meta_apart) = (end..end, false);
             }
@@ -280,4 +280,10 @@ fn read_entry(block: &mut Block, raw: &str) {
         }
     }
     block.text.truncate(block.text.trim_end().len());
+}
+
+/// Metadata after a lone `-` or `>` would turn the line into an item or a quotation of its own.
+fn is_bare_mark(line: &str) -> bool {
+    let line = line.trim_start_matches(['>', ' ', '\t']);
+    split_marker(line).map_or(line, |(_, text)| text).is_empty()
 }

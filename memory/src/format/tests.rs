@@ -150,6 +150,20 @@ fn text_that_only_looks_like_an_open_tag_is_not_closed() {
 }
 
 #[test]
+fn edits_beside_stray_marks_and_damaged_bytes_keep_entries_apart() {
+    for text in ["A step\n*", ">\n> A quotation", "key: value\n-"] {
+        let (document, meta) = (parse(text), Metadata::learned(Some("chat")));
+        let after = parse(document.rewrite(|_, block| Some(vec![document.retagged(block, &meta)])));
+        let read: Vec<_> = after.blocks().iter().map(|block| (block.fact, &block.meta)).collect();
+        assert_eq!(read, [(document.blocks()[0].fact, &meta)], "{text:?}");
+    }
+    let fenced = parse("```\nmake\n```\nThen deploy");
+    let tagged = fenced.retagged(&fenced.blocks()[0], &Metadata::learned(None));
+    assert_eq!(texts(fenced.rewrite(|at, _| (at == 0).then(|| vec![tagged.clone()]))), texts(fenced.bytes()));
+    assert_eq!(texts(parse(b"<\xe9").append(&[], &[Draft::bullet("new").piece()]))[1], "new");
+}
+
+#[test]
 fn limits_and_encodings_are_refused_by_name() {
     assert_eq!(Document::parse(*b"\xff\xfe-\0 \0a\0").unwrap_err(), Unreadable::Utf16);
     assert_eq!(Document::parse("- ".repeat(200) + "x").unwrap_err(), Unreadable::TooDeep { line: 1 });
