@@ -106,6 +106,7 @@ impl Config {
         for name in config.harness.keys().chain(&config.harnesses) {
             crate::engine::Selector::parse(name)?;
         }
+        config.exclude.iter().try_for_each(|what| crate::pattern::check_exclusion(what))?;
         Ok(config)
     }
 
@@ -115,6 +116,8 @@ impl Config {
 
     /// Whether entries learned by this harness may enter prompts.
     pub fn trusts(&self, harness: &str) -> bool {
+        // A folder that was imported under a harness's name is no more trusted than that harness.
+        let harness = harness.trim_end_matches("-import");
         self.options(harness)
             .trusted
             .unwrap_or_else(|| memrepo_adapters::adapter(harness).is_none_or(|adapter| adapter.is_trusted()))

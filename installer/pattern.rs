@@ -24,7 +24,21 @@ pub fn covers(app: &App, pattern: &str, checkout: &Checkout) -> bool {
 }
 
 pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
-    app.config.exclude.iter().any(|pattern| covers(app, pattern, checkout))
+    let is_covered = |checkout: &Checkout| app.config.exclude.iter().any(|pattern| covers(app, pattern, checkout));
+    let by_any_remote = || {
+        checkout.remotes().into_iter().any(|remote| is_covered(&Checkout { remote: Some(remote), ..checkout.clone() }))
+    };
+    !app.config.exclude.is_empty() && (is_covered(checkout) || by_any_remote())
+}
+
+/// Refuses an exclusion that could never match, since the user would believe it to be at work.
+pub fn check_exclusion(what: &str) -> Result<()> {
+    if !what.contains(['/', '\\', '*', '.', '~']) && crate::engine::Selector::parse(what).is_err() {
+        bail!(
+            "{what:?} would exclude nothing: give a harness's name, a remote such as `example.com/{what}` or `*/{what}`, or a path such as `~/{what}`"
+        );
+    }
+    Ok(())
 }
 
 /// The name of the repo that a project's memory is routed to, if not the user's own.

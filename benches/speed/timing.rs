@@ -10,7 +10,8 @@ pub fn time(command: &mut Command) -> f64 {
     let start = Instant::now();
     let run = Run::of(command);
     let elapsed = start.elapsed();
-    run.ok();
+    // `lint` finds the index of a very large repo too long, and says so with 1.
+    assert!(run.code == Some(0) || (run.code == Some(1) && run.stdout.contains("overlong-memory")), "{run:?}");
     elapsed.as_secs_f64() * 1000.0
 }
 

@@ -51,7 +51,7 @@ impl Args {
             }
             forgotten.extend(gone.iter().map(entry_json));
         }
-        session.app.out.say("Git history keeps what is forgotten. `memrepo undo` brings it back, and docs/privacy.md tells how to erase it.");
+        session.app.out.say("Git history keeps what is forgotten. `memrepo undo` brings it back. The manual's privacy page tells how to erase it.");
         session.finish(json!({ "forgotten": forgotten }))
     }
 }

@@ -1,6 +1,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
+use memrepo_adapters::{ADAPTERS, Root};
 use memrepo_memory::Scope;
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::summary;
@@ -84,7 +85,20 @@ impl Args {
         } else if path.starts_with(&app.repo) {
             bail!("{} is in the memory repo already: run `memrepo commit` to commit new files there", app.show(&path));
         }
-        Origin::path(&path).with_context(|| format!("cannot read {}", app.show(&path)))
+        let mut origin = Origin::path(&path).with_context(|| format!("cannot read {}", app.show(&path)))?;
+        // An untrusted harness's files stay its own, by whatever name they are asked for.
+        let overlaps = |root: &Root| {
+            [(&path, &resolved(&root.dir)), (&resolved(&root.dir), &path)]
+                .iter()
+                .any(|(inner, outer)| inner.starts_with(outer))
+        };
+        let mut untrusted = ADAPTERS.iter().filter(|adapter| !app.config.trusts(adapter.name()));
+        if let Some(adapter) =
+            untrusted.find(|adapter| adapter.roots(&app.env, None).unwrap_or_default().iter().any(overlaps))
+        {
+            (origin.name, origin.adapter) = (adapter.name().to_owned(), Some(*adapter));
+        }
+        Ok(origin)
     }
 }
 

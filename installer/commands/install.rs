@@ -77,8 +77,15 @@ impl Args {
         let excluded: Vec<String> = self
             .exclude
             .iter()
-            .map(|what| if what.starts_with('.') { app.show(&resolved(&app.env.expand(what))) } else { what.clone() })
+            .map(|what| {
+                if what.starts_with('.') || (Selector::parse(what).is_err() && app.env.cwd.join(what).is_dir()) {
+                    app.show(&resolved(&app.env.expand(what)))
+                } else {
+                    what.clone()
+                }
+            })
             .collect();
+        excluded.iter().try_for_each(|what| crate::pattern::check_exclusion(what))?;
         for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
             for item in new {
                 if !list.contains(item) {

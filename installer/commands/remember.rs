@@ -52,7 +52,14 @@ impl Args {
         shelf.require_writable()?;
         let (action, Remembered { entry, is_new }) = match (&old, &project) {
             (Some((_, old)), _) => {
-                (Action::Correct, Remembered { entry: shelf.tip.correct(old, &draft)?, is_new: true })
+                {
+                    let mut entry = shelf.tip.correct(old, &draft)?;
+                    // The correction is the user's word, and no longer that of an untrusted harness.
+                    if entry.path.learned_from().is_some_and(|harness| !session.app.config.trusts(harness)) {
+                        entry = shelf.tip.remember(&RepoPath::root(), &draft)?.entry;
+                    }
+                    (Action::Correct, Remembered { entry, is_new: true })
+                }
             }
             (None, Some(checkout)) => {
                 let scope = shelf.projects()?.scope(checkout);

@@ -37,6 +37,8 @@ impl Args {
         if session.reports().next().is_some() {
             out.say("");
             session.print_table(true);
+        } else {
+            out.say("No harness is served from this repo: `memrepo install` adds those that it finds.");
         }
         let waiting = session.items().count() + review::disputes(&session)?.len();
         if waiting > 0 {

@@ -42,6 +42,9 @@ impl Args {
                 removed.push(report.label.clone());
             }
         }
+        if let Some(copy) = session.tool.copy.as_ref().filter(|copy| !copy.path.exists()) {
+            out.say(format!("Removed the copy of this program at {}", session.app.show(&copy.path)));
+        }
         let stays = |name: &str| {
             session
                 .places

@@ -12,7 +12,7 @@ const NO_FINAL_NEWLINE: &str = " no-eol";
 
 /// Whether a text could be taken for one of the markers.
 pub fn mentions_marker(text: &str) -> bool {
-    text.contains("memrepo:begin") || text.contains("memrepo:end")
+    ["memrepo:begin", "memrepo:end", "memrepo:sum"].iter().any(|marker| text.contains(marker))
 }
 
 pub struct Block {

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Unreadable};
 
-use super::block;
 use super::list::List;
+use super::{block, seal};
+use crate::state::ledger::{Seen, State};
 use crate::templates::SIGNATURE;
 
 pub struct Unit {
@@ -33,6 +34,8 @@ pub struct Contents {
     pub units: Vec<Unit>,
     /// The hashes of our own lines of prose, which are set aside before a file or block of ours is parsed.
     pub framing: Vec<Fact>,
+    /// How many of the first units an intact seal vouches for.
+    pub vouched: Option<usize>,
     /// The file, or the block that we had in it, is not there.
     pub is_missing: bool,
     body: Body,
@@ -59,6 +62,7 @@ impl Contents {
             units: Vec::new(),
             framing: Vec::new(),
             is_missing: file.is_none(),
+            vouched: None,
             body: Body::Document(Document::default()),
         };
         contents.body = match shape {
@@ -94,6 +98,11 @@ impl Contents {
             Shape::Block { .. } => {
                 let inside = block::Block::find(bytes)?.map(|block| block.inside);
                 contents.is_missing = inside.is_none();
+                if contents.is_missing && bytes.split(|b| *b == b'\n').any(seal::is_seal) {
+                    bail!(
+                        "memrepo's text is there without its two markers: delete it, from its heading to the line `<!-- memrepo:sum … -->`"
+                    );
+                }
                 let inside = inside.unwrap_or_default();
                 contents.read_ours(
                     &bytes[inside.clone()],
@@ -107,20 +116,26 @@ impl Contents {
 
     fn read_ours(&mut self, bytes: &[u8], lines_before: usize, is_framing: impl Fn(Fact) -> bool) -> Result<Body> {
         let mut rest = Vec::with_capacity(bytes.len());
-        for line in bytes.split_inclusive(|b| *b == b'\n') {
+        let vouched = seal::vouched_lines(bytes);
+        for (number, line) in bytes.split_inclusive(|b| *b == b'\n').enumerate() {
             let prose = line
                 .strip_prefix(b"> ")
                 .or_else(|| line.strip_prefix(b"- "))
                 .filter(|prose| prose.starts_with(SIGNATURE.as_bytes()));
-            match prose.map(|prose| Fact::of(&String::from_utf8_lossy(prose))).filter(|fact| is_framing(*fact)) {
+            match prose
+                .map(|prose| Fact::of(&String::from_utf8_lossy(prose)))
+                .filter(|fact| number < vouched || is_framing(*fact))
+            {
                 Some(fact) => {
                     self.framing.push(fact);
                     rest.extend(&line[line.trim_ascii_end().len()..]);
                 }
+                None if seal::is_seal(line) => rest.extend(&line[line.trim_ascii_end().len()..]),
                 None => rest.extend(line),
             }
         }
         let document = Document::parse(rest)?;
+        self.vouched = (vouched > 0).then(|| document.blocks().partition_point(|block| block.line <= vouched));
         for (index, block) in document.blocks().iter().enumerate() {
             let draft = block.kind.is_entry().then(|| document.draft(block));
             self.units.push(Unit { sections: Vec::new(), ..Unit::new(block, draft, (0, Some(index)), lines_before) });
@@ -168,6 +183,13 @@ impl Contents {
         Self::read(None, Path::new(""), &Shape::Owned, Some(text.as_bytes()), |_| true)
     }
 
+    /// Our lines of prose and the first `units` units, as the ledger lists what we wrote.
+    pub fn as_written(&self, units: usize) -> impl Iterator<Item = Seen> {
+        let state = |unit: &Unit| if unit.kind.is_stated() { State::Placed } else { State::Framing };
+        let prose = self.framing.iter().map(|key| Seen::new(*key, *key, State::Framing));
+        prose.chain(self.units.iter().take(units).map(move |unit| Seen::new(unit.key, unit.key, state(unit))))
+    }
+
     /// The hashes of our lines of prose, then those of the units.
     pub fn keys(&self) -> impl Iterator<Item = Fact> {
         self.framing.iter().copied().chain(self.units.iter().map(|unit| unit.key))
@@ -206,6 +228,7 @@ impl Contents {
 
 impl Unit {
     fn new(block: &Block, draft: Option<Draft>, at: (usize, Option<usize>), lines_before: usize) -> Self {
+        let draft = draft.map(Draft::contained);
         Self {
             key: draft.as_ref().filter(|draft| draft.text != block.text).map_or(block.fact, Draft::fact),
             kind: block.kind,

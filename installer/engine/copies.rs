@@ -126,12 +126,7 @@ pub fn as_written(copies: &Copies, store: &OpenStore, adapter: &dyn Adapter, cx:
         return Ok(Vec::new());
     };
     let text = render(copies, &wanted, adapter, &store.skipped(), cx, &mut Report::default())?.unwrap_or_default();
-    let contents = Contents::of_ours(&text)?;
-    Ok(contents
-        .units
-        .iter()
-        .map(|unit| Seen::new(unit.key, unit.key, if unit.draft.is_some() { State::Placed } else { State::Framing }))
-        .collect())
+    Ok(Contents::of_ours(&text)?.as_written(usize::MAX).collect())
 }
 
 impl OpenStore {

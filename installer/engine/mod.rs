@@ -18,6 +18,7 @@ mod notes;
 mod outlet;
 mod plan;
 mod report;
+mod seal;
 pub mod skills;
 mod store;
 mod survey;
@@ -109,6 +110,7 @@ impl Place {
 
     /// Lets a fact be placed here again, after the harness once dropped it.
     pub fn welcome(&mut self, fact: Fact) {
+        self.folders.iter_mut().for_each(|folder| folder.welcome(fact));
         for store in &mut self.stores {
             store.memory.declined.remove(&fact);
             store.memory.gone.remove(&fact);

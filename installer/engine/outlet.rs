@@ -216,11 +216,7 @@ impl<'a> Next<'a> {
         let inside = [generated.trim_end().as_bytes(), if rest.is_empty() { b"\n" } else { b"\n\n" }, &rest].concat();
         let (after, mut ours) = (self.wrap(&inside, plan)?, Vec::new());
         if (self.store.role != Role::Copy || !rest.is_empty()) && plan.current(self.store).as_ref() != Some(&after) {
-            let alone = Contents::of_ours(generated)?;
-            ours.extend(alone.framing.iter().map(|key| Seen::new(*key, *key, State::Framing)));
-            ours.extend(alone.units.iter().map(|unit| {
-                Seen::new(unit.key, unit.key, if unit.kind.is_stated() { State::Placed } else { State::Framing })
-            }));
+            ours.extend(Contents::of_ours(generated)?.as_written(usize::MAX));
         }
         self.finish(after, ours, source, plan, refill)
     }

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::digest::{self, Filter, Pool};
 use super::outlet::{FILL, Next};
 use super::store::{OpenStore, Role};
-use super::{Context, Place, Report, Write, copies, fixed, grants, notes};
+use super::{Context, Place, Report, Write, copies, fixed, grants, notes, seal};
 use crate::output::thousands;
 use crate::state::ledger::{Memory, SiteRecord};
 
@@ -105,7 +105,12 @@ impl Place {
             let outlet = store.outlet.as_ref().filter(|_| is_served(next));
             if let Some(folder) = folder(next.store) {
                 let present = folder.plan(cx, self.is_leaving, plan, report)?;
-                let candidates = if outlet.is_some() { folder.index_candidates(cx, &present)? } else { Vec::new() };
+                let mut candidates = folder.index_candidates(cx, &present)?;
+                // A note that the harness has made its own keeps its line when we leave.
+                let is_listed = |line: &Draft| {
+                    !line.kind.is_entry() && next.store.judged.iter().any(|seen| seen.key == line.fact())
+                };
+                candidates.retain(|candidate| outlet.is_some() || is_listed(&candidate.draft));
                 report.projects += usize::from(!candidates.is_empty());
                 // The harness's own line for a note stands for ours, whatever it says.
                 let listed: HashSet<RepoPath> =
@@ -141,7 +146,7 @@ impl Place {
                 if digest == Some(None) {
                     report.note(format!("{shown} has no room for memory within the harness's limit: shorten it"));
                 }
-                next.own(digest.flatten().as_deref(), None, plan, cx.refill)?;
+                next.own(digest.flatten().as_deref().map(seal::sealed).as_deref(), None, plan, cx.refill)?;
             } else {
                 let lists: &[&[_]] =
                     if outlet.is_some_and(|outlet| outlet.entries) { &[&pool.entries, &pool.learned] } else { &[] };

@@ -217,13 +217,29 @@ impl Place {
         let (dir, checkout) = (&described.dir, &described.checkout);
         let route = pattern::route(cx.app, checkout);
         let shelf = cx.shelves.iter().position(|shelf| shelf.name.as_deref() == route);
+        let owner = [checkout.key(), cx.shelves[shelf.unwrap_or(0)].projects()?.scope(checkout).prefix()];
+        let has_notes = std::fs::read_dir(dir).is_ok_and(|mut files| files.next().is_some());
+        let is_anothers =
+            |[key, name]: &[String; 2]| ![&owner[0], &checkout.local_key()].contains(&key) && *name != owner[1];
+        let has_changed_hands = has_notes && self.record.owners.get(dir).is_some_and(is_anothers);
+        if has_notes && !has_changed_hands {
+            self.record.owners.insert(dir.clone(), owner.clone());
+        } else if !has_notes {
+            self.record.owners.remove(dir);
+        }
         let why_not = match shelf {
+            _ if has_changed_hands => {
+                "its notes were written while another remote was checked out there. Move them away or, if the remote was only renamed, correct `project:` in the project's MEMORY.md"
+            }
             _ if pattern::is_excluded(cx.app, checkout) => "it is excluded in config.toml",
             _ if cx.app.is_memory(&resolved(dir)) => "it leads into the memory repo",
             _ if self.folders.iter().any(|folder| folder.dir == *dir) => return Ok(None),
             None => "the repo that it is routed to cannot be used just now",
             Some(shelf) if !dir.exists() && cx.shelves[shelf].projects()?.find(checkout).is_none() => return Ok(None),
-            Some(shelf) => return OpenFolder::open(described, shelf, cx, &self.record, &mut self.report).map(Some),
+            Some(shelf) => {
+                self.record.owners.insert(dir.clone(), owner);
+                return OpenFolder::open(described, shelf, cx, &self.record, &mut self.report).map(Some);
+            }
         };
         if dir.exists() {
             self.report.note(format!("the memory of {} is not collected: {why_not}", cx.app.show(&checkout.root)));

@@ -120,7 +120,7 @@ impl Session<'_> {
         for (dir, is_wanted, site) in
             skills::folders(self.app, &mut self.places, &self.ledger.skills, needs_shared, is_last_leaving)
         {
-            if (is_explicit || (is_wanted && !self.ledger.skills.contains(&dir)))
+            if (is_explicit || is_wanted != self.ledger.skills.contains(&dir))
                 && self.apply_simply(skills::plan(&dir, is_wanted), site)?
                 && !self.preview
             {

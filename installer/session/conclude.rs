@@ -10,7 +10,8 @@ use crate::output::{count, diff};
 
 impl Session<'_> {
     pub fn reports(&self) -> impl Iterator<Item = &Report> {
-        let general = Some(&self.general).filter(|general| general.changed > 0 || !general.errors.is_empty());
+        let general =
+            Some(&self.general).filter(|general| (self.preview && general.changed > 0) || !general.errors.is_empty());
         self.places.iter().filter(|place| place.is_selected).map(|place| &place.report).chain(general)
     }
 

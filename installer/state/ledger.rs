@@ -44,6 +44,9 @@ pub struct SiteRecord {
     pub stores: Vec<Record>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub notes: BTreeMap<PathBuf, NoteRecord>,
+    /// For each folder of project notes, the key of the project that it was seen to belong to, and its name in the repo.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub owners: BTreeMap<PathBuf, [String; 2]>,
     /// Files of ours that hold no memory, with hashes of what we wrote or were about to write there.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub fixed: BTreeMap<PathBuf, Vec<u64>>,
@@ -53,7 +56,14 @@ pub struct SiteRecord {
 
 impl SiteRecord {
     pub fn new(root: Root) -> Self {
-        Self { root, stores: Vec::new(), notes: BTreeMap::new(), fixed: BTreeMap::new(), granted: BTreeMap::new() }
+        Self {
+            root,
+            stores: Vec::new(),
+            notes: BTreeMap::new(),
+            owners: BTreeMap::new(),
+            fixed: BTreeMap::new(),
+            granted: BTreeMap::new(),
+        }
     }
 }
 
@@ -200,6 +210,12 @@ pub struct NoteRecord {
     pub ignored: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub absence: Option<Absence>,
+    /// Entries that were deleted from it, and are not placed there again.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub declined: BTreeMap<Fact, Absence>,
+    /// Entries in it that are edits of text that the repo has removed.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub stale_edits: BTreeSet<Fact>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

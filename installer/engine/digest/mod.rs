@@ -4,7 +4,7 @@ mod choice;
 mod pool;
 
 use choice::heading_line;
-pub use choice::{Choice, Filter, Room};
+pub use choice::{Choice, DELETED, Filter, Room};
 pub use pool::{Candidate, Pool, SCREENED, admit};
 
 use std::collections::HashSet;
@@ -30,6 +30,7 @@ pub fn render(
     report: &mut Report,
 ) -> Result<Option<String>> {
     room.0.push(DIGEST);
+    room.spend(&super::seal::sealed(""));
     let whole = room.clone();
     if !outlet.entries {
         return Ok(Some(cx.templates.render(outlet.template, values([&[]; 4], 0))?).filter(|text| whole.holds(text)));

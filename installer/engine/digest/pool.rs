@@ -136,7 +136,7 @@ impl Pool {
             pool.pointers
                 .push(format!("The shared repo `{name}` is at {}. `recall` searches it too{writing}.", root.display()));
         }
-        for checkout in checkouts {
+        for checkout in checkouts.iter().filter(|checkout| !pattern::is_excluded(cx.app, checkout)) {
             let Some(shelf) = cx.shelves.iter().find(|shelf| shelf.name.as_deref() == pattern::route(cx.app, checkout))
             else {
                 continue;

@@ -1,23 +1,20 @@
 //! From the harness's notes to the repo's, by a three-way merge of each.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::Pointer;
 use memrepo_memory::format::{Document, Draft, Fact};
-use memrepo_memory::history::{Change, Files, changes};
+use memrepo_memory::history::{Files, changes};
 use memrepo_memory::merge::merge;
-use memrepo_memory::repo::{Oid, summary};
-use memrepo_memory::screen::suspect;
+use memrepo_memory::repo::Oid;
 
 use super::{Note, OpenFolder, form};
-use crate::engine::{Cause, Context, Item, Report};
+use crate::engine::{Context, Report};
 use crate::output::count;
 use crate::shelf::{Shelf, Standing};
 use crate::state::ledger::{Absence, NoteVersion, State};
-use crate::templates::SIGNATURE;
 
 impl OpenFolder {
     pub fn collect(&mut self, cx: &mut Context, harness: &str, report: &mut Report) -> Result<()> {
@@ -41,13 +38,15 @@ impl OpenFolder {
                 record.agreed.take_if(|agreed| !agreed.ours || Some(agreed.hash) != hash);
                 (record.home, record.absence) = (home.clone(), None);
             }
-            let path = self.scope.join(&note.name)?;
-            if note.bytes.is_some() {
-                note.record.absence = None;
-                self.collect_note(note, &path, cx, harness, report)?;
-            } else {
-                self.note_absence(note, &path, is_reset, cx, report)?;
-            }
+        }
+        let has_absences = notes.iter().any(|note| note.bytes.is_none() && note.record.agreed.is_some());
+        for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
+            note.record.absence = None;
+            self.collect_note(note, has_absences, cx, harness, report)?;
+        }
+        // Only now can a deletion be told from a move to another note.
+        for note in &mut notes {
+            self.list_absences(note, is_reset, cx, report)?;
         }
         let reset = notes.iter().filter(|note| note.record.absence == Some(Absence::Reset)).count();
         if reset > 0 && !cx.refill {
@@ -65,48 +64,16 @@ impl OpenFolder {
         Ok(())
     }
 
-    fn note_absence(
-        &self,
-        note: &mut Note,
-        path: &RepoPath,
-        is_reset: bool,
-        cx: &Context,
-        report: &mut Report,
-    ) -> Result<()> {
-        let (record, file) = (&mut note.record, self.path_of(&note.name));
-        record.ignored = None;
-        let Some(document) = cx.shelves[self.shelf].tip.document(path)? else {
-            (record.agreed, record.absence) = (None, None);
-            return Ok(());
-        };
-        if record.agreed.is_some() && record.absence.is_none() {
-            record.absence = Some(if is_reset { Absence::Reset } else { Absence::Gone });
-        }
-        let id = Item::id_of(&file, 0);
-        if record.absence == Some(Absence::Gone) && cx.decided(id).is_some() {
-            record.absence = Some(Absence::Declined);
-        } else if record.absence == Some(Absence::Gone) {
-            let text = document.entries().next().map(|lead| summary(&lead.text));
-            report.items.push(Item {
-                id,
-                cause: Cause::Gone { shelf: self.shelf, path: path.clone(), fact: None },
-                path: file,
-                line: None,
-                text,
-            });
-        }
-        Ok(())
-    }
-
     fn collect_note(
         &self,
         note: &mut Note,
-        path: &RepoPath,
+        has_absences: bool,
         cx: &mut Context,
         harness: &str,
         report: &mut Report,
     ) -> Result<()> {
-        let (file, hash) = (self.path_of(&note.name), note.hash().unwrap_or_default());
+        let (path, file, hash) =
+            (&self.scope.join(&note.name)?, self.path_of(&note.name), note.hash().unwrap_or_default());
         if note.record.ignored == Some(hash) {
             return Ok(());
         }
@@ -129,58 +96,61 @@ impl OpenFolder {
             // The repo has been replaced by one that never had it.
             base = None;
         }
+        let held = shelf.tip.document(path)?;
         let native = match Document::parse(note.bytes.clone().unwrap_or_default()) {
-            Ok(native) => native,
-            Err(why) => {
-                report.warn(format!("cannot use {}: {why}", cx.app.show(&file)));
+            _ if !self.may_collect || held.is_none() && shelf.tip.exists(path) => return Ok(()),
+            Ok(native) if native.entries().next().is_some() => native,
+            unfit => {
+                let why =
+                    unfit.map_or_else(|why| why.to_string(), |_| "it has no text below its frontmatter".to_owned());
+                report.note(format!("{} is not collected: {why}", cx.app.show(&file)));
                 return Ok(());
             }
         };
-        if let Some(damaged) = native.blocks().iter().find(|block| block.damaged) {
-            report.note(format!(
-                "{}:{} is not valid UTF-8, so it is not collected: retype that entry",
-                cx.app.show(&file),
-                damaged.line
-            ));
-        }
-        let held = shelf.tip.document(path)?;
-        if !self.may_collect || native.entries().next().is_none() || held.is_none() && shelf.tip.exists(path) {
-            return Ok(());
-        }
-        let theirs =
-            Arc::new(form::to_repo(&native, base.as_ref().or(held.as_ref()).map(AsRef::as_ref), &self.links, harness)?);
+        let like = base.as_ref().or(held.as_ref()).map(AsRef::as_ref);
         let side = |document: Option<&Arc<Document>>| -> Files {
             document.map(|document| (path.clone(), document.clone())).into_iter().collect()
         };
-        let edits = changes(&side(base.as_ref()), &side(Some(&theirs)));
-        if let Some((cause, line, text)) = self.objection(cx, path, &native, &theirs, &edits)? {
-            let item = Item::held(&file, hash, line, cause, &text);
-            match cx.decided(item.id) {
-                None => {
-                    report.items.push(item);
-                    return Ok(());
-                }
-                Some(true) => base = held.clone(),
-                Some(false) => {
-                    (note.record.agreed, note.is_replaceable) = (None, true);
-                    return Ok(());
-                }
-            }
-        }
+        let whole = Arc::new(form::to_repo(&native, like, &self.links, harness)?);
+        let edits = changes(&side(base.as_ref()), &side(Some(&whole)));
+        let Some(sifted) = self.sift(note, &native, &edits, cx, report)? else { return Ok(()) };
+        let theirs = Arc::new(form::to_repo(&sifted.sound, like, &self.links, harness)?);
+
+        // What the note lacks is kept out of the base, so that the merge leaves it in the repo.
+        let has = |fact: Fact| theirs.entries().any(|entry| entry.fact == fact);
+        let unpaired = edits
+            .iter()
+            .filter_map(|edit| Some((edit.sides().0?, edit.sides().1)))
+            .filter(|(old, new)| old.kind.is_entry() && new.is_none_or(|new| !has(new.fact)));
+        let lacking: Vec<(usize, Option<Fact>)> =
+            unpaired.map(|(old, new)| (old.index, new.is_none().then_some(old.fact))).collect();
+        let base = base
+            .map(|base| {
+                Document::parse(base.rewrite(|index, _| lacking.iter().any(|(at, _)| *at == index).then(Vec::new)))
+            })
+            .transpose()?
+            .map(Arc::new);
+        note.record.declined.extend(lacking.iter().filter_map(|(_, deleted)| Some(((*deleted)?, Absence::Gone))));
+        note.record.declined.retain(|fact, _| !has(*fact));
+
         let shelf = &mut cx.shelves[self.shelf];
+        let news = theirs
+            .entries()
+            .filter(|entry| {
+                matches!(shelf.standing(&self.scope, entry.fact), Ok(Standing::Unknown))
+                    || sifted.kept.contains(&entry.fact)
+            })
+            .count();
         let merged = match &held {
             Some(held) if held.bytes() == theirs.bytes() => None,
+            // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
+            None if news == 0 && !(has_absences && base.is_none() && theirs.entries().next().is_some()) => None,
             _ => merge(&side(base.as_ref()), &side(held.as_ref()), &side(Some(&theirs)), None)
                 .files
                 .remove(path)
                 .flatten(),
         };
-        let is_news = |edit: &&Change| {
-            edit.sides().1.is_some_and(|new| !matches!(shelf.tip.find(&self.scope, new.fact), Ok(Some(_))))
-        };
-        let news = edits.iter().filter(is_news).count();
-        // A note whose every entry the repo has filed elsewhere is not brought back.
-        if let Some(merged) = merged.filter(|_| held.is_some() || news > 0) {
+        if let Some(merged) = merged {
             shelf.tip.open_project(&self.scope, &self.checkout)?;
             shelf.tip.write(path, merged)?;
             if held.is_none() {
@@ -193,77 +163,34 @@ impl OpenFolder {
         if news > 0 {
             *report.collected.entry(Some(self.title.clone())).or_default() += news;
         }
+        // A note with blocks that wait is looked at again each time.
+        let hash = if note.withheld.is_empty() && !note.has_dropped { hash } else { 0 };
         note.record.agreed = Some(NoteVersion { hash, blob: shelf.store(theirs.bytes())?.to_string(), ours: false });
         note.is_replaceable = true;
         Ok(())
     }
 
-    /// Why a changed note must wait for review, with the line and text to show.
-    fn objection(
-        &self,
-        cx: &Context,
-        path: &RepoPath,
-        native: &Document,
-        theirs: &Document,
-        edits: &[Change],
-    ) -> Result<Option<(Cause, usize, String)>> {
-        let shelf = &cx.shelves[self.shelf];
-        let known = shelf.tip.document(path)?.unwrap_or_default();
-        let mut suspicions = Vec::new();
-        for block in
-            native.blocks().iter().filter(|block| !known.blocks().iter().any(|old| known.raw(old) == native.raw(block)))
-        {
-            let text = String::from_utf8_lossy(native.raw(block));
-            suspicions.extend(suspect(&text).map(|suspicion| (suspicion, block.line, text.into_owned())));
-        }
-        suspicions.extend(suspect(path.as_str()).map(|suspicion| (suspicion, 1, path.to_string())));
-        if let Some((suspicion, line, text)) = suspicions.into_iter().min_by_key(|(suspicion, ..)| *suspicion) {
-            return Ok(Some((Cause::Suspect(suspicion), line, text)));
-        }
-        let line_of = |text: &str| {
-            native.entries().find(|entry| self.links.to_repo(&entry.text) == text).map_or(1, |entry| entry.line)
-        };
-        for edit in edits {
-            let (old, Some(new)) = edit.sides() else { continue };
-            let cause = match shelf.standing(&self.scope, new.fact)? {
-                Standing::Current(_) => continue,
-                Standing::Removed | Standing::Declined => Cause::Stale,
-                Standing::Unknown if new.text.contains(SIGNATURE) => Cause::EditedFraming,
-                Standing::Unknown if cx.is_elsewhere(self.shelf, &self.scope, new.fact)? => Cause::StaleEdit,
-                Standing::Unknown
-                    if old
-                        .map(|old| shelf.standing(&self.scope, old.fact))
-                        .transpose()?
-                        .is_some_and(|old| old.is_past()) =>
-                {
-                    Cause::StaleEdit
-                }
-                Standing::Unknown => continue,
-            };
-            return Ok(Some((cause, line_of(&new.text), new.text.clone())));
-        }
-        // An old copy that was put back would pass for an edit that deletes everything learned since.
-        let removed = edits.iter().find_map(|edit| if let Change::Removed(old) = edit { Some(old) } else { None });
-        Ok(match removed {
-            Some(old) if is_earlier_version(shelf, path, theirs)? => {
-                Some((Cause::Stale, 1, format!("an earlier version of the note, without: {}", old.text)))
-            }
-            _ => None,
-        })
-    }
-
     /// Takes a new line of the harness's index, in the repo's form, as its note's line there.
     pub fn collect_index_line(&self, cx: &mut Context, line: &Draft, is_stale: bool) -> Result<State> {
         let tip = &mut cx.shelves[self.shelf].tip;
-        let note = self.links.target(&line.text).filter(|path| tip.exists(path));
-        let is_collected =
-            |path: &RepoPath| self.notes.iter().any(|note| note.name == path.within_scope() && note.is_replaceable);
-        let Some((note, pointer)) = note.filter(is_collected).zip(Pointer::parse(&line.text)) else {
+        let target = self.links.target(&line.text).zip(Pointer::parse(&line.text));
+        let native =
+            |path: &RepoPath| self.notes.iter().find(|note| note.name == path.within_scope() && note.is_replaceable);
+        let Some((path, pointer, note)) =
+            target.and_then(|(path, pointer)| native(&path).map(|note| (path, pointer, note)))
+        else {
             return Ok(State::Waiting);
         };
+        if !tip.exists(&path) {
+            return Ok(if note.has_dropped && note.withheld.is_empty() { State::Dropped } else { State::Waiting });
+        }
         // The line made up from a new note's description gives way even to one that the repo had before.
-        if !is_stale || tip.original(&note)?.is_none() && tip.edited().any(|path| *path == note) {
-            tip.index(&note, Some(pointer.rest))?;
+        let is_new = tip.original(&path)?.is_none() && tip.edited().any(|edited| *edited == path);
+        if note.is_stale && !is_stale {
+            // It may repeat the forgotten text in other words.
+            return Ok(State::Waiting);
+        } else if !is_stale || (is_new && !note.is_stale) {
+            tip.index(&path, Some(pointer.rest))?;
         }
         Ok(State::Own)
     }
@@ -273,17 +200,4 @@ impl OpenFolder {
 pub(super) fn stored(shelf: &Shelf, id: &str) -> Option<Arc<Document>> {
     let blob = shelf.repo.as_ref()?.git().find_blob(id.parse::<Oid>().ok()?).ok()?;
     Document::parse(blob.content()).ok().map(Arc::new)
-}
-
-fn is_earlier_version(shelf: &Shelf, path: &RepoPath, version: &Document) -> Result<bool> {
-    let Some((repo, tip)) = shelf.repo.as_ref().zip(shelf.tip.commit()) else { return Ok(false) };
-    let facts = |document: &Document| document.entries().map(|entry| entry.fact).collect::<BTreeSet<Fact>>();
-    let mut versions = BTreeSet::new();
-    for commit in repo.commits(None, tip)? {
-        versions.extend(
-            repo.git().find_commit(commit)?.tree()?.get_path(path.as_str().as_ref()).ok().map(|entry| entry.id()),
-        );
-    }
-    versions.retain(|id| shelf.tip.blob_id(path) != Some(*id));
-    Ok(versions.iter().filter_map(|id| stored(shelf, &id.to_string())).any(|old| facts(&old) == facts(version)))
 }

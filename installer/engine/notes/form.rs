@@ -1,7 +1,7 @@
 //! A note in the harness's form and in the repo's.
 
 use anyhow::Result;
-use memrepo_memory::format::{Document, Frontmatter, Kind, Metadata, today};
+use memrepo_memory::format::{BOM, Document, Frontmatter, Kind, Metadata, today};
 
 use crate::engine::links::{Links, fold};
 
@@ -14,7 +14,6 @@ const PROVENANCE: [&str; 2] = [Metadata::SOURCE, Metadata::ADDED];
 const TOP: [&str; 2] = ["name", "description"];
 
 /// The harness's note as the repo would hold it, keeping `like`'s frontmatter wherever it says the same.
-/// Entries with damaged bytes are left out.
 pub fn to_repo(native: &Document, like: Option<&Document>, links: &Links, harness: &str) -> Result<Document> {
     let theirs = native.frontmatter();
     let mut front = like.map(Document::frontmatter).unwrap_or_default();
@@ -30,8 +29,7 @@ pub fn to_repo(native: &Document, like: Option<&Document>, links: &Links, harnes
         front.set(Metadata::SOURCE, &source);
         front.set(Metadata::ADDED, &today().to_string());
     }
-    let sound = Document::parse(native.rewrite(|_, block| block.damaged.then(Vec::new)))?;
-    let body = links.to_repo(&String::from_utf8_lossy(sound.body())).replace("\r\n", "\n");
+    let body = links.to_repo(&String::from_utf8_lossy(native.body())).replace("\r\n", "\n");
     Ok(Document::parse(assemble(head(&front, like, ToString::to_string), &body))?)
 }
 
@@ -43,7 +41,8 @@ pub fn to_native(note: &Document, like: Option<&Document>, links: &Links) -> Vec
     VOLATILE.iter().for_each(|key| front.copy(key, &theirs));
     let body = links.to_native(&String::from_utf8_lossy(note.body()));
     let text = assemble(head(&front, like, |front| front.nested(&TOP)), &body.replace("\r\n", "\n"));
-    text.replace('\n', like.map_or("\n", Document::line_ending)).into_bytes()
+    let bom = if like.is_some_and(|like| like.bytes().starts_with(BOM)) { BOM } else { &[] };
+    [bom, text.replace('\n', like.map_or("\n", Document::line_ending)).as_bytes()].concat()
 }
 
 fn head(front: &Frontmatter, like: Option<&Document>, write: impl Fn(&Frontmatter) -> String) -> Option<String> {

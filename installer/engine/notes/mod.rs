@@ -1,8 +1,10 @@
-//! A harness's folder of project notes, mapped both ways to `projects/<name>/`. A note is one unit.
+//! A harness's folder of project notes, mapped both ways to `projects/<name>/`.
 
+mod absence;
 mod collect;
 mod form;
 mod place;
+mod sift;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -10,7 +12,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 use memrepo_adapters::{Budget, Outlet, ProjectFolder, Shape, Store};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::format::{Frontmatter, hash};
+use memrepo_memory::format::{Fact, Frontmatter, hash};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -39,13 +41,20 @@ pub struct OpenFolder {
 }
 
 /// A note that the folder has, or that the ledger says it had.
+#[derive(Default)]
 struct Note {
     /// Its path within the project.
     name: String,
     bytes: Option<Vec<u8>>,
     record: NoteRecord,
-    /// The repo holds all that it says, or the user chose to drop it, so it may be rewritten.
+    /// The repo holds all that it says but for `withheld`, so it may be rewritten.
     is_replaceable: bool,
+    /// Blocks that wait for review or are damaged. A rewrite keeps their bytes.
+    withheld: Vec<Vec<u8>>,
+    /// The user has just chosen to drop a block, so it must be rewritten.
+    has_dropped: bool,
+    /// It holds text that the repo has removed.
+    is_stale: bool,
 }
 
 impl Note {
@@ -95,7 +104,7 @@ impl OpenFolder {
             let record = site.notes.get(&path).cloned().unwrap_or_default();
             match read_settled(&path, record.agreed.as_ref().map_or(0, |agreed| agreed.hash)) {
                 Ok(_) if folder.unreadable.contains(&path) => {}
-                Ok(bytes) => folder.notes.push(Note { name: name.to_string(), bytes, record, is_replaceable: false }),
+                Ok(bytes) => folder.notes.push(Note { name: name.to_string(), bytes, record, ..Note::default() }),
                 Err(error) => {
                     report.warn(format!("cannot use {}: {error:#}", cx.app.show(&path)));
                     folder.unreadable.insert(path);
@@ -129,6 +138,11 @@ impl OpenFolder {
     pub fn index_store(&self) -> Store {
         let outlet = Outlet { template: "", limits: self.limits.clone(), entries: true };
         Store { path: self.dir.join(INDEX), shape: Shape::Markdown, outlet: Some(outlet), writable: true }
+    }
+
+    /// Lets an entry be placed in its note again, after the harness once deleted it there.
+    pub fn welcome(&mut self, fact: Fact) {
+        self.notes.iter_mut().for_each(|note| _ = note.record.declined.remove(&fact));
     }
 
     fn path_of(&self, name: &str) -> PathBuf {

@@ -11,7 +11,7 @@ use memrepo_memory::screen::suspect;
 
 use super::collect::stored;
 use super::{INDEX, OpenFolder, form};
-use crate::engine::digest::{Candidate, SCREENED};
+use crate::engine::digest::{Candidate, DELETED, SCREENED};
 use crate::engine::{Context, Plan, Report, Write};
 use crate::shelf::Standing;
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
@@ -53,72 +53,67 @@ impl OpenFolder {
                 }
             };
             let is_withdrawn = ours && (is_leaving || !shelf.trusted);
-            if !may_write || (!is_withdrawn && agreed.is_some_and(|agreed| Some(&agreed.blob) == blob.as_ref())) {
-                present.extend(before.map(|_| path));
-                continue;
-            }
-            let native = before.and_then(|bytes| Document::parse(bytes.clone()).ok());
-            let base = agreed.and_then(|agreed| stored(shelf, &agreed.blob));
+            let has_dropped = note.is_some_and(|note| note.has_dropped);
+            let is_in_step =
+                !is_withdrawn && !has_dropped && agreed.is_some_and(|agreed| Some(&agreed.blob) == blob.as_ref());
+            let base = agreed.filter(|_| may_write && !is_in_step).and_then(|agreed| stored(shelf, &agreed.blob));
             let is_declined = |base: &Document| {
                 base.entries().any(|entry| matches!(shelf.standing(&self.scope, entry.fact), Ok(Standing::Declined)))
             };
-            if !ours && base.as_deref().is_some_and(is_declined) {
-                plan.after.set_note(file, NoteRecord { ignored: agreed.map(|agreed| agreed.hash), ..record });
-                present.insert(path);
-                continue;
+            let is_given_back = !ours && base.as_deref().is_some_and(is_declined);
+            if is_given_back {
+                plan.after
+                    .set_note(file.clone(), NoteRecord { ignored: before.map(|bytes| hash(bytes)), ..record.clone() });
             }
-            let after = match shelf.tip.document(&path)?.filter(|_| !is_withdrawn) {
-                _ if native.as_ref().is_some_and(|native| native.blocks().iter().any(|block| block.damaged)) => {
-                    before.cloned()
-                }
-                None if shelf.tip.exists(&path) && !is_withdrawn => before.cloned(),
-                None => None,
-                Some(document) => {
-                    // Text that the harness does not have yet must be trusted, and pass the screens.
-                    let is_new = |raw: &[u8]| {
-                        !base.as_ref().is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw))
-                    };
-                    let is_refused = |raw: &[u8], kind: Kind| {
-                        is_new(raw)
-                            && ((!shelf.trusted && kind.is_entry())
-                                || str::from_utf8(raw).map_or(true, |text| suspect(text).is_some()))
-                    };
-                    let refused =
-                        document.blocks().iter().filter(|block| is_refused(document.raw(block), block.kind)).count();
-                    if refused == 0 {
-                        Some(form::to_native(&document, native.as_ref(), &self.links))
-                    } else {
-                        // A note that lacked some of the repo's entries would delete them at its next edit, so it is all or nothing.
-                        report.leave_out(
-                            if shelf.trusted { SCREENED } else { "notes from a repo that is not trusted" },
-                            1,
-                        );
-                        before
-                            .filter(|_| !ours)
-                            .inspect(|_| report.note(format!("{} is behind the repo's {path}", cx.app.show(&file))))
-                            .cloned()
-                    }
-                }
-            };
-            present.extend(after.as_ref().map(|_| path));
-            if after.as_ref() == before
-                && (after.is_none()
-                    || blob.is_none()
-                    || report.notes.last().is_some_and(|last| last.contains("is behind")))
+            if !may_write
+                || is_in_step
+                || is_given_back
+                || (shelf.tip.exists(&path) && shelf.tip.document(&path)?.is_none())
             {
+                present.extend(before.map(|_| path));
                 continue;
             }
+            let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
+            let shown = held.map(|held| shown(&held, base.as_deref(), &record, shelf.trusted, report)).transpose()?;
+            let shown = shown.filter(|shown| shown.entries().next().is_some());
+            let withheld = note.map_or(&[][..], |note| &note.withheld);
+            let is_same = |base: &Document| match &shown {
+                Some(shown) => {
+                    shown.body().trim_ascii() == base.body().trim_ascii()
+                        && shown.frontmatter().agrees_with(&base.frontmatter())
+                }
+                None => base.entries().next().is_none(),
+            };
+            present.extend((shown.is_some() || !withheld.is_empty()).then_some(path));
+            if !has_dropped && (base.as_deref().is_some_and(is_same) || (before.is_none() && shown.is_none())) {
+                continue;
+            }
+            let native = before.and_then(|bytes| Document::parse(bytes.clone()).ok());
+            let eol = native.as_ref().map_or("\n", Document::line_ending).as_bytes();
+            let ours_first = shown.as_ref().map(|shown| form::to_native(shown, native.as_ref(), &self.links));
+            let parts: Vec<Vec<u8>> =
+                ours_first.into_iter().chain(withheld.iter().map(|block| [block, eol].concat())).collect();
+            let after = (!parts.is_empty()).then(|| parts.join(eol));
             let version = NoteVersion {
-                hash: after.as_deref().map_or(0, hash),
-                blob: blob.filter(|_| after.is_some()).unwrap_or_default(),
+                hash: after.as_deref().filter(|_| withheld.is_empty()).map_or(0, hash),
+                blob: after
+                    .as_ref()
+                    .map(|_| shelf.store(shown.as_ref().map_or(&[], Document::bytes)))
+                    .transpose()?
+                    .map(|id| id.to_string())
+                    .unwrap_or_default(),
                 ours,
             };
             plan.intent.set_note(file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
             plan.after.set_note(
                 file.clone(),
-                NoteRecord { home: record.home, agreed: after.is_some().then_some(version), ..NoteRecord::default() },
+                NoteRecord { agreed: after.is_some().then_some(version), absence: None, ignored: None, ..record },
             );
-            plan.write(Write { backup: !ours, ..Write::new(file, before.cloned(), after) });
+            plan.write(Write {
+                backup: !ours,
+                is_shared: !withheld.is_empty(),
+                ..Write::new(file, before.cloned(), after)
+            });
         }
         Ok(present)
     }
@@ -140,6 +135,28 @@ impl OpenFolder {
         candidates.iter_mut().for_each(|candidate| candidate.draft = self.links.draft_to_native(&candidate.draft));
         Ok(candidates)
     }
+}
+
+/// A note without what the harness deleted from it, and without new text that is not trusted or fails a screen.
+fn shown(
+    note: &Document,
+    base: Option<&Document>,
+    record: &NoteRecord,
+    is_trusted: bool,
+    report: &mut Report,
+) -> Result<Document> {
+    Ok(Document::parse(note.rewrite(|_, block| {
+        let raw = note.raw(block);
+        let reason = match str::from_utf8(raw) {
+            _ if record.declined.contains_key(&block.fact) => DELETED,
+            _ if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) => return None,
+            _ if !is_trusted && block.kind != Kind::Frontmatter => "from a repo that is not trusted",
+            Ok(text) if suspect(text).is_none() => return None,
+            _ => SCREENED,
+        };
+        report.leave_out(reason, usize::from(block.kind.is_entry()));
+        Some(Vec::new())
+    }))?)
 }
 
 /// Takes our untouched notes out of folders that are no longer served.

@@ -76,9 +76,7 @@ impl Block {
 
     /// Whether this is a "**Why:**" or "**How to apply:**" paragraph, which explains the entry before it.
     pub fn leans_on_previous(&self) -> bool {
-        let label = self.text.strip_prefix("**").and_then(|rest| rest.split(['*', ':']).next());
-        self.kind == Kind::Paragraph
-            && label.is_some_and(|label| ["why", "how to apply"].contains(&label.to_lowercase().as_str()))
+        super::draft::leans_on_previous(self.kind, &self.text)
     }
 }
 

@@ -56,6 +56,27 @@ impl Draft {
         Self { kind: if is_prose { old.kind } else { self.kind }, number: old.number.clone(), ..self }
     }
 
+    /// The same entry in a form that means the same wherever it is put: code is fenced and the fence
+    /// closed, and HTML, which could run on, is inside a bullet.
+    #[must_use]
+    pub fn contained(mut self) -> Self {
+        if self.kind == Kind::Code
+            && (self.text.starts_with("    ") || self.text.trim_start_matches(' ').starts_with('\t'))
+        {
+            let fence = "`".repeat(self.text.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+            self.text = format!("{fence}\n{}\n{fence}", self.text);
+        } else if self.kind == Kind::Code {
+            self.text = Self { meta: Metadata::default(), ..self.clone() }.markdown();
+        } else if self.kind == Kind::Paragraph && self.text.trim_start().starts_with('<') {
+            (self.kind, self.text) = (Kind::Item, self.text.trim_start().to_owned());
+        }
+        self
+    }
+
+    pub fn leans_on_previous(&self) -> bool {
+        leans_on_previous(self.kind, &self.text)
+    }
+
     pub fn fact(&self) -> Fact {
         Fact::of(&self.text)
     }
@@ -105,4 +126,10 @@ impl Draft {
     pub fn piece(&self) -> Piece {
         Piece { kind: self.kind, bytes: self.markdown().into_bytes() }
     }
+}
+
+pub(super) fn leans_on_previous(kind: Kind, text: &str) -> bool {
+    let label = text.strip_prefix("**").and_then(|rest| rest.split(['*', ':']).next());
+    kind == Kind::Paragraph
+        && label.is_some_and(|label| ["why", "how to apply"].contains(&label.to_lowercase().as_str()))
 }
