@@ -59,6 +59,8 @@ impl Args {
             }
         }
         let commit = commit.map(|id| id.to_string());
+        // As JSON the events of a large commit take more memory than the repo does.
+        let events = if out.json { events } else { Vec::new() };
         session.finish(
             json!({ "undone": id.to_string(), "commit": commit, "entries": events, "disputes": replayed.disputes }),
         )

@@ -39,6 +39,7 @@ impl Metadata {
             text = inside[..open].trim_end();
         }
         pairs.reverse();
+        pairs.shrink_to_fit();
         (text, Self(pairs))
     }
 
