@@ -122,8 +122,11 @@ impl Scene {
         let now = self.files();
         for (name, text) in now.iter().filter(|(name, _)| !name.ends_with(PARTIAL) && !name.contains(".memrepo-init")) {
             let is_committed = name.starts_with(REPO) && self.objects.contains(&format!(" {}\n{text}\n", text.len()));
-            let is_whole =
-                is_committed || [&self.before, &self.after].iter().any(|files| files.get(name) == Some(text));
+            // An uninstall that one harness refused strikes out only the others.
+            let is_settled = name == CONFIG && printed.contains("Removed memrepo") && text.contains("remote.git\"\n");
+            let is_whole = is_settled
+                || is_committed
+                || [&self.before, &self.after].iter().any(|files| files.get(name) == Some(text));
             assert!(is_whole, "{case}: {name} holds {text:?}");
         }
         let mut staying = self.before.keys().filter(|name| self.after.contains_key(*name));
