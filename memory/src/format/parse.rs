@@ -79,7 +79,9 @@ fn frontmatter_end(text: &str, start: usize) -> Option<usize> {
     lines.next().filter(|(_, line)| line.trim_end() == "---")?;
     // Two rules with bullets between them are not frontmatter.
     lines.peek().filter(|(_, line)| {
-        line.trim_end() == "---" || line.starts_with('#') || (line.contains(':') && split_marker(line).is_none())
+        line.trim_end() == "---"
+            || line.starts_with('#')
+            || (Metadata::split(line).0.contains(':') && split_marker(line).is_none())
     })?;
     lines.find(|(_, line)| line.trim_end() == "---").map(|(at, line)| at + line.len())
 }

@@ -157,6 +157,7 @@ fn edits_beside_stray_marks_and_damaged_bytes_keep_entries_apart() {
         let read: Vec<_> = after.blocks().iter().map(|block| (block.fact, &block.meta)).collect();
         assert_eq!(read, [(document.blocks()[0].fact, &meta)], "{text:?}");
     }
+    assert_eq!(texts("---\nBetween rules [source: chat]\n\n---\n"), ["Between rules"]);
     let fenced = parse("```\nmake\n```\nThen deploy");
     let tagged = fenced.retagged(&fenced.blocks()[0], &Metadata::learned(None));
     assert_eq!(texts(fenced.rewrite(|at, _| (at == 0).then(|| vec![tagged.clone()]))), texts(fenced.bytes()));
