@@ -68,6 +68,7 @@ fn a_home_with_spaces_and_accents_is_served_and_given_back() {
     let machine = Machine::with_home_named(env!("CARGO_BIN_EXE_memrepo"), "my Zoe\u{308}'s 家 home").with_five();
     let (notes, remote) = (machine.checkout("my code/pay", None), machine.bare_remote("my remote.git"));
     machine.write(notes.join("slow builds.md"), "The linker is slow\n");
+    machine.write(notes.join("MEMORY.md"), "- [Builds](slow%20builds.md) — why they are slow\n");
     let before = machine.harness_text();
     for args in [&["install", "--yes", "--allow-writes"][..], &["remote", "set", &remote, "--private"], &["sync"]] {
         machine.memrepo_in("my code/pay", args).ok();
