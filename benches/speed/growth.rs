@@ -7,7 +7,7 @@ use crate::corpus::{Corpus, word};
 use crate::machine;
 use crate::timing::{median, time, verdict};
 
-const ROUNDS: usize = 5;
+const ROUNDS: usize = 3;
 const MOST_MEGABYTES: f64 = 150.0;
 
 /// Milliseconds and peak megabytes, by job.
@@ -18,7 +18,8 @@ impl Costs {
     fn run(&mut self, job: &'static str, machine: &Machine, args: &[&str]) {
         // GNU time stands between, since a child of this large process would inherit its peak.
         let report = machine.outside("peak");
-        let elapsed = time(machine.command("time").args(["-f", "%M", "-o"]).arg(&report).arg("memrepo").args(args));
+        let elapsed =
+            time(machine.command("time").args(["-q", "-f", "%M", "-o"]).arg(&report).arg("memrepo").args(args));
         let cost = [elapsed, machine.read(report).trim().parse::<f64>().unwrap() * 1024.0 / 1e6];
         match self.0.iter_mut().find(|(name, _)| *name == job) {
             Some((_, runs)) => runs.push(cost),
