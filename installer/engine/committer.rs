@@ -13,6 +13,9 @@ use memrepo_memory::{RepoPath, atomic, exchange};
 
 use super::{Changed, Write};
 
+/// How long the `git commit` of a killed command, with its validator, may take to end.
+const PATIENCE: std::time::Duration = std::time::Duration::from_secs(60);
+
 /// Each path, with the hash of what was being written there; none for a removal.
 type Journal = Vec<(RepoPath, Option<u64>)>;
 
@@ -71,7 +74,8 @@ fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
     ]);
     let output = git
         .args(["commit", "--quiet", "--message", "Update shared memory"])
-        .stdin(std::process::Stdio::null())
+        // Git keeps this lock even if we are killed, so that nothing is taken back under a commit that still runs.
+        .stdin(atomic::lock(&journal_path(repo.root()), PATIENCE)?)
         .output()
         .context("cannot run `git`: install it")?;
     if !output.status.success() {
@@ -89,6 +93,7 @@ fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
 fn roll_back(repo: &Repo) -> Result<()> {
     let file = journal_path(repo.root());
     let Some(bytes) = atomic::read(&file)? else { return Ok(()) };
+    drop(atomic::lock(&file, PATIENCE)?);
     let git = repo.git().path();
     repo.clear_stale_locks()?;
     let (tip, journal) = (repo.tip()?, serde_json::from_slice::<Journal>(&bytes).unwrap_or_default());
