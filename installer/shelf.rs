@@ -78,7 +78,7 @@ impl Shelf {
 
     /// Commits the edits in `tip`. `None` if there are none, or in a preview.
     pub fn commit(&mut self, message: &Message) -> Result<Option<Oid>> {
-        if self.tip.edited().next().is_none() {
+        if self.tip.edited().next().is_none() && message.affirms.is_none() {
             return Ok(None);
         }
         self.require_writable()?;

@@ -58,7 +58,7 @@ pub struct Within {
 
 impl Within {
     pub fn root(&self, app: &crate::app::App) -> Result<std::path::PathBuf> {
-        let Some(name) = &self.name else { return Ok(app.repo.clone()) };
+        let Some(name) = self.name.as_ref().filter(|name| *name != repo::OWN) else { return Ok(app.repo.clone()) };
         let found = app.other_repos().find(|(held, ..)| *held == name).map(|(_, root, _)| root);
         found.ok_or_else(|| anyhow::anyhow!("there is no repo called {name:?}: `memrepo repo list` shows their names"))
     }

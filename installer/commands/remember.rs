@@ -20,7 +20,7 @@ pub struct Args {
     #[arg(allow_hyphen_values = true)]
     text: String,
     /// Put it in this note instead of the root MEMORY.md
-    #[arg(long, conflicts_with = "project")]
+    #[arg(long, conflicts_with_all = ["project", "replaces"])]
     topic: Option<String>,
     /// Put it in the memory of the code project in the current folder
     #[arg(long)]
@@ -49,17 +49,25 @@ impl Args {
         let old = self.replaces.as_deref().map(|id| session.resolve_in(id, to.as_deref())).transpose()?;
         let at = old.as_ref().map_or_else(|| session.shelf(to.as_deref()), |(at, _)| Ok(*at))?;
         let shelf = &mut session.shelves[at];
+        if let Some((name, (_, old))) = shelf.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {
+            let routed = session.app.checkout().filter(|checkout| pattern::route(session.app, checkout) == Some(name));
+            if routed.map(|checkout| shelf.projects().map(|projects| projects.scope(&checkout))).transpose()?
+                != Some(old[0].path.scope())
+            {
+                bail!(
+                    "that entry is in the repo `{name}`, where others would read the correction: add `--to {name}` if you mean that"
+                );
+            }
+        }
         shelf.require_writable()?;
         let (action, Remembered { entry, is_new }) = match (&old, &project) {
             (Some((_, old)), _) => {
-                {
-                    let mut entry = shelf.tip.correct(old, &draft)?;
-                    // The correction is the user's word, and no longer that of an untrusted harness.
-                    if entry.path.learned_from().is_some_and(|harness| !session.app.config.trusts(harness)) {
-                        entry = shelf.tip.remember(&RepoPath::root(), &draft)?.entry;
-                    }
-                    (Action::Correct, Remembered { entry, is_new: true })
+                let mut entry = shelf.tip.correct(old, &draft)?;
+                // The correction is the user's word, and no longer that of an untrusted harness.
+                if entry.path.learned_from().is_some_and(|harness| !session.app.config.trusts(harness)) {
+                    entry = shelf.tip.remember(&RepoPath::root(), &draft)?.entry;
                 }
+                (Action::Correct, Remembered { entry, is_new: true })
             }
             (None, Some(checkout)) => {
                 let scope = shelf.projects()?.scope(checkout);
@@ -72,8 +80,13 @@ impl Args {
             }
         };
         let subject = format!("{}: {}", if old.is_some() { "Correct" } else { "Remember" }, summary(&entry.text));
-        let commit =
-            shelf.commit(&Message { by: session.app.caller().map(str::to_owned), ..Message::new(action, subject) })?;
+        let is_shared = session.app.authorized_remote(&shelf.root).is_some();
+        let affirms = (!is_new && is_shared).then(|| entry.identity().fact);
+        let commit = shelf.commit(&Message {
+            by: session.app.caller().map(str::to_owned),
+            affirms,
+            ..Message::new(action, subject)
+        })?;
 
         let verb = match (is_new, old.is_some(), session.preview) {
             (false, ..) => "Already known as",

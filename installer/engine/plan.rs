@@ -106,9 +106,9 @@ impl Place {
             if let Some(folder) = folder(next.store) {
                 let present = folder.plan(cx, self.is_leaving, plan, report)?;
                 let mut candidates = folder.index_candidates(cx, &present)?;
-                // A note that the harness has made its own keeps its line when we leave.
+                // A note of ours that the harness has made its own keeps its line when we leave.
                 let is_listed = |line: &Draft| {
-                    !line.kind.is_entry() && next.store.judged.iter().any(|seen| seen.key == line.fact())
+                    folder.has_placed(&line.text) && next.store.judged.iter().any(|seen| seen.key == line.fact())
                 };
                 candidates.retain(|candidate| outlet.is_some() || is_listed(&candidate.draft));
                 report.projects += usize::from(!candidates.is_empty());

@@ -189,6 +189,7 @@ impl<'a> Session<'a> {
 
     /// The place among `shelves` of the repo with this name, or of the user's own.
     pub fn shelf(&self, name: Option<&str>) -> Result<usize> {
+        let name = name.filter(|name| *name != crate::commands::repo::OWN);
         if let Some((name, error)) = self.unusable.iter().find(|(held, _)| Some(held.as_str()) == name) {
             bail!("the repo `{name}` cannot be used: {error:#}");
         }

@@ -210,6 +210,9 @@ pub struct NoteRecord {
     pub ignored: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub absence: Option<Absence>,
+    /// We put the file there, whoever has edited it since.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub placed: bool,
     /// Entries that were deleted from it, and are not placed there again.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub declined: BTreeMap<Fact, Absence>,
@@ -277,5 +280,21 @@ impl Ledger {
             self.saved = bytes;
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_field_of_the_first_release_is_read() {
+        let stored =
+            std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1/ledger-every-field.json")).unwrap();
+        let ledger: Ledger = serde_json::from_slice(&stored).unwrap();
+        assert_eq!(
+            serde_json::to_value(ledger).unwrap(),
+            serde_json::from_slice::<serde_json::Value>(&stored).unwrap()
+        );
     }
 }

@@ -194,7 +194,12 @@ impl Afternoon {
             }
             (91..94, _) => _ = std::fs::remove_file(machine.path(LEDGER)),
             (94..97, _) => *old_copy = files,
-            (97.., _) => old_copy.iter().for_each(|(file, bytes)| machine.write(file, bytes)),
+            (97.., _) => {
+                // So does an old copy that is put back and then added to.
+                let replaced = holders.iter().filter(|(file, _)| is_note(file) && old_copy.contains_key(*file));
+                self.superseded.extend(replaced.map(|(_, fact)| fact));
+                old_copy.iter().for_each(|(file, bytes)| machine.write(file, bytes));
+            }
             _ => {}
         }
     }

@@ -348,3 +348,41 @@ fn a_placed_note_that_the_harness_edited_stays_indexed_after_uninstall() {
     assert!(machine.files(&folder).keys().eq(["MEMORY.md", "deploys.md"]));
     assert_eq!(machine.read(folder.join("MEMORY.md")), "- [About deploys](deploys.md) — when\n");
 }
+
+#[test]
+fn a_rewritten_note_costs_the_repo_nothing_and_an_unindexed_one_is_given_back_so() {
+    let (machine, folder) = with_notes();
+    machine.write(folder.join("loose.md"), "Nobody listed this one.\n");
+    let index = machine.read(folder.join("MEMORY.md"));
+    let machine = machine.installed();
+    machine.write(folder.join("deploys.md"), "Something else entirely.\n");
+    sync(&machine);
+    assert!(["Deploys wait", "at noon", "else entirely"].iter().all(|text| machine.text_under(REPO).contains(text)));
+    assert_eq!(machine.review_items().len(), 2);
+    machine.memrepo(&["uninstall"]).ok();
+    assert_eq!(machine.read(folder.join("MEMORY.md")), index);
+}
+
+#[test]
+fn routing_a_project_to_a_team_gives_it_nothing_that_was_personal() {
+    let (machine, folder) = with_notes();
+    let (machine, team) = (machine.installed(), "agent-memory-team");
+    let remote = machine.bare_remote("team.git");
+    machine.memrepo(&["repo", "add", "team", &remote, "--private", "--project", "example.com/acme", "--yes"]).ok();
+    machine.append(folder.join("build_time.md"), "\nThe cache is shared.\n");
+    machine.write(folder.join("deploys.md"), machine.read(folder.join("deploys.md")).replace("noon", "noon, sadly"));
+    sync(&machine);
+    sync(&machine);
+    let shared = machine.git(team, &["log", "-p"]);
+    assert!(
+        shared.contains("cache is shared")
+            && ["linker", "slow", "noon", "symbols"]
+                .iter()
+                .all(|word| !shared.replace("slow-builds", "").contains(word)),
+        "{shared}"
+    );
+
+    let id = machine.id_of("cache is shared");
+    machine.memrepo(&["remember", "The cache is mine", "--replaces", &id]).exits(2).says("--to team");
+    machine.memrepo_in("code/pay", &["remember", "The cache is warm", "--replaces", &id]).ok();
+}

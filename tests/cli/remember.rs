@@ -115,3 +115,13 @@ fn control_characters_never_reach_the_terminal() {
         assert!(text.contains("the ") && !text.contains(|c: char| c.is_control() && c != '\n'), "{text:?}");
     }
 }
+
+#[test]
+fn remembering_a_known_fact_again_outlasts_an_earlier_forget_elsewhere() {
+    let (_, [a, b]) = crate::peer::fleet(&["Owns a cat"]);
+    a.forget("Owns a cat");
+    a.sync();
+    b.memrepo(&["remember", "Owns a cat", "--to", "personal"]).ok().says("Already known");
+    crate::peer::converge(&[&b, &a]);
+    assert_eq!(a.facts(), ["Owns a cat"]);
+}

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Document, Draft, Fact};
-use memrepo_memory::history::{Files, changes};
+use memrepo_memory::format::{Document, Draft, Entry, Fact};
+use memrepo_memory::history::{Change, Files, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::repo::Oid;
 
@@ -113,17 +113,28 @@ impl OpenFolder {
         };
         let whole = Arc::new(form::to_repo(&native, like, &self.links, harness)?);
         let edits = changes(&side(base.as_ref()), &side(Some(&whole)));
-        let Some(sifted) = self.sift(note, &native, &edits, cx, report)? else { return Ok(()) };
+        // After a project is routed elsewhere, an edit of what the old repo has must not pass for news.
+        let mut suspects = Vec::new();
+        for other in cx.shelves.iter().filter(|other| other.name != shelf.name) {
+            let theirs =
+                other.projects()?.find(&self.checkout).map(|scope| other.tip.document(&scope.join(&note.name)?));
+            let foreign = changes(&side(theirs.transpose()?.flatten().as_ref()), &side(Some(&whole)));
+            suspects.extend(foreign.into_iter().filter(|edit| matches!(edit, Change::Corrected { .. })));
+        }
+        suspects.extend(edits.iter().cloned());
+        let Some(sifted) = self.sift(note, &native, &suspects, cx, report)? else { return Ok(()) };
         let theirs = Arc::new(form::to_repo(&sifted.sound, like, &self.links, harness)?);
 
         // What the note lacks is kept out of the base, so that the merge leaves it in the repo.
         let has = |fact: Fact| theirs.entries().any(|entry| entry.fact == fact);
-        let unpaired = edits
-            .iter()
-            .filter_map(|edit| Some((edit.sides().0?, edit.sides().1)))
-            .filter(|(old, new)| old.kind.is_entry() && new.is_none_or(|new| !has(new.fact)));
+        // Where entries have also simply gone, the note was rewritten, and which took whose place is a guess.
+        let is_rewritten = edits.iter().any(|edit| matches!(edit, Change::Removed(old) if old.kind.is_entry()));
+        let is_deleted = |old: &Entry, new: Option<&Entry>| new.is_none_or(|new| is_rewritten && new.fact != old.fact);
+        let unpaired = edits.iter().filter_map(|edit| Some((edit.sides().0?, edit.sides().1))).filter(|(old, new)| {
+            old.kind.is_entry() && (is_deleted(old, *new) || new.is_some_and(|new| !has(new.fact)))
+        });
         let lacking: Vec<(usize, Option<Fact>)> =
-            unpaired.map(|(old, new)| (old.index, new.is_none().then_some(old.fact))).collect();
+            unpaired.map(|(old, new)| (old.index, is_deleted(old, new).then_some(old.fact))).collect();
         let base = base
             .map(|base| {
                 Document::parse(base.rewrite(|index, _| lacking.iter().any(|(at, _)| *at == index).then(Vec::new)))

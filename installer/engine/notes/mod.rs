@@ -145,6 +145,14 @@ impl OpenFolder {
         self.notes.iter_mut().for_each(|note| _ = note.record.declined.remove(&fact));
     }
 
+    /// Whether we put there the note that an index line points at.
+    pub fn has_placed(&self, line: &str) -> bool {
+        let target = self.links.target(line);
+        self.notes
+            .iter()
+            .any(|note| note.record.placed && target.as_ref().is_some_and(|path| path.within_scope() == note.name))
+    }
+
     fn path_of(&self, name: &str) -> PathBuf {
         name.split('/').fold(self.dir.clone(), |path, part| path.join(part))
     }

@@ -38,6 +38,7 @@ impl OpenFolder {
                 || NoteRecord { home: shelf.name.clone().unwrap_or_default(), ..NoteRecord::default() },
                 |note| note.record.clone(),
             );
+            let record = NoteRecord { placed: record.placed || before.is_none(), ..record };
             let (agreed, blob) = (
                 record.agreed.as_ref().filter(|_| before.is_some()),
                 shelf.tip.blob_id(&path).map(|id| id.to_string()),

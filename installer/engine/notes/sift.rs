@@ -19,7 +19,7 @@ pub struct Sifted {
 
 impl OpenFolder {
     /// Sets aside in `note` what must wait. `None` if that is its name or frontmatter, and so all of it.
-    /// `edits` lead from the version last agreed on to this one.
+    /// `edits` lead to this version from earlier ones.
     pub(super) fn sift(
         &self,
         note: &mut Note,
@@ -119,7 +119,10 @@ impl OpenFolder {
             Standing::Removed | Standing::Declined => Some(Cause::Stale),
             Standing::Unknown if block.text.contains(SIGNATURE) => Some(Cause::EditedFraming),
             Standing::Unknown => {
-                let edits_past_text = old.map(|old| standing(old.fact)).transpose()?.is_some_and(|old| old.is_past());
+                let edits_past_text = old
+                    .map(|old| standing(old.fact))
+                    .transpose()?
+                    .is_some_and(|old| !matches!(old, Standing::Current(_)));
                 (was_stale_edit || edits_past_text || cx.is_elsewhere(self.shelf, &self.scope, fact)?)
                     .then_some(Cause::StaleEdit)
             }

@@ -6,10 +6,12 @@ use anyhow::Result;
 use git2::Oid;
 use jiff::Timestamp;
 
+use crate::format::Fact;
 use crate::repo::Repo;
 
 const ACTION: &str = "Memrepo-Action: ";
 const BY: &str = "Memrepo-By: ";
+const AFFIRMS: &str = "Memrepo-Affirms: ";
 const TIME: &str = "Memrepo-Time: ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,11 +71,14 @@ pub struct Message {
     pub body: String,
     /// The harness that acted, or that the text came from.
     pub by: Option<String>,
+    /// A text, within its scope, that was asked for again. Such a commit is made even if it changes no file,
+    /// since another machine may have removed the text meanwhile.
+    pub affirms: Option<Fact>,
 }
 
 impl Message {
     pub fn new(action: Action, subject: impl Into<String>) -> Self {
-        Self { action, subject: subject.into(), body: String::new(), by: None }
+        Self { action, subject: subject.into(), body: String::new(), by: None, affirms: None }
     }
 }
 
@@ -86,6 +91,9 @@ impl fmt::Display for Message {
         writeln!(f, "{ACTION}{}", self.action.name())?;
         if let Some(by) = &self.by {
             writeln!(f, "{BY}{by}")?;
+        }
+        if let Some(fact) = self.affirms {
+            writeln!(f, "{AFFIRMS}{fact}")?;
         }
         // Git's own times are whole seconds, too coarse to say whether a fact was added after it was forgotten.
         writeln!(f, "{TIME}{}", Timestamp::now())
@@ -125,6 +133,7 @@ impl Repo {
             subject: subject.to_owned(),
             body: body.trim().to_owned(),
             by: trailer(BY).map(str::to_owned),
+            affirms: trailer(AFFIRMS).and_then(|fact| fact.to_owned().try_into().ok()),
         };
         Ok(Revision { id, parents: commit.parent_ids().collect(), time: stamped.unwrap_or(committed), message })
     }

@@ -58,6 +58,10 @@ impl Story {
                 action => action,
             };
             story.note(&repo.changes_roughly(parent, commit)?, action, revision.time);
+            if let Some(fact) = revision.message.affirms {
+                let life = story.lives.entry(fact).or_default();
+                life.affirmed = life.affirmed.max(Some(revision.time));
+            }
         }
         if was_replaced {
             story.lives.values_mut().for_each(|life| (life.removals, life.successors) = Default::default());

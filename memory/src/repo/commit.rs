@@ -43,7 +43,7 @@ impl Repo {
     }
 
     fn try_record(&self, snapshot: &mut Snapshot, message: &Message, theirs: Option<Oid>) -> Result<Option<Oid>> {
-        if snapshot.edited.is_empty() && theirs.is_none() {
+        if snapshot.edited.is_empty() && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
         let failed = || self.unwritable();
@@ -101,7 +101,7 @@ impl Repo {
         }
         let between = if removes { removals.create_updated(&self.git, &self.git.find_tree(before)?)? } else { before };
         let tree = additions.create_updated(&self.git, &self.git.find_tree(between)?)?;
-        if tree == before && theirs.is_none() {
+        if tree == before && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
         let author = self.git.signature().or_else(|_| Signature::now("memrepo", "memrepo@localhost"))?;

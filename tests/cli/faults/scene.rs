@@ -113,6 +113,7 @@ impl Scene {
         FOLDERS.into_iter().chain([REPO, ".agents", ".config"]).flat_map(named).collect()
     }
 
+    #[cfg(feature = "namespaces")]
     pub fn is_done(&self) -> bool {
         self.files() == self.after
     }
