@@ -1,11 +1,9 @@
 //! Finding entries, with and without an install.
 
+use memrepo_test_support::Run;
 use memrepo_test_support::quality::technical;
-use memrepo_test_support::{Machine, Run};
 
-fn machine() -> Machine {
-    Machine::new(env!("CARGO_BIN_EXE_memrepo"))
-}
+use crate::peer::machine;
 
 fn field(run: Run, name: &str) -> Vec<String> {
     run.json()["hits"].as_array().unwrap().iter().map(|hit| hit[name].as_str().unwrap().to_owned()).collect()

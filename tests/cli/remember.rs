@@ -125,3 +125,13 @@ fn remembering_a_known_fact_again_outlasts_an_earlier_forget_elsewhere() {
     crate::peer::converge(&[&b, &a]);
     assert_eq!(a.facts(), ["Owns a cat"]);
 }
+
+#[test]
+fn an_edit_that_would_run_two_entries_together_is_refused() {
+    let machine = machine();
+    machine.write(ROOT, "    first code\n\nBetween them\n\n    second code\n");
+    let machine = machine.installed();
+    let before = machine.read(ROOT);
+    machine.memrepo(&["forget", &machine.id_of("Between")]).exits(2).says("MEMORY.md:1");
+    assert_eq!(machine.read(ROOT), before);
+}

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Snapshot;
 use crate::format::link::{self, Pointer};
-use crate::format::{Draft, Entry, Frontmatter, Identity, Kind, Metadata, Piece};
+use crate::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece};
 use crate::{RepoPath, Scope};
 
 /// An entry and the headings it goes under.
@@ -166,8 +166,22 @@ impl Snapshot {
             let bytes = document.rewrite(|index, _| {
                 places.contains(&index).then(|| with(&Entry { path: path.clone(), document: document.clone(), index }))
             });
-            if !places.is_empty() {
-                self.write(path, bytes)?;
+            if places.is_empty() {
+                continue;
+            }
+            self.write(path, bytes)?;
+            // In odd Markdown, a change to one block can make its neighbour part of another.
+            let left: HashSet<Fact> = self.editable(path)?.blocks().iter().map(|block| block.fact).collect();
+            let mut others = document
+                .blocks()
+                .iter()
+                .enumerate()
+                .filter(|(index, block)| block.kind.is_entry() && !places.contains(index));
+            if let Some((_, altered)) = others.find(|(_, block)| !left.contains(&block.fact)) {
+                bail!(
+                    "this edit would also alter the entry at {path}:{}: make it by hand, and run `memrepo commit`",
+                    altered.line
+                );
             }
         }
         Ok(())
