@@ -32,6 +32,9 @@ pub struct Config {
     pub remotes: BTreeMap<String, String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub repos: BTreeMap<String, OtherRepo>,
+    /// The remotes of repos that were removed. Your own repo must not take one over by a slip.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_remotes: Vec<String>,
     #[serde(skip_serializing_if = "DreamOptions::is_unset")]
     pub dream: DreamOptions,
     /// This value as it was read, so that saving writes only what has changed since.
@@ -57,6 +60,9 @@ pub struct OtherRepo {
     pub path: String,
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub read_only: bool,
+    /// Its remote was authorized without the user's word that it is private, so nothing may be pushed there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fetch_only: bool,
     /// Whether its entries enter prompts.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub trusted: bool,

@@ -17,15 +17,38 @@ mod templates;
 use std::process::ExitCode;
 
 use clap::Parser;
+use memrepo_memory::remote_url::RemoteUrl;
+use memrepo_memory::screen::printable;
 
 fn main() -> ExitCode {
-    let cli = cli::Cli::parse();
+    let cli = match cli::Cli::try_parse() {
+        Ok(cli) => cli,
+        Err(error) => return refuse(&error),
+    };
     let out = output::Output { json: cli.options.json };
-    match app::App::new(cli.options).and_then(|mut app| cli.command.run(&mut app)) {
+    let run = |mut app: app::App| app.require_separate_folders().and_then(|()| cli.command.run(&mut app));
+    match app::App::new(cli.options).and_then(run) {
         Ok(outcome) => ExitCode::from(outcome as u8),
         Err(error) => {
             out.error(&error);
             ExitCode::from(commands::Outcome::Failed as u8)
         }
     }
+}
+
+/// Prints what clap has to say. Its errors quote arguments, which may hold credentials.
+fn refuse(error: &clap::Error) -> ExitCode {
+    let said = error.to_string();
+    let mut text = said.clone();
+    for argument in std::env::args_os().map(|argument| argument.to_string_lossy().into_owned()) {
+        // The screen cannot tell a short password, or a token that stands for the user's name.
+        if let Some(user) = RemoteUrl::parse(&argument).user {
+            text = text.replace(&format!("://{user}@"), "://");
+        }
+    }
+    if !error.use_stderr() || printable(&text) == said {
+        error.exit();
+    }
+    output::Output { json: false }.note(text.trim_end());
+    ExitCode::from(error.exit_code() as u8)
 }

@@ -8,9 +8,11 @@ use jiff::Timestamp;
 use memrepo_memory::exchange::{Address, Attendance, Remote};
 use memrepo_memory::remote_url::RemoteUrl;
 use memrepo_memory::repo::{Repo, Snapshot};
+use memrepo_memory::screen;
 use serde::Serialize;
 
-use crate::app::{App, resolved};
+use crate::app::App;
+use crate::config::{self, OtherRepo};
 use crate::output::count;
 
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -19,8 +21,8 @@ const DAY: i64 = 24 * 60 * 60;
 const LISTED: usize = 30;
 
 impl App {
-    /// A way to reach an address, which says nothing of whether it is authorized.
-    pub fn connect(&self, address: Address) -> Result<Remote> {
+    /// A way for the repo at `root` to reach an address, which says nothing of whether it is authorized.
+    pub fn connect(&self, address: Address, root: &Path, is_further: bool) -> Result<Remote> {
         let seconds =
             |text: &str| Duration::try_from_secs_f32(text.parse().ok().filter(|seconds| *seconds > 0.0)?).ok();
         let patience = self.env.var("MEMREPO_TIMEOUT").map_or(Some(PATIENCE), seconds);
@@ -30,6 +32,7 @@ impl App {
             std::io::IsTerminal::is_terminal(&std::io::stdin()) && std::io::IsTerminal::is_terminal(&std::io::stderr());
         Ok(Remote {
             address,
+            apart_from: self.kept_apart(root, is_further),
             attendance: if is_attended { Attendance::Terminal } else { Attendance::Unattended(patience) },
         })
     }
@@ -45,32 +48,36 @@ impl App {
                 self.show(repo.root())
             )
         })?;
-        self.connect(origin).map(Some)
+        self.connect(origin, repo.root(), false).map(Some)
     }
 
     /// Reads an address that the user gave for the repo at `root`. A further repo, which `is_further` says that
     /// this one is about to be, shares its remote with no other.
     pub fn address_for(&self, root: &Path, given: &str, is_further: bool) -> Result<Address> {
         let address = Address::parse(given, &self.env.cwd)?;
-        let name = |url: &str| {
-            let parts = RemoteUrl::parse(url);
-            let real = resolved(Path::new(parts.path)).to_string_lossy().into_owned();
-            if parts.scheme == "file" { RemoteUrl { path: &real, ..parts }.normalised() } else { parts.normalised() }
+        let identity = |url: &str, root: &Path| {
+            let dir = if root.is_dir() { root } else { &self.env.home };
+            Address::parse(url, dir).ok().map(|address| address.identity(dir))
         };
-        let is_listed = |path: &Path| self.config.repos.values().any(|other| self.configured_path(&other.path) == path);
-        for other in
-            self.configured_repos().filter(|other| other != root && (is_further || is_listed(root) || is_listed(other)))
-        {
+        let wanted = identity(address.url(), root);
+        for other in self.kept_apart(root, is_further) {
             let origin = Repo::open(&other).ok().and_then(|repo| repo.origin());
             let folder = other.to_string_lossy();
             let mut known =
                 self.authorized_remote(&other).into_iter().chain(origin.as_ref().map(Address::url)).chain([&*folder]);
-            if known.any(|url| name(url) == name(address.url())) {
+            if known.any(|url| identity(url, &other) == wanted) {
                 bail!(
                     "{address} already belongs to the repo at {}, and sharing it would mix the two: give each a remote of its own",
                     self.show(&other)
                 );
             }
+        }
+        let is_own = !is_further && self.further_repo(root).is_none();
+        if is_own && self.config.former_remotes.iter().any(|url| identity(url, root) == wanted) {
+            bail!(
+                "{address} belonged to a repo that you removed, and your own memory would go to all who read it: use it with `memrepo repo add`, \
+                 or take it out of `former_remotes` in config.toml if you mean to unite the two"
+            );
         }
         if address.had_credentials() {
             self.out.warn("the credentials in that address are not kept: set up a Git credential helper so that `memrepo sync` can sign in");
@@ -87,9 +94,34 @@ impl App {
             .map(|path| self.configured_path(path))
     }
 
-    /// Holds even where the repo is named with `--repo`.
+    /// The repos that the one at `root` must not mix with. Two copies of the user's own may.
+    fn kept_apart(&self, root: &Path, is_further: bool) -> Vec<PathBuf> {
+        let is_further = is_further || self.further_repo(root).is_some();
+        self.configured_repos()
+            .filter(|other| other != root && (is_further || self.further_repo(other).is_some()))
+            .collect()
+    }
+
+    /// One folder under two names would get the memory of both, and wait for its own lock.
+    pub fn require_separate_folders(&self) -> Result<()> {
+        let mut seen = std::collections::BTreeSet::new();
+        if let Some(twice) = self.configured_repos().find(|root| !seen.insert(root.clone())) {
+            bail!(
+                "{} lists {} twice, which would mix two repos: give `repo` and each `path` under `repos` a folder of its own",
+                self.show(&self.config_dir.join(config::FILE)),
+                self.show(&twice)
+            );
+        }
+        Ok(())
+    }
+
+    /// The settings of the further repo at `root`. They hold even where it is named with `--repo`.
+    pub fn further_repo(&self, root: &Path) -> Option<&OtherRepo> {
+        self.config.repos.values().find(|other| self.configured_path(&other.path) == root)
+    }
+
     pub fn is_read_only(&self, root: &Path) -> bool {
-        self.config.repos.values().any(|other| other.read_only && self.configured_path(&other.path) == root)
+        self.further_repo(root).is_some_and(|other| other.read_only)
     }
 
     /// Whether the user says that a remote is private: with `--private`, or now. `--yes` is no such word.
@@ -107,6 +139,18 @@ impl App {
             None => self.config.remotes.remove(&key),
         };
     }
+}
+
+/// A project pattern as it is saved: one written as a URL loses its credentials, and matches the same.
+pub fn storable_pattern(pattern: &str) -> Result<String> {
+    let parts = RemoteUrl::parse(pattern);
+    if parts.host.is_empty() {
+        return Ok(pattern.to_owned());
+    }
+    if parts.path.contains('@') || !screen::secrets(parts.path).is_empty() {
+        bail!("a pattern holds a credential that cannot be taken out of it: write it like `example.com/acme/*`");
+    }
+    Ok(parts.normalised())
 }
 
 /// The files of a repo with the entries in each, a line a file.

@@ -8,6 +8,7 @@ use super::{Harnesses, Outcome};
 use crate::app::{App, resolved};
 use crate::engine::{Place, Selector, skills};
 use crate::output::count;
+use crate::remotes::storable_pattern;
 use crate::session::{Opening, Purpose, Session};
 
 /// Create or adopt the memory repo, and give it to the harnesses on this machine
@@ -32,6 +33,14 @@ impl Args {
 
     /// Shows what an install would do and asks, writing nothing. `from` is where the repo is to be cloned from.
     pub fn propose(self, app: &mut App, from: Option<&str>) -> Result<Setup> {
+        if let Some((name, _)) =
+            app.config.repos.iter().find(|(_, other)| app.repo.starts_with(app.configured_path(&other.path)))
+        {
+            bail!(
+                "{} belongs to the repo `{name}`, and your own memory would go to all who read that: leave out `--repo`, or name another folder",
+                app.show(&app.repo)
+            );
+        }
         let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)?, incoming: None };
         let is_new = app.config.is_changed() || setup.found != Found::Repo || from.is_some();
         let mut session = setup.open(app, true)?;
@@ -79,12 +88,14 @@ impl Args {
             .iter()
             .map(|what| {
                 if what.starts_with('.') || (Selector::parse(what).is_err() && app.env.cwd.join(what).is_dir()) {
-                    app.show(&resolved(&app.env.expand(what)))
+                    Ok(app.show(&resolved(&app.env.expand(what))))
+                } else if Selector::parse(what).is_ok() {
+                    Ok(what.clone())
                 } else {
-                    what.clone()
+                    storable_pattern(what)
                 }
             })
-            .collect();
+            .collect::<Result<_>>()?;
         excluded.iter().try_for_each(|what| crate::pattern::check_exclusion(what))?;
         for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
             for item in new {

@@ -60,6 +60,11 @@ fn set(app: &mut App, repo: &mut Repo, url: &str, private: bool) -> Result<()> {
         let old = repo.origin().filter(|old| old.url() != address.url());
         repo.set_origin(Some(&address))?;
         app.authorize(repo.root(), Some(&address));
+        let fetch_only = app.is_read_only(&app.repo) && !private;
+        let name = app.config.repos.iter().find(|(_, other)| app.configured_path(&other.path) == app.repo);
+        if let Some(other) = name.map(|(name, _)| name.clone()).and_then(|name| app.config.repos.get_mut(&name)) {
+            other.fetch_only = fetch_only;
+        }
         app.save_config()?;
         let instead = old.map(|old| format!(" in place of {old}")).unwrap_or_default();
         app.out.say(format!("Authorized {address}{instead}. Run `memrepo sync` to exchange with it."));

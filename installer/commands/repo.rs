@@ -8,7 +8,7 @@ use serde_json::json;
 use super::Outcome;
 use crate::app::{App, resolved};
 use crate::config::OtherRepo;
-use crate::remotes::Backlog;
+use crate::remotes::{Backlog, storable_pattern};
 use crate::session::Session;
 
 /// What listings call the user's own repo.
@@ -86,6 +86,7 @@ impl Add {
         if name == OWN || app.config.repos.contains_key(name) {
             bail!("there is already a repo called `{name}`: choose another name");
         }
+        let projects = self.projects.iter().map(|pattern| storable_pattern(pattern)).collect::<Result<_>>()?;
         let (root, address) = self.locate(app)?;
         if let Some(other) = app.configured_repos().find(|other| other.starts_with(&root) || root.starts_with(other)) {
             bail!("{} is already a memory repo here: give `{name}` a folder of its own", app.show(&other));
@@ -108,12 +109,14 @@ impl Add {
             let settings = OtherRepo {
                 path: app.show(&root),
                 read_only: self.read_only,
+                fetch_only: self.read_only && !self.private,
                 trusted: self.trusted,
-                projects: self.projects,
+                projects,
             };
             app.config.repos.insert(name.clone(), settings);
-            if address.is_some() {
-                app.authorize(&root, address.as_ref());
+            if let Some(address) = &address {
+                app.authorize(&root, Some(address));
+                app.config.former_remotes.retain(|url| url != address.url());
             }
             app.save_config()?;
         }
@@ -145,7 +148,7 @@ impl Add {
         let Some(address) = address else {
             return if self.read_only { Repo::open(root) } else { Repo::create(root) }.map(drop);
         };
-        match app.connect(address.clone())?.clone_into(root) {
+        match app.connect(address.clone(), root, true)?.clone_into(root) {
             Err(error) if error.is::<EmptyRemote>() && !self.read_only => Repo::create(root)?.set_origin(Some(address)),
             cloned => cloned.map(drop),
         }
@@ -185,6 +188,10 @@ fn remove(app: &mut App, name: &str) -> Result<Outcome> {
     drop(Session::edit(app)?);
     let unpushed =
         Repo::open(&root).and_then(|repo| Backlog::of(app, &repo)).ok().flatten().map_or(0, |backlog| backlog.unpushed);
+    let origin = || Some(Repo::open(&root).ok()?.origin()?.url().to_owned());
+    let former = app.authorized_remote(&root).map(str::to_owned).or_else(origin);
+    let former = former.filter(|url| !app.config.former_remotes.contains(url));
+    app.config.former_remotes.extend(former);
     app.config.repos.remove(name);
     app.authorize(&root, None);
     // Without this, what the harnesses hold for those projects would be collected into the user's own repo.

@@ -24,7 +24,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let root = app.repo.clone();
-        let remote = app.connect(app.address_for(&root, &self.url, false)?)?;
+        let remote = app.connect(app.address_for(&root, &self.url, false)?, &root, false)?;
         let address = &remote.address;
         let mut setup = self.install.propose(app, Some(address.url()))?;
         let was_authorized = app.authorized_remote(&root) == Some(address.url());

@@ -1,4 +1,4 @@
-use anyhow::Result;
+use anyhow::{Result, bail};
 use memrepo_memory::exchange::Exchanged;
 use memrepo_memory::repo::Repo;
 use serde_json::{Value, json};
@@ -52,7 +52,18 @@ impl Args {
 fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {
     match app.remote_of(repo)? {
         None => Ok(()),
-        Some(remote) if app.is_read_only(repo.root()) => remote.pull(repo, done),
+        Some(remote) if app.is_read_only(repo.root()) => remote.follow(repo, done),
+        Some(remote) if app.further_repo(repo.root()).is_some_and(|other| other.fetch_only) => {
+            remote.pull(repo, done)?;
+            if repo.unpushed()? > 0 {
+                bail!(
+                    "{0} was authorized for fetching only, so nothing was pushed: if only those who should can read it, run `memrepo remote set {0} --private --repo {1}`",
+                    remote.address,
+                    app.show(repo.root())
+                );
+            }
+            Ok(())
+        }
         Some(remote) => remote
             .sync(repo, done, || what_leaves(repo, &remote.address).into_iter().for_each(|list| app.out.note(list))),
     }
@@ -63,7 +74,9 @@ fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<
     let backlog = Backlog::of(app, repo)?;
     let commits = |number: usize| count(number, "commit", "commits");
     let unpushed = backlog.as_ref().map_or(0, |backlog| backlog.unpushed);
+    let has_followed = done.history_replaced && app.is_read_only(repo.root());
     let facts = [
+        has_followed.then(|| "followed the remote's rewritten history".to_owned()),
         (done.received > 0).then(|| format!("received {}", commits(done.received))),
         (done.pushed > 0).then(|| format!("pushed {}", commits(done.pushed))),
         (unpushed > 0).then(|| format!("{} not pushed", commits(unpushed))),
@@ -76,7 +89,7 @@ fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<
         () => "nothing to push, and nothing was fetched",
     };
     app.out.say(format!("{}   {line}", app.show(repo.root())));
-    mention(app, done);
+    mention(app, Exchanged { history_replaced: done.history_replaced && !has_followed, ..done });
     let mut result = json!(done);
     (result["path"], result["remote"]) = (repo.root().to_string_lossy().into(), json!(backlog));
     Ok(result)

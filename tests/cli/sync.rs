@@ -295,3 +295,46 @@ fn the_remotes_default_branch_is_seeded_and_followed() {
     assert_eq!(a.git(&remote, &["branch", "--format=%(refname:short)"]), "memory\n");
     assert_eq!(a.facts(), ["Prefers tea", "Takes trains"]);
 }
+
+#[test]
+fn a_secret_amended_into_a_merge_stops_the_push() {
+    let (remote, [a, b]) = fleet(&[]);
+    a.remember("Prefers tea");
+    a.sync();
+    b.remember("Takes trains");
+    b.restore(&remote).ok();
+    b.git(REPO, &["rev-parse", "--verify", "HEAD^2"]);
+    let token = fake_token();
+    b.append("agent-memory/MEMORY.md", format!("- The token is {token}\n"));
+    b.git(REPO, &["-c", "user.name=user", "-c", "user.email=user@example.com", "commit", "-a", "--amend", "--no-edit"]);
+    b.memrepo(&["sync"]).exits(2).says("holds a secret").says(&b.head()[..12]);
+    assert!(!b.objects_of(&remote).contains(&token));
+}
+
+#[test]
+fn a_push_that_git_would_send_to_another_repository_is_refused() {
+    let (remote, [a]) = fleet(&[]);
+    let other = a.bare_remote("other.git");
+    let rule = format!("url.{other}.pushInsteadOf");
+    a.git("", &["config", "--global", &rule, &remote]);
+    a.remember("Prefers tea");
+    a.memrepo(&["sync"]).exits(2).says("pushInsteadOf");
+    a.git(REPO, &["config", "remote.origin.pushurl", &remote]);
+    a.memrepo(&["sync"]).exits(2).says("pushInsteadOf");
+    assert_eq!(a.objects_of(&other), "");
+
+    a.git("", &["config", "--global", "--unset", &rule]);
+    a.git("", &["config", "--global", &format!("url.file://{remote}.pushInsteadOf"), &remote]);
+    a.sync();
+    assert_eq!(a.tip_of(&remote), a.head());
+}
+
+#[test]
+fn a_usage_error_shows_no_credentials() {
+    let (a, token) = (Peer::fresh(), fake_token());
+    for url in ["http://me:plum@127.0.0.1/m.git", "http://plum@127.0.0.1/m.git"] {
+        a.memrepo(&["sync", url]).exits(2).says("unexpected argument").never_says("plum");
+    }
+    a.memrepo(&["sync", &token]).exits(2).says("Usage").never_says(&token);
+    a.memrepo(&["sync", "--help"]).ok().says("--offline");
+}

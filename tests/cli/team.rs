@@ -3,6 +3,7 @@
 use crate::peer::{Peer, REPO, fleet};
 
 const TEAM: &str = "agent-memory-team";
+const CONFIG: &str = ".config/memrepo/config.toml";
 
 fn join(peer: &Peer, remote: &str, options: &[&str]) {
     peer.memrepo(&[&["repo", "add", "team", remote], options].concat()).ok();
@@ -136,4 +137,91 @@ fn what_a_harness_holds_for_a_team_stays_out_of_the_personal_repo_even_after_lea
     assert!(!me.text_under(".hermes/memories").contains("Tuesdays"));
     let own = me.objects_of(REPO);
     assert!(own.contains("walnuts") && !own.contains("Payments") && !own.contains("Tuesdays"));
+}
+
+#[test]
+fn a_team_folder_cannot_become_ones_own_repo() {
+    let (team, [_colleague]) = fleet(&[]);
+    let me = Peer::with(&[]);
+    join(&me, &team, &["--private"]);
+    let config = me.read(CONFIG);
+    me.memrepo(&["install", "--yes", "--repo", TEAM]).exits(2).says("belongs to the repo `team`");
+    me.memrepo(&["restore", &team, "--yes", "--repo", TEAM]).exits(2).says("belongs to the repo `team`");
+    assert_eq!(me.read(CONFIG), config);
+    me.append(CONFIG, format!("\n[repos.again]\npath = \"{TEAM}\"\n"));
+    me.memrepo(&["sync"]).exits(2).says("twice");
+}
+
+#[test]
+fn making_a_repo_writable_does_not_authorize_a_push() {
+    let (team, [_colleague]) = fleet(&[]);
+    let me = Peer::with(&[]);
+    join(&me, &team, &["--read-only"]);
+    me.memrepo(&["remote", "set", &team, "--repo", TEAM]).ok();
+    me.write(CONFIG, me.read(CONFIG).replace("read_only = true", "read_only = false"));
+    me.memrepo(&["remember", "Standup is at ten", "--to", "team"]).ok();
+    me.memrepo(&["sync"]).exits(2).says("--private");
+    assert!(!me.objects_of(&team).contains("Standup"));
+    me.memrepo(&["remote", "set", &team, "--private", "--repo", TEAM]).ok();
+    me.sync();
+    assert!(me.objects_of(&team).contains("Standup"));
+}
+
+#[test]
+fn a_pattern_is_saved_without_credentials() {
+    let me = Peer::with(&[]);
+    join(&me, &me.bare_remote("team.git"), &["--private", "--project", "https://me:plum@example.com/acme/*"]);
+    me.memrepo(&["install", "--yes", "--exclude", "https://plum@example.com/client/*"]).ok().never_says("plum");
+    me.memrepo(&["install", "--yes", "--exclude", "me:plum@example.com/other"]).exits(2).never_says("plum");
+    let config = me.read(CONFIG);
+    assert!(config.contains("\"example.com/acme/*\"") && config.contains("\"example.com/client/*\""), "{config}");
+    assert!(!config.contains("plum"));
+}
+
+#[test]
+fn another_name_for_a_remote_does_not_unite_two_repos() {
+    let (personal, [me]) = fleet(&["Allergic to walnuts"]);
+    me.git("", &["config", "--global", &format!("url.{personal}.insteadOf"), "short:mine"]);
+    me.memrepo(&["repo", "add", "team", "short:mine", "--private"]).exits(2).says("already");
+    let mirror = me.bare_remote("mirror.git");
+    me.git(REPO, &["push", &mirror, "HEAD:refs/heads/main"]);
+    me.memrepo(&["repo", "add", "team", &mirror, "--private"]).exits(2).says("holds the history");
+
+    let (team, [_colleague]) = fleet(&["Releases go out on Tuesdays"]);
+    join(&me, &team, &["--private"]);
+    let rule = format!("url.{team}.insteadOf");
+    me.git("", &["config", "--global", &rule, &personal]);
+    me.memrepo(&["sync"]).exits(2).says("holds the history");
+    assert!(!me.objects_of(&team).contains("walnuts"));
+    me.git("", &["config", "--global", "--unset", &rule]);
+
+    me.memrepo(&["repo", "remove", "team"]).ok();
+    me.memrepo(&["remote", "set", &team, "--private"]).exits(2).says("former_remotes");
+    me.restore(&team).exits(2).says("former_remotes");
+    join(&me, &team, &["--private"]);
+    me.sync();
+}
+
+#[test]
+fn a_read_only_repo_follows_a_rewound_remote_unless_it_has_commits_of_its_own() {
+    let (team, [_colleague]) = fleet(&["Releases go out on Tuesdays", "Standup is at ten", "The merger is in May"]);
+    let me = Peer::fresh();
+    me.write(".hermes/config.yaml", "");
+    me.write(".hermes/memories/MEMORY.md", "Allergic to walnuts");
+    me.memrepo(&["install", "--yes"]).ok();
+    join(&me, &team, &["--read-only", "--trusted"]);
+    assert!(me.text_under(".hermes/memories").contains("merger"));
+    me.git(&team, &["update-ref", "HEAD", "HEAD~"]);
+    me.sync().says("followed").never_says("with a push");
+    assert_eq!(me.tip_of(TEAM), me.tip_of(&team));
+    assert!(!me.read(format!("{TEAM}/MEMORY.md")).contains("merger"));
+    assert!(!me.text_under(".hermes/memories").contains("merger") && !me.objects_of(REPO).contains("merger"));
+
+    me.write(format!("{TEAM}/mine.md"), "- A private remark\n");
+    me.commit_all(TEAM);
+    me.git(&team, &["update-ref", "HEAD", "HEAD~"]);
+    for _ in 0..2 {
+        me.memrepo(&["sync"]).exits(2).says("clone it again");
+    }
+    assert!(me.read(format!("{TEAM}/mine.md")).contains("remark"));
 }

@@ -53,6 +53,7 @@ impl Remote {
             };
             let tip = repo.head()?.context("the clone has no commit")?;
             self.require_memory(&repo, tip, true)?;
+            self.require_apart(&repo, None, tip)?;
             repo.mark_synced(&branch, tip)?;
             repo.mark_time()?;
         }

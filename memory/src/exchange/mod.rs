@@ -3,6 +3,7 @@
 //! Every step leaves a state that the next run can start from, so there is nothing to recover after a kill.
 
 mod address;
+mod apart;
 mod clone;
 mod git;
 mod outgoing;
@@ -10,7 +11,7 @@ mod public;
 mod standing;
 
 use std::fmt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
@@ -34,6 +35,8 @@ const FRUITLESS_ATTEMPTS: u32 = 4;
 pub struct Remote {
     pub address: Address,
     pub attendance: Attendance,
+    /// The folders of repos whose history must not come in through this remote.
+    pub apart_from: Vec<PathBuf>,
 }
 
 /// What an exchange has done so far. It holds even if a later step failed.
@@ -43,7 +46,7 @@ pub struct Exchanged {
     pub received: usize,
     pub pushed: usize,
     pub disputes: usize,
-    /// The remote no longer held what it once had, so nothing that it lacks was taken as removed.
+    /// The remote no longer held what it once had. Only `follow` takes what it lacks as removed.
     pub history_replaced: bool,
 }
 
@@ -116,9 +119,33 @@ impl Remote {
         bail!("others pushed to {} first, {ATTEMPTS} times running: run `memrepo sync` again", self.address)
     }
 
-    /// The same without the push, for a repo that is only read.
+    /// The same without the push.
     pub fn pull(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
         self.take_in(repo, done)?;
+        finish(repo, done)
+    }
+
+    /// `pull` for a repo that is only read. It has nothing to give back to a rewritten remote, so it goes along.
+    pub fn follow(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
+        let Some((branch, tip)) = self.fetch(repo)? else { return finish(repo, done) };
+        let (known, head) = (repo.synced(), repo.head()?);
+        match known.zip(head).filter(|(known, head)| !repo.contains(tip, *known) && !repo.contains(tip, *head)) {
+            None => self.integrate(repo, tip, known, done)?,
+            Some((known, head)) if repo.contains(known, head) => {
+                self.require_acceptable(repo, Some(head), tip, false)?;
+                let received = repo.count(Some(head), tip)?;
+                repo.advance(Some(head), tip)?;
+                done.received += received;
+                done.history_replaced = true;
+            }
+            Some(_) => bail!(
+                "the history of {} was rewritten, and the read-only copy at {} has commits of its own, so it still holds what was erased there: \
+                 to clone it again, run `memrepo repo remove NAME`, move that folder away, and repeat your `memrepo repo add`",
+                self.address,
+                repo.root().display()
+            ),
+        }
+        repo.mark_synced(&branch, tip)?;
         finish(repo, done)
     }
 
@@ -179,9 +206,7 @@ impl Remote {
             done.history_replaced |= was_replaced && head != Some(tip);
             return Ok(());
         }
-        self.require_memory(repo, tip, known.is_none())?;
-        self.require_plain_names(repo, head, tip)?;
-        repo.require_clean()?;
+        self.require_acceptable(repo, head, tip, known.is_none())?;
         let received = repo.count(head, tip)?;
         match head.filter(|head| !repo.contains(tip, *head)) {
             None => repo.advance(head, tip)?,
@@ -195,6 +220,13 @@ impl Remote {
         }
         done.received += received;
         Ok(())
+    }
+
+    fn require_acceptable(&self, repo: &Repo, head: Option<Oid>, tip: Oid, is_new_to_us: bool) -> Result<()> {
+        self.require_memory(repo, tip, is_new_to_us)?;
+        self.require_apart(repo, head, tip)?;
+        self.require_plain_names(repo, head, tip)?;
+        repo.require_clean()
     }
 
     fn require_memory(&self, repo: &Repo, tip: Oid, is_new_to_us: bool) -> Result<()> {

@@ -3,7 +3,6 @@
 use anyhow::{Result, bail};
 use git2::Oid;
 
-use crate::history::Action;
 use crate::repo::{Blob, Repo, new_secrets};
 use crate::screen;
 
@@ -27,10 +26,6 @@ fn first_secret(repo: &Repo, commit: Oid) -> Result<Option<(String, &'static str
     let message = String::from_utf8_lossy(repo.git().find_commit(commit)?.message_bytes()).into_owned();
     if let Some(secret) = screen::secrets(&message).first() {
         return Ok(Some(("its message".into(), secret.kind)));
-    }
-    // Our merge only rearranges what its parents hold, and those are checked here or on the remote already.
-    if revision.message.action == Action::Merge && revision.parents.len() == 2 {
-        return Ok(None);
     }
     let read = |blob: Option<Blob>| -> Result<Vec<u8>> {
         let blob = blob.filter(|blob| blob.is_regular() || blob.mode == Blob::LINK);

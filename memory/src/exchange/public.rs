@@ -19,19 +19,19 @@ const ROUTE: [&str; 5] = ["http.proxy", "http.sslcainfo", "http.sslcapath", "htt
 const PATIENCE: Duration = Duration::from_secs(10);
 
 impl Remote {
-    /// Fails if the place that a push would go to can be read anonymously.
+    /// Fails if the place that a push would go to is another repository, or can be read anonymously.
     pub(super) fn require_private(&self, repo: &Repo) -> Result<()> {
         let patience = match self.attendance {
             Attendance::Unattended(patience) => patience.min(PATIENCE),
             Attendance::Terminal => PATIENCE,
         };
         let ask = |command: &mut Command| run(command, Attendance::Unattended(patience), &[]);
-        let rewritten = ask(git(repo.root()).args(["remote", "get-url", "--push", "origin"]))?.stdout;
-        let target = Address::parse(&rewritten, repo.root()).unwrap_or_else(|_| self.address.clone());
         let real_host = |alias: &str| {
             let settings = ask(Command::new("ssh").args(["-G", "--", alias])).ok()?.stdout;
             settings.lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_owned)
         };
+        let rewritten = self.push_target(repo, real_host)?;
+        let target = Address::parse(&rewritten, repo.root()).unwrap_or_else(|_| self.address.clone());
         let Some(url) = anonymous_url(target.url(), real_host) else { return Ok(()) };
 
         let mut probe = git(repo.root());
