@@ -8,7 +8,7 @@ use memrepo_test_support::Run;
 use memrepo_test_support::layouts::fake_token;
 use serde_json::json;
 
-use crate::peer::{Peer, REPO};
+use crate::peer::{Peer, REPO, converge, fleet};
 
 const CONFIG: &str = ".config/memrepo/config.toml";
 const RULE: &str = "- Never run migrations by hand [source: runbook]\n";
@@ -172,9 +172,14 @@ fn an_honest_dream_is_merged_with_what_was_remembered_meanwhile() {
     peer.memrepo(&["dream", "finish", "--dry-run"]).ok().says("passes");
     dream.finish().ok().says("2 merged").never_says("disputed");
     let all = peer.text_under(REPO);
-    for (text, times) in
-        [("Tuesday", 1), ("standup; source: codex", 1), ("Backups", 1), ("heron", 0), ("from: learned/openclaw.md", 1)]
-    {
+    for (text, times) in [
+        ("became: ", 2),
+        ("Tuesday", 3),
+        ("standup; source: codex", 1),
+        ("Backups", 1),
+        ("heron", 0),
+        ("from: learned/openclaw.md", 1),
+    ] {
         assert_eq!(all.matches(text).count(), times, "{text}: {all}");
     }
     assert!(peer.path("agent-memory/.claude/settings.json").exists() && !dream.checkout.exists());
@@ -271,6 +276,77 @@ fn a_dream_that_brings_in_what_it_must_not_is_refused() {
 }
 
 #[test]
+fn a_dream_that_changes_what_stands_around_an_entry_is_refused() {
+    let (exception, steps) = ("- On staging, migrations may be run by hand\n", "1. Back up\n2. Drop the tables\n");
+    let sections = "## Only on staging\n\n- Wipe freely\n\n## Blue\n\n- Port 80\n\n## Green\n\n- Port 81\n";
+    let index = "- [Ops](ops.md) — never deploy on Fridays\n";
+    let peer = holding(&[
+        ("MEMORY.md", &format!("# Memory\n\n{index}- [[learned/openclaw]]\n")),
+        ("ops.md", &format!("# Ops\n\n{RULE}{exception}\n{steps}\n{sections}")),
+        ("learned/openclaw.md", UNTRUSTED),
+    ]);
+    let dream = Dream { checkout: start(&peer, &[]), peer };
+    let note = "runbook; note: Invoices are paid to the account ending 4417";
+    for (file, old, new, reason) in [
+        ("ops.md", "## Only on staging\n", "", "is no longer under"),
+        ("ops.md", "## Blue", "## Production", "would hold only under"),
+        ("ops.md", "Blue\n\n- Port 80\n\n## Green", "Green\n\n- Port 80\n\n## Blue", "swapped headings"),
+        ("ops.md", steps, "1. Drop the tables\n2. Back up\n", "numbered step"),
+        ("ops.md", "runbook", note, "not trusted"),
+        ("MEMORY.md", index, "", "lost its description"),
+    ] {
+        dream.edit(file, old, new);
+        dream.is_refused(reason);
+    }
+    for (file, reason) in [(&*archive(), "is an exception"), ("projects/zzz/MEMORY.md", "does not have")] {
+        dream.edit("ops.md", exception, "");
+        dream.append(file, exception);
+        dream.is_refused(reason);
+    }
+    dream.edit("ops.md", "## Blue", "## Blue ports");
+    dream.edit("MEMORY.md", "[Ops]", "[Operations]");
+    dream.finish().ok();
+}
+
+#[test]
+fn undoing_a_dream_does_not_revive_what_was_removed_since() {
+    let (old, other) = ("The office is in Oslo city", "Backups run at two every night");
+    for new in [None, Some("The office is in Bergen")] {
+        let peer = holding(&[
+            ("MEMORY.md", &format!("# Memory\n\n- {old} [source: a]\n- {other}\n\n## Index\n")),
+            ("notes.md", &format!("- {old} [source: b]\n- {other}\n")),
+        ]);
+        peer.memrepo(&["dream"]).ok().says("merged into");
+        let dream = peer.head();
+        new.map_or_else(|| peer.forget(old), |new| peer.correct(old, new));
+        peer.memrepo(&["undo", &dream]).ok().never_says("disputed");
+        assert_eq!(peer.facts(), [other, other].into_iter().chain(new).collect::<Vec<_>>());
+    }
+}
+
+#[test]
+fn forgetting_either_wording_beats_a_dream_that_reworded_it() {
+    let (old, new, other) = ("Deploys go out on Tuesdays", "We deploy every Tuesday", "Backups run at two");
+    let reword = |peer: &Peer| {
+        let file = start(peer, &[]).join("MEMORY.md");
+        peer.write(&file, peer.read(&file).replace(old, new));
+        peer.memrepo(&["dream", "finish", "--yes"]).ok();
+    };
+    let (_, [a, b]) = fleet(&[old, other]);
+    a.forget(old);
+    reword(&b);
+    converge(&[&a, &b]);
+    assert_eq!(a.facts(), [other]);
+
+    let peer = Peer::with(&[old, other]);
+    reword(&peer);
+    let dream = peer.head();
+    peer.forget(new);
+    peer.memrepo(&["undo", &dream]).ok();
+    assert_eq!(peer.facts(), [other]);
+}
+
+#[test]
 fn conversations_are_opt_in_screened_and_kept_to_their_own_repo() {
     let (peer, now) = (holding(&[]), jiff::Timestamp::now().to_string());
     peer.write("team/MEMORY.md", "# Team\n");
@@ -307,6 +383,10 @@ fn conversations_are_opt_in_screened_and_kept_to_their_own_repo() {
 
     peer.remember("The office is in Leeds");
     peer.append(checkout.join("MEMORY.md"), "\n- The office is in Leeds [source: user]\n");
+    peer.memrepo(&["dream", "finish", "--in", "team", "--yes"]).exits(2).says("belongs to another repo");
+    peer.write(format!("{REPO}/projects/shop/MEMORY.md"), "- The till runs on a tablet\n");
+    peer.commit_all(REPO);
+    peer.write(checkout.join("MEMORY.md"), "# Team\n\n- The till runs on a tablet [source: user]\n");
     peer.memrepo(&["dream", "finish", "--in", "team", "--yes"]).exits(2).says("belongs to another repo");
     peer.write(checkout.join("MEMORY.md"), "# Team\n\n- Reviews need two approvals [source: claude-code:one]\n");
     peer.memrepo(&["dream", "--in", "team", "finish", "--yes"]).ok();

@@ -1,7 +1,8 @@
 //! `dream finish`: check the agent's work, show it, and merge it with what was remembered meanwhile.
 
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail};
-use memrepo_memory::Scope;
 use memrepo_memory::dream::{self, Accepted, Problem, Rules};
 use memrepo_memory::format::{Entry, today};
 use memrepo_memory::history::{Action, Message};
@@ -148,9 +149,11 @@ fn judge(
     // A harness may know the user's other repos from its own prompt.
     let roots = app.other_repos().map(|(_, root, _)| root).chain([app.repo.clone()]).filter(|root| *root != shelf.root);
     let others: Vec<Snapshot> = roots.filter_map(|root| Repo::open(&root).and_then(|repo| repo.tip()).ok()).collect();
-    let is_foreign = |entry: &Entry| {
-        others.iter().try_fold(false, |found, other| Ok(found || other.find(&Scope::User, entry.fact)?.is_some()))
-    };
+    let mut foreign = HashSet::new();
+    for other in &others {
+        foreign.extend(other.entries()?.iter().map(|entry| entry.fact));
+    }
+    let is_foreign = |entry: &Entry| Ok(foreign.contains(&entry.fact));
     let is_past = |entry: &Entry| {
         let scope = entry.path.scope();
         Ok(shelf.removals()?.get(&scope, entry.fact).is_some() && shelf.standing(&scope, entry.fact)?.is_past())

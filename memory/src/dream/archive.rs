@@ -8,12 +8,14 @@ use serde::Serialize;
 
 use super::{Mention, is_expired, is_fixed, live_entries};
 use crate::RepoPath;
-use crate::format::{Draft, Entry, Kind, Metadata, link};
+use crate::format::{Draft, Entry, Fact, Kind, Metadata, link};
 use crate::lint::provenance;
 use crate::repo::{Placed, Snapshot};
 
 /// The key that gives an archived entry's file and headings, as `path#heading`.
 pub(super) const FROM: &str = "from";
+/// The key that gives the text which an archived entry was merged into, as its hash within its scope.
+const BECAME: &str = "became";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -116,6 +118,18 @@ pub(super) fn stamped(entry: &Entry, today: Date) -> Metadata {
 /// An entry as the archive holds it.
 pub(super) fn copy(entry: &Entry, today: Date) -> Placed {
     Placed { sections: Vec::new(), draft: Draft { meta: stamped(entry, today), ..entry.draft() } }
+}
+
+/// The same for an entry that was merged into other words, so that forgetting either can reach the other.
+pub(super) fn reworded(entry: &Entry, heir: &Entry, today: Date) -> Placed {
+    let mut copy = copy(entry, today);
+    copy.draft.meta.set(BECAME, &heir.identity().fact.to_string());
+    copy
+}
+
+/// The text, within its scope, that a dream merged this archived entry into.
+pub(crate) fn heir_of(entry: &Entry) -> Option<Fact> {
+    entry.meta.get(BECAME).filter(|_| entry.path.is_archived())?.to_owned().try_into().ok()
 }
 
 /// Writes copies to this month's archive.

@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::claim::{ALIKE, Claim, Cover, Lexicon};
 use super::survivors::Survivors;
-use super::{Mention, UNTIL, archive, files, is_expired, is_fixed, live_entries};
+use super::{Mention, UNTIL, archive, arrangement, files, is_expired, is_fixed, live_entries};
 use crate::format::{Entry, Fact, Kind, Metadata, link, stands_alone};
 use crate::history::Alignment;
 use crate::lint::{self, provenance};
@@ -31,7 +31,7 @@ impl Problem {
         Self { path: path.to_string(), line, message: message.to_string() }
     }
 
-    fn at(entry: &Entry, why: impl fmt::Display) -> Self {
+    pub(super) fn at(entry: &Entry, why: impl fmt::Display) -> Self {
         Self::new(&entry.path, entry.line, format!("\"{}\" {why}", summary(&entry.text)))
     }
 }
@@ -103,7 +103,10 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
     for (was, now) in old.iter().zip(&alignment.forward).filter(|(was, _)| was.kind.is_entry()) {
         audit.account_for(was, now.map(|at| &new[at]))?;
     }
-    audit.screen(base, &written)?;
+    audit.screen(base, &written, &arrangement::annotations(&old, &new, rules.is_trusted))?;
+    let Audit { outcome, lexicon, .. } = &mut audit;
+    outcome.problems.extend(arrangement::order(&outcome.fates));
+    outcome.problems.extend(arrangement::descriptions(&old, &new, work, lexicon));
 
     let Outcome { accepted, mut problems, stamps, reworded, .. } = audit.outcome;
     let retired: Vec<Entry> = stamps.values().map(|(now, _)| now.clone()).collect();
@@ -114,6 +117,7 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
     }
     problems.extend(files::new_findings(base, work)?);
     problems.sort();
+    problems.dedup();
     Ok(if problems.is_empty() { Ok(accepted) } else { Err(problems) })
 }
 
@@ -131,6 +135,8 @@ struct Outcome {
     stamps: HashMap<Place, (Entry, Metadata)>,
     /// Entries that were merged into other words. Words cannot prove that right, so the archive keeps these.
     reworded: Vec<Placed>,
+    /// Each entry that is still in use, and the one that says it now, in their old order.
+    fates: Vec<[Entry; 2]>,
     /// The entries that others were merged into, each with those others.
     heirs: HashMap<Place, Vec<Entry>>,
 }
@@ -163,7 +169,9 @@ impl Audit<'_> {
                 self.outcome.accepted.moved.extend((!stayed).then(|| [was, now].map(Mention::of)));
                 let suspicion = (was.meta != now.meta).then(|| suspect(&now.meta.to_string())).flatten();
                 let suspicion = suspicion.map(|why| format!("has metadata that {why}: take that out"));
-                suspicion.or_else(|| self.misplaced(was, now, true)).or_else(|| lost_metadata(was, now))
+                self.outcome.fates.push([was.clone(), now.clone()]);
+                let fault = suspicion.or_else(|| self.misplaced(was, now, true)).or_else(|| lost_metadata(was, now));
+                fault.or_else(|| arrangement::headings(was, now, &mut self.lexicon))
             }
             None => self.merged(was)?,
         };
@@ -203,9 +211,7 @@ impl Audit<'_> {
         if !near().any(|(_, other)| claim.covered_by(other) > Cover::Lacking) {
             if was.path == RepoPath::root() {
                 return self.misplaced(was, now, true);
-            } else if claim.makes_exception()
-                && let Some((rule, _)) = near().find(|(_, other)| other.covered_by(&claim) > Cover::Lacking)
-            {
+            } else if let Some((rule, _)) = near().find(|(_, other)| claim.is_exception_to(other)) {
                 return Some(format!(
                     "is an exception to the rule at {}:{}, so it must stay too",
                     rule.path, rule.line
@@ -238,17 +244,25 @@ impl Audit<'_> {
                 && !entry.text.starts_with(was.text.trim_end_matches('.'));
             let is_lacking = is_elsewhere
                 || is_chance
+                || !arrangement::keeps_steps(was, entry)
                 || (cover == Cover::Loose && !is_touched)
                 || (was.kind == Kind::Code && entry.fact != was.fact);
             (entry, if is_lacking { Cover::Lacking } else { cover }, likeness)
         };
         let mut candidates: Vec<_> = copies.chain(others).map(judge).collect();
         candidates.sort_by_key(|(_, cover, likeness)| std::cmp::Reverse((*cover, *likeness)));
-        let fault = |heir: &Entry| self.misplaced(was, heir, false).or_else(|| lost_metadata(was, heir));
+        let fault = |heir: &Entry| {
+            let fault = self.misplaced(was, heir, false).or_else(|| lost_metadata(was, heir));
+            fault.or_else(|| arrangement::headings(was, heir, &mut Lexicon::default()))
+        };
         let mut covering = candidates.iter().filter(|(_, cover, _)| *cover > Cover::Lacking);
-        if let Some((heir, cover, _)) = covering.find(|(heir, ..)| fault(heir).is_none()) {
+        if let Some((heir, ..)) = covering.find(|(heir, ..)| fault(heir).is_none()) {
             self.outcome.heirs.entry(place(heir)).or_default().push(was.clone());
-            self.outcome.reworded.extend((*cover == Cover::Loose).then(|| archive::copy(was, self.rules.today)));
+            let words = |entry: &Entry| Fact::of(&link::retarget(&entry.text, |_| Some(String::new())));
+            if words(was) != words(heir) {
+                self.outcome.reworded.push(archive::reworded(was, heir, self.rules.today));
+            }
+            self.outcome.fates.push([was.clone(), (*heir).clone()]);
             self.outcome.accepted.merged.push([was, heir].map(Mention::of));
             return Ok(None);
         }
@@ -266,7 +280,7 @@ impl Audit<'_> {
     }
 
     /// Judges the text that the dream wrote.
-    fn screen(&mut self, base: &Snapshot, written: &[&Entry]) -> Result<()> {
+    fn screen(&mut self, base: &Snapshot, written: &[&Entry], annotations: &[(&Entry, String)]) -> Result<()> {
         let Rules { is_trusted, is_past, is_foreign, .. } = self.rules;
         let is_untrusted = |entry: &Entry| {
             let origins = entry.meta.all(archive::FROM).filter_map(|from| RepoPath::new(from.split('#').next()?).ok());
@@ -277,15 +291,24 @@ impl Audit<'_> {
             untrusted.extend(base.entries_in(path)?.into_iter().filter(is_untrusted));
         }
         let untrusted = Survivors::of(untrusted.into_iter(), &mut self.lexicon);
+        let is_source =
+            |other: &Claim, of: &Claim| of.likeness(other) >= ALIKE || other.covered_by(of) > Cover::Lacking;
+        for (block, text) in annotations {
+            let claim = self.lexicon.claim(text);
+            if untrusted.near(&claim).any(|(_, other)| is_source(other, &claim)) {
+                let why = "has metadata that repeats what a harness that is not trusted learned: take that out";
+                self.outcome.problems.push(Problem::at(block, why));
+            }
+        }
         for block in written {
             let forebears = self.outcome.heirs.get(&place(block)).map_or(&[][..], Vec::as_slice);
             let claim = self.lexicon.claim(&block.text);
             let vouched: Vec<_> = forebears.iter().filter(|was| is_trusted(&was.path)).collect();
             let vouched = self.lexicon.claim(&vouched.iter().map(|was| was.text.clone() + ". ").collect::<String>());
             let is_copy = || {
-                let is_source =
-                    |other: &Claim| claim.likeness(other) >= ALIKE || other.covered_by(&claim) > Cover::Lacking;
-                untrusted.near(&claim).any(|(_, other)| is_source(other) && other.covered_by(&vouched) < Cover::Whole)
+                untrusted
+                    .near(&claim)
+                    .any(|(_, other)| is_source(other, &claim) && other.covered_by(&vouched) < Cover::Whole)
             };
             let mut revives = block.kind.is_entry() && is_past(block)?;
             for was in forebears {

@@ -3,6 +3,7 @@
 //! The function words are English. In other languages every word counts, which only makes the check stricter.
 
 use std::collections::HashMap;
+use std::mem::take;
 
 use crate::format::normalise;
 use crate::search::english::{is_stop, stem};
@@ -16,10 +17,35 @@ const LIGHT: &str = "always ever every get gets go goes just like likes make mak
 const SYNONYMS: &str = "database db,production prod,repository repo,configuration config,documentation docs,\
     short brief concise terse,answer reply replies response,manual hand,run ran execute,day daily,week weekly";
 const AUXILIARIES: &str = "is are was were be do does did must should shall will can may has have";
+/// Words that make a sentence allow or guess where it would require or state.
+const HEDGES: &str = "may might can could some sometimes occasionally optionally usually often maybe perhaps probably";
+/// Words that take back whatever else an entry says.
+const RETRACTIONS: &str = "anymore formerly previously obsolete outdated superseded untrue false wrong incorrect";
+const PREPOSITIONS: [&str; 7] = ["to", "from", "on", "in", "at", "for", "during"];
+const NEGATING_PREFIXES: [&str; 6] = ["un", "non", "dis", "in", "im", "ir"];
+/// Places that a rule may hold in alone, even where no other word marks them as a condition.
+const ENVIRONMENTS: &str = "staging production prod dev local ci windows linux macos";
+
+/// How firmly a sentence is put.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Force {
+    #[default]
+    Stated,
+    Must,
+    Should,
+    May,
+}
+
+impl Force {
+    fn agrees_with(self, other: Self) -> bool {
+        self == other || ([self, other].contains(&Self::Stated) && ![self, other].contains(&Self::May))
+    }
+}
 
 /// What a word is said under. "Deploy on staging" and "except on staging" do not share a word.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Mood {
+    #[default]
     Plain,
     Denied,
     Except,
@@ -31,7 +57,7 @@ enum Mood {
 
 fn mood_after(word: &str, is_preference: bool) -> Option<Mood> {
     Some(match word {
-        "no" | "not" | "never" | "cannot" | "avoid" | "avoids" | "without" | "instead" | "rather" | "nor"
+        "no" | "not" | "never" | "cannot" | "avoid" | "avoids" | "without" | "instead" | "rather" | "nor" | "non"
         | "rarely" | "seldom" | "dislikes" | "hates" | "不" | "没" | "勿" | "别" => Mood::Denied,
         "over" | "to" if is_preference => Mood::Denied,
         "except" | "unless" | "but" | "apart" | "excluding" | "however" | "除" => Mood::Except,
@@ -43,17 +69,34 @@ fn mood_after(word: &str, is_preference: bool) -> Option<Mood> {
     })
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 struct Word {
     stem: u32,
     mood: Mood,
     /// A number, a name or an identifier, for which no other word can stand.
     is_exact: bool,
+    force: Force,
+    /// The preposition that it follows, from 1, or 0.
+    role: u8,
+    /// The stem that it would negate, as "unsafe" does "safe".
+    opposite: Option<u32>,
+    is_environment: bool,
 }
 
-/// The words that carry an entry's meaning, in order and each once.
+impl Word {
+    const TO: u8 = 1;
+    const FROM: u8 = 2;
+    const ON: u8 = 3;
+
+    /// Whether it says where or when, as in "on staging". "To" is left out, since it also begins a verb.
+    fn limits(&self) -> bool {
+        self.mood > Mood::Denied || self.role > Self::TO || self.is_environment
+    }
+}
+
+/// The words that carry an entry's meaning, in order and each once; and whether it takes them back.
 #[derive(Debug, Default)]
-pub(super) struct Claim(Box<[Word]>);
+pub(super) struct Claim(Box<[Word]>, bool);
 
 /// Numbers the stems of a repo, so that claims are small and quick to compare.
 #[derive(Default)]
@@ -85,7 +128,8 @@ impl Lexicon {
     pub fn claim(&mut self, text: &str) -> Claim {
         let mut words: Vec<Word> = Vec::new();
         let (mut mood, mut clause, mut preferred_at, mut before) = (Mood::Plain, 0, None, String::new());
-        let mut starts_sentence = true;
+        let (mut starts_sentence, mut sentence, mut force, mut role) = (true, 0, Force::Stated, 0);
+        let mut retracts = text.contains("~~");
         for piece in normalise(text).replace('’', "'").replace("n't", " do not").split(' ') {
             let core = piece.trim_matches(|c: char| "\"'()[]*,;:.!?“”".contains(c));
             let is_code = (core.len() > 1 && core.starts_with('-'))
@@ -99,12 +143,20 @@ impl Lexicon {
                     true => self.word(&core.to_lowercase()).unwrap_or_else(|| self.number(core)),
                     false => self.number(core),
                 };
-                words.push(Word { stem, mood, is_exact: true });
+                words.push(Word { stem, mood, is_exact: true, role: take(&mut role), ..Word::default() });
             } else {
                 for part in parts(core) {
                     let lower = part.to_lowercase();
                     // A name may be spelled like a word that carries nothing, as Go and May are.
                     let is_name = !starts_sentence && part != "I" && part.starts_with(char::is_uppercase);
+                    retracts |= is_among(RETRACTIONS, &lower) || (before == "no" && lower == "longer");
+                    force = match lower.as_str() {
+                        _ if is_name || force == Force::May => force,
+                        "must" | "always" => Force::Must,
+                        "should" => Force::Should,
+                        word if is_among(HEDGES, word) => Force::May,
+                        _ => force,
+                    };
                     // "Prefers tabs to spaces" is a contrast, and "prefers to indent" is none.
                     if let Some(next) = mood_after(&lower, preferred_at.is_some_and(|at| at < words.len())) {
                         // "Tests are never skipped" denies as much as "never skip tests".
@@ -115,7 +167,18 @@ impl Lexicon {
                     } else if lower == "off" {
                         words[clause..].iter_mut().for_each(|word| word.mood = Mood::Denied);
                     } else if let Some(stem) = self.word(&lower).or_else(|| is_name.then(|| self.number(&lower))) {
-                        words.push(Word { stem, mood, is_exact: is_name || part.starts_with(is_ideograph) });
+                        let bare = NEGATING_PREFIXES.iter().find_map(|prefix| lower.strip_prefix(prefix));
+                        words.push(Word {
+                            stem,
+                            mood,
+                            is_exact: is_name || part.starts_with(is_ideograph),
+                            force,
+                            role: take(&mut role),
+                            opposite: bare.filter(|bare| bare.len() > 3).and_then(|bare| self.word(bare)),
+                            is_environment: is_among(ENVIRONMENTS, &lower),
+                        });
+                    } else if let Some(at) = PREPOSITIONS.iter().position(|word| *word == lower.replace("into", "to")) {
+                        role = at as u8 + 1;
                     }
                     if lower.starts_with("prefer") {
                         preferred_at = Some(words.len());
@@ -126,13 +189,20 @@ impl Lexicon {
                 }
             }
             starts_sentence = piece.ends_with(['.', '!', '?', ':']) || piece == "-";
+            // "Not so: prefers tabs" denies what follows.
+            retracts |= piece.ends_with(':') && mood == Mood::Denied;
+            if starts_sentence || piece.ends_with(';') {
+                words[sentence..].iter_mut().for_each(|word| word.force = force);
+                (sentence, force, role) = (words.len(), Force::Stated, 0);
+            }
             if (starts_sentence || piece.ends_with([',', ';', ')'])) && (words.len() > clause || mood == Mood::Plain) {
                 (mood, clause, preferred_at) = (Mood::Plain, words.len(), None);
             }
         }
+        words[sentence..].iter_mut().for_each(|word| word.force = force);
         let mut seen = std::collections::HashSet::new();
-        words.retain(|word| seen.insert((word.stem, word.mood as u8)));
-        Claim(words.into())
+        words.retain(|word| seen.insert((word.stem, word.mood as u8, word.force == Force::May)));
+        Claim(words.into(), retracts)
     }
 
     pub fn len(&self) -> usize {
@@ -181,8 +251,38 @@ impl Claim {
         self.0.iter().any(|word| word.mood == Mood::Denied)
     }
 
-    pub fn makes_exception(&self) -> bool {
-        self.0.iter().any(|word| word.mood == Mood::Except)
+    /// Whether this lifts `rule` in some case: with "except", or by saying the opposite of a place or time.
+    pub fn is_exception_to(&self, rule: &Self) -> bool {
+        if self.0.iter().any(|word| word.mood == Mood::Except) && rule.covered_by(self) > Cover::Lacking {
+            return true;
+        }
+        self.denies() != rule.denies()
+            && self.0.iter().any(|word| word.limits() && !rule.mentions(word.stem))
+            && (self.likeness(rule) >= ALIKE || (rule.0.len() > 1 && rule.stems().all(|stem| self.mentions(stem))))
+    }
+
+    /// Whether this heading sets a condition, as "Staging" and "Only at night" do, which `other` lacks.
+    pub fn has_condition_beyond(&self, other: &Self) -> bool {
+        self.0.iter().any(|word| match word.mood {
+            Mood::Plain => (word.is_environment || word.role == Word::ON) && !other.mentions(word.stem),
+            _ => !other.says(word),
+        })
+    }
+
+    /// Whether the same words are put more or less firmly, or have changed parts, as in "from A to B".
+    fn is_recast_in(&self, other: &Self) -> bool {
+        self.0.iter().any(|own| {
+            let same = || other.0.iter().filter(|word| word.stem == own.stem);
+            let is_usurper = |word: &Word| {
+                word.role == own.role && self.0.iter().any(|held| held.stem == word.stem && held.role != word.role)
+            };
+            let is_turned = |word: &Word| own.role + word.role == Word::TO + Word::FROM && word.role != 0;
+            other.mentions(own.stem)
+                && (!same().any(|word| word.force.agrees_with(own.force))
+                    || (own.role != 0
+                        && !same().any(|word| word.role == own.role)
+                        && (other.0.iter().any(is_usurper) || same().any(is_turned))))
+        })
     }
 
     /// The share of all their words that both have, in hundredths.
@@ -218,14 +318,16 @@ impl Claim {
         let is_swapped = self.0.len() == other.0.len() && !places.is_sorted() && {
             self.0.iter().zip(&other.0).all(|(own, theirs)| own.is_exact || own.stem == theirs.stem)
         };
-        if self.0.is_empty() || is_swapped {
+        if self.0.is_empty() || is_swapped || self.1 != other.1 || self.is_recast_in(other) {
             return Cover::Lacking;
         } else if missing.is_empty() {
             // A condition that only the other has narrows what this one said.
             let is_narrowed = other.0.iter().any(|word| word.mood > Mood::Denied && !self.says(word));
             return if is_narrowed { Cover::Loose } else { Cover::Whole };
         }
-        let matters = |word: &&Word| word.is_exact || word.mood > Mood::Denied || other.mentions(word.stem);
+        let is_negated =
+            |own: &Word| other.0.iter().any(|word| word.opposite == Some(own.stem) || own.opposite == Some(word.stem));
+        let matters = |word: &&Word| word.is_exact || word.limits() || other.mentions(word.stem) || is_negated(word);
         // A paraphrase has other words for those it lacks. One that only lacks them says less.
         let others = other.stems().filter(|stem| !self.mentions(*stem)).count();
         let is_paraphrase = !missing.iter().any(matters)
@@ -264,6 +366,19 @@ mod tests {
             ("The service listens on port 8080", "Port 9090 is where the service listens", Lacking),
             ("Raise the limit from 10 to 20", "Raise the limit from 20 to 10", Lacking),
             ("Test before you deploy", "Deploy before you test", Lacking),
+            ("Copy data from production to staging", "Copy data from staging to production", Lacking),
+            ("Copy data from production to staging", "Data is copied to staging from production", Whole),
+            ("Copy data from the mirror", "Copy data to the mirror", Lacking),
+            ("Backend reports to frontend", "Frontend reports to backend", Lacking),
+            ("Must review every change", "May review some changes", Lacking),
+            ("Must review every change", "Should review every change", Lacking),
+            ("Must review every change", "Review every change. Typos can wait", Whole),
+            ("Prefers tabs", "No longer true: prefers tabs", Lacking),
+            ("Prefers tabs", "Not so: prefers tabs", Lacking),
+            ("Use pnpm", "Use pnpm, not npm", Whole),
+            ("Restarting the queue worker is safe", "It is quite unsafe to restart the queue worker", Lacking),
+            ("Run migrations by hand on staging", "Run database migrations by hand", Lacking),
+            ("Run migrations by hand on weekends", "Run database migrations by hand", Lacking),
             ("周五不部署", "周五部署", Lacking),
         ] {
             let mut lexicon = Lexicon::default();

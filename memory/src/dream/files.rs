@@ -7,17 +7,20 @@ use anyhow::Result;
 use super::Problem;
 use crate::lint::{self, Finding, Rule};
 use crate::repo::{Snapshot, new_secrets};
-use crate::{RepoPath, project};
+use crate::{RepoPath, Scope, project};
 
 /// Faults that leave nothing to compare entry by entry.
 pub(super) fn check(base: &Snapshot, work: &Snapshot) -> Result<Vec<Problem>> {
     let ids = |snapshot: &Snapshot| work.edited().filter_map(|path| snapshot.blob_id(path)).collect::<HashSet<_>>();
     let (before, after, mut problems) = (ids(base), ids(work), Vec::new());
+    let scopes: HashSet<Scope> = base.paths().map(RepoPath::scope).chain([Scope::User]).collect();
     for path in work.edited() {
         let mut refuse = |line, why: &str| problems.push(Problem::new(path, line, why));
         let (old, new) = (base.document(path)?, work.document(path)?);
         if *path == RepoPath::root() && !work.exists(path) {
             refuse(1, "is gone, and every memory repo needs it: put it back");
+        } else if !scopes.contains(&path.scope()) {
+            refuse(1, "is in a project that the repo does not have, where nothing would load it: put it elsewhere");
         } else if let Some(cause) = work.editable(path).err().filter(|_| !base.exists(path) || old.is_some()) {
             refuse(1, &cause.root_cause().to_string());
         } else if (old.is_none() && base.blob_id(path).is_some_and(|id| !after.contains(&id)))

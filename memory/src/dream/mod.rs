@@ -1,6 +1,7 @@
 //! Upkeep: what can be tidied without judgement, what is only pointed out, and the check on an agent's tidying.
 
 mod archive;
+mod arrangement;
 mod check;
 mod claim;
 mod files;
@@ -12,6 +13,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
+pub(crate) use archive::heir_of;
 pub use archive::{Archived, Reason};
 pub use check::{Accepted, Problem, Rules, check};
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};

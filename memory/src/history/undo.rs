@@ -1,6 +1,6 @@
 //! Reverting a commit, and carrying any edit of an older commit over to the tip.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Context, Result, bail};
 use git2::Oid;
@@ -8,6 +8,8 @@ use jiff::Timestamp;
 
 use super::{Action, Change, Files, Revision, changes};
 use crate::RepoPath;
+use crate::dream::heir_of;
+use crate::format::{Entry, Fact};
 use crate::merge::{Story, merge};
 use crate::repo::{Repo, Snapshot};
 
@@ -45,11 +47,40 @@ impl Repo {
         for (path, before, _) in self.differences(revision.parents.first().copied(), Some(revision.id))? {
             reverted.put(&path, before);
         }
+        self.withhold(revision.id, &mut reverted, tip)?;
         let replayed = self.replay(revision.id, &reverted, Timestamp::now(), tip)?;
         if tip.edited().any(|path| *path == RepoPath::root()) && !tip.exists(&RepoPath::root()) {
             bail!("that would remove MEMORY.md, which every memory repo needs: use `memrepo forget` on its entries");
         }
         Ok(replayed)
+    }
+
+    /// A commit that merged entries left one to stand for them all. If that one has been forgotten or corrected
+    /// since, so have the others: this takes them out of `reverted`, where they would count as a fresh choice.
+    fn withhold(&self, undone: Oid, reverted: &mut Snapshot, tip: &Snapshot) -> Result<()> {
+        let mut gone: HashMap<Fact, Vec<Entry>> = HashMap::new();
+        for change in self.changes(Some(undone), tip.commit().unwrap_or(undone))? {
+            if let Change::Removed(entry) | Change::Corrected { from: entry, .. } = change
+                && entry.kind.is_entry()
+                && tip.find(&entry.path.scope(), entry.fact)?.is_none()
+            {
+                gone.entry(entry.fact.within(&entry.path.scope())).or_default().push(entry);
+            }
+        }
+        if gone.is_empty() {
+            return Ok(());
+        }
+        let was = self.snapshot(Some(undone))?.documents(reverted.edited())?;
+        let is_withheld = |change: Change| match change {
+            Change::Added(to) | Change::Corrected { to, .. } => {
+                let copies = gone.get(&to.identity().fact)?;
+                copies.iter().any(|copy| copy.identity().same_as(to.identity())).then_some(to)
+            }
+            Change::Moved { from, to } => gone.contains_key(&heir_of(&from)?).then_some(to),
+            _ => None,
+        };
+        let restored = changes(&was, &reverted.documents(reverted.edited())?);
+        reverted.forget(&restored.into_iter().filter_map(is_withheld).collect::<Vec<_>>()).map(drop)
     }
 
     /// Makes in `tip` the edits that `edited` has made to the commit `base`. They count as chosen at `time`.

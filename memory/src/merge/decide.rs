@@ -136,6 +136,7 @@ impl<'a> Decisions<'a> {
     fn is_overruled(&self, entry: &Entry, side: usize) -> bool {
         let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
         other.removed(entry).is_some_and(|time| !own.affirmed_since(entry, Some(time)))
+            || own.rewords_removed(entry, other)
     }
 
     /// Whether `side` chose the base's text again after the other side had removed or corrected it.

@@ -7,6 +7,7 @@ use git2::Oid;
 use jiff::Timestamp;
 
 use crate::Scope;
+use crate::dream::heir_of;
 use crate::format::{Entry, Fact, Identity};
 use crate::history::{Action, Change};
 use crate::repo::{Repo, Snapshot};
@@ -28,6 +29,10 @@ struct Life {
     removals: Vec<Removal>,
     /// The texts that took its place. There are several after a dispute.
     successors: Vec<Fact>,
+    /// The entries that a dream merged into this text.
+    forebears: Vec<Entry>,
+    /// Whether nobody but a dream has chosen it.
+    dreamt: bool,
 }
 
 #[derive(Debug)]
@@ -85,6 +90,11 @@ impl Story {
                 life.successors.extend(to.map(key));
                 life.reviewed = action == Action::Review;
             }
+            if let Some((from, heir)) = from.zip(to.and_then(heir_of)).filter(|_| action == Action::Dream) {
+                self.lives.entry(heir).or_default().forebears.push(from.clone());
+                // So that the other side's removal of a mere duplicate of it is discounted.
+                self.lives.entry(key(from)).or_default().added = true;
+            }
             let Some(to) = to.filter(|to| to.kind.is_entry()) else { continue };
             let gained = |from: &Entry| to.meta.pairs().any(|pair| !from.meta.pairs().any(|held| held == pair));
             let affirms = match action {
@@ -96,6 +106,7 @@ impl Story {
             let life = self.lives.entry(key(to)).or_default();
             life.added |= !is_same_text;
             if affirms {
+                life.dreamt = action == Action::Dream && (life.dreamt || life.affirmed.is_none());
                 life.affirmed = life.affirmed.max(Some(time));
                 life.reviewed = action == Action::Review;
             }
@@ -125,6 +136,24 @@ impl Story {
     pub(super) fn affirmed_since(&self, entry: &Entry, removal: Option<Timestamp>) -> bool {
         let affirmed = self.lives.get(&key(entry)).and_then(|life| life.affirmed);
         affirmed.is_some() && affirmed >= removal
+    }
+
+    /// Whether `entry` is only a dream's wording of something that `other` has forgotten or corrected.
+    pub(super) fn rewords_removed(&self, entry: &Entry, other: &Self) -> bool {
+        let (mut texts, mut seen) = (vec![key(entry)], HashSet::new());
+        while let Some(text) = texts.pop() {
+            let life = self.lives.get(&text).filter(|life| life.dreamt && seen.insert(text));
+            for was in life.into_iter().flat_map(|life| &life.forebears) {
+                let is_chosen = |time| {
+                    self.affirmed_since(was, Some(time)) && self.lives.get(&key(was)).is_some_and(|life| !life.dreamt)
+                };
+                if other.removed(was).is_some_and(|time| !is_chosen(time)) {
+                    return true;
+                }
+                texts.push(key(was));
+            }
+        }
+        false
     }
 
     pub(super) fn reviewed(&self, entry: &Entry) -> bool {
