@@ -277,7 +277,7 @@ fn crash_everywhere(is_installed: bool, args: impl Fn(&Machine) -> Vec<String>, 
         assert_eq!([REPO, LETTA].map(|dir| machine.git(dir, &["status", "--porcelain"])), ["", ""], "step {step}");
         assert_eq!(machine.review_items(), [(); 0].map(|()| serde_json::Value::Null), "step {step}");
         let shown = machine.harness_text() + &machine.text_under(".agents") + &machine.text_under(REPO);
-        (has_crashed, shown.replace(machine.home.to_str().unwrap(), "~"))
+        (has_crashed, machine.without_home(&shown))
     };
     let (_, expected) = outcome(0);
     let steps = (1..).map(|step| (step, outcome(step))).take_while(|(_, (has_crashed, _))| *has_crashed);

@@ -26,10 +26,8 @@ fn each_harness_gets_memory_in_its_own_form() {
             given += &format!("==> {folder}/{name}\n{}\n", String::from_utf8_lossy(bytes));
         }
     }
-    // The checksum covers the scratch home's path.
-    let given: String = given.split_inclusive('\n').filter(|line| !line.starts_with("<!-- memrepo:sum ")).collect();
     let today = jiff::ZonedDateTime::now().date().to_string();
-    insta::assert_snapshot!("given", given.replace(machine.home.to_str().unwrap(), "~").replace(&today, "TODAY"));
+    insta::assert_snapshot!("given", machine.without_home(&given).replace(&today, "TODAY"));
 }
 
 #[test]

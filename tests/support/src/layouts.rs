@@ -104,6 +104,12 @@ impl Machine {
         FOLDERS.map(|folder| self.text_under(folder)).concat()
     }
 
+    /// A text as it would be in any home: with `~` for this one, and without the checksums that cover its path.
+    pub fn without_home(&self, text: &str) -> String {
+        let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("<!-- memrepo:sum "));
+        lines.collect::<String>().replace(self.home.to_str().unwrap(), "~")
+    }
+
     /// Replaces the one place where a file has `old`.
     #[track_caller]
     pub fn edit(&self, file: impl AsRef<std::path::Path>, old: &str, new: &str) {
