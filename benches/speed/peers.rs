@@ -62,9 +62,18 @@ fn adapt() {
         .iter()
         .for_each(|(name, bytes)| theirs.write(format!(".rulesync/skills/{name}"), bytes));
     let generate = ["generate", "--global", "--targets", "claudecode,codexcli", "--features", "rules,skills"];
-    let times =
-        race(15, |_| time(&mut ours.memrepo_command(&["adapt"])), |_| time(&mut peer(&theirs, "rulesync", &generate)));
-    row("idle `adapt`, five harnesses", "`rulesync generate`, two", times, Target::TimesAsFast(100.0));
+    let measure = |job: &str| {
+        let times = race(
+            15,
+            |_| time(&mut ours.memrepo_command(&["adapt"])),
+            |_| time(&mut peer(&theirs, "rulesync", &generate)),
+        );
+        row(job, "`rulesync generate`, two", times, Target::TimesAsFast(100.0));
+    };
+    measure("idle `adapt`, five harnesses");
+    // Of the five, rulesync writes user-wide rules for Claude Code and Codex alone.
+    ours.memrepo(&["uninstall", "--harness", "openclaw,hermes,letta"]).ok();
+    measure("idle `adapt`, the same two");
 }
 
 fn remember() {
