@@ -116,6 +116,11 @@ impl Config {
         Ok(config)
     }
 
+    /// The names of the harnesses served, without their profiles.
+    pub fn served(&self) -> Vec<String> {
+        self.harnesses.iter().map(|text| crate::engine::Selector::harness_in(text).to_owned()).collect()
+    }
+
     pub fn options(&self, harness: &str) -> HarnessOptions {
         self.harness.get(harness).copied().unwrap_or_default()
     }

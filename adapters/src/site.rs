@@ -120,6 +120,13 @@ pub enum Shape {
     Markdown,
 }
 
+impl Shape {
+    /// A file can be two stores: our block, and the text around it.
+    pub fn is_block(&self) -> bool {
+        matches!(self, Self::Block { .. })
+    }
+}
+
 #[derive(Clone, Debug)]
 pub struct Outlet {
     /// Its name under `templates/`, without `.hbs`. For a list, it renders the pointer to the repo.

@@ -173,7 +173,8 @@ impl Setup {
 
 /// The harnesses that are on this machine and not in the config.
 pub fn unserved(app: &App) -> Vec<&'static str> {
-    let is_served = |name: &str| app.config.harnesses.iter().any(|served| served.split(':').next() == Some(name));
+    let served = app.config.served();
+    let is_served = |name: &str| served.iter().any(|served| served == name);
     let here = ADAPTERS.iter().filter(|adapter| {
         !is_served(adapter.name()) && adapter.roots(&app.env, None).map_or(true, |roots| !roots.is_empty())
     });

@@ -53,8 +53,9 @@ impl Args {
         };
         let config = &mut session.app.config;
         config.harnesses.retain(|name| stays(name));
+        let served = config.served();
         for (harness, options) in &mut config.harness {
-            options.allow_writes &= config.harnesses.iter().any(|name| name.split(':').next() == Some(harness));
+            options.allow_writes &= served.contains(harness);
         }
         session.app.save_config()?;
         out.say(if session.shelves[0].repo.is_some() {

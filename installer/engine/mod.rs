@@ -65,6 +65,11 @@ impl Selector {
         Ok(Self { adapter, named: named.filter(|named| !named.is_empty()) })
     }
 
+    /// The harness's name in a selector's text.
+    pub fn harness_in(text: &str) -> &str {
+        text.split_once(':').map_or(text, |(name, _)| name)
+    }
+
     /// Whether this names a site. A bare name covers all of a harness's profiles.
     pub fn covers(&self, place: &Place) -> bool {
         let is_named = |named: &String| {

@@ -96,6 +96,10 @@ impl Report {
         }
     }
 
+    pub fn note_damage(&mut self, file: &str, line: usize) {
+        self.note(format!("{file}:{line} is not valid UTF-8, so it is not collected: retype that entry"));
+    }
+
     pub fn warn(&mut self, warning: String) {
         if !self.notes.contains(&warning) {
             self.warnings.push(warning.clone());

@@ -22,7 +22,7 @@ type Manifest = BTreeMap<RepoPath, BTreeSet<u64>>;
 
 /// The folder that many harnesses read, where the skill goes when there is no harness yet.
 pub fn shared_dir(app: &App) -> PathBuf {
-    app.env.home.join(".agents").join("skills")
+    memrepo_adapters::shared_skills_dir(&app.env.home)
 }
 
 /// Whether a skill by our name is in this folder, and came by another route.

@@ -10,7 +10,6 @@ use memrepo_memory::format::{Fact, Unreadable, hash};
 use memrepo_memory::{RepoPath, atomic, limits};
 
 use super::contents::Contents;
-use super::survey::is_block;
 use super::{Context, Place};
 use crate::state::ledger::{Memory, Record, Seen, State};
 
@@ -75,7 +74,7 @@ impl OpenStore {
     }
 
     pub fn is_recorded_by(&self, record: &Record) -> bool {
-        record.path == self.store.path && is_block(&record.shape) == is_block(&self.store.shape)
+        record.path == self.store.path && record.shape.is_block() == self.store.shape.is_block()
     }
 
     fn read(&mut self, place: &Place) -> Result<()> {

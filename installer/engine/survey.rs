@@ -43,7 +43,7 @@ pub fn places(app: &App, ledger: &Ledger, discover: impl Fn(&Selector) -> bool) 
                 Some(record) => record.root = root.clone(),
                 None => {
                     let siblings =
-                        ledger.sites.iter().filter(|(name, _)| name.split(':').next() == Some(selector.adapter.name()));
+                        ledger.sites.iter().filter(|(name, _)| Selector::harness_in(name) == selector.adapter.name());
                     let known = siblings.flat_map(|(_, records)| records).find(|record| is_same(&record.root, root));
                     records.push(SiteRecord {
                         root: root.clone(),
@@ -131,8 +131,7 @@ impl Place {
         if !self.is_present() {
             return;
         }
-        let served: Vec<String> =
-            app.config.harnesses.iter().filter_map(|text| text.split(':').next().map(str::to_owned)).collect();
+        let served = app.config.served();
         let inline = app.config.options(self.adapter().name()).inline;
         match self.adapter().describe(
             &self.record.root,
@@ -176,12 +175,12 @@ impl Place {
         }
         // What the ledger knows and the adapter no longer lists is emptied of our text.
         let listed: BTreeSet<_> =
-            wanted.iter().map(|(store, _)| (store.path.clone(), is_block(&store.shape))).collect();
+            wanted.iter().map(|(store, _)| (store.path.clone(), store.shape.is_block())).collect();
         let left = self
             .record
             .stores
             .iter()
-            .filter(|record| !listed.contains(&(record.path.clone(), is_block(&record.shape))));
+            .filter(|record| !listed.contains(&(record.path.clone(), record.shape.is_block())));
         wanted.extend(left.map(|record| {
             (
                 Store { path: record.path.clone(), shape: record.shape.clone(), outlet: None, writable: true },
@@ -189,7 +188,7 @@ impl Place {
             )
         }));
         // The text around a block is edited before the block is.
-        wanted.sort_by_key(|(store, _)| is_block(&store.shape));
+        wanted.sort_by_key(|(store, _)| store.shape.is_block());
         let copies = self.site.copies.as_ref().map(|copies| (copies.dir.clone(), resolved(&copies.dir)));
         for (store, role) in wanted {
             // There are many copies, and their folder was listed without following links.
@@ -250,9 +249,5 @@ impl Place {
 
 /// What makes two stores the same one: the real file, and whether it is the block in it.
 pub(super) fn claim(path: &Path, shape: &Shape) -> (PathBuf, bool) {
-    (resolved(path), is_block(shape))
-}
-
-pub(super) fn is_block(shape: &Shape) -> bool {
-    matches!(shape, Shape::Block { .. })
+    (resolved(path), shape.is_block())
 }

@@ -271,7 +271,7 @@ impl Ledger {
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
         self.version = VERSION;
         for site in self.sites.values_mut().flatten() {
-            site.stores.sort_by_key(|record| (record.path.clone(), matches!(record.shape, Shape::Block { .. })));
+            site.stores.sort_by_key(|record| (record.path.clone(), record.shape.is_block()));
         }
         let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
         if bytes != self.saved {

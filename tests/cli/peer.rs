@@ -6,7 +6,7 @@ use memrepo_memory::format::Entry;
 use memrepo_memory::repo::Repo;
 use memrepo_test_support::{Machine, Run};
 
-pub const REPO: &str = "agent-memory";
+pub use memrepo_test_support::layouts::REPO;
 
 pub struct Peer(Machine);
 

@@ -10,7 +10,7 @@ use memrepo_test_support::harness::put_on_path;
 use serde_json::Value;
 
 pub const NINE: [Harness; 9] = [ClaudeCode, Codex, OpenClaw, Hermes, Letta, Pi, DeepAgents, GitAgent, Droid];
-pub const REPO: &str = "agent-memory";
+pub use memrepo_test_support::layouts::REPO;
 pub const CONFIG: &str = ".config/memrepo/config.toml";
 /// The start of the skill's description, which every harness shows once for each copy that it finds.
 pub const SKILL: &str = "Recall and save lasting memory";

@@ -208,11 +208,7 @@ impl Inlet<'_, '_> {
             return Ok(State::Waiting);
         }
         if unit.damaged {
-            self.report.note(format!(
-                "{}:{} is not valid UTF-8, so it is not collected: retype that entry",
-                self.cx.app.show(path),
-                unit.line
-            ));
+            self.report.note_damage(&self.cx.app.show(path), unit.line);
             return Ok(State::Waiting);
         }
         let old = replaced.map(|old| self.standing(old.fact)).transpose()?;

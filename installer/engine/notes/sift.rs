@@ -72,11 +72,7 @@ impl OpenFolder {
                     report.items.extend(item);
                 }
                 _ if block.damaged => {
-                    report.note(format!(
-                        "{}:{} is not valid UTF-8, so it is not collected: retype that entry",
-                        cx.app.show(&file),
-                        block.line
-                    ));
+                    report.note_damage(&cx.app.show(&file), block.line);
                     note.withheld.push(native.raw(block).to_vec());
                 }
                 _ => {
