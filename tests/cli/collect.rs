@@ -377,3 +377,17 @@ fn only_the_users_own_word_makes_openclaws_text_trusted() {
     assert!(machine.read("agent-memory/learned/openclaw.md").contains("stranger"));
     assert!(machine.read(CODEX).contains("Bergen") && !machine.read(CODEX).contains("stranger"));
 }
+
+#[test]
+fn both_halves_of_a_key_with_a_blank_line_are_held() {
+    let machine = machine().with_four();
+    let (label, body) = (format!("PGP {} KEY BLOCK-----", "PRIVATE"), "lQOYBFx7".repeat(8));
+    let key = format!("Signing:\n\n-----BEGIN {label}\n\n{body}\n-----END {label}\n");
+    machine.write(format!("{CODEX_NOTES}/a.md"), &key);
+    machine.write(machine.checkout("code/pay", None).join("key.md"), &key);
+    machine.memrepo_in("code/pay", &["install", "--yes"]).ok();
+    let history = machine.git(REPO, &["log", "-p"]);
+    assert!(history.contains("Signing:") && !history.contains(&body) && !machine.read(CODEX).contains(&body));
+    assert_eq!(machine.review_items().len(), 4);
+    machine.memrepo(&["review"]).ok().never_says(&body);
+}

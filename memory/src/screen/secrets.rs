@@ -85,9 +85,26 @@ pub fn secrets(text: &str) -> Vec<Secret> {
                 }
             }
         }
+        // An entry can be the second half of a key that has a blank line in it, as a PGP key does.
+        if line.trim_start().starts_with("-----END") && line.contains("PRIVATE KEY") {
+            let floor = found.last().map_or(0, |last| last.range.end.min(start));
+            if let Some(body) = encoded_tail(&text[floor..start]) {
+                let line = number + 1 - text[floor + body.start..start].matches('\n').count();
+                let at = found.partition_point(|secret| secret.range.start < start);
+                found.insert(at, Secret { kind: PRIVATE_KEY, range: floor + body.start..floor + body.end, line });
+            }
+        }
         start += line.len();
     }
     found
+}
+
+/// The lines of Base64 that a text ends with, if any.
+fn encoded_tail(text: &str) -> Option<Range<usize>> {
+    let is_encoded = |line: &&str| line.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
+    let length: usize = text.split_inclusive('\n').rev().take_while(is_encoded).map(str::len).sum();
+    let tail = text[text.len() - length..].trim_start();
+    (!tail.is_empty()).then(|| text.len() - tail.len()..text.trim_end().len())
 }
 
 /// Loose patterns also match placeholders, names of variables and prose.
@@ -135,13 +152,6 @@ pub fn redact(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
     for secret in secrets(&text).into_iter().rev() {
         text.to_mut().replace_range(secret.range, "[redacted]");
-    }
-    // An entry can be the second half of a key that has a blank line in it, as a PGP key does.
-    let ends_key = |at: &usize| text[*at..].lines().next().is_some_and(|line| line.contains("PRIVATE KEY"));
-    if let Some(end) = text.find("\n-----END").filter(|at| ends_key(&(at + 1))) {
-        let is_encoded = |line: &&str| line.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
-        let length: usize = text[..=end].split_inclusive('\n').rev().take_while(is_encoded).map(str::len).sum();
-        text.to_mut().replace_range(end + 1 - length..=end, if length > 0 { "[redacted]\n" } else { "" });
     }
     text
 }
