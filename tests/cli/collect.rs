@@ -379,15 +379,19 @@ fn only_the_users_own_word_makes_openclaws_text_trusted() {
 }
 
 #[test]
-fn both_halves_of_a_key_with_a_blank_line_are_held() {
+fn all_of_a_key_with_blank_lines_is_held() {
     let machine = machine().with_four();
-    let (label, body) = (format!("PGP {} KEY BLOCK-----", "PRIVATE"), "lQOYBFx7".repeat(8));
-    let key = format!("Signing:\n\n-----BEGIN {label}\n\n{body}\n-----END {label}\n");
+    let (label, body, last) = (format!("PGP {} KEY BLOCK-----", "PRIVATE"), "lQOYBFx7".repeat(8), "q8Zk");
+    let lines = [&format!("-----BEGIN {label}"), "Version: 2", &body, &body, last, &format!("-----END {label}")];
+    let key = format!("Signing:\n\n{}\n\nRotated\n", lines.join("\n\n"));
     machine.write(format!("{CODEX_NOTES}/a.md"), &key);
     machine.write(machine.checkout("code/pay", None).join("key.md"), &key);
+    machine.write("old/key.md", key.replace("\n\n", "\n\n- "));
     machine.memrepo_in("code/pay", &["install", "--yes"]).ok();
+    machine.memrepo(&["import", "old", "--yes"]).ok().never_says(&body);
     let history = machine.git(REPO, &["log", "-p"]);
-    assert!(history.contains("Signing:") && !history.contains(&body) && !machine.read(CODEX).contains(&body));
-    assert_eq!(machine.review_items().len(), 4);
+    assert!(history.contains("Signing:") && history.contains("Rotated"), "{history}");
+    assert!(!history.contains(&body) && !history.contains(last) && !machine.read(CODEX).contains(&body), "{history}");
+    assert_eq!(machine.review_items().len(), 2);
     machine.memrepo(&["review"]).ok().never_says(&body);
 }

@@ -49,8 +49,8 @@ fn secrets_and_control_characters_do_not_reach_the_output() {
         machine.memrepo(args).ok().says("[redacted]").never_says(&token).never_says("\x1b");
     }
     let (label, key) = ("PGP PRIVATE KEY BLOCK-----", "a1B2".repeat(16));
-    machine.write("agent-memory/signing.md", format!("-----BEGIN {label}\n\n{key}\n{key}\n-----END {label}\n"));
-    machine.memrepo(&["recall", "signing"]).ok().says("signing.md:3").never_says(&key);
+    machine.write("agent-memory/signing.md", format!("-----BEGIN {label}\n\n{key}\n\n{key}\n-----END {label}\n"));
+    machine.memrepo(&["recall", "signing"]).ok().says("signing.md:1").never_says(&key);
 }
 
 #[test]

@@ -96,14 +96,27 @@ impl Document {
 
     /// Parts of a file that end with one block, which starts on `line` of that file.
     pub(crate) fn excerpt(bytes: Vec<u8>, line: usize) -> Result<Self, Unreadable> {
-        let mut blocks = parse::blocks(&bytes).map_err(|cause| match cause {
-            Unreadable::TooDeep { .. } => Unreadable::TooDeep { line },
-            _ => Unreadable::EntryTooLarge { line },
-        })?;
+        let mut blocks = parse::blocks(&bytes).map_err(|cause| cause.moved(|_| line))?;
         if let Some(last) = blocks.last_mut() {
             last.line = line;
         }
         Ok(Self { bytes, blocks })
+    }
+
+    /// The blocks in whole lines of a file, which begin with a block, on `line`. Their headings may be incomplete.
+    pub(crate) fn stretch(bytes: &[u8], range: Range<usize>, line: usize) -> Result<Vec<Block>, Unreadable> {
+        if range.start == 0 {
+            return parse::blocks(&bytes[range]);
+        }
+        // The blank line keeps a rule from passing for frontmatter.
+        let in_file = |own: usize| own + line - 2;
+        let mut blocks =
+            parse::blocks(&[b"\n", &bytes[range.clone()]].concat()).map_err(|cause| cause.moved(in_file))?;
+        for block in &mut blocks {
+            block.range = block.range.start + range.start - 1..block.range.end + range.start - 1;
+            block.line = in_file(block.line);
+        }
+        Ok(blocks)
     }
 
     /// Part of a file that is not Markdown, from `line` on, as one block of code.
@@ -194,6 +207,14 @@ pub enum Unreadable {
 }
 
 impl Unreadable {
+    fn moved(self, to: impl Fn(usize) -> usize) -> Self {
+        match self {
+            Self::EntryTooLarge { line } => Self::EntryTooLarge { line: to(line) },
+            Self::TooDeep { line } => Self::TooDeep { line: to(line) },
+            other => other,
+        }
+    }
+
     /// The checks that need no parsing, and so suit any text file.
     pub fn check(bytes: &[u8]) -> Result<(), Self> {
         let head = &bytes[..bytes.len().min(1024)];

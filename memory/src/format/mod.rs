@@ -23,7 +23,7 @@ pub use parse::BOM;
 pub(crate) use {
     lines::{ODD_BULLETS, split_marker},
     metadata::MONTHS,
-    parse::decode,
+    parse::{decode, frontmatter_length},
 };
 
 #[cfg(test)]

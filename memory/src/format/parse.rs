@@ -12,6 +12,7 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 use super::lines::{Fences, ODD_BULLETS, indent, split_marker};
 use super::{Block, Fact, Headings, Kind, Metadata, Unreadable, link};
 use crate::limits;
+use crate::screen::armour::{self, Armour};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
@@ -74,6 +75,12 @@ fn lines_at(text: &str, offset: usize) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
+/// How far a file's frontmatter goes, or 0.
+pub(crate) fn frontmatter_length(bytes: &[u8]) -> usize {
+    let start = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
+    bytes[start..].starts_with(b"---").then(|| frontmatter_end(&decode(bytes), start)).flatten().unwrap_or(0)
+}
+
 fn frontmatter_end(text: &str, start: usize) -> Option<usize> {
     let mut lines = lines_at(&text[start..], start).peekable();
     lines.next().filter(|(_, line)| line.trim_end() == "---")?;
@@ -127,7 +134,19 @@ fn spans(text: &str, start: usize) -> Result<Vec<(Kind, Range<usize>)>, Unreadab
         spans.push((kind, range));
     }
     spans.extend(whole_lines(text, done..text.len(), done).map(|skipped| (Kind::Paragraph, skipped)));
-    Ok(spans)
+    Ok(if text.contains(armour::LABEL) { with_whole_keys(text, spans) } else { spans })
+}
+
+/// Entries are screened one by one, and no screen could tell the middle of a private key from other Base64.
+fn with_whole_keys(text: &str, spans: Vec<(Kind, Range<usize>)>) -> Vec<(Kind, Range<usize>)> {
+    let (mut joined, mut armour): (Vec<(Kind, Range<usize>)>, _) = (Vec::new(), Armour::default());
+    for (kind, range) in spans {
+        match (armour.continues(&text[range.clone()]), joined.last_mut()) {
+            (true, Some(last)) => *last = (Kind::Paragraph, last.1.start..range.end),
+            _ => joined.push((kind, range)),
+        }
+    }
+    joined
 }
 
 /// Drops blank lines at either end of a range and widens it to whole lines, but not to before `floor`.

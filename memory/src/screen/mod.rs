@@ -1,5 +1,6 @@
 //! Checks on text before it is committed, pushed, printed or shown to a model.
 
+pub(crate) mod armour;
 mod orders;
 mod rules;
 mod secrets;

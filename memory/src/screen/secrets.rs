@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use super::{Rule, Rules};
+use super::{Rule, Rules, armour};
 
 /// Where a secret stands in a text. The value itself is never kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,7 +25,7 @@ const fn rule(name: &'static str, needs: &'static [&'static str], pattern: &'sta
 }
 
 static RULES: Rules = Rules::new(&[
-    rule(PRIVATE_KEY, &["PRIVATE KEY"], r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"),
+    rule(PRIVATE_KEY, &[armour::LABEL], r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY(?: BLOCK)?-----"),
     rule("age key", &["AGE-SECRET-KEY-1"], r"AGE-SECRET-KEY-1[A-Z0-9]{50,}"),
     rule("AWS access key", &["AKIA", "ASIA"], r"\b(?:AKIA|ASIA)[A-Z0-9]{16}\b"),
     rule(
@@ -85,8 +85,8 @@ pub fn secrets(text: &str) -> Vec<Secret> {
                 }
             }
         }
-        // An entry can be the second half of a key that has a blank line in it, as a PGP key does.
-        if line.trim_start().starts_with("-----END") && line.contains("PRIVATE KEY") {
+        // A key may have lost its first line.
+        if line.trim_start().starts_with("-----END") && line.contains(armour::LABEL) {
             let floor = found.last().map_or(0, |last| last.range.end.min(start));
             if let Some(body) = encoded_tail(&text[floor..start]) {
                 let line = number + 1 - text[floor + body.start..start].matches('\n').count();
@@ -101,8 +101,8 @@ pub fn secrets(text: &str) -> Vec<Secret> {
 
 /// The lines of Base64 that a text ends with, if any.
 fn encoded_tail(text: &str) -> Option<Range<usize>> {
-    let is_encoded = |line: &&str| line.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b));
-    let length: usize = text.split_inclusive('\n').rev().take_while(is_encoded).map(str::len).sum();
+    let length: usize =
+        text.split_inclusive('\n').rev().take_while(|line| armour::is_encoded(line)).map(str::len).sum();
     let tail = text[text.len() - length..].trim_start();
     (!tail.is_empty()).then(|| text.len() - tail.len()..text.trim_end().len())
 }

@@ -19,25 +19,15 @@ pub(super) fn entry(
     scan: &Scan,
     candidate: &Candidate,
 ) -> Result<Option<Entry>, Skipped> {
-    let (document, index) = match &scan.document {
-        Some(document) => {
-            let before = document.blocks().partition_point(|block| block.range.start < candidate.range.start as usize);
-            (document.clone(), before)
-        }
-        None => {
-            let (mut file, metadata) = folder.open(path)?;
-            if stamp(&metadata) != scan.stamp {
-                return Err(Skipped::new(path, CHANGED));
-            }
-            let bytes = read(&mut file, path, scan, candidate).map_err(|error| Skipped::refused(path, &error))?;
-            let line = candidate.line as usize;
-            let document =
-                if path.is_markdown() { Document::excerpt(bytes, line) } else { Ok(Document::script(bytes, line)) };
-            let document = document.map_err(|cause| Skipped::new(path, cause))?;
-            let last = document.blocks().len().saturating_sub(1);
-            (Arc::new(document), last)
-        }
-    };
+    let (mut file, metadata) = folder.open(path)?;
+    if stamp(&metadata) != scan.stamp {
+        return Err(Skipped::new(path, CHANGED));
+    }
+    let bytes = read(&mut file, path, scan, candidate).map_err(|error| Skipped::refused(path, &error))?;
+    let line = candidate.line as usize;
+    let document = if path.is_markdown() { Document::excerpt(bytes, line) } else { Ok(Document::script(bytes, line)) };
+    let document = Arc::new(document.map_err(|cause| Skipped::new(path, cause))?);
+    let index = document.blocks().len().saturating_sub(1);
     let is_entry = document.blocks().get(index).is_some_and(|block| block.kind.is_entry());
     Ok(is_entry.then(|| Entry { path: path.clone(), document, index }))
 }
@@ -53,6 +43,10 @@ fn read(file: &mut File, path: &RepoPath, scan: &Scan, candidate: &Candidate) ->
         bytes.extend(b"text\n\n");
     }
     headings.iter().try_for_each(|section| copy(file, &section.range, &mut bytes))?;
+    if path.is_markdown() && bytes.is_empty() {
+        // Only at the very start would a U+FEFF be taken for a byte order mark.
+        bytes.push(b'\n');
+    }
     copy(file, &candidate.range, &mut bytes)?;
     Ok(bytes)
 }

@@ -1,6 +1,6 @@
 //! Ranked search over the files as they are now, with no index.
 //!
-//! Every file in reach is scanned as raw bytes (`scan`, with `outline` and `matcher`), the entries
+//! Every file in reach is scanned as raw bytes (`scan`, with `starts` and `matcher`), the entries
 //! that match are scored (`rank`), and only the best few are parsed (`excerpt`).
 
 mod dates;
@@ -13,6 +13,7 @@ mod query;
 mod rank;
 mod reach;
 mod scan;
+mod starts;
 
 use std::cmp::Reverse;
 use std::collections::{BinaryHeap, HashSet};

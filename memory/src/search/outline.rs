@@ -1,7 +1,7 @@
 //! Finds where top-level blocks start from a glance at each line, far faster than the parser can.
 //!
-//! It never guesses. At any line whose meaning takes more than a glance it gives up, and the
-//! file goes to the parser. A property test holds the two to the same answer.
+//! It never guesses. At any line whose meaning takes more than a glance it gives up, and that
+//! stretch goes to the parser. A property test holds the two to the same answer.
 
 use crate::format::{ODD_BULLETS, split_marker};
 
@@ -14,7 +14,7 @@ pub(super) enum Role {
     Decoration,
 }
 
-/// The file needs the parser.
+/// The line needs the parser.
 #[derive(Debug)]
 pub(super) struct Unsure;
 
@@ -54,6 +54,10 @@ enum Last {
 pub(super) struct Outline(Open);
 
 impl Outline {
+    pub(super) fn between_blocks() -> Self {
+        Self(Open::Nothing)
+    }
+
     /// Takes the next line, less its ending, and says what starts on it.
     #[inline]
     pub(super) fn line(&mut self, line: &[u8]) -> Result<Option<Role>, Unsure> {
@@ -139,8 +143,8 @@ fn start(open: Open, indent: usize, text: &[u8]) -> Result<(Open, Option<Role>),
         b'|' => return Err(Unsure),
         _ => match (marker(text)?, open) {
             (Some(_), _) if is_after_text && first.is_ascii_digit() && !text.starts_with(b"1.") => return Err(Unsure),
-            (Some(width), _) => {
-                let last = if is_prose(&text[width..]) { Last::Prose } else { Last::Other };
+            (Some((width, is_prose)), _) => {
+                let last = if is_prose { Last::Prose } else { Last::Other };
                 (Open::Item { margin: indent + width, last }, Role::Entry)
             }
             (None, Open::Paragraph) => return Ok((open, None)),
@@ -170,8 +174,8 @@ fn comment(text: &[u8]) -> Result<Open, Unsure> {
     }
 }
 
-/// The width of a list marker with the spaces after it.
-fn marker(text: &[u8]) -> Result<Option<usize>, Unsure> {
+/// The width of a list marker with the spaces after it, and whether running text follows.
+fn marker(text: &[u8]) -> Result<Option<(usize, bool)>, Unsure> {
     if text[0].is_ascii_alphabetic() {
         return Ok(None);
     }
@@ -179,8 +183,12 @@ fn marker(text: &[u8]) -> Result<Option<usize>, Unsure> {
     let head = text[..text.len().min(24)].utf8_chunks().next().map_or("", |chunk| chunk.valid());
     let Some((marker, rest)) = split_marker(head) else { return Ok(None) };
     let gap = head[..head.len() - rest.len()].strip_prefix(marker).ok_or(Unsure)?;
-    let is_plain = !marker.starts_with(ODD_BULLETS) && gap.len() <= 4 && gap.bytes().all(|byte| byte == b' ');
-    if is_plain && !rest.is_empty() { Ok(Some(marker.len() + gap.len())) } else { Err(Unsure) }
+    if gap.len() > 4 || gap.bytes().any(|byte| byte != b' ') || rest.is_empty() {
+        return Err(Unsure);
+    }
+    // To the parser an odd bullet is `- ` and then a letter.
+    let width = marker.len() + gap.len();
+    Ok(Some(if marker.starts_with(ODD_BULLETS) { (2, true) } else { (width, is_prose(&text[width..])) }))
 }
 
 /// Whether a line can be nothing but running text.

@@ -1,22 +1,20 @@
-//! Reads one file a piece at a time, and notes which terms each of its entries holds.
+//! Reads one file, and notes which terms each of its entries holds.
 
 use std::fs::{File, Metadata};
 use std::io::Read;
 use std::ops::Range;
-use std::sync::Arc;
 use std::time::SystemTime;
 
 use super::matcher::{Marks, Matcher, Patterns};
-use super::outline::{Outline, Role, Unsure};
+use super::outline::Role;
 use super::query::Terms;
+use super::starts::{self, Start};
 use crate::folder::{Folder, Skipped};
-use crate::format::{BOM, Document, Kind, Unreadable};
+use crate::format::{Document, Unreadable};
 use crate::{RepoPath, limits};
 
-/// Small enough to stay in the processor's cache through every pass over it.
+/// Small enough to stay in the processor's cache while it is folded and searched.
 const PIECE: usize = 64 << 10;
-/// A script is one entry up to this size. A longer one is cut at blank lines, or failing that at twice the size.
-const SCRIPT_ENTRY: usize = 2 << 10;
 /// How much of a frontmatter value counts as context.
 const LONGEST_SUMMARY: usize = 2 << 10;
 
@@ -24,7 +22,7 @@ const LONGEST_SUMMARY: usize = 2 << 10;
 #[derive(Clone, Debug)]
 pub(super) struct Candidate {
     pub marks: Marks,
-    /// Its bytes, with the blank lines that follow.
+    /// Its bytes, with the blank lines that follow, and any link definition that decides what it is.
     pub range: Range<u32>,
     pub line: u32,
     /// Its place among the file's entries.
@@ -57,19 +55,10 @@ pub(super) struct Scan {
     pub sections: Vec<Section>,
     pub entries: u32,
     pub stamp: (u64, Option<SystemTime>),
-    /// The file, if it had to be parsed.
-    pub document: Option<Arc<Document>>,
     /// The title of an inbox ("Memory") says nothing about its entries.
     pub is_inbox: bool,
+    is_markdown: bool,
     has_body: bool,
-}
-
-/// A block whose end may not have been read yet.
-struct Started {
-    role: Role,
-    start: u32,
-    line: u32,
-    marks: Marks,
 }
 
 impl Scan {
@@ -77,17 +66,18 @@ impl Scan {
         Self {
             sections: vec![Section { terms: named, ..Section::default() }],
             is_inbox: path.is_inbox(),
+            is_markdown: path.is_markdown(),
             ..Self::default()
         }
     }
 
-    fn close(&mut self, block: &Started, end: u32) {
-        let (range, mut last) = (block.start..end, self.sections.len() - 1);
+    fn close(&mut self, block: Start, range: Range<u32>, marks: Marks) {
+        let mut last = self.sections.len() - 1;
         let (level, is_title) = match block.role {
             Role::Decoration => return,
             Role::Entry => {
-                if block.marks.any() | self.sections[last].terms != 0 {
-                    let (marks, line) = (block.marks, block.line);
+                if marks.any() | self.sections[last].terms != 0 {
+                    let line = block.line;
                     self.candidates.push(Candidate { marks, range, line, place: self.entries, section: last as u32 });
                 }
                 (self.entries, self.has_body) = (self.entries + 1, true);
@@ -101,7 +91,7 @@ impl Scan {
         while level > 0 && self.sections[last].level >= level {
             last = self.sections[last].parent as usize;
         }
-        let own = if self.is_inbox && level == 0 { 0 } else { block.marks.any() };
+        let own = if self.is_inbox && level == 0 { 0 } else { marks.any() };
         let terms = own | self.sections[last].terms;
         self.sections.push(Section { range, parent: last as u32, level, is_title, terms });
     }
@@ -109,13 +99,14 @@ impl Scan {
 
 pub(super) struct Scanner<'q> {
     matcher: Matcher<'q>,
-    buffer: Vec<u8>,
-    started: Vec<Started>,
+    bytes: Vec<u8>,
+    matches: Vec<(u32, Marks)>,
+    starts: Vec<Start>,
 }
 
 impl<'q> Scanner<'q> {
     pub(super) fn new(patterns: &'q Patterns<'q>) -> Self {
-        Self { matcher: Matcher::new(patterns), buffer: vec![0; PIECE], started: Vec::new() }
+        Self { matcher: Matcher::new(patterns), bytes: Vec::new(), matches: Vec::new(), starts: Vec::new() }
     }
 
     pub(super) fn scan(&mut self, folder: &Folder, path: &RepoPath) -> Result<Scan, Skipped> {
@@ -128,89 +119,82 @@ impl<'q> Scanner<'q> {
         };
         let named = self.matcher.marks(telling_name(path).as_bytes()).any();
         let mut scan = Scan { stamp: stamp(&metadata), ..Scan::new(path, named) };
-        match self.glance(file, path, &mut scan)? {
-            Ok(()) => Ok(scan),
-            Err(Unsure) => self.parse(folder.read(path)?, path, Scan { stamp: scan.stamp, ..Scan::new(path, named) }),
+        if self.read_text(file, metadata.len(), path)? {
+            self.find_matches();
+            self.find_starts(path, named).map_err(|cause| Skipped::new(path, cause))?;
+            self.credit(&mut scan);
+        }
+        Ok(scan)
+    }
+
+    /// Whether the file is text. Of one that is not, only the first piece is read.
+    fn read_text(&mut self, file: File, size: u64, path: &RepoPath) -> Result<bool, Skipped> {
+        self.bytes.clear();
+        self.bytes.reserve(size as usize);
+        let read_to = |bytes: &mut Vec<u8>, end: u64| {
+            (&file).take(end - bytes.len() as u64).read_to_end(bytes).map_err(|error| Skipped::refused(path, &error))
+        };
+        read_to(&mut self.bytes, size.min(PIECE as u64))?;
+        match Unreadable::check(&self.bytes) {
+            Err(cause) if path.is_markdown() || cause == Unreadable::Utf16 => Err(Skipped::new(path, cause)),
+            _ if !path.is_markdown() && memchr::memchr(0, &self.bytes).is_some() => Ok(false),
+            _ => read_to(&mut self.bytes, size).map(|_| true),
         }
     }
 
-    fn glance(&mut self, mut file: File, path: &RepoPath, scan: &mut Scan) -> Result<Result<(), Unsure>, Skipped> {
-        let mut lines = Lines { outline: path.is_markdown().then(Outline::default), count: 0, was_blank: false };
-        // `offset` is where in the file the buffer starts.
-        let (mut size, mut offset, mut filled) = (scan.stamp.0 as usize, 0, 0);
-        self.started.clear();
-        while offset < size {
-            if filled == self.buffer.len() {
-                self.buffer.resize(filled * 2, 0);
-            }
-            let room = self.buffer.len().min(size - offset);
-            let read = file.read(&mut self.buffer[filled..room]).map_err(|error| Skipped::refused(path, &error))?;
-            let (is_first, mut from) = (offset + filled == 0, 0);
-            filled += read;
-            size = if read == 0 { offset + filled } else { size };
-            let held = &self.buffer[..filled];
-            if is_first {
-                match Unreadable::check(held) {
-                    Err(cause) if path.is_markdown() || cause == Unreadable::Utf16 => {
-                        return Err(Skipped::new(path, cause));
-                    }
-                    _ if !path.is_markdown() && memchr::memchr(0, held).is_some() => return Ok(Ok(())),
-                    _ => {}
+    fn find_matches(&mut self) {
+        self.matches.clear();
+        let mut start = 0;
+        while start < self.bytes.len() {
+            let beyond = self.bytes.get(start + PIECE..).unwrap_or_default();
+            let end = self.bytes.len() - beyond.len() + memchr::memchr(b'\n', beyond).map_or(beyond.len(), |at| at + 1);
+            let first = self.matches.len();
+            self.matcher.scan(&self.bytes[start..end], |at, marks| self.matches.push(((start + at) as u32, marks)));
+            self.matches[first..].sort_by_key(|(at, _)| *at);
+            start = end;
+        }
+    }
+
+    fn find_starts(&mut self, path: &RepoPath, named: Terms) -> Result<(), Unreadable> {
+        self.starts.clear();
+        if !path.is_markdown() {
+            starts::of_script(&self.bytes, &mut self.starts);
+            return Ok(());
+        }
+        // With nothing to find here, a rough count of the entries will do.
+        starts::of_note(&self.bytes, named != 0 || !self.matches.is_empty(), &mut self.starts)?;
+        let is_too_large = |(_, range): &(Start, Range<u32>)| range.len() > limits::ENTRY_BYTES;
+        match self.blocks().find(is_too_large) {
+            // Only the parser knows whether the rest is blank lines.
+            Some(_) => Document::parse(&self.bytes[..]).map(drop),
+            None => Ok(()),
+        }
+    }
+
+    /// Each block's start, and its bytes up to the next.
+    fn blocks(&self) -> impl Iterator<Item = (Start, Range<u32>)> {
+        let ends = self.starts.iter().skip(1).map(|next| next.offset).chain([self.bytes.len() as u32]);
+        self.starts.iter().zip(ends).map(|(start, end)| (*start, start.offset..end))
+    }
+
+    /// Credits each match to the block that holds it.
+    fn credit(&self, scan: &mut Scan) {
+        let (mut matches, mut definition) = (self.matches.iter().peekable(), None);
+        for (start, mut range) in self.blocks() {
+            let own = (scan.is_markdown && start.may_define(&self.bytes)).then_some(range.start);
+            range.start =
+                std::mem::replace(&mut definition, own).filter(|_| start.role == Role::Entry).unwrap_or(range.start);
+            let mut marks = Marks::default();
+            while let Some((at, found)) = matches.next_if(|(at, _)| *at < range.end) {
+                if start.role != Role::Frontmatter || is_in_summary(&self.bytes, *at as usize) {
+                    marks.add(*found);
                 }
             }
-            if offset == 0 && held.starts_with(BOM) {
-                from = BOM.len();
-            }
-            let end =
-                if offset + filled == size { filled } else { memchr::memrchr(b'\n', held).map_or(0, |at| at + 1) };
-            let piece = &held[from.min(end)..end];
-            if let Err(unsure) = lines.read(piece, offset + from, &mut self.started) {
-                return Ok(Err(unsure));
-            }
-            mark(&mut self.matcher, piece, offset + from, &mut self.started);
-            for pair in self.started.windows(2) {
-                scan.close(&pair[0], pair[1].start);
-            }
-            self.started.drain(..self.started.len().saturating_sub(1));
-            self.buffer.copy_within(end..filled, 0);
-            (offset, filled) = (offset + end, filled - end);
-            if filled + self.started.first().map_or(0, |open| offset - open.start as usize) > limits::ENTRY_BYTES {
-                // The parser names the line. In any other file, this is data rather than a script.
-                return Ok(if path.is_markdown() { Err(Unsure) } else { Ok(()) });
+            // In a file that is not Markdown, a line this long is data and no script.
+            if scan.is_markdown || range.len() <= limits::ENTRY_BYTES {
+                scan.close(start, range, marks);
             }
         }
-        self.started.iter().for_each(|last| scan.close(last, size as u32));
-        Ok(lines.outline.map_or(Ok(()), |outline| outline.finish()))
-    }
-
-    fn parse(&mut self, bytes: Vec<u8>, path: &RepoPath, mut scan: Scan) -> Result<Scan, Skipped> {
-        if self.matcher.marks(&bytes).any() | scan.sections[0].terms == 0 && bytes.len() <= limits::ENTRY_BYTES {
-            // With nothing to find here, a rough count of the entries will do.
-            scan.entries =
-                bytes.split(|byte| *byte == b'\n').filter(|line| !line.trim_ascii().is_empty()).count() as u32;
-            return Ok(scan);
-        }
-        let document = Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))?;
-        self.started.clear();
-        self.started.extend(document.blocks().iter().map(|block| Started {
-            role: role(block.kind),
-            start: block.range.start as u32,
-            line: block.line as u32,
-            marks: Marks::default(),
-        }));
-        mark(&mut self.matcher, document.bytes(), 0, &mut self.started);
-        let ends = self.started.iter().skip(1).map(|next| next.start).chain([document.bytes().len() as u32]);
-        self.started.iter().zip(ends).for_each(|(block, end)| scan.close(block, end));
-        Ok(Scan { document: Some(Arc::new(document)), ..scan })
-    }
-}
-
-pub(super) fn role(kind: Kind) -> Role {
-    match kind {
-        Kind::Heading(level) => Role::Heading(level),
-        Kind::Frontmatter => Role::Frontmatter,
-        Kind::Decoration => Role::Decoration,
-        _ => Role::Entry,
     }
 }
 
@@ -224,67 +208,10 @@ fn telling_name(path: &RepoPath) -> &str {
     }
 }
 
-/// Credits each match in a piece of a file, which starts at `offset`, to the block that holds it.
-fn mark(matcher: &mut Matcher, piece: &[u8], offset: usize, blocks: &mut [Started]) {
-    let mut next = 0;
-    matcher.scan(piece, |at, marks| {
-        let start = (offset + at) as u32;
-        if next > 0 && blocks[next - 1].start > start {
-            next = 0;
-        }
-        next += blocks[next..].iter().take_while(|block| block.start <= start).count();
-        let Some(block) = next.checked_sub(1).map(|holder| &mut blocks[holder]) else { return };
-        if block.role != Role::Frontmatter || is_in_summary(piece, at) {
-            block.marks.add(marks);
-        }
-    });
-}
-
 /// Whether an offset in frontmatter is in a value that says what the note is about, or when it was written.
 fn is_in_summary(text: &[u8], at: usize) -> bool {
     let before = &text[at.saturating_sub(LONGEST_SUMMARY)..at];
     let line = before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..].trim_ascii_start();
     let keys = ["name:", "title:", "description:", "tags:", "aliases:", "added:"];
     keys.iter().any(|key| line.starts_with(key.as_bytes()))
-}
-
-/// Follows the lines of a note or, with no outline, of a script.
-struct Lines {
-    outline: Option<Outline>,
-    count: u32,
-    was_blank: bool,
-}
-
-impl Lines {
-    fn read(&mut self, piece: &[u8], offset: usize, started: &mut Vec<Started>) -> Result<(), Unsure> {
-        // To the parser a lone carriage return ends a line, and the other two are white space.
-        let mut odd = memchr::memchr3_iter(b'\r', 0x0b, 0x0c, piece);
-        if self.outline.is_some() && odd.any(|at| !piece[at..].starts_with(b"\r\n")) {
-            return Err(Unsure);
-        }
-        let unended = piece.last().is_some_and(|last| *last != b'\n').then_some(piece.len());
-        let mut start = 0;
-        for end in memchr::memchr_iter(b'\n', piece).chain(unended) {
-            let line = &piece[start..end];
-            self.count += 1;
-            let role = match &mut self.outline {
-                Some(outline) => outline.line(line)?,
-                None => {
-                    let size = started.last().map_or(usize::MAX, |open| offset + start - open.start as usize);
-                    let was_blank = std::mem::replace(&mut self.was_blank, line.trim_ascii().is_empty());
-                    (!self.was_blank && size > SCRIPT_ENTRY * if was_blank { 1 } else { 2 }).then_some(Role::Entry)
-                }
-            };
-            if let Some(role) = role {
-                started.push(Started {
-                    role,
-                    start: (offset + start) as u32,
-                    line: self.count,
-                    marks: Marks::default(),
-                });
-            }
-            start = end + 1;
-        }
-        Ok(())
-    }
 }

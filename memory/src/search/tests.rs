@@ -183,7 +183,7 @@ fn common_forms_need_no_parser() {
         - Wraps\nlazily\n\n1. One\n2. Two\n\n| a | b |\n|---|---|\n\n> Quote\n\n<!-- note -->\n---\n```sh\n- x\n```\n## Index\n- [[a]]\n- 数据";
     let mut outline = Outline::default();
     let starts = note.lines().filter_map(|line| outline.line(line.as_bytes()).unwrap());
-    assert!(starts.eq(Document::parse(note).unwrap().blocks().iter().map(|block| scan::role(block.kind))));
+    assert!(starts.eq(Document::parse(note).unwrap().blocks().iter().map(|block| starts::role(block.kind))));
 }
 
 fn notes() -> impl Strategy<Value = String> {
@@ -191,10 +191,11 @@ fn notes() -> impl Strategy<Value = String> {
     let usual = vec!["", "", "", "- a", "- b c [source: s]", "text", "# One", "## Two", "### Three", "1. a", "```"];
     let odd = "* a,+ a,-,2. b,1) a,10. a,-   a,-     a,- - a,- ```,- # a,- > a,- [[a]],- [a]: b,-\ta,-\u{a0}a,• a,\u{a0}- a,#,#a,\
         ####### a,---,- - -,***,===,~~~,````,``` a`,```\t,> a,>,> ```,| a | b |,|---|---|,a | b,--- | ---,- | -,:-:,<!--,-->,\
-        <!-- a -->,<!-- a --> b,<div>,<pre>,[source: x],[a]: b,[a,[[a]] b,key: value,**Why:** a,`a` b,数据,- 数据,\u{3000},a\rb,\u{c}";
+        <!-- a -->,<!-- a --> b,<div>,<pre>,[source: x],[a]: b,[a,[[a]] b,key: value,**Why:** a,`a` b,数据,- 数据,\u{3000},a\rb,\u{c},\
+        -----BEGIN PRIVATE KEY-----,-----END PRIVATE KEY-----,[a]:,\"a,a\",\u{feff}a,· a,•  a,•,– a";
     let texts =
         prop_oneof![3 => prop::sample::select(usual), 1 => prop::sample::select(odd.split(',').collect::<Vec<_>>())];
-    let lines = prop::collection::vec((prop::sample::select(indents), texts), 0..10);
+    let lines = prop::collection::vec((prop::sample::select(indents), texts), 0..24);
     let opening = prop::sample::select(vec!["", "", "", "\u{feff}", "---\nsource: f\n---\n"]);
     (opening, lines, prop::sample::select(vec!["\n", "\r\n"])).prop_map(|(opening, lines, ending)| {
         opening.to_owned()
@@ -203,7 +204,7 @@ fn notes() -> impl Strategy<Value = String> {
 }
 
 proptest! {
-    #![proptest_config(ProptestConfig::with_cases(2000))]
+    #![proptest_config(ProptestConfig { cases: 2000, failure_persistence: None, rng_seed: prop::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
     #[test]
     fn the_fast_path_gives_the_parsers_entries(note in notes()) {
@@ -211,16 +212,13 @@ proptest! {
     }
 
     #[test]
-    fn an_outline_that_is_sure_has_the_parsers_blocks(note in notes()) {
-        let (mut outline, text) = (Outline::default(), note.trim_start_matches('\u{feff}'));
-        let starts: Result<Vec<_>, _> = text.lines().map(|line| outline.line(line.as_bytes())).collect();
-        let is_plain = !text.contains('\u{c}') && !text.contains("a\rb") && outline.finish().is_ok();
-        if let Some(starts) = starts.ok().filter(|_| is_plain) {
-            let starts: Vec<_> = starts.into_iter().zip(1..).filter_map(|(role, line)| Some((role?, line))).collect();
-            let document = Document::parse(text).unwrap();
-            let blocks: Vec<_> = document.blocks().iter().map(|block| (scan::role(block.kind), block.line)).collect();
-            prop_assert_eq!(starts, blocks);
-        }
+    fn the_starts_are_those_of_the_parsers_blocks(note in notes()) {
+        let mut starts = Vec::new();
+        starts::of_note(note.as_bytes(), true, &mut starts).unwrap();
+        let starts: Vec<_> = starts.iter().map(|start| (start.role, start.offset as usize, start.line as usize)).collect();
+        let document = Document::parse(note).unwrap();
+        let blocks = document.blocks().iter().map(|block| (starts::role(block.kind), block.range.start, block.line));
+        prop_assert_eq!(starts, blocks.collect::<Vec<_>>());
     }
 
     #[test]
