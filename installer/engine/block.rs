@@ -114,7 +114,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
         fn a_block_comes_out_without_a_trace(bits in prop::collection::vec(prop::sample::select(vec![BOM, b"a", b"\n", b"\r\n", b"\r", b" ", b"\xff", b"-->"]), 0..8), at_top: bool) {

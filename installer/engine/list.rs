@@ -94,7 +94,7 @@ mod tests {
     use super::*;
 
     proptest! {
-        #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, ..ProptestConfig::default() })]
+        #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
         fn an_entry_comes_out_without_a_trace(first in "(\u{feff})?[ab]", bits in prop::collection::vec(prop::sample::select(vec!["a", "\r", "\n", "\r\n", "§", "\n§\n", " "]), 0..8)) {

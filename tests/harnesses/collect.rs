@@ -2,7 +2,7 @@
 
 use memrepo_test_support::Harness::{self, *};
 use memrepo_test_support::Machine;
-use memrepo_test_support::harness::Turn;
+use memrepo_test_support::harness::Outcome;
 use serde_json::{Value, json};
 
 use crate::story::*;
@@ -56,7 +56,8 @@ fn a_fact_from_each_harness_reaches_the_others_until_it_is_forgotten() {
     assert_eq!(laptop.git(REPO, &["rev-parse", "HEAD"]), tip, "something that memrepo wrote came back");
 
     // Had the sync touched OpenClaw's file, this second write would take it out of the prompt for good.
-    let outcome = search_for_shared(&laptop).save(LATER_FROM_OPENCLAW);
+    OpenClaw.save(&laptop, "", LATER_FROM_OPENCLAW);
+    let outcome = search_for_shared(&laptop);
     for ((_, fact), found) in SHARED.iter().zip(outcome.tool_results()) {
         faults.of(OpenClaw, outcome.prompt()).never(fact);
         faults.of(OpenClaw, found).has(fact);
@@ -104,11 +105,12 @@ fn each_fact_is_in_the_repo_once(machine: &Machine, faults: &Faults) {
     assert_eq!(learned.matches("[source: ").count(), SHARED.len() + 1, "{learned}");
 }
 
-fn search_for_shared(machine: &Machine) -> Turn<'_> {
-    SHARED.iter().fold(OpenClaw.turn(machine), |turn, (_, fact)| {
-        // The result may quote the query, so that is only a part of the fact.
-        turn.memory_search(fact.split_once(' ').unwrap().1)
-    })
+/// The last search is for a fact of OpenClaw's own, which shows that searching works when the others find nothing.
+fn search_for_shared(machine: &Machine) -> Outcome {
+    let facts = SHARED.iter().map(|(_, fact)| *fact).chain([FROM_OPENCLAW]);
+    // The result may quote the query, so that is only a part of the fact.
+    let queries: Vec<&str> = facts.map(|fact| fact.split_once(' ').unwrap().1).collect();
+    Harness::openclaw_searches(machine, &queries)
 }
 
 fn nothing_forgotten_is_sent(machine: &Machine, faults: &Faults) {
@@ -118,7 +120,7 @@ fn nothing_forgotten_is_sent(machine: &Machine, faults: &Faults) {
         all_facts().for_each(|(_, fact)| _ = prompt.never(fact));
         prompt.has("memrepo recall").never("note-prices");
     }
-    let outcome = search_for_shared(machine).run();
+    let outcome = search_for_shared(machine);
     SHARED.iter().for_each(|(_, fact)| _ = faults.of(OpenClaw, outcome.sent()).never(fact));
     // OpenClaw's own file still loads. We never write there, so `status` names the stale copy.
     faults.of(OpenClaw, outcome.prompt()).once(FROM_OPENCLAW).once(LATER_FROM_OPENCLAW);

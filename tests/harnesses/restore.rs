@@ -1,6 +1,6 @@
 //! A new machine: one `restore`, and every harness knows what the repo holds.
 
-use memrepo_test_support::Harness::*;
+use memrepo_test_support::Harness::{self, *};
 
 use crate::story::*;
 
@@ -38,7 +38,7 @@ fn one_restore_reaches_nine_harnesses_and_awkward_text_is_intact_or_counted() {
     machine.memrepo(&["restore", &remote, "--private", "--yes", "--harness", &names(&NINE)]).ok();
 
     // Group chats see OpenClaw's prompt, so by default it has to search.
-    let outcome = OpenClaw.turn(&machine).memory_search("staging cluster").memory_search("invoices").run();
+    let outcome = Harness::openclaw_searches(&machine, &["staging cluster", "invoices"]);
     faults.of(OpenClaw, outcome.prompt()).once(SKILL).has("memory/memrepo/").never(FACT).never("Alderfly");
     faults.of(OpenClaw, &outcome.tool_results()[0]).has(FACT);
     faults.of(OpenClaw, &outcome.tool_results()[1]).has(NOTE);

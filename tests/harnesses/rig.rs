@@ -65,9 +65,9 @@ fn codex_saves_in_its_first_memory_layout_where_that_exists() {
 fn openclaw_loads_its_instructions_searches_and_saves() {
     let machine = started(OpenClaw, ".openclaw/workspace", "AGENTS.md");
     machine.write(".openclaw/workspace/memory/topics/billing.md", "- Invoices are numbered by quarter\n");
-    let outcome = OpenClaw.turn(&machine).memory_search("invoices").save(FACT);
+    let outcome = OpenClaw.save(&machine, "", FACT);
     assert_loaded_and_saved(&outcome, &machine.read(".openclaw/workspace/MEMORY.md"));
-    assert_holds(&outcome.tool_results()[0], "numbered by quarter");
+    assert_holds(&Harness::openclaw_searches(&machine, &["invoices"]).tool_results()[0], "numbered by quarter");
 }
 
 #[test]

@@ -96,7 +96,7 @@ pub struct Sent<'a> {
 }
 
 impl Sent<'_> {
-    /// A prompt is too long to print, so a fault names a file that holds it.
+    /// A prompt is too long to print, so a fault gives its start and names a file that holds it.
     #[track_caller]
     pub fn check(&self, holds: bool, fault: impl AsRef<str>) -> &Self {
         if !holds {
@@ -104,7 +104,11 @@ impl Sent<'_> {
             let story = Path::new(place.file()).file_stem().unwrap().display();
             let file = format!("{}/{story}-{}-{harness}.txt", env!("CARGO_TARGET_TMPDIR"), place.line());
             std::fs::write(&file, &self.text).unwrap();
-            self.faults.0.borrow_mut().push(format!("{place}: {harness}: {}. See {file}", fault.as_ref()));
+            let start: String = self.text.chars().take(1500).collect();
+            self.faults
+                .0
+                .borrow_mut()
+                .push(format!("{place}: {harness}: {}. {file} starts: {start:?}", fault.as_ref()));
         }
         self
     }

@@ -93,6 +93,23 @@ impl Harness {
         self.turn(machine).in_dir(dir).save(fact)
     }
 
+    /// A conversation in which OpenClaw searches its memory for each query, and finds something for at least one.
+    ///
+    /// Its index is built during the first search, and when that fails every search of the conversation comes back
+    /// empty (2026.9.6). So such a conversation is held again. Files that it cannot find fail every time.
+    #[track_caller]
+    pub fn openclaw_searches(machine: &Machine, queries: &[&str]) -> Outcome {
+        let mut answers = String::new();
+        for _ in 0..3 {
+            let outcome = queries.iter().copied().fold(Self::OpenClaw.turn(machine), Turn::memory_search).run();
+            if outcome.tool_results().iter().any(|result| result.contains("startLine")) {
+                return outcome;
+            }
+            answers += &format!("{}\n{}\n", outcome.tool_results().concat(), outcome.run.text());
+        }
+        panic!("OpenClaw found nothing for {queries:?}. It answered:\n{answers}");
+    }
+
     /// Runs one of the harness's own subcommands, such as `plugin list`, with no model.
     #[track_caller]
     pub fn cli(self, machine: &Machine, args: &[&str]) -> Run {

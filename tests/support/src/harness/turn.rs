@@ -93,9 +93,7 @@ impl<'a> Turn<'a> {
     }
 
     /// Has OpenClaw search its memory. The tool is deferred, so it is reached through `tool_call`.
-    #[track_caller]
-    pub fn memory_search(self, query: &str) -> Self {
-        assert_eq!(self.harness, Harness::OpenClaw);
+    pub(super) fn memory_search(self, query: &str) -> Self {
         self.call("tool_call", json!({"id": "memory_search", "args": {"query": query}}))
     }
 
