@@ -5,6 +5,7 @@ mod commit;
 mod create;
 mod edit;
 mod snapshot;
+mod tidy;
 
 use std::fs::File;
 use std::path::{Path, PathBuf};
