@@ -57,11 +57,25 @@ static RULES: Rules = Rules::new(&[
     rule("Telegram bot token", &[":AA"], r"\d{8,10}:AA[\w-]{32,}"),
     rule("JSON web token", &["eyJ"], r"\beyJ[\w-]{8,}\.eyJ[\w-]{8,}\.[\w-]{10,}"),
     rule(URL_PASSWORD, &["@"], r"://[^\s/:@]*:([^\s/]+)@[\w\[]"),
+    rule(URL_PASSWORD, &["curl "], r#"curl .*?(?:-u|--user)[ =]*["']?[^\s:"']+:([^\s"'`/]+)"#),
     rule(BEARER, &["bearer ", "basic "], r"(?i)(?:\bbearer|authorization: *basic) +([\w.~+/-]{20,}=*)"),
     rule(
         ASSIGNED,
-        &["passw", "secret", "token", "api_key", "api-key", "apikey", "api key", "access_key", "accountkey"],
-        r#"(?i)(?:password|passwd|secret|token|api[_ -]?key|access_key|secret_key|accountkey)["'`*]* *(?:[:=]| is ) *["'`*]*([^\s"'`,;]{8,})"#,
+        &[
+            "passw",
+            "passphrase",
+            "_pass",
+            "_pwd",
+            "secret",
+            "token",
+            "api_key",
+            "api-key",
+            "apikey",
+            "api key",
+            "access_key",
+            "accountkey",
+        ],
+        r#"(?i)(?:password|passwd|passphrase|_pass|_pwd|secret|token|api[_ -]?key|access_key|secret_key|accountkey)["'`*]*[ \t]*(?:[:=]| is[ :])[ \t]*["'`*]*[ \t]*([^\s"'`,;]{8,})"#,
     ),
 ]);
 
@@ -125,14 +139,15 @@ fn is_real(kind: &str, value: &str) -> bool {
                 || value.bytes().all(|b| b"xX".contains(&b)))
         }
         ASSIGNED => {
+            let has_every_class =
+                has(u8::is_ascii_uppercase) && has(u8::is_ascii_lowercase) && has(|b| b"!@#$%^&".contains(b));
             let is_place = value.contains("://") || value.contains('(') || !value.is_ascii();
             !is_reference
                 && !is_name
                 && !is_place
                 && has(u8::is_ascii_digit)
                 && has(u8::is_ascii_alphabetic)
-                && longest_run >= 7
-                && !is_phrase(value)
+                && (has_every_class || (longest_run >= 7 && !is_phrase(value)))
         }
         BEARER => !is_name && longest_run >= 12 && (has(u8::is_ascii_digit) || has(u8::is_ascii_uppercase)),
         API_KEY => longest_run >= 14 || (has(u8::is_ascii_digit) && has(u8::is_ascii_uppercase)),
@@ -140,12 +155,27 @@ fn is_real(kind: &str, value: &str) -> bool {
     }
 }
 
-/// Words and numbers joined by punctuation, such as `production-db-2` or `team/billing/v2`.
+/// Words and numbers joined by punctuation, such as `production-db-2`, `team/billing/v2` or `base64-encoded`.
 fn is_phrase(value: &str) -> bool {
     let is_plain = |part: &str| {
-        part.len() <= 3 || part.bytes().all(|b| b.is_ascii_alphabetic()) || part.bytes().all(|b| b.is_ascii_digit())
+        is_algorithm(part)
+            || part.len() <= 3
+            || part.bytes().all(|b| b.is_ascii_alphabetic())
+            || part.bytes().all(|b| b.is_ascii_digit())
     };
     value.split(['-', '_', '/', '.']).all(is_plain)
+}
+
+/// The name of a hash, cipher or encoding, such as `SHA256` or `argon2id`.
+fn is_algorithm(word: &str) -> bool {
+    const FAMILIES: &str =
+        "aes argon base blake chacha curve ed es hs md oauth pbkdf poly ps rs rsa sha utf uuid uuidv x";
+    let (family, variant) = word.split_at(word.find(|c: char| c.is_ascii_digit()).unwrap_or(word.len()));
+    let suffix = variant.trim_start_matches(|c: char| c.is_ascii_digit());
+    FAMILIES.split(' ').any(|known| known.eq_ignore_ascii_case(family))
+        && variant.len() - suffix.len() <= 5
+        && suffix.len() <= 3
+        && suffix.bytes().all(|b| b.is_ascii_alphabetic())
 }
 
 pub fn redact(text: &str) -> Cow<'_, str> {

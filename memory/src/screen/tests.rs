@@ -17,10 +17,18 @@ fn common_secrets_are_found_and_masked() {
         format!("the password is {value}."),
         format!("-----BEGIN OPENSSH {} KEY-----\n{value}\n-----END", "PRIVATE"),
         format!("xoxb-12-{value}"),
+        format!("The staging password is: {value}"),
+        format!("**Password:** {value}"),
+        format!("password:\t{value}"),
+        format!("DB_PASS={value}"),
+        format!("curl -s -u admin:{value} example.com"),
     ];
     for text in texts {
         assert!(matches!(suspect(&text), Some(Suspicion::Secret(_))), "{text}");
         assert!(!printable(&text).contains(&value), "{text}");
+    }
+    for short in [["P@ss", "w0rd!24"].concat(), ["Summer", "-2024!"].concat()] {
+        assert_eq!(redact(&format!("password: {short}")), "password: [redacted]");
     }
     assert_eq!(secrets(&format!("one\nhttps://u:{}@example.com", "hunter")).first().map(|secret| secret.line), Some(2));
 }
@@ -36,6 +44,9 @@ fn references_to_secrets_pass() {
         "Use sk-learn-compatible-estimators here",
         "postgres://user:password@localhost:5432/app and git@example.com:a/b.git",
         "The token is refreshed hourly; Bearer authentication-is-required",
+        "The token is base64-encoded, the password is argon2id-hashed and the secret is Ed25519-signed",
+        "curl -u admin:$API_PASSWORD https://example.com:8080, or curl --user user:password",
+        "curl -sSf --upload-file a.txt https://example.com:8443/in",
         "token = os.environ.get(\"TOKEN2\")",
     ];
     for text in texts {
