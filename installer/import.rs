@@ -1,6 +1,6 @@
 //! Reading memory in any layout, and working out what of it is new to a repo.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -64,7 +64,8 @@ impl Origin {
         if roots.is_empty() {
             bail!("{selector} is not on this machine: to import a copy of its files, give their folder");
         }
-        let is_served = app.config.harnesses.iter().any(|served| *served == selector.to_string());
+        let is_excluded = app.config.exclude.iter().any(|name| name == adapter.name() || *name == selector.to_string());
+        let is_collected = !is_excluded && app.config.harnesses.contains(&selector.to_string());
         for root in roots {
             let context = memrepo_adapters::Context {
                 env: &app.env,
@@ -74,11 +75,10 @@ impl Origin {
                 inline: false,
             };
             let site = adapter.describe(&root, &context)?;
-            // A harness that is served has the rest collected.
             let own = site
                 .stores
                 .into_iter()
-                .filter(|store| !is_served && matches!(store.shape, Shape::Markdown | Shape::List { .. }));
+                .filter(|store| !is_collected && matches!(store.shape, Shape::Markdown | Shape::List { .. }));
             for file in site.imports.into_iter().chain(own.map(|store| store.path)) {
                 notes.extend(RepoPath::under(file.parent().unwrap_or(&file), &file).map(|name| (name, file)));
             }
@@ -126,6 +126,8 @@ pub struct Import {
     pub skipped: Vec<String>,
     /// The contexts in which each text stands in the repo, or is about to.
     held: HashMap<Fact, Vec<Identity>>,
+    /// The texts that this import brings.
+    taken: HashSet<Fact>,
 }
 
 impl Import {
@@ -171,11 +173,9 @@ impl Import {
                 unit.sections.iter().filter(|section| !link::is_index_heading(section)).cloned().collect();
             let (fact, place) = (draft.fact(), format!("{name}:{}", unit.line));
             let identity = Identity::at(&destination, &sections, &draft.text, fact);
-            if self
-                .held
-                .get(&fact)
-                .is_some_and(|held| stands_alone(&draft.text) || held.iter().any(|other| other.same_as(identity)))
-            {
+            // What the repo has may have been filed under other headings since an earlier import.
+            let is_filed = stands_alone(&draft.text) && !self.taken.contains(&fact);
+            if self.held.get(&fact).is_some_and(|held| is_filed || held.iter().any(|other| other.same_as(identity))) {
                 self.known += 1;
             } else if unit.damaged {
                 self.skipped.push(format!("{place}: it is not valid UTF-8"));
@@ -203,6 +203,7 @@ impl Import {
                     &draft.meta,
                 );
                 self.held.entry(fact).or_default().push(identity);
+                self.taken.insert(fact);
                 self.additions.entry(destination.clone()).or_default().push(Placed { sections, draft });
             }
         }

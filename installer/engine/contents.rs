@@ -8,6 +8,7 @@ use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Unreadable};
 
 use super::list::List;
+use super::subject::Subject;
 use super::{block, seal};
 use crate::state::ledger::{Seen, State};
 use crate::templates::SIGNATURE;
@@ -70,11 +71,7 @@ impl Contents {
             Shape::Markdown => {
                 let document = Document::parse(bytes)?;
                 let ours = block::Block::find(bytes)?.map_or(0..0, |block| block.whole);
-                // A note with frontmatter is about one subject, which its name gives.
-                let subject = path
-                    .file_stem()
-                    .filter(|_| !document.frontmatter().is_empty())
-                    .map(|stem| stem.to_string_lossy().into_owned());
+                let subject = Subject::of(path, &document);
                 for (index, block) in
                     document.blocks().iter().enumerate().filter(|(_, block)| !ours.contains(&block.range.start))
                 {
@@ -89,7 +86,10 @@ impl Contents {
                         })
                         .flatten();
                     let mut unit = Unit::new(block, draft, (0, Some(index)), 0);
-                    unit.sections.splice(0..0, subject.clone());
+                    match subject.as_entry(&document) {
+                        Some(entry) => (unit.kind, unit.draft) = (entry.kind, Some(entry)),
+                        None => _ = unit.sections.splice(0..0, subject.over(block)),
+                    }
                     contents.units.push(unit);
                 }
                 Body::Document(document)
@@ -136,9 +136,15 @@ impl Contents {
         }
         let document = Document::parse(rest)?;
         self.vouched = (vouched > 0).then(|| document.blocks().partition_point(|block| block.line <= vouched));
+        // Our own headings say nothing about what is added below them, but one that came with it does.
+        let mut sections = Vec::new();
         for (index, block) in document.blocks().iter().enumerate() {
+            if matches!(block.kind, Kind::Heading(_)) && self.vouched.is_some_and(|ours| index >= ours) {
+                sections = vec![block.text.clone()];
+            }
             let draft = block.kind.is_entry().then(|| document.draft(block));
-            self.units.push(Unit { sections: Vec::new(), ..Unit::new(block, draft, (0, Some(index)), lines_before) });
+            self.units
+                .push(Unit { sections: sections.clone(), ..Unit::new(block, draft, (0, Some(index)), lines_before) });
         }
         Ok(Body::Document(document))
     }

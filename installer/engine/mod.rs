@@ -5,6 +5,7 @@
 
 mod apply;
 mod block;
+mod claims;
 mod collect;
 mod committer;
 mod contents;
@@ -21,6 +22,7 @@ mod report;
 mod seal;
 pub mod skills;
 mod store;
+mod subject;
 mod survey;
 pub mod tool;
 
@@ -33,6 +35,7 @@ use memrepo_memory::format::{EntryId, Fact};
 use memrepo_memory::repo::Snapshot;
 
 pub use apply::{Applier, Changed, Write};
+pub use claims::Claims;
 pub use collect::learned_from;
 pub use contents::Contents;
 pub use digest::Pool;

@@ -1,12 +1,13 @@
 //! Finding the sites to serve, and opening their stores.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use memrepo_adapters::{Root, Shape, Site, Store};
+use memrepo_adapters::{Root, Site, Store};
 use memrepo_memory::project::Checkout;
 
+use super::claims::{Claims, claim};
 use super::notes::OpenFolder;
 use super::store::{OpenStore, Role};
 use super::{Context, Place, Report, Selector, committer, copies};
@@ -146,13 +147,8 @@ impl Place {
         self.report.notes.extend(self.site.notes.iter().cloned());
     }
 
-    /// Keeps later sites off the files of one that this command does not work on.
-    pub fn claim(&self, claimed: &mut BTreeSet<(PathBuf, bool)>) {
-        claimed.extend(self.site.stores.iter().map(|store| claim(&store.path, &store.shape)));
-    }
-
-    /// Reads every store. `claimed` holds the files that earlier sites have, since users link one file to several harnesses.
-    pub(super) fn open(&mut self, cx: &Context, claimed: &mut BTreeSet<(PathBuf, bool)>) -> Result<()> {
+    /// Reads every store that `claims` gives to this site.
+    pub(super) fn open(&mut self, cx: &Context, claims: &mut Claims) -> Result<()> {
         (self.stores, self.folders, self.committed) = Default::default();
         if let Some(tree) = self.site.git.clone() {
             self.committed = committer::committed_if_dirty(&tree, cx.preview)
@@ -201,11 +197,11 @@ impl Place {
                 self.report.note(format!(
                     "{shown} leads into the memory repo, so it is left alone: replace the link with a regular file"
                 ));
-            } else if claimed.insert(real) {
+            } else if let Err(why) = claims.take(real, &store) {
+                store.outlet.inspect(|_| self.report.note(format!("{shown} {why}")));
+            } else {
                 let store = OpenStore::new(self, cx, store, role);
                 self.stores.push(store);
-            } else if store.outlet.is_some() {
-                self.report.note(format!("{shown} is also another harness's file, and is served once"));
             }
         }
         Ok(())
@@ -245,9 +241,4 @@ impl Place {
         }
         Ok(None)
     }
-}
-
-/// What makes two stores the same one: the real file, and whether it is the block in it.
-pub(super) fn claim(path: &Path, shape: &Shape) -> (PathBuf, bool) {
-    (resolved(path), shape.is_block())
 }

@@ -3,12 +3,11 @@
 mod adapt;
 mod conclude;
 
-use std::collections::BTreeSet;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
 
-use anyhow::{Context as _, Result, bail};
+use anyhow::{Context as _, Result, anyhow, bail};
 use memrepo_adapters::Spellings;
 use memrepo_memory::atomic;
 use memrepo_memory::format::Entry;
@@ -17,7 +16,7 @@ use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 
 use crate::app::App;
 use crate::engine::tool::Tool;
-use crate::engine::{self, Context, Decision, Place, Report, Selector, Write};
+use crate::engine::{self, Claims, Context, Decision, Place, Report, Selector, Write};
 use crate::shelf::Shelf;
 use crate::state::ledger::Ledger;
 use crate::templates::Templates;
@@ -112,7 +111,7 @@ impl<'a> Session<'a> {
         if is_damaged {
             app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
         }
-        let open = |root: &Path, is_optional: bool| {
+        let open = |root: &Path, name: Option<&str>, is_optional: bool| {
             let mut repo = (!is_optional || root.join(".git").exists()).then(|| Repo::open(root)).transpose()?;
             let mut is_clean = false;
             if let Some(repo) = &mut repo {
@@ -120,7 +119,7 @@ impl<'a> Session<'a> {
                     repo.lock()?;
                 }
                 if !(allow_dirty || purpose == Purpose::Inspect || repo.is_interrupted()) {
-                    repo.require_clean()?;
+                    repo.require_clean(&name.map(|name| format!(" --in {name}")).unwrap_or_default())?;
                     is_clean = !preview;
                 }
             }
@@ -131,10 +130,16 @@ impl<'a> Session<'a> {
             Ok::<_, anyhow::Error>(shelf)
         };
         let mut shelves =
-            vec![open(&app.repo, purpose == Purpose::Uninstall || (purpose == Purpose::Install && preview))?];
+            vec![open(&app.repo, None, purpose == Purpose::Uninstall || (purpose == Purpose::Install && preview))?];
         let mut unusable = Vec::new();
         for (name, root, other) in app.other_repos() {
-            match open(&root, false) {
+            let missing = || {
+                anyhow!(
+                    "there is no repo at {}: put it back, or run `memrepo repo remove {name}` and add it again",
+                    app.show(&root)
+                )
+            };
+            match if root.join(".git").exists() { open(&root, Some(name), false) } else { Err(missing()) } {
                 Ok(shelf) => shelves.push(shelf.named(name, other)),
                 Err(error) => unusable.push((name.clone(), error)),
             }
@@ -247,12 +252,12 @@ impl<'a> Session<'a> {
         // With a repo out of reach, its entries in the harnesses would look like news for the user's own.
         let is_blind = self.unusable.iter().any(|(name, _)| self.app.config.repos[name].trusted);
         let (mut cx, places, _) = self.split(decision);
-        let mut claimed = BTreeSet::new();
+        let mut claims = Claims::new(places);
         for place in places.iter_mut().filter(|place| place.is_present()) {
             if place.is_selected {
-                place.collect(&mut cx, &mut claimed, is_blind)?;
+                place.collect(&mut cx, &mut claims, is_blind)?;
             } else {
-                place.claim(&mut claimed);
+                claims.reserve(place);
             }
         }
         self.save_ledger()

@@ -60,3 +60,13 @@ fn what_a_model_regenerates_comes_in_only_by_import() {
     );
     assert!(machine.read(CLAUDE).contains("short answers") && !machine.read(CLAUDE).contains("landlord"));
 }
+
+#[test]
+fn an_excluded_harness_can_be_imported_on_request() {
+    let machine = machine().with_four();
+    machine.hermes_adds("Prefers window seats");
+    machine.memrepo(&["install", "--yes", "--exclude", "hermes"]).ok();
+    assert!(!machine.text_under(REPO).contains("window"));
+    machine.memrepo(&["import", "hermes", "--yes"]).ok();
+    assert!(machine.text_under(REPO).contains("window"));
+}

@@ -2,6 +2,7 @@
 
 mod collect;
 mod collect_many;
+mod context;
 mod dream;
 mod faults;
 mod forms;

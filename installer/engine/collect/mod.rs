@@ -6,8 +6,7 @@ mod matching;
 use inlet::Inlet;
 pub use inlet::learned_from;
 
-use std::collections::{BTreeSet, HashSet};
-use std::path::PathBuf;
+use std::collections::HashSet;
 
 use anyhow::Result;
 use memrepo_memory::Scope;
@@ -15,17 +14,17 @@ use memrepo_memory::format::Fact;
 use memrepo_memory::history::{Action, Message};
 
 use super::store::Role;
-use super::{Context, Place, copies, digest};
+use super::{Claims, Context, Place, copies, digest};
 use crate::state::ledger::State;
 
 impl Place {
     /// Reads the site and commits what it has learned. A site that fails is reported and left alone.
     /// With `is_blind`, new user-wide text waits.
-    pub fn collect(&mut self, cx: &mut Context, claimed: &mut BTreeSet<(PathBuf, bool)>, is_blind: bool) -> Result<()> {
+    pub fn collect(&mut self, cx: &mut Context, claims: &mut Claims, is_blind: bool) -> Result<()> {
         self.is_open = false;
         self.report.items.clear();
         let before: Vec<_> = cx.shelves.iter().map(|shelf| shelf.tip.clone()).collect();
-        let gathered = self.open(cx, claimed).and_then(|()| self.gather(cx, is_blind));
+        let gathered = self.open(cx, claims).and_then(|()| self.gather(cx, is_blind));
         if let Err(error) =
             gathered.and_then(|()| cx.shelves.iter().try_for_each(|shelf| shelf.tip.require_no_secrets()))
         {

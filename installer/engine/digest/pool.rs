@@ -1,6 +1,7 @@
 //! What a digest can be made from, and what may never enter one.
 
 use std::cell::OnceCell;
+use std::cmp::Reverse;
 
 use anyhow::Result;
 use memrepo_adapters::Adapter;
@@ -115,6 +116,8 @@ impl Pool {
         }
         let mut learned = Vec::new();
         for (path, harness) in own.paths().filter_map(|path| Some((path, path.learned_from()?))) {
+            // Numbered steps stay together and in order, so all count as being where the first is.
+            let mut first_step = None;
             for entry in own.entries_in(path)? {
                 let untrusted = (!cx.app.config.trusts(harness)).then_some(
                     "learned by a harness that is not trusted (`trusted = true` in config.toml lets them in)",
@@ -122,13 +125,18 @@ impl Pool {
                 let long = (entry.text.len() > SHORT || entry.leans_on_previous())
                     .then_some("learned text that is too long (`memrepo recall` finds them)");
                 let candidate = Candidate::of(&entry);
+                let own_age = (entry.meta.date(Metadata::ADDED), entry.index, path);
+                first_step =
+                    candidate.draft.number.as_ref().map(|number| {
+                        first_step.filter(|_| !matches!(number.as_str(), "1." | "1)")).unwrap_or(own_age)
+                    });
                 learned.push((
-                    (entry.meta.date(Metadata::ADDED), entry.index),
+                    first_step.unwrap_or(own_age),
                     Candidate { barred: untrusted.or(long).or(candidate.barred), ..candidate },
                 ));
             }
         }
-        learned.sort_by_key(|(age, _)| std::cmp::Reverse(*age));
+        learned.sort_by_key(|((day, index, path), _)| (Reverse((*day, *index)), *path));
         pool.learned = learned.into_iter().map(|(_, candidate)| candidate).collect();
         for (name, root, other) in cx.app.other_repos() {
             let writing =

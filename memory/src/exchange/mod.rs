@@ -226,7 +226,7 @@ impl Remote {
         self.require_memory(repo, tip, is_new_to_us)?;
         self.require_apart(repo, head, tip)?;
         self.require_plain_names(repo, head, tip)?;
-        repo.require_clean()
+        repo.require_clean("")
     }
 
     fn require_memory(&self, repo: &Repo, tip: Oid, is_new_to_us: bool) -> Result<()> {

@@ -128,8 +128,8 @@ impl Repo {
         self.branch().map(drop)
     }
 
-    /// Refuses to go on over somebody else's uncommitted work.
-    pub fn require_clean(&self) -> Result<()> {
+    /// Refuses to go on over somebody else's uncommitted work. `flags` are what `commit` needs for this repo.
+    pub fn require_clean(&self, flags: &str) -> Result<()> {
         self.require_idle()?;
         let paths = self.uncommitted()?;
         if paths.is_empty() {
@@ -137,7 +137,7 @@ impl Repo {
         }
         let more = if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() };
         bail!(
-            "{} has uncommitted changes ({}{more}): run `memrepo commit` to keep them, then try again",
+            "{} has uncommitted changes ({}{more}): run `memrepo commit{flags}` to keep them, then try again",
             self.root.display(),
             paths[..paths.len().min(5)].join(", ")
         )

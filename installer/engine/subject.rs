@@ -1,0 +1,49 @@
+//! What a native file says that its entries are about, apart from the headings between them.
+
+use std::path::Path;
+
+use memrepo_memory::format::{Block, Document, Draft, Kind, parse_date, stands_alone};
+
+/// Files that hold anything and everything, whatever their title.
+const GENERAL_FILES: [&str; 3] = ["MEMORY", "USER", "AGENTS"];
+const GENERAL_TITLES: [&str; 8] = ["note", "notes", "user", "index", "agents", "instructions", "context", "workspace"];
+
+/// Words that go before the headings of some blocks.
+pub struct Subject {
+    name: Option<String>,
+    /// Where in the file it stops applying.
+    end: usize,
+}
+
+impl Subject {
+    pub fn of(path: &Path, document: &Document) -> Self {
+        let stem = path.file_stem().unwrap_or_default().to_string_lossy();
+        // A note with frontmatter is about one subject, which its name gives.
+        if !document.frontmatter().is_empty() {
+            return Self { name: Some(stem.into_owned()), end: usize::MAX };
+        }
+        let mut tops = document.blocks().iter().filter(|block| block.kind == Kind::Heading(1));
+        let title = tops.next().filter(|first| first.headings.sections.is_empty() && is_telling(&first.text));
+        // Beside `# Bob`, `# Alice` is a heading like any other.
+        let rival = tops.next();
+        let title = title.filter(|_| rival.is_some() || !GENERAL_FILES.contains(&&*stem));
+        Self { name: title.map(|title| title.text.clone()), end: rival.map_or(usize::MAX, |rival| rival.range.start) }
+    }
+
+    pub fn over(&self, block: &Block) -> Option<String> {
+        self.name.clone().filter(|_| block.range.start < self.end)
+    }
+
+    /// The entry that a note makes when a sentence for a title is all that it has.
+    pub fn as_entry(&self, document: &Document) -> Option<Draft> {
+        let is_alone = matches!(document.blocks(), [only] if only.kind == Kind::Heading(1));
+        self.name.as_deref().filter(|name| is_alone && stands_alone(name)).map(Draft::bullet)
+    }
+}
+
+/// Whether a title names a subject, and not the kind of file or its day.
+fn is_telling(title: &str) -> bool {
+    let lower = title.to_lowercase();
+    let is_general = lower.contains("memor") || lower.contains(".md") || GENERAL_TITLES.contains(&lower.as_str());
+    !(lower.is_empty() || is_general || lower.get(..10).and_then(parse_date).is_some())
+}
