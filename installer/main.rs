@@ -46,6 +46,10 @@ fn refuse(error: &clap::Error) -> ExitCode {
             text = text.replace(&format!("://{user}@"), "://");
         }
     }
+    if error.use_stderr() && std::env::args_os().take_while(|argument| argument != "--").any(|flag| flag == "--json") {
+        let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
+        output::Output { json: true }.emit(serde_json::json!({ "error": cause }));
+    }
     if !error.use_stderr() || printable(&text) == said {
         error.exit();
     }

@@ -225,3 +225,17 @@ fn a_read_only_repo_follows_a_rewound_remote_unless_it_has_commits_of_its_own() 
     }
     assert!(me.read(format!("{TEAM}/mine.md")).contains("remark"));
 }
+
+#[test]
+fn trouble_with_a_team_repo_names_the_command_that_mends_it() {
+    let (team, [_colleague]) = fleet(&["Releases go out on Tuesdays"]);
+    let (_, [me]) = fleet(&[]);
+    join(&me, &team, &["--private"]);
+    me.append(format!("{TEAM}/MEMORY.md"), "- Added by hand\n");
+    me.memrepo(&["adapt"]).says("run `memrepo commit --in team`");
+    me.memrepo(&["commit", "--in", "team"]).ok();
+    std::fs::remove_dir_all(me.path(TEAM)).unwrap();
+    me.memrepo(&["adapt"]).says("memrepo repo remove team");
+    me.memrepo(&["repo", "remove", "team"]).ok();
+    join(&me, &team, &["--private"]);
+}
