@@ -28,8 +28,10 @@ impl Args {
         for id in &self.ids {
             let (at, entries) = session.resolve_in(id, self.from.as_deref())?;
             session.shelves[at].require_writable()?;
-            if !named[at].iter().any(|held| held.id() == entries[0].id()) {
-                named[at].extend(entries);
+            for entry in entries {
+                if !named[at].iter().any(|held| (&held.path, held.index) == (&entry.path, entry.index)) {
+                    named[at].push(entry);
+                }
             }
         }
         let mut forgotten = Vec::new();

@@ -54,6 +54,7 @@ impl Args {
         if app.out.json {
             let hits = found.hits.iter().map(|hit| {
                 let mut fields = entry_json(&hit.entry);
+                fields["id"] = json!(hit.id);
                 fields["score"] = json!((f64::from(hit.score) * 1e4).round() / 1e4);
                 if repos.len() > 1 {
                     fields["repo"] = json!(repos[hit.repo].0);
@@ -125,7 +126,7 @@ fn describe(hit: &Hit, path: &str) -> String {
     let mut lines: Vec<String> = text.lines().take(LINES).map(str::to_owned).collect();
     let rest = text.lines().skip(LINES).count();
     lines.extend((rest > 0).then(|| format!("… and {}", count(rest, "more line", "more lines"))));
-    format!("{}  {path}:{}{notes}\n    {}", entry.id(), entry.line, lines.join("\n    "))
+    format!("{}  {path}:{}{notes}\n    {}", hit.id, entry.line, lines.join("\n    "))
 }
 
 /// Says that there is no hit, and where else to look.

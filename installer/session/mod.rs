@@ -208,7 +208,7 @@ impl<'a> Session<'a> {
     pub fn resolve_in(&self, id: &str, repo: Option<&str>) -> Result<(usize, Vec<Entry>)> {
         let only = repo.map(|_| self.shelf(repo)).transpose()?;
         for (at, shelf) in self.shelves.iter().enumerate().filter(|(at, _)| only.is_none_or(|only| only == *at)) {
-            let found = shelf.tip.resolve(id)?;
+            let found = shelf.tip.resolve_one(id)?;
             if !found.is_empty() {
                 return Ok((at, found));
             }

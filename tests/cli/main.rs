@@ -7,6 +7,7 @@ mod dream;
 mod faults;
 mod forms;
 mod history;
+mod identity;
 mod import;
 mod install;
 mod limits;

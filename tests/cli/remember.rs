@@ -127,16 +127,6 @@ fn remembering_a_known_fact_again_outlasts_an_earlier_forget_elsewhere() {
 }
 
 #[test]
-fn an_edit_that_would_run_two_entries_together_is_refused() {
-    let machine = machine();
-    machine.write(ROOT, "    first code\n\nBetween them\n\n    second code\n");
-    let machine = machine.installed();
-    let before = machine.read(ROOT);
-    machine.memrepo(&["forget", &machine.id_of("Between")]).exits(2).says("MEMORY.md:1");
-    assert_eq!(machine.read(ROOT), before);
-}
-
-#[test]
 fn a_usage_error_is_json_too() {
     let run = machine().memrepo(&["forget", "--json"]);
     assert!(run.code == Some(2) && run.json()["error"].as_str().unwrap().contains("required arguments"), "{run:?}");

@@ -37,14 +37,13 @@ pub struct Inlet<'a, 'c> {
 }
 
 impl Inlet<'_, '_> {
-    pub fn read(mut self, store: &mut OpenStore, previous: &[Seen], present: &HashSet<Fact>) -> Result<()> {
+    /// `present` has every text of the site, with how often the harness's own files have it.
+    pub fn read(mut self, store: &mut OpenStore, previous: &[Seen], present: &HashMap<Fact, usize>) -> Result<()> {
         let Some(contents) = &store.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
         let is_reset = matching.is_reset(previous, contents) && store.role != Role::Copy;
         let replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
         let mut judged = Vec::with_capacity(contents.units.len());
-        let mut times: HashMap<Fact, usize> = HashMap::new();
-        contents.units.iter().for_each(|unit| *times.entry(unit.key).or_default() += 1);
         // A file by our name that shows no sign of us is somebody's own.
         let is_marked = store.is_ours()
             && (store.is_known
@@ -58,7 +57,7 @@ impl Inlet<'_, '_> {
                 store,
                 prior,
                 replaced: replaced.get(&at).map(|index| previous[*index]),
-                recurs: times[&unit.key] > 1,
+                recurs: present[&unit.key] > 1,
                 is_marked,
                 follows_news,
             };
@@ -88,7 +87,7 @@ impl Inlet<'_, '_> {
             let absent = (0..previous.len()).filter(|index| !matching.is_present[*index]);
             seen.extend(absent.map(|index| Seen { unsure: true, ..previous[index] }));
         } else if !contents.is_missing && store.role != Role::Unlisted {
-            for lost in vanished.filter(|lost| !present.contains(&lost.key)) {
+            for lost in vanished.filter(|lost| !present.contains_key(&lost.key)) {
                 memory.declined.insert(lost.fact);
                 memory.gone.insert(lost.fact);
             }
@@ -350,7 +349,7 @@ struct Situation<'a> {
     prior: Option<Seen>,
     /// The entry that stood in its place.
     replaced: Option<Seen>,
-    /// The store has the same text again.
+    /// The harness has the same text again, here or in another file.
     recurs: bool,
     /// It stands in a file or block that we are known to have written.
     is_marked: bool,

@@ -6,7 +6,7 @@ mod matching;
 use inlet::Inlet;
 pub use inlet::learned_from;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::Scope;
@@ -56,13 +56,12 @@ impl Place {
             folder.may_collect &= !is_excluded;
             folder.collect(cx, adapter.name(), &mut self.report)?;
         }
-        let present: HashSet<Fact> = self
-            .stores
-            .iter()
-            .flat_map(|store| &store.contents)
-            .flat_map(|contents| &contents.units)
-            .map(|unit| unit.key)
-            .collect();
+        let mut present: HashMap<Fact, usize> = HashMap::new();
+        for store in &self.stores {
+            for unit in store.contents.iter().flat_map(|contents| &contents.units) {
+                *present.entry(unit.key).or_default() += usize::from(!store.is_ours());
+            }
+        }
         for store in self.stores.iter_mut().filter(|store| store.contents.is_some()) {
             let folder = if let Role::ProjectIndex(at) = store.role { Some(&self.folders[at]) } else { None };
             let (shelf, scope) = folder.map_or((0, Scope::User), |folder| (folder.shelf, folder.scope.clone()));

@@ -237,12 +237,16 @@ impl Audit<'_> {
             let is_elsewhere = !contexts.contains(&0)
                 && contexts[0] != contexts[1]
                 && (entry.fact == was.fact || !(is_touched || stands_alone(&was.text)));
+            // So are they in the notes on two people. An entry that the dream wrote can speak of both.
+            let is_of_another =
+                !was.identity().may_share_subject(entry.identity()) && (entry.fact == was.fact || !is_touched);
             // An entry that the dream did not write may have the same words by chance, as "Close the
             // browser tabs" has those of "Prefers tabs". One that it never touched took nothing in.
             let is_chance = !self.written.contains(&place(entry))
                 && likeness < ALIKE
                 && !entry.text.starts_with(was.text.trim_end_matches('.'));
             let is_lacking = is_elsewhere
+                || is_of_another
                 || is_chance
                 || !arrangement::keeps_steps(was, entry)
                 || (cover == Cover::Loose && !is_touched)

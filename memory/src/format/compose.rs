@@ -36,6 +36,13 @@ struct Last<'a> {
     origin: Option<(&'a Document, usize)>,
 }
 
+impl Last<'_> {
+    /// Whether indented code after it would become part of it, with nothing but blank lines between.
+    fn takes_in_indented_lines(&self, out: &[u8]) -> bool {
+        self.kind.is_list_item() || (self.kind == Kind::Code && is_indented(&out[self.start..]))
+    }
+}
+
 impl<'a> Composer<'a> {
     pub fn new(model: &'a Document) -> Self {
         let out = if model.bytes().starts_with(BOM) { BOM.to_vec() } else { Vec::new() };
@@ -101,6 +108,9 @@ impl<'a> Composer<'a> {
                             .unwrap_or_default(),
                     );
                 }
+                if !follows && kind == Kind::Code && is_indented(&bytes) && last.takes_in_indented_lines(&self.out) {
+                    self.out.extend([ending, ending, b"<!-- -->"].concat());
+                }
                 let is_blank = |gap: &&[u8]| gap.iter().filter(|b| **b == b'\n').count() > 1;
                 // Only a bullet, or an item numbered 1, can start right under other text.
                 let is_tight =
@@ -133,7 +143,7 @@ fn closer(block: &[u8], kind: Kind) -> Option<String> {
     let text = super::decode(block);
     let text = text.trim_start_matches(' ');
     match kind {
-        Kind::Code if indent(block) < 4 && !text.starts_with('\t') => {
+        Kind::Code if !is_indented(block) => {
             let mut fences = super::lines::Fences::default();
             // A mark that is indented this far is code, and closes nothing.
             let margin = |line: &&str| line[..line.len() - line.trim_start().len()].replace('\t', "    ").len();
@@ -173,6 +183,11 @@ fn closer(block: &[u8], kind: Kind) -> Option<String> {
 
 fn indent(bytes: &[u8]) -> usize {
     bytes.iter().take_while(|b| **b == b' ').count()
+}
+
+/// Whether a block starts as indented code does.
+fn is_indented(bytes: &[u8]) -> bool {
+    indent(bytes) >= 4 || bytes.get(indent(bytes)) == Some(&b'\t')
 }
 
 fn dedent(bytes: &[u8], by: usize) -> Vec<u8> {

@@ -103,13 +103,15 @@ impl TryFrom<String> for Fact {
     }
 }
 
-/// An entry's scope and text, and the headings that tell it from the same text elsewhere.
+/// An entry's scope and text, and the headings and note that tell it from the same text elsewhere.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Identity {
     /// The text within its scope.
     pub fact: Fact,
     /// A hash of the headings, or 0 where none bears on the text.
     pub context: u64,
+    /// A hash of its note's path, or 0 in an inbox. One sentence in the notes on two people is two facts.
+    pub note: u64,
 }
 
 impl Identity {
@@ -124,17 +126,45 @@ impl Identity {
             context += path.within_scope();
         }
         let context = if context.is_empty() { 0 } else { hash(context.nfc().collect::<String>().as_bytes()) };
-        Self { fact: fact.within(&path.scope()), context }
+        let note = if path.is_inbox() { 0 } else { hash(path.within_scope().as_bytes()) };
+        Self { fact: fact.within(&path.scope()), context, note }
     }
 
-    /// Whether two entries say the same thing. Text with no context matches it under any heading.
+    /// Whether two entries say the same thing. Text with no context matches it under any heading,
+    /// and text in an inbox matches it in any note.
     pub fn same_as(self, other: Self) -> bool {
-        self.fact == other.fact && (self.context == other.context || self.context == 0 || other.context == 0)
+        self.fact == other.fact && agree(self.context, other.context) && self.may_share_subject(other)
     }
 
+    /// False for entries of two different notes, whatever they say.
+    pub fn may_share_subject(self, other: Self) -> bool {
+        agree(self.note, other.note)
+    }
+
+    /// Whether all of these are `same_as` each other, so that any one can stand for the rest.
+    pub fn are_one(all: impl IntoIterator<Item = Self>) -> bool {
+        let mut all = all.into_iter();
+        let Some(first) = all.next() else { return true };
+        let narrowed = |so_far: Self, next: Self| {
+            let (context, note) = (so_far.context.max(next.context), so_far.note.max(next.note));
+            so_far.same_as(next).then_some(Self { context, note, ..next })
+        };
+        all.try_fold(first, narrowed).is_some()
+    }
+
+    /// The note has no part in it, so that an id survives filing.
     pub fn id(self) -> EntryId {
         EntryId::from_parts(&[self.fact.0, self.context])
     }
+
+    /// The id that names this entry alone, where several notes have its text.
+    pub fn id_in_note(self) -> EntryId {
+        EntryId::from_parts(&[self.fact.0, self.context, self.note])
+    }
+}
+
+fn agree(a: u64, b: u64) -> bool {
+    a == b || a == 0 || b == 0
 }
 
 /// Twelve hexadecimal digits that name an entry, a dispute or an item for review.

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Finding, Notes, Repair, Rule};
-use crate::format::{Entry, Fact, Kind, Metadata};
+use crate::format::{Entry, Fact, Identity, Kind, Metadata};
 use crate::repo::Snapshot;
 use crate::{RepoPath, limits};
 
@@ -42,18 +42,19 @@ fn groups(notes: &Notes) -> Vec<Vec<Entry>> {
     let mut groups = Vec::new();
     for alike in keyed.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)).filter(|alike| alike.len() > 1) {
         // An entry that expires does not say the same as one that stays.
-        let mut by_context: BTreeMap<Option<&str>, BTreeMap<u64, Vec<Entry>>> = BTreeMap::new();
+        let mut by_context: BTreeMap<Option<&str>, BTreeMap<_, Vec<Entry>>> = BTreeMap::new();
         for (_, entry, _) in alike.iter().filter(|(_, entry, _)| stands_alone(entry)) {
+            let Identity { context, note, .. } = entry.identity();
             by_context
                 .entry(entry.meta.get("until"))
                 .or_default()
-                .entry(entry.identity().context)
+                .entry((context, note))
                 .or_default()
                 .push(entry.clone());
         }
         for contexts in by_context.into_values() {
-            // Text under no heading repeats that under one. With two, nothing says which.
-            match contexts.len() == 2 && contexts.contains_key(&0) {
+            // Text under no heading repeats that under one, and text in an inbox that in a note. With two, nothing says which.
+            match contexts.len() > 1 && Identity::are_one(contexts.values().map(|copies| copies[0].identity())) {
                 true => groups.push(contexts.into_values().flatten().collect::<Vec<_>>()),
                 false => groups.extend(contexts.into_values().filter(|group| group.len() > 1)),
             }

@@ -135,14 +135,14 @@ impl<'a> Decisions<'a> {
     /// Whether the other side removed this new text of `side`, and nobody has chosen it since.
     fn is_overruled(&self, entry: &Entry, side: usize) -> bool {
         let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
-        other.removed(entry).is_some_and(|time| !own.affirmed_since(entry, Some(time)))
+        other.removed(entry, own).is_some_and(|time| !own.affirmed_since(entry, Some(time)))
             || own.rewords_removed(entry, other)
     }
 
     /// Whether `side` chose the base's text again after the other side had removed or corrected it.
     fn is_reaffirmed(&self, was: &Entry, kept: &Entry, side: usize) -> bool {
         let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
-        [was, kept].iter().any(|entry| own.affirmed_since(entry, other.removed(was)))
+        [was, kept].iter().any(|entry| own.affirmed_since(entry, other.removed(was, own)))
     }
 
     /// Both sides have an entry, in different words.
@@ -342,23 +342,26 @@ impl<'a> Decisions<'a> {
     }
 }
 
-/// The contexts that each text stands in. One text can have thousands, as "Status: done" does.
+/// The contexts and notes that each text stands in. One text can have thousands, as "Status: done" does.
 #[derive(Default)]
-struct Identities(HashMap<Fact, HashSet<u64>>);
+struct Identities(HashMap<Fact, HashMap<u64, HashSet<u64>>>);
 
 impl Identities {
     fn insert(&mut self, entry: &Entry) {
         if entry.kind.is_entry() {
-            let identity = entry.identity();
-            self.0.entry(identity.fact).or_default().insert(identity.context);
+            let Identity { fact, context, note } = entry.identity();
+            self.0.entry(fact).or_default().entry(context).or_default().insert(note);
         }
     }
 
     /// Whether one of these is `Identity::same_as` the entry.
     fn holds(&self, entry: &Entry) -> bool {
-        let Identity { fact, context } = entry.identity();
-        entry.kind.is_entry()
-            && self.0.get(&fact).is_some_and(|held| context == 0 || held.contains(&0) || held.contains(&context))
+        let Identity { fact, context, note } = entry.identity();
+        let has_note = |notes: &HashSet<u64>| note == 0 || notes.contains(&0) || notes.contains(&note);
+        self.0.get(&fact).filter(|_| entry.kind.is_entry()).is_some_and(|held| match context {
+            0 => held.values().any(has_note),
+            _ => [0, context].iter().filter_map(|context| held.get(context)).any(has_note),
+        })
     }
 }
 

@@ -85,9 +85,17 @@ fn play(seed: u64) {
         let text = format!("This is the fact numbered {}", if random.bool() { random.usize(..4) } else { 10 + step });
         let mut draft = Draft::index_line(&text);
         (draft.kind, draft.meta) = (crate::format::Kind::Item, Metadata::learned(Some(&format!("step {step}"))));
+        // The same text in two notes would be two facts, so the texts that recur keep out of one of them.
+        let fits = |text: &str, path: &RepoPath| path.as_str() != "b.md" || !text[text.len() - 2..].starts_with(' ');
         let path = RepoPath::new(["MEMORY.md", "a.md", "b.md"][random.usize(..3)]).unwrap();
+        // Nor is a second copy made, as a correction does when another file has its text.
+        let is_apart = |old: &Entry| {
+            let known = tree.find(&path.scope(), draft.fact()).unwrap();
+            old.path.learned_from().is_none()
+                && known.is_some_and(|known| known.path != old.path && known.path.learned_from().is_none())
+        };
         let action = match (random.u8(..10), old) {
-            (0..=1, _) => {
+            (0..=1, _) if fits(&text, &path) => {
                 tree.remember(&path, &draft).unwrap();
                 wanted.insert(text, true);
                 Action::Remember
@@ -102,7 +110,7 @@ fn play(seed: u64) {
                 wanted.entry(text).or_insert(true);
                 Action::Collect
             }
-            (3..=4, Some(old)) if old.text != text => {
+            (3..=4, Some(old)) if old.text != text && fits(&text, &old.path) && !is_apart(&old) => {
                 tree.correct(std::slice::from_ref(&old), &draft).unwrap();
                 wanted.extend([(old.text.clone(), false), (text, true)]);
                 Action::Correct
@@ -112,7 +120,7 @@ fn play(seed: u64) {
                 wanted.insert(old.text.clone(), false);
                 Action::Forget
             }
-            (6, Some(old)) => {
+            (6, Some(old)) if fits(&old.text, &path) => {
                 tree.replace(&old, &[]).unwrap();
                 tree.remember(&path, &old.draft()).unwrap();
                 Action::Foreign

@@ -33,6 +33,8 @@ struct Life {
     forebears: Vec<Entry>,
     /// Whether nobody but a dream has chosen it.
     dreamt: bool,
+    /// The `Identity::note` of each place in which this side did anything to it.
+    notes: HashSet<u64>,
 }
 
 #[derive(Debug)]
@@ -78,6 +80,9 @@ impl Story {
     pub fn note(&mut self, changes: &[Change], action: Action, time: Timestamp) {
         for change in changes {
             let (from, to) = change.sides();
+            for entry in from.into_iter().chain(to).filter(|entry| entry.kind.is_entry()) {
+                self.lives.entry(key(entry)).or_default().notes.insert(entry.identity().note);
+            }
             let is_same_text = from.zip(to).is_some_and(|(from, to)| from.fact == to.fact);
             if let Some(from) = from.filter(|from| from.kind.is_entry() && !is_same_text) {
                 let life = self.lives.entry(key(from)).or_default();
@@ -125,17 +130,23 @@ impl Story {
         Ok(())
     }
 
-    /// When this side last removed what `entry` says.
-    pub(super) fn removed(&self, entry: &Entry) -> Option<Timestamp> {
-        let removals = self.lives.get(&key(entry))?.removals.iter();
-        let identity = entry.identity();
+    /// Whether what this side did to a text may bear on it in this note, and not only in the notes on other subjects.
+    fn bears_on(&self, Identity { fact, note, .. }: Identity) -> bool {
+        let notes = self.lives.get(&fact).map(|life| &life.notes).filter(|notes| !notes.is_empty());
+        note == 0 || notes.is_none_or(|notes| notes.contains(&note) || notes.contains(&0))
+    }
+
+    /// When this side last removed what `entry` of the side `holder` says, wherever that side has filed it.
+    pub(super) fn removed(&self, entry: &Entry, holder: &Self) -> Option<Timestamp> {
+        let removals = self.lives.get(&key(entry))?.removals.iter().filter(|removed| holder.bears_on(removed.identity));
+        let identity = Identity { note: 0, ..entry.identity() };
         removals.filter(|removed| removed.identity.same_as(identity)).map(|removed| removed.time).max()
     }
 
     /// Whether this side chose the text of `entry`, and not before `removal`.
     pub(super) fn affirmed_since(&self, entry: &Entry, removal: Option<Timestamp>) -> bool {
         let affirmed = self.lives.get(&key(entry)).and_then(|life| life.affirmed);
-        affirmed.is_some() && affirmed >= removal
+        affirmed.is_some() && affirmed >= removal && self.bears_on(entry.identity())
     }
 
     /// Whether `entry` is only a dream's wording of something that `other` has forgotten or corrected.
@@ -147,7 +158,7 @@ impl Story {
                 let is_chosen = |time| {
                     self.affirmed_since(was, Some(time)) && self.lives.get(&key(was)).is_some_and(|life| !life.dreamt)
                 };
-                if other.removed(was).is_some_and(|time| !is_chosen(time)) {
+                if other.removed(was, self).is_some_and(|time| !is_chosen(time)) {
                     return true;
                 }
                 texts.push(key(was));

@@ -22,11 +22,26 @@ pub struct Remembered {
 }
 
 impl Snapshot {
-    /// The entries that `typed` is the id of. There are several where one fact stands in several files.
+    /// The entries that `typed` is the id of. There are several where one text stands in several files.
     pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
-        let found: Vec<Entry> = self.entries()?.into_iter().filter(|entry| entry.id().matches(typed)).collect();
-        if found.iter().any(|entry| entry.id() != found[0].id()) {
+        let named = |entry: Entry| {
+            let identity = entry.identity();
+            Some(([identity.id(), identity.id_in_note()].into_iter().find(|id| id.matches(typed))?, entry))
+        };
+        let (ids, found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
+        if ids.iter().any(|id| *id != ids[0]) {
             bail!("more than one id starts with {typed:?}: give all 12 digits");
+        }
+        Ok(found)
+    }
+
+    /// The copies of the one fact that `typed` names. An id that the entries of several notes share is refused.
+    pub fn resolve_one(&self, typed: &str) -> Result<Vec<Entry>> {
+        let found = self.resolve(typed)?;
+        if !Identity::are_one(found.iter().map(Entry::identity)) {
+            let line = |entry: &Entry| format!("\n  {}  {}:{}", entry.identity().id_in_note(), entry.path, entry.line);
+            let choices: String = found.iter().map(line).collect();
+            bail!("several notes have the text of {typed}, so nothing was changed: choose by these ids{choices}");
         }
         Ok(found)
     }
@@ -53,14 +68,20 @@ impl Snapshot {
         })
     }
 
-    /// The entry, outside the archive, that `draft` would repeat if it were put in this place.
+    /// The entry, outside the archive, that `draft` would repeat if it were put in this place. That file's comes first.
     pub fn same_as(&self, path: &RepoPath, sections: &[String], draft: &Draft) -> Result<Option<Entry>> {
-        let (fact, scope) = (draft.fact(), path.scope());
-        let identity = Identity::at(path, sections, &draft.text, fact);
-        let normal = crate::format::normalise(&draft.text);
+        let identity = Identity::at(path, sections, &draft.text, draft.fact());
+        let copies = self.copies_of(&path.scope(), draft)?.into_iter();
+        Ok(copies.filter(|entry| entry.identity().same_as(identity)).min_by_key(|entry| entry.path != *path))
+    }
+
+    /// Every entry of a scope, outside the archive, that has the text of `draft`.
+    pub fn copies_of(&self, scope: &Scope, draft: &Draft) -> Result<Vec<Entry>> {
+        let (fact, normal) = (draft.fact(), crate::format::normalise(&draft.text));
         let word = normal.split(|c: char| !c.is_ascii_alphanumeric()).max_by_key(|word| word.len()).unwrap_or_default();
-        let near = self.entries_near(self.notes(&scope).filter(|path| !path.is_archived()), word)?;
-        Ok(near.into_iter().find(|entry| entry.fact == fact && entry.identity().same_as(identity)))
+        let mut near = self.entries_near(self.notes(scope).filter(|path| !path.is_archived()), word)?;
+        near.retain(|entry| entry.fact == fact);
+        Ok(near)
     }
 
     /// Proof that what was just written reads back as an entry.
@@ -190,20 +211,24 @@ impl Snapshot {
     /// Puts a corrected entry in the place of `old`, which is all the copies of one entry.
     pub fn correct(&mut self, old: &[Entry], draft: &Draft) -> Result<Entry> {
         let [first, copies @ ..] = old else { bail!("there is no entry to correct") };
-        let draft = draft.clone().styled_as(&first.draft());
+        let mut draft = draft.clone().styled_as(&first.draft());
         match self.same_as(&first.path, &first.headings.sections, &draft)?.filter(|known| known.fact != first.fact) {
-            Some(known) => {
+            Some(known) if known.path != first.path && known.path.learned_from().is_some() => {
+                draft.meta.unite(&known.meta);
+                self.replace(&known, &[])?;
+            }
+            // A file that somebody chose keeps its line, even if another says the same.
+            Some(known) if known.path == first.path || first.path.learned_from().is_some() => {
                 self.retag(std::slice::from_ref(&known), |meta| meta.unite(&draft.meta))?;
                 self.forget(old)?;
-                self.written(&known.path, &draft)
+                return self.written(&known.path, &draft);
             }
-            None => {
-                self.replace(first, &[draft.piece()])?;
-                self.edit(copies, |_| Vec::new())?;
-                self.tidy_after(old)?;
-                self.written(&first.path, &draft)
-            }
+            _ => {}
         }
+        self.replace(first, &[draft.piece()])?;
+        self.edit(copies, |_| Vec::new())?;
+        self.tidy_after(old)?;
+        self.written(&first.path, &draft)
     }
 
     /// Removes entries with the paragraphs that only explain them, and returns all that went.

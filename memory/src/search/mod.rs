@@ -16,7 +16,7 @@ mod scan;
 mod starts;
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashSet};
+use std::collections::{BinaryHeap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -33,7 +33,7 @@ use self::reach::Covered;
 use self::scan::{Scan, Scanner};
 use crate::RepoPath;
 use crate::folder::Skipped;
-use crate::format::{Document, Entry};
+use crate::format::{Document, Entry, EntryId, Identity};
 
 /// At least this many entries are parsed and put in their final order, so that a small limit only shortens the list.
 const FINALISTS: usize = 20;
@@ -46,6 +46,8 @@ pub struct Hit {
     pub repo: usize,
     /// Its document may be an excerpt: the frontmatter, the headings above the entry, and the entry.
     pub entry: Entry,
+    /// The entry's id, or the one for its note alone where another note was found to have the same text.
+    pub id: EntryId,
     pub score: f32,
 }
 
@@ -105,19 +107,31 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
         };
         ranked.extend(ranking.scores(scan).map(key));
     }
-    let (mut ranked, mut seen) = (BinaryHeap::from(ranked), HashSet::new());
+    let (mut ranked, mut seen) = (BinaryHeap::from(ranked), HashMap::new());
     while found.hits.len() < limit.max(FINALISTS)
         && let Some((score, Reverse((file, index)), at)) = ranked.pop()
     {
         let ((repo, path), scan) = (files[file as usize], &scans[at as usize].1);
         match excerpt::entry(&repos[repo].folder, path, scan, &scan.candidates[index as usize]) {
-            Ok(Some(entry)) if seen.insert((repo, entry.id())) => {
-                found.hits.push(Hit { repo, entry, score: f32::from_bits(score) });
+            Ok(Some(entry)) => {
+                let identity = entry.identity();
+                let twins: &mut Vec<Identity> = seen.entry((repo, identity.id())).or_default();
+                if !twins.iter().any(|twin| twin.note == identity.note) {
+                    twins.push(identity);
+                    found.hits.push(Hit { repo, entry, id: identity.id(), score: f32::from_bits(score) });
+                }
             }
-            Ok(_) => {}
+            Ok(None) => {}
             Err(skipped) => found.skipped.push((repo, skipped)),
         }
     }
+    // The copies of one fact are one hit. The same text in the notes on two subjects is two.
+    found.hits.retain_mut(|hit| {
+        let (identity, twins) = (hit.entry.identity(), &seen[&(hit.repo, hit.id)]);
+        let is_one_fact = Identity::are_one(twins.iter().copied());
+        hit.id = if is_one_fact { hit.id } else { identity.id_in_note() };
+        !is_one_fact || twins[0] == identity
+    });
     rank::prefer_recent(&mut found.hits);
     found.hits.truncate(limit);
     found.skipped.sort();
@@ -179,7 +193,7 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
         match bytes.and_then(|bytes| Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))) {
             Ok(document) => {
                 let entries = Entry::blocks_of(path, &Arc::new(document)).filter(|entry| entry.kind.is_entry());
-                found.hits.extend(entries.map(|entry| Hit { repo, entry, score: 0.0 }));
+                found.hits.extend(entries.map(|entry| Hit { repo, id: entry.id(), entry, score: 0.0 }));
             }
             Err(skipped) => found.skipped.push((repo, skipped)),
         }
