@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::Env;
 use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::ssh_hosts::SshHosts;
 
 use crate::cli::Options;
 use crate::config::Config;
@@ -21,6 +22,7 @@ pub struct App {
     pub state_dir: PathBuf,
     /// The user's own memory repo, or the one given with `--repo`.
     pub repo: PathBuf,
+    pub ssh_hosts: SshHosts,
     real_home: PathBuf,
 }
 
@@ -37,6 +39,7 @@ impl App {
         let repo = resolved(&repo.unwrap_or_else(|| env.home.join("agent-memory")));
         Ok(Self {
             real_home: resolved(&env.home),
+            ssh_hosts: SshHosts::under(&env.home),
             env,
             out: Output { json: options.json },
             yes: options.yes,
@@ -102,7 +105,7 @@ impl App {
 
     /// The code project that the command runs in. A memory repo is none.
     pub fn checkout(&self) -> Option<Checkout> {
-        Checkout::of(&self.env.cwd).filter(|checkout| !self.is_memory(&checkout.root))
+        Checkout::of(&self.env.cwd, &self.ssh_hosts).filter(|checkout| !self.is_memory(&checkout.root))
     }
 
     /// Whether a real path lies in one of the memory repos.

@@ -1,5 +1,8 @@
 //! The patterns that exclude projects or route them to a repo.
 
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+
 use anyhow::{Context, Result, bail};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::remote_url::RemoteUrl;
@@ -7,28 +10,61 @@ use wildmatch::WildMatch;
 
 use crate::app::{App, resolved};
 
-/// Whether a pattern covers a checkout. One that starts like a path is held against its folder, and
-/// any against its remote. `*` stands for anything, and a pattern covers all that lies below it.
-pub fn covers(app: &App, pattern: &str, checkout: &Checkout) -> bool {
-    let matches = |pattern: &str, text: &str| {
-        let (pattern, text) = (pattern.replace('\\', "/"), text.replace('\\', "/"));
-        let pattern = pattern.trim_end_matches('/');
-        [pattern.to_owned(), format!("{pattern}/*")]
-            .iter()
-            .any(|form| WildMatch::new_case_insensitive(form).matches(&text))
-    };
-    let is_path = pattern.starts_with('~') || std::path::Path::new(pattern).is_absolute();
-    let by_folder =
-        is_path && matches(&app.configured_path(pattern).to_string_lossy(), &checkout.root.to_string_lossy());
-    by_folder || checkout.remote.as_ref().is_some_and(|remote| matches(&RemoteUrl::parse(pattern).normalised(), remote))
+/// `*` stands for anything, and a pattern covers all that lies below it.
+fn matches(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.replace('\\', "/"), text.replace('\\', "/"));
+    let pattern = pattern.trim_end_matches('/');
+    [pattern.to_owned(), format!("{pattern}/*")].iter().any(|form| WildMatch::new_case_insensitive(form).matches(&text))
 }
 
+/// The folder that a pattern names, if it starts like a path.
+fn as_path(app: &App, pattern: &str) -> Option<PathBuf> {
+    (pattern.starts_with('~') || Path::new(pattern).is_absolute()).then(|| app.configured_path(pattern))
+}
+
+fn covers_folder(app: &App, pattern: &str, dir: &Path) -> bool {
+    as_path(app, pattern).is_some_and(|path| matches(&path.to_string_lossy(), &dir.to_string_lossy()))
+}
+
+fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
+    let pattern = RemoteUrl::parse(pattern).normalised();
+    // An alias by itself stands for one account at a host, and not for all the projects there.
+    let owned =
+        pattern.split_once('/').filter(|(host, path)| !host.is_empty() && path.starts_with(|c| !"*?".contains(c)));
+    let resolved = |(host, path)| app.ssh_hosts.resolve(&RemoteUrl { scheme: "ssh", user: None, host, path });
+    matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
+}
+
+/// The exclusions that are about projects.
+fn exclusions(app: &App) -> impl Iterator<Item = &String> {
+    app.config.exclude.iter().filter(|name| memrepo_adapters::adapter(name).is_none())
+}
+
+/// Whether any project might be excluded or routed.
+pub fn sets_projects_apart(app: &App) -> bool {
+    exclusions(app).next().is_some() || app.other_repos().any(|(.., other)| !other.projects.is_empty())
+}
+
+/// Whether what is said or kept in `dir`, a folder of this checkout, is excluded.
+pub fn is_excluded_at(app: &App, checkout: &Checkout, dir: &Path) -> bool {
+    let places = LazyCell::new(|| (resolved(dir), checkout.remotes(&app.ssh_hosts)));
+    exclusions(app).any(|pattern| {
+        [&checkout.root, &places.0].iter().any(|dir| covers_folder(app, pattern, dir))
+            || places.1.iter().any(|remote| covers_remote(app, pattern, remote))
+    })
+}
+
+/// Whether any part of a checkout is excluded. A harness keeps one memory for all the work trees and
+/// subfolders of a project, and its notes do not say where they were written.
 pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
-    let is_covered = |checkout: &Checkout| app.config.exclude.iter().any(|pattern| covers(app, pattern, checkout));
-    let by_any_remote = || {
-        checkout.remotes().into_iter().any(|remote| is_covered(&Checkout { remote: Some(remote), ..checkout.clone() }))
+    let trees = LazyCell::new(|| [checkout.work_trees(), vec![checkout.root.clone()]].concat());
+    let covers_part = |pattern: &String| {
+        let Some(path) = as_path(app, pattern) else { return false };
+        // The folder may be a pattern, or be on another branch. It may also be a project of its own.
+        let is_its_own = || path.ancestors().find_map(Checkout::root_of).is_some_and(|root| root == checkout.root);
+        trees.iter().any(|tree| covers_folder(app, pattern, tree) || (path.starts_with(tree) && is_its_own()))
     };
-    !app.config.exclude.is_empty() && (is_covered(checkout) || by_any_remote())
+    is_excluded_at(app, checkout, &checkout.root) || (checkout.is_git && exclusions(app).any(covers_part))
 }
 
 /// Refuses an exclusion that could never match, since the user would believe it to be at work.
@@ -43,8 +79,11 @@ pub fn check_exclusion(what: &str) -> Result<()> {
 
 /// The name of the repo that a project's memory is routed to, if not the user's own.
 pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
-    let mut routed =
-        app.other_repos().filter(|(_, _, other)| other.projects.iter().any(|pattern| covers(app, pattern, checkout)));
+    let covers = |pattern: &String| {
+        covers_folder(app, pattern, &checkout.root)
+            || checkout.remote.iter().chain(&checkout.aliases).any(|remote| covers_remote(app, pattern, remote))
+    };
+    let mut routed = app.other_repos().filter(|(_, _, other)| other.projects.iter().any(covers));
     routed.next().map(|(name, ..)| name.as_str())
 }
 
@@ -54,10 +93,10 @@ pub fn project_here(app: &App, to: Option<String>) -> Result<(Checkout, Option<S
     let checkout = checkout
         .context("this folder is no code project: run it in the project's checkout, or leave out `--project`")?;
     let to = to.or_else(|| route(app, &checkout).map(str::to_owned));
-    if to.is_none() && is_excluded(app, &checkout) {
+    if to.is_none() && is_excluded_at(app, &checkout, &app.env.cwd) {
         bail!(
             "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
-            app.show(&checkout.root)
+            app.show(&app.env.cwd)
         );
     }
     Ok((checkout, to))

@@ -93,7 +93,7 @@ pub fn checkouts(app: &App, places: &[Place]) -> Vec<Checkout> {
     let folders: BTreeSet<PathBuf> = folders.into_iter().collect();
     let mut found: Vec<Checkout> = folders
         .iter()
-        .filter_map(|folder| Checkout::of(folder))
+        .filter_map(|folder| Checkout::of(folder, &app.ssh_hosts))
         .filter(|checkout| !app.is_memory(&checkout.root))
         .collect();
     found.sort_by(|a, b| a.root.cmp(&b.root));
@@ -214,8 +214,7 @@ impl Place {
         let shelf = cx.shelves.iter().position(|shelf| shelf.name.as_deref() == route);
         let owner = [checkout.key(), cx.shelves[shelf.unwrap_or(0)].projects()?.scope(checkout).prefix()];
         let has_notes = std::fs::read_dir(dir).is_ok_and(|mut files| files.next().is_some());
-        let is_anothers =
-            |[key, name]: &[String; 2]| ![&owner[0], &checkout.local_key()].contains(&key) && *name != owner[1];
+        let is_anothers = |[key, name]: &[String; 2]| *name != owner[1] && checkout.keys().all(|own| own != *key);
         let has_changed_hands = has_notes && self.record.owners.get(dir).is_some_and(is_anothers);
         if has_notes && !has_changed_hands {
             self.record.owners.insert(dir.clone(), owner.clone());
@@ -226,7 +225,9 @@ impl Place {
             _ if has_changed_hands => {
                 "its notes were written while another remote was checked out there. Move them away or, if the remote was only renamed, correct `project:` in the project's MEMORY.md"
             }
-            _ if pattern::is_excluded(cx.app, checkout) => "it is excluded in config.toml",
+            _ if pattern::is_excluded(cx.app, checkout) => {
+                "it is excluded in config.toml, or shares its notes with a work tree or subfolder that is"
+            }
             _ if cx.app.is_memory(&resolved(dir)) => "it leads into the memory repo",
             _ if self.folders.iter().any(|folder| folder.dir == *dir) => return Ok(None),
             None => "the repo that it is routed to cannot be used just now",

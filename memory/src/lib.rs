@@ -16,5 +16,6 @@ pub mod remote_url;
 pub mod repo;
 pub mod screen;
 pub mod search;
+pub mod ssh_hosts;
 
 pub use path::{RepoPath, Scope};

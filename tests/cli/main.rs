@@ -4,6 +4,7 @@ mod collect;
 mod collect_many;
 mod context;
 mod dream;
+mod exclusions;
 mod faults;
 mod forms;
 mod history;

@@ -127,7 +127,7 @@ pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf>
         if explained.contains(name) || !holds_notes(&project.join("memory")) {
             continue;
         }
-        let owner = |dir: &PathBuf| Checkout::of(dir).map(|checkout| checkout.root).filter(|root| slug(root) == name);
+        let owner = |dir: &PathBuf| Checkout::root_of(dir).filter(|root| slug(root) == name);
         let transcripts = find::children(&project).into_iter().filter(|file| find::file_name(file).ends_with(".jsonl"));
         // Colliding projects share a folder, and finding both is what keeps their notes apart.
         let dirs: BTreeSet<PathBuf> = transcripts.filter_map(|file| working_folders(&file).next()).collect();

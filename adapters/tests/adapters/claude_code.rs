@@ -14,7 +14,7 @@ fn started() -> Home {
 }
 
 fn checkout(root: impl Into<PathBuf>, remote: &str) -> Checkout {
-    Checkout { root: root.into(), remote: Some(format!("example.com/{remote}")), is_git: true }
+    Checkout { root: root.into(), remote: Some(format!("example.com/{remote}")), is_git: true, ..Checkout::default() }
 }
 
 fn folders(home: &Home) -> Vec<String> {

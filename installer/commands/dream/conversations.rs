@@ -73,16 +73,12 @@ fn recent(app: &App, since: Timestamp) -> Vec<(&'static dyn Adapter, PathBuf)> {
 
 /// Whether what was said in a folder may go to this repo.
 fn is_for(app: &App, repo: Option<&str>, dir: &Path) -> bool {
-    match Checkout::of(dir) {
+    match Checkout::of(dir, &app.ssh_hosts) {
         Some(checkout) if app.is_memory(&checkout.root) => false,
         Some(checkout) => {
-            pattern::route(app, &checkout) == repo && (repo.is_some() || !pattern::is_excluded(app, &checkout))
+            pattern::route(app, &checkout) == repo && (repo.is_some() || !pattern::is_excluded_at(app, &checkout, dir))
         }
         // A folder that has gone no longer shows its remote, so any pattern might have covered it.
-        None => {
-            repo.is_none()
-                && app.config.exclude.iter().all(|name| memrepo_adapters::adapter(name).is_some())
-                && app.other_repos().all(|(.., other)| other.projects.is_empty())
-        }
+        None => repo.is_none() && !pattern::sets_projects_apart(app),
     }
 }

@@ -129,7 +129,7 @@ fn the_current_project_leads_and_the_rest_comes_on_request() {
         ("projects/a/MEMORY.md", "---\nproject: example.com/a\n---\n- Lint other\n"),
         ("projects/b/MEMORY.md", "\u{feff}---\r\nproject: example.com/b\r\n---\r\n- Lint this\r\n"),
     ]);
-    let checkout = Checkout { root: "b".into(), remote: Some("example.com/b".into()), is_git: true };
+    let checkout = Checkout { root: "b".into(), remote: Some("example.com/b".into()), ..Checkout::default() };
     let here = Reach { checkout: Some(&checkout), ..Reach::default() };
     let found = find(&dir, "lint", here);
     assert_eq!(

@@ -1,0 +1,219 @@
+//! Code projects: which one a folder belongs to, and where its memory is in the repo.
+
+mod remotes;
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use self::remotes::Remotes;
+use crate::format::{Frontmatter, hash};
+use crate::remote_url::RemoteUrl;
+use crate::repo::Snapshot;
+use crate::ssh_hosts::SshHosts;
+use crate::{RepoPath, Scope};
+
+/// The frontmatter key in a project's `MEMORY.md` that says which project it is.
+pub const KEY: &str = "project";
+/// Its other addresses, with commas between them. A merge puts a rival value of `KEY` here too.
+const ALSO: &str = "project-also";
+const LOCAL: &str = "local-";
+
+/// A project as it is found on this machine.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Checkout {
+    /// The real path of the main work tree, or of the folder itself where there is no Git.
+    pub root: PathBuf,
+    /// The normalised address of `origin`, else of the first remote.
+    pub remote: Option<String>,
+    /// That address as it was before an SSH alias or a short name in it was resolved.
+    pub aliases: Vec<String>,
+    pub is_git: bool,
+}
+
+impl Checkout {
+    /// The project that holds `dir`. Git's files are read directly, since libgit2 cannot open every repository.
+    pub fn of(dir: &Path, hosts: &SshHosts) -> Option<Self> {
+        let (root, git_dir) = locate(dir)?;
+        let mut aliases = git_dir.as_ref().and_then(|git_dir| Remotes::read(git_dir)?.main(hosts)).unwrap_or_default();
+        Some(Self { root, remote: aliases.pop(), aliases, is_git: git_dir.is_some() })
+    }
+
+    /// The `root` of the project that holds `dir`.
+    pub fn root_of(dir: &Path) -> Option<PathBuf> {
+        locate(dir).map(|(root, _)| root)
+    }
+
+    fn git_dir(&self) -> PathBuf {
+        git_dir(&self.root).unwrap_or_else(|| self.root.clone())
+    }
+
+    /// Every spelling of every remote. A fork's `upstream` says whose project it is.
+    pub fn remotes(&self, hosts: &SshHosts) -> Vec<String> {
+        Remotes::read(&self.git_dir()).map(|remotes| remotes.all(hosts)).unwrap_or_default()
+    }
+
+    /// The folders of its linked work trees, as Git has them on record.
+    pub fn work_trees(&self) -> Vec<PathBuf> {
+        let records = fs::read_dir(self.git_dir().join("worktrees")).into_iter().flatten().flatten();
+        let tree = |record: PathBuf| {
+            let dot_git = record.join(fs::read_to_string(record.join("gitdir")).ok()?.trim());
+            dot_git.parent().map(|tree| real_path(tree).unwrap_or_else(|| tree.to_owned()))
+        };
+        records.filter_map(|record| tree(record.path())).collect()
+    }
+
+    /// Every key that the repo may know it by, the present one first.
+    pub fn keys(&self) -> impl Iterator<Item = String> {
+        self.remote.iter().chain(&self.aliases).cloned().chain(std::iter::once_with(|| self.local_key()))
+    }
+
+    /// What identifies it in the repo.
+    pub fn key(&self) -> String {
+        self.remote.clone().unwrap_or_else(|| self.local_key())
+    }
+
+    /// Without a remote, a project is this folder on this machine and nothing else.
+    fn local_key(&self) -> String {
+        let place = [machine_name().as_bytes(), self.root.as_os_str().as_encoded_bytes()].join(&0);
+        format!("{LOCAL}{:016x}", hash(&place))
+    }
+
+    fn folder_name(&self) -> String {
+        folder_name(self.remote.as_ref().map_or(self.root.as_path(), Path::new), &self.key())
+    }
+}
+
+/// The name of a new folder for a project. The hash keeps two projects apart when two machines add them at once.
+fn folder_name(place: &Path, key: &str) -> String {
+    let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
+    let words: Vec<&str> =
+        name.split(|c: char| !c.is_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+    let name: String = if words.is_empty() { "project".into() } else { words.join("-").chars().take(40).collect() };
+    format!("{name}-{:06x}", hash(key.as_bytes()) >> 40)
+}
+
+/// The root of the project that holds `dir`, and its Git folder if it has one.
+fn locate(dir: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
+    let dir = real_path(dir).filter(|dir| dir.is_dir())?;
+    let Some((top, git_dir)) = dir.ancestors().find_map(|top| Some((top, git_dir(top)?))) else {
+        return Some((dir, None));
+    };
+    // A linked work tree belongs to the checkout, or the bare repository, that it was made from.
+    let common =
+        fs::read_to_string(git_dir.join("commondir")).ok().and_then(|path| real_path(&git_dir.join(path.trim())));
+    let root = match &common {
+        Some(common) if common.ends_with(".git") => common.parent()?,
+        Some(common) => common,
+        None => top,
+    };
+    Some((root.to_owned(), Some(common.unwrap_or(git_dir))))
+}
+
+/// A canonical path, in the form that other programs use on Windows too.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    let real = path.canonicalize().ok()?;
+    let plain = real
+        .to_str()
+        .and_then(|real| real.strip_prefix(r"\\?\"))
+        .filter(|rest| cfg!(windows) && !rest.starts_with("UNC"));
+    Some(plain.map_or(real.clone(), PathBuf::from))
+}
+
+fn git_dir(top: &Path) -> Option<PathBuf> {
+    let dot_git = top.join(".git");
+    if dot_git.join("HEAD").exists() {
+        return Some(dot_git);
+    }
+    Some(top.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
+}
+
+fn machine_name() -> String {
+    #[cfg(unix)]
+    let name = fs::read_to_string("/etc/machine-id")
+        .ok()
+        .filter(|id| !id.trim().is_empty())
+        .unwrap_or_else(|| rustix::system::uname().nodename().to_string_lossy().into_owned());
+    #[cfg(not(unix))]
+    let name = std::env::var("COMPUTERNAME").unwrap_or_default();
+    name
+}
+
+/// The keys in the frontmatter of a project's `MEMORY.md`, the main one first.
+fn keys_in(front: &Frontmatter) -> Vec<String> {
+    let Some(main) = front.get(KEY) else { return Vec::new() };
+    let lists: Vec<String> =
+        front.keys().filter(|key| key.starts_with(ALSO)).filter_map(|key| front.get(key)).collect();
+    let keys = [main.as_str()].into_iter().chain(lists.iter().flat_map(|list| list.split(',')));
+    keys.map(|key| RemoteUrl::parse(key.trim()).normalised()).filter(|key| !key.is_empty()).collect()
+}
+
+/// Makes `main` the project's key, and keeps the other addresses, which another machine may know it by.
+fn set_keys(front: &mut Frontmatter, main: &str, mut others: Vec<String>) {
+    others.retain(|key| key != main && !key.starts_with(LOCAL));
+    others.sort();
+    others.dedup();
+    let lists: Vec<String> = front.keys().filter(|key| key.starts_with(ALSO)).map(str::to_owned).collect();
+    lists.iter().for_each(|list| front.remove(list));
+    front.set(KEY, main);
+    if !others.is_empty() {
+        front.set(ALSO, &others.join(", "));
+    }
+}
+
+/// The projects that a repo holds, each as its scope and the keys in its `MEMORY.md`.
+#[derive(Debug, Default)]
+pub struct Projects(Vec<(Scope, Vec<String>)>);
+
+impl Projects {
+    /// From each project's `MEMORY.md` and its frontmatter.
+    pub fn new(files: impl IntoIterator<Item = (RepoPath, Frontmatter)>) -> Self {
+        let all = files.into_iter().map(|(path, front)| (path.scope(), keys_in(&front)));
+        Self(all.filter(|(_, keys)| !keys.is_empty()).collect())
+    }
+
+    pub fn of(snapshot: &Snapshot) -> Result<Self> {
+        let mut files = Vec::new();
+        for path in snapshot.paths().filter(|path| is_project_index(path)) {
+            files.extend(snapshot.document(path)?.map(|document| (path.clone(), document.frontmatter())));
+        }
+        Ok(Self::new(files))
+    }
+
+    /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder.
+    pub fn find(&self, checkout: &Checkout) -> Option<&Scope> {
+        checkout.keys().find_map(|key| self.0.iter().find(|(_, held)| held.contains(&key))).map(|(scope, _)| scope)
+    }
+
+    /// Where a checkout's memory is or would go.
+    pub fn scope(&self, checkout: &Checkout) -> Scope {
+        self.find(checkout).cloned().unwrap_or_else(|| Scope::Project(checkout.folder_name()))
+    }
+}
+
+pub fn is_project_index(path: &RepoPath) -> bool {
+    path.as_str().starts_with("projects/") && path.scope() != Scope::User && path.within_scope() == "MEMORY.md"
+}
+
+impl Snapshot {
+    /// Makes sure that a project has a `MEMORY.md` which names it by its current key.
+    pub fn open_project(&mut self, scope: &Scope, checkout: &Checkout) -> Result<()> {
+        let path = scope.memory_file();
+        self.ensure_note(&path)?;
+        let mut front = self.editable(&path)?.frontmatter();
+        let held = keys_in(&front);
+        // A name with a dot may be the real one elsewhere. One without means something on this machine only.
+        let is_portable = |key: &&String| key.split('/').next().is_some_and(|host| host.contains('.'));
+        let wanted: Vec<String> =
+            checkout.aliases.iter().filter(is_portable).cloned().chain([checkout.key()]).collect();
+        let is_its_own =
+            || held.first().is_none_or(|key| key.starts_with(LOCAL)) || checkout.keys().any(|key| held.contains(&key));
+        if !wanted.iter().all(|key| held.contains(key)) && is_its_own() {
+            let main = if held.contains(&checkout.key()) { held[0].clone() } else { checkout.key() };
+            set_keys(&mut front, &main, [held, wanted].concat());
+            self.set_frontmatter(&path, &front)?;
+        }
+        Ok(())
+    }
+}
