@@ -12,7 +12,7 @@ use crate::session::{Opening, Session};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo undo\n  memrepo undo 9c41e07")]
 pub struct Args {
-    /// A commit, as `log` shows it [default: the last one that is not a merge]
+    /// A commit, as `log` shows it [default: the last one made on this machine]
     #[arg(value_name = "REV")]
     revision: Option<String>,
     #[command(flatten)]

@@ -21,11 +21,11 @@ pub struct Replayed {
 }
 
 impl Repo {
-    /// The commit that `typed` names, or else the last one that is not a merge, if it can be undone.
+    /// The commit that `typed` names, or else the last one made here, if it can be undone.
     pub fn undoable(&self, typed: Option<&str>) -> Result<Revision> {
         let tip = self.head()?.context("there is nothing to undo: the repo has no commit yet")?;
         let revision = match typed {
-            None => self.revisions(tip)?.next().context("there is nothing to undo")??,
+            None => self.last_made_here(tip)?,
             Some(typed) => {
                 let commit = self.git().revparse_single(typed).and_then(|found| found.peel_to_commit()).ok();
                 let commit = commit.map(|commit| commit.id()).filter(|commit| self.contains(tip, *commit));
@@ -39,6 +39,35 @@ impl Repo {
             1 => Ok(revision),
             _ => bail!("{:.7} is a merge: undo the commits that it brought, which `memrepo log` shows", revision.id),
         }
+    }
+
+    /// The last commit that was made in this clone and is no merge. Only Git's reflog tells it from one that was fetched.
+    fn last_made_here(&self, tip: Oid) -> Result<Revision> {
+        for step in self.git().reflog(&self.branch()?)?.iter() {
+            let reason = step.message_bytes().unwrap_or_default();
+            // Older releases wrote this for a commit and for a fast-forward alike.
+            if reason == b"memrepo" {
+                break;
+            } else if [&b"commit"[..], b"revert", b"cherry-pick"].iter().any(|made| reason.starts_with(made)) {
+                let Ok(made) = self.revision(step.id_new()) else { break };
+                if made.parents.len() > 1 {
+                    continue;
+                } else if self.contains(tip, made.id) {
+                    return Ok(made);
+                }
+                // It was rebased or reset away, and the one before it is not the user's last.
+                break;
+            }
+        }
+        let newest = self.revisions(tip)?.next().context("there is nothing to undo")??;
+        if self.git().remotes()?.is_empty() {
+            return Ok(newest);
+        }
+        bail!(
+            "the newest commit, {0:.7} ({1}), may be another machine's, and none is known as this one's last: run `memrepo undo {0:.7}`, or name another from `memrepo log`",
+            newest.id,
+            newest.message.action.name()
+        )
     }
 
     /// Takes what a commit did back out of `tip`, and leaves what was done since.

@@ -23,6 +23,11 @@ pub(crate) type Difference = (RepoPath, Option<Blob>, Option<Blob>);
 impl Repo {
     /// Moves from the tip `old` to `new`. The lock must be held.
     pub fn advance(&self, old: Option<Oid>, new: Oid) -> Result<()> {
+        self.advance_for("memrepo: fast-forward", old, new)
+    }
+
+    /// The same, with the words for Git's reflog.
+    pub(super) fn advance_for(&self, reason: &str, old: Option<Oid>, new: Oid) -> Result<()> {
         let differences = self.differences(old, Some(new))?;
         for difference in &differences {
             if !self.is_untouched(difference, &differences)? {
@@ -39,8 +44,8 @@ impl Repo {
             .with_context(failed)?;
         crate::crash::point();
         let moved = match old {
-            Some(old) => self.git.reference_matching(&branch, new, true, old, "memrepo"),
-            None => self.git.reference(&branch, new, false, "memrepo"),
+            Some(old) => self.git.reference_matching(&branch, new, true, old, reason),
+            None => self.git.reference(&branch, new, false, reason),
         };
         moved.inspect_err(|_| _ = fs::remove_file(&journal)).with_context(failed)?;
         self.check_out(&differences).with_context(failed)?;

@@ -50,7 +50,7 @@ impl Repo {
         let stored = self.store(snapshot).with_context(failed)?;
         let commit = self.write_commit(snapshot, &stored, message, theirs).with_context(failed)?;
         if let Some(commit) = commit {
-            self.advance(snapshot.commit, commit)?;
+            self.advance_for("commit: memrepo", snapshot.commit, commit)?;
             snapshot.commit = Some(commit);
         }
         snapshot.files.extend(stored.into_iter().filter_map(|(path, blob)| Some((path, Content::Stored(blob?)))));
