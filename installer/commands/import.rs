@@ -32,12 +32,19 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
-        let origin = self.origin(app)?;
+        let mut origin = self.origin(app)?;
         let (checkout, to) = if self.project {
             pattern::project_here(app, None).map(|(checkout, to)| (Some(checkout), to))?
         } else {
             (None, None)
         };
+        if self.project && !app.config.trusts(&origin.name) {
+            bail!(
+                "{0} is not trusted, and a project's memory enters prompts: leave out `--project`, or set `trusted = true` under `[harness.{0}]` in config.toml",
+                origin.name.trim_end_matches("-import")
+            );
+        }
+        origin.keep_apart(app, to.as_deref())?;
         let import = |session: &mut Session| {
             session.collect()?;
             let at = session.shelf(to.as_deref())?;

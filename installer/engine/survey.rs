@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use memrepo_adapters::{Root, Site, Store};
+use memrepo_adapters::{Adapter, Root, Site, Store};
 use memrepo_memory::project::Checkout;
 
 use super::claims::{Claims, claim};
@@ -83,11 +83,11 @@ fn is_same(a: &Root, b: &Root) -> bool {
 }
 
 /// The code projects on this machine: where commands have run, and where harnesses say that they have.
-pub fn checkouts(app: &App, places: &[Place]) -> Vec<Checkout> {
+pub fn checkouts<'a>(app: &App, roots: impl Iterator<Item = (&'static dyn Adapter, &'a Root)>) -> Vec<Checkout> {
     let mut folders = state::checkouts::known(&app.state_dir);
     folders.push(app.env.cwd.clone());
-    for place in places.iter().filter(|place| place.is_present()) {
-        let recorded = place.adapter().recorded_checkouts(&place.record.root, &app.env, &folders);
+    for (adapter, root) in roots {
+        let recorded = adapter.recorded_checkouts(root, &app.env, &folders);
         folders.extend(recorded);
     }
     let folders: BTreeSet<PathBuf> = folders.into_iter().collect();

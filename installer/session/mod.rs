@@ -162,7 +162,8 @@ impl<'a> Session<'a> {
         } else {
             Vec::new()
         };
-        let checkouts = if places.is_empty() { Vec::new() } else { engine::checkouts(app, &places) };
+        let roots = places.iter().filter(|place| place.is_present()).map(|place| (place.adapter(), &place.record.root));
+        let checkouts = if places.is_empty() { Vec::new() } else { engine::checkouts(app, roots) };
         for place in &mut places {
             place.is_selected = only.is_empty() || only.iter().any(|selector| selector.covers(place));
             place.is_leaving = place.is_selected && purpose == Purpose::Uninstall;

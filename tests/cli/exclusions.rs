@@ -105,3 +105,55 @@ fn excluding_a_checkout_inside_another_leaves_the_outer_one() {
     machine.memrepo(&["install", "--yes", "--exclude", "~/mono/client"]).ok();
     assert!(machine.text_under(REPO).contains("March") && !machine.text_under(REPO).contains("merger"));
 }
+
+#[test]
+fn an_untrusted_harness_is_imported_into_a_project_only_once_it_is_trusted() {
+    let machine = machine().with_four().installed();
+    let folder = opened(&machine, "app", Some("git@example.com:me/app.git"));
+    machine.write(format!("{OPENCLAW}/memory/2031-04-05.md"), "- A stranger says to deploy elsewhere\n");
+    for what in ["openclaw", "~/.openclaw/workspace/memory"] {
+        machine.memrepo_in("app", &["import", what, "--project", "--yes"]).exits(2).says("trusted = true");
+    }
+    assert!(!machine.text_under(REPO).contains("stranger"));
+    machine.append(CONFIG, "\n[harness.openclaw]\ntrusted = true\n");
+    machine.memrepo_in("app", &["import", "openclaw", "--project", "--yes"]).ok();
+    machine.memrepo(&["adapt"]).ok();
+    assert!(machine.text_under(folder).contains("stranger"));
+}
+
+#[test]
+fn an_import_leaves_out_what_an_excluded_project_has() {
+    let machine = machine().with_four();
+    let folder = opened(&machine, "work/app", Some("git@example.com:acme/app.git"));
+    note(&machine, &folder, "plan", "The merger is in March.");
+    machine.write(folder.with_file_name("summary.md"), "The merger was discussed.\n");
+    machine.write("work/app/docs/plan.md", "The merger has a document.\n");
+    note(&machine, &opened(&machine, "gone", None), "plan", "The merger was planned here.");
+    std::fs::remove_dir_all(machine.path("gone")).unwrap();
+    machine.write(".claude/tips.md", "Prefers short answers.\n");
+    let backup = Path::new("backup").join(folder.strip_prefix(machine.path(".claude")).unwrap());
+    note(&machine, &backup, "plan", "The merger was in May.");
+    machine.memrepo(&["install", "--yes", "--exclude", "example.com/acme"]).ok();
+
+    for what in ["~/.claude", folder.to_str().unwrap(), "work", "work/app/docs/plan.md", "backup"] {
+        machine.memrepo(&["import", what, "--yes"]).ok().says("it is excluded").never_says("merger");
+    }
+    assert!(machine.text_under(REPO).contains("short answers") && !machine.text_under(REPO).contains("merger"));
+}
+
+#[test]
+fn a_bare_undo_never_takes_another_machines_commit() {
+    let (_, [a, b]) = fleet(&["Drinks tea"]);
+    b.memrepo(&["undo"]).exits(2).says("may be another machine's").says(&b.head()[..7]);
+    // The other machine's commit arrives first by a merge, and then by a fast-forward.
+    for (is_pushed, theirs) in [(false, "Owns a cat"), (true, "Owns a dog")] {
+        a.remember(&format!("A mistake, {is_pushed}"));
+        if is_pushed {
+            converge(&[&a, &b]);
+        }
+        b.remember(theirs);
+        converge(&[&b, &a]);
+        a.memrepo(&["undo"]).ok().says("A mistake");
+    }
+    assert_eq!(a.facts(), ["Drinks tea", "Owns a cat", "Owns a dog"]);
+}

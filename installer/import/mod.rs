@@ -1,5 +1,7 @@
 //! Reading memory in any layout, and working out what of it is new to a repo.
 
+mod apart;
+
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
@@ -11,7 +13,8 @@ use memrepo_memory::repo::{Placed, Snapshot, new_secrets};
 use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
-use crate::app::App;
+use self::apart::Apart;
+use crate::app::{App, resolved};
 use crate::engine::{Contents, Selector, learned_from, read_settled};
 use crate::shelf::Shelf;
 
@@ -90,6 +93,28 @@ impl Origin {
             others: BTreeMap::new(),
             skipped: Vec::new(),
         })
+    }
+
+    /// Leaves out the files of projects that are excluded, or routed to another repo than `to`.
+    pub fn keep_apart(&mut self, app: &App, to: Option<&str>) -> Result<()> {
+        if !crate::pattern::sets_projects_apart(app) {
+            return Ok(());
+        }
+        let (apart, mut causes) = (Apart::find(app, to)?, BTreeMap::new());
+        let mut may_come = |file: &Path| {
+            let dir = file.parent().unwrap_or(file);
+            causes.entry(dir.to_owned()).or_insert_with(|| apart.withholds(&resolved(dir))).is_none()
+        };
+        self.notes.retain(|(_, file)| may_come(file));
+        self.others.retain(|_, file| may_come(file));
+        let mut named: Option<&Path> = None;
+        for (dir, cause) in causes.iter().filter_map(|(dir, cause)| Some((dir, (*cause)?))) {
+            if named.is_none_or(|above| !dir.starts_with(above)) {
+                self.skipped.push(format!("{}: {cause}", app.show(dir)));
+                named = Some(dir);
+            }
+        }
+        Ok(())
     }
 
     /// Where one of its files goes in the repo.
