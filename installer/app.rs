@@ -1,6 +1,8 @@
 //! What every command starts from: the environment, the options and the config.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::Env;
@@ -24,6 +26,8 @@ pub struct App {
     pub repo: PathBuf,
     pub ssh_hosts: SshHosts,
     real_home: PathBuf,
+    /// Where the config's paths lead. They are asked for often, and each answer takes a system call for every folder.
+    configured: Mutex<BTreeMap<String, PathBuf>>,
 }
 
 impl App {
@@ -40,6 +44,7 @@ impl App {
         Ok(Self {
             real_home: resolved(&env.home),
             ssh_hosts: SshHosts::under(&env.home),
+            configured: Mutex::default(),
             env,
             out: Output { json: options.json },
             yes: options.yes,
@@ -53,7 +58,9 @@ impl App {
 
     /// A path from the config, where a relative one starts at the home.
     pub fn configured_path(&self, path: &str) -> PathBuf {
-        resolved(&self.env.home.join(self.env.expand_home(path)))
+        let resolve = || resolved(&self.env.home.join(self.env.expand_home(path)));
+        let mut known = self.configured.lock().unwrap_or_else(PoisonError::into_inner);
+        known.entry(path.to_owned()).or_insert_with(resolve).clone()
     }
 
     /// Whether `repo` is the one that this machine's harnesses are served from.

@@ -6,7 +6,10 @@ use memrepo_memory::format::hash;
 const START: &str = "<!-- memrepo:sum ";
 
 fn sum(text: &[u8]) -> String {
-    let text: Vec<u8> = text.trim_ascii().iter().copied().filter(|byte| *byte != b'\r').collect();
+    let mut text = text.trim_ascii().to_vec();
+    if text.contains(&b'\r') {
+        text.retain(|byte| *byte != b'\r');
+    }
     format!("{START}{:08x} -->", hash(&text) >> 32)
 }
 

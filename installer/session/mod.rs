@@ -19,7 +19,7 @@ use crate::engine::tool::Tool;
 use crate::engine::{self, Claims, Context, Decision, Place, Report, Selector, Write};
 use crate::shelf::Shelf;
 use crate::state::ledger::Ledger;
-use crate::templates::Templates;
+use crate::templates::{Ahead, Templates};
 
 /// What a command means to do with the harnesses.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -82,6 +82,7 @@ impl<'a> Session<'a> {
     pub fn open(app: &'a mut App, opening: Opening) -> Result<Self> {
         let Opening { purpose, only, allow_dirty, .. } = opening;
         let preview = opening.preview || app.dry_run || purpose == Purpose::Inspect;
+        let ahead = Ahead::start(app.config.harnesses.iter().map(|name| Selector::harness_in(name)));
         let (mut lock, mut pending) = (None, None);
         if app.is_installed() && !preview {
             match atomic::create_private_dir(&app.state_dir)
@@ -172,7 +173,7 @@ impl<'a> Session<'a> {
         if purpose == Purpose::Inspect || !preview {
             app.checkout().inspect(|checkout| app.register(checkout));
         }
-        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home));
+        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
         let general = Report { label: "memrepo".to_owned(), ..Report::default() };
         Ok(Self {
             app,
