@@ -1,9 +1,10 @@
 //! Everything that is printed. Results go to stdout and the rest to stderr, always screened.
 
-use std::io::{IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Write};
 
 use memrepo_memory::screen::{printable, redact};
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::ser::{CharEscape, Formatter, Serializer};
 
 #[derive(Clone, Copy)]
 pub struct Output {
@@ -19,29 +20,23 @@ impl Output {
     }
 
     /// The result, for programs.
-    pub fn emit(self, mut value: Value) {
+    pub fn emit(self, value: impl Serialize) {
         if self.json {
-            mask(&mut value);
-            // serde escapes only the controls that JSON forbids. A terminal obeys others too.
-            let escape = |c: char| {
-                if c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}') {
-                    format!("\\u{:04x}", c as u32)
-                } else {
-                    c.to_string()
-                }
-            };
-            Self::raw((value.to_string().chars().map(escape).collect::<String>() + "\n").as_bytes());
+            let mut out = BufWriter::new(io::stdout().lock());
+            // A reader that has closed the pipe is no error.
+            _ = value.serialize(&mut Serializer::with_formatter(&mut out, Screening::default()));
+            _ = writeln!(out);
         }
     }
 
     /// Bytes that hold no memory. A reader that has closed the pipe is no error.
     pub fn raw(bytes: &[u8]) {
-        _ = std::io::stdout().write_all(bytes);
+        _ = io::stdout().write_all(bytes);
     }
 
     /// Progress or context that is not part of the result.
     pub fn note(self, text: impl AsRef<str>) {
-        _ = writeln!(std::io::stderr(), "{}", printable(text.as_ref()));
+        _ = writeln!(io::stderr(), "{}", printable(text.as_ref()));
     }
 
     pub fn warn(self, text: impl AsRef<str>) {
@@ -61,21 +56,49 @@ impl Output {
 
     /// The user's answer, or `None` where there is no terminal.
     pub fn ask(self, question: &str) -> Option<String> {
-        std::io::stdin().is_terminal().then(|| {
+        io::stdin().is_terminal().then(|| {
             let mut answer = String::new();
-            _ = write!(std::io::stderr(), "{}", printable(question));
-            _ = std::io::stdin().read_line(&mut answer);
+            _ = write!(io::stderr(), "{}", printable(question));
+            _ = io::stdin().read_line(&mut answer);
             answer.trim().to_owned()
         })
     }
 }
 
-fn mask(value: &mut Value) {
-    match value {
-        Value::String(text) => *text = redact(text).into_owned(),
-        Value::Array(items) => items.iter_mut().for_each(mask),
-        Value::Object(fields) => fields.values_mut().for_each(mask),
-        _ => {}
+/// Holds back each string of some JSON until it is whole, and writes it screened.
+#[derive(Default)]
+struct Screening(String);
+
+impl Formatter for Screening {
+    fn write_string_fragment<W: Write + ?Sized>(&mut self, _: &mut W, fragment: &str) -> io::Result<()> {
+        self.0.push_str(fragment);
+        Ok(())
+    }
+
+    fn write_char_escape<W: Write + ?Sized>(&mut self, _: &mut W, escape: CharEscape) -> io::Result<()> {
+        self.0.push(match escape {
+            CharEscape::Quote => '"',
+            CharEscape::ReverseSolidus => '\\',
+            CharEscape::Solidus => '/',
+            CharEscape::Backspace => '\u{8}',
+            CharEscape::FormFeed => '\u{c}',
+            CharEscape::LineFeed => '\n',
+            CharEscape::CarriageReturn => '\r',
+            CharEscape::Tab => '\t',
+            CharEscape::AsciiControl(byte) => byte.into(),
+        });
+        Ok(())
+    }
+
+    fn end_string<W: Write + ?Sized>(&mut self, out: &mut W) -> io::Result<()> {
+        let quoted = serde_json::to_string(&redact(&std::mem::take(&mut self.0)))?;
+        // serde escapes only the controls that JSON forbids. A terminal obeys others too.
+        let is_obeyed = |c: char| c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        // The opening quote has been written.
+        quoted[1..].split_inclusive(is_obeyed).try_for_each(|part| match part.char_indices().next_back() {
+            Some((at, last)) if is_obeyed(last) => write!(out, "{}\\u{:04x}", &part[..at], last as u32),
+            _ => out.write_all(part.as_bytes()),
+        })
     }
 }
 

@@ -52,7 +52,7 @@ impl Args {
             None if session.preview && !paths.is_empty() => out.say(format!("Would commit {files}")),
             None => out.say("Nothing to commit."),
         }
-        print_events(out, &events);
+        print_events(out, &events, events.len());
         findings.iter().for_each(|finding| out.warn(finding.to_string()));
         for entry in changes.iter().filter_map(|change| change.sides().1) {
             if let Some(suspicion) = suspect(&entry.text) {

@@ -1,7 +1,9 @@
+use std::collections::HashMap;
+
 use anyhow::{Context, Result};
 use memrepo_memory::history::{Action, Event, Record, Selection};
 use memrepo_memory::repo::{Repo, summary};
-use serde_json::{Value, json};
+use serde::Serialize;
 
 use super::{Outcome, Within};
 use crate::app::App;
@@ -31,8 +33,10 @@ impl Args {
         let repo = Repo::open(&self.within.root(app)?)?;
         let tip = repo.head()?.context("the repo has no commit yet: `memrepo commit` makes the first")?;
         let only = self.dreams.then_some(Action::Dream);
-        let records = repo.log(tip, Selection { entry: self.id.as_deref(), only, limit: self.limit as usize })?;
-        for Record { revision, events } in &records {
+        let events = if app.out.json { usize::MAX } else { EVENTS_SHOWN };
+        let records =
+            repo.log(tip, Selection { entry: self.id.as_deref(), only, limit: self.limit as usize, events })?;
+        for Record { revision, events, total } in &records {
             let (message, time) = (&revision.message, revision.time.to_zoned_datetime(jiff::tz::TimeZone::system()));
             let by = message.by.as_ref().map(|harness| format!(" by {harness}")).unwrap_or_default();
             let is_told_by_events = matches!(message.action, Action::Remember | Action::Correct | Action::Forget);
@@ -42,35 +46,51 @@ impl Args {
             if self.dreams && self.id.is_none() {
                 message.body.lines().for_each(|line| app.out.say(format!("  {line}").trim_end()));
             } else {
-                print_events(app.out, events);
+                print_events(app.out, events, *total);
             }
         }
         if records.is_empty() {
             app.out.say("No dream is on record: `memrepo dream` tidies the repo.");
         }
-        if app.out.json {
-            app.out.emit(Value::from_iter([("commits", Value::from_iter(records.iter().map(record_json)))]));
-        }
+        app.out.emit(HashMap::from([("commits", Vec::from_iter(records.iter().map(Commit::of)))]));
         Ok(Outcome::Done)
     }
 }
 
-pub fn print_events(out: Output, events: &[Event]) {
+pub fn print_events(out: Output, events: &[Event], total: usize) {
     for Event { change, entry, was } in events.iter().take(EVENTS_SHOWN) {
         out.say(format!("  {change:9}  {}  {}: {}", entry.id, entry.path, summary(&entry.text)));
         if let Some(was) = was.as_ref().filter(|was| was.text != entry.text || was.path != entry.path) {
             out.say(format!("  {:>9}  {}  {}: {}", "was", was.id, was.path, summary(&was.text)));
         }
     }
-    if events.len() > EVENTS_SHOWN {
-        out.say(format!("  and {} more, which `--json` lists", thousands(events.len() - EVENTS_SHOWN)));
+    if total > EVENTS_SHOWN {
+        out.say(format!("  and {} more, which `--json` lists", thousands(total - EVENTS_SHOWN)));
     }
 }
 
-fn record_json(Record { revision, events }: &Record) -> Value {
-    let message = &revision.message;
-    json!({
-        "commit": revision.id.to_string(), "time": revision.time.to_string(), "action": message.action.name(),
-        "by": message.by, "subject": message.subject, "body": message.body, "entries": events,
-    })
+#[derive(Serialize)]
+struct Commit<'a> {
+    commit: String,
+    time: String,
+    action: &'static str,
+    by: Option<&'a str>,
+    subject: &'a str,
+    body: &'a str,
+    entries: &'a [Event],
+}
+
+impl<'a> Commit<'a> {
+    fn of(Record { revision, events, .. }: &'a Record) -> Self {
+        let message = &revision.message;
+        Self {
+            commit: revision.id.to_string(),
+            time: revision.time.to_string(),
+            action: message.action.name(),
+            by: message.by.as_deref(),
+            subject: &message.subject,
+            body: &message.body,
+            entries: events,
+        }
+    }
 }

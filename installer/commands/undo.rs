@@ -44,7 +44,7 @@ impl Args {
             out.say(format!("Nothing to undo: what {id:.7} did is no longer in effect."));
         } else {
             out.say(format!("{} {id:.7} ({})", if session.preview { "Would undo" } else { "Undid" }, undone.name()));
-            print_events(out, &events);
+            print_events(out, &events, events.len());
             if action == Action::Decline {
                 out.say("The originals stay where they were, and will not be collected again.");
             }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use git2::Oid;
 
 use super::Alignment;
+use super::abridge::abridged;
 use crate::RepoPath;
 use crate::format::{Document, Entry, Kind};
 use crate::repo::{Blob, Repo};
@@ -37,6 +38,10 @@ pub enum Change {
 }
 
 impl Change {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        <[_; 2]>::from(self.sides()).into_iter().flatten()
+    }
+
     /// The entry as it was, and as it is.
     pub fn sides(&self) -> (Option<&Entry>, Option<&Entry>) {
         match self {
@@ -77,51 +82,40 @@ pub fn changes(old: &Files, new: &Files) -> Vec<Change> {
     changes
 }
 
+/// A Markdown file that two commits hold differently.
+pub(super) type Difference = (RepoPath, Option<Blob>, Option<Blob>);
+
 impl Repo {
     /// What happened between two commits; `None` is the empty repo.
     pub fn changes(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Change>> {
-        self.compare(old, new, false)
+        self.compare(&self.changed_notes(old, new)?, false)
     }
 
-    /// The same, but faster over a long history: an added entry may lack its line number and headings.
+    /// The same, but faster over a long history, since the entries' line numbers and neighbours may be wrong.
     pub fn changes_roughly(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Change>> {
-        self.compare(old, new, true)
+        self.compare(&self.changed_notes(old, new)?, true)
     }
 
-    fn compare(&self, old: Option<Oid>, new: Oid, roughly: bool) -> Result<Vec<Change>> {
+    pub(super) fn changed_notes(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Difference>> {
+        Ok(self.differences(old, Some(new))?.into_iter().filter(|(path, ..)| path.is_markdown()).collect())
+    }
+
+    pub(super) fn compare(&self, notes: &[Difference], roughly: bool) -> Result<Vec<Change>> {
         let (mut before, mut after) = (Files::new(), Files::new());
-        for (path, old, new) in self.differences(old, Some(new))?.into_iter().filter(|(path, ..)| path.is_markdown()) {
+        for (path, old, new) in notes {
             let read = |blob: Option<Blob>| {
                 blob.filter(|blob| blob.is_regular()).map(|blob| self.git().find_blob(blob.id)).transpose()
             };
-            let (old, new) = (read(old)?, read(new)?);
-            let [old, new] = [&old, &new].map(|blob| blob.as_ref().map_or(&[][..], git2::Blob::content));
-            let (old, new) =
-                inserted_bullets(old, new).filter(|_| roughly).map_or((old, new), |inserted| (&[], inserted));
+            let (old, new) = (read(*old)?, read(*new)?);
+            let whole = [&old, &new].map(|blob| blob.as_ref().map_or(&[][..], git2::Blob::content));
             // A file that cannot be read on either side says nothing about its entries.
-            if let (Ok(old), Ok(new)) = (Document::parse(old), Document::parse(new)) {
+            if let [Ok(old), Ok(new)] =
+                if roughly { abridged(whole) } else { whole.map(Vec::from) }.map(Document::parse)
+            {
                 before.insert(path.clone(), Arc::new(old));
-                after.insert(path, Arc::new(new));
+                after.insert(path.clone(), Arc::new(new));
             }
         }
         Ok(changes(&before, &after))
     }
-}
-
-/// The lines that `new` adds, if all it does is add top-level bullets in one place between blocks.
-fn inserted_bullets<'a>(old: &[u8], new: &'a [u8]) -> Option<&'a [u8]> {
-    let length = new.len().checked_sub(old.len())?;
-    let chunks = old.chunks(256).zip(new.chunks(256)).take_while(|(a, b)| a == b).count() * 256;
-    let from = chunks.min(old.len());
-    let common = from + old[from..].iter().zip(&new[from..]).take_while(|(a, b)| a == b).count();
-    let start = memchr::memrchr(b'\n', &old[..common]).map_or(0, |at| at + 1);
-    let (inserted, rest) = new[start..].split_at(length);
-    let is_between_blocks = rest.is_empty() || [&b"- "[..], b"\n#", b"#"].iter().any(|next| rest.starts_with(next));
-    let has_code = memchr::memmem::find(old, b"```").is_some() || memchr::memmem::find(old, b"~~~").is_some();
-    (rest == &old[start..]
-        && inserted.starts_with(b"- ")
-        && inserted.ends_with(b"\n")
-        && is_between_blocks
-        && !has_code)
-        .then_some(inserted)
 }

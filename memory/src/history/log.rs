@@ -6,6 +6,7 @@ use anyhow::{Result, bail};
 use git2::Oid;
 use serde::Serialize;
 
+use super::changes::Difference;
 use super::{Action, Change, Revision};
 use crate::RepoPath;
 use crate::format::{Entry, EntryId, Fact, Identity, normalise};
@@ -67,7 +68,9 @@ impl Event {
 
 pub struct Record {
     pub revision: Revision,
+    /// The first of its events, and how many it has.
     pub events: Vec<Event>,
+    pub total: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -77,6 +80,8 @@ pub struct Selection<'a> {
     pub only: Option<Action>,
     /// In commits.
     pub limit: usize,
+    /// How many events of each commit to keep.
+    pub events: usize,
 }
 
 impl Repo {
@@ -98,15 +103,29 @@ impl Repo {
             {
                 continue;
             }
-            let changes = self.changes(revision.parents.first().copied(), revision.id)?;
-            let mut events = Event::all(&changes, revision.message.action);
-            events.retain(|event| lineage.as_ref().is_none_or(|lineage| lineage.has(event)));
-            if lineage.is_none() || !events.is_empty() {
-                records.push(Record { revision, events });
+            let notes = self.changed_notes(revision.parents.first().copied(), revision.id)?;
+            let mut record = Record { revision, events: Vec::new(), total: 0 };
+            // Where nothing can have moved, a file at a time will do. A first commit may hold the whole repo.
+            for notes in notes.chunks(if are_all_new(&notes) { 1 } else { notes.len() }) {
+                let mut changes = self.compare(notes, true)?;
+                changes.retain(|change| {
+                    change.entries().all(|entry| entry.kind.is_entry())
+                        && lineage.as_ref().is_none_or(|lineage| lineage.has(change))
+                });
+                record.total += changes.len();
+                changes.truncate(selection.events - record.events.len());
+                record.events.extend(Event::all(&changes, record.revision.message.action));
+            }
+            if lineage.is_none() || record.total > 0 {
+                records.push(record);
             }
         }
         Ok(records)
     }
+}
+
+fn are_all_new(notes: &[Difference]) -> bool {
+    notes.iter().all(|(_, old, _)| old.is_none())
 }
 
 /// The forms that one entry has had, through corrections and moves.
@@ -114,7 +133,7 @@ struct Lineage {
     identities: Vec<Identity>,
     /// How each form starts, to recognise it in the subject of a `remember`.
     openings: HashSet<String>,
-    /// The other commits that touched such text.
+    /// The other commits that may have touched such text.
     commits: HashSet<Oid>,
 }
 
@@ -123,8 +142,15 @@ impl Lineage {
     /// reading a growing file once a commit takes time that grows with the square of the history.
     fn trace(repo: &Repo, tip: Oid, typed: &str) -> Result<Self> {
         let form = |version: &Version| (version.identity, opening(&summary(&version.text)));
-        let mut found: Vec<_> =
-            repo.snapshot(Some(tip))?.resolve(typed)?.iter().map(|entry| form(&Version::of(entry))).collect();
+        let (mut found, mut commits) = (Vec::new(), HashSet::new());
+        for note in repo.changed_notes(None, tip)? {
+            let held = repo.compare(&[note], false)?;
+            let named = held
+                .iter()
+                .flat_map(Change::entries)
+                .filter(|entry| entry.kind.is_entry() && entry.id().matches(typed));
+            found.extend(named.map(|entry| form(&Version::of(entry))));
+        }
         let mut touched: HashMap<Fact, Vec<Oid>> = HashMap::new();
         let mut kin: HashMap<Identity, Vec<(Identity, String)>> = HashMap::new();
         for revision in repo.revisions(tip)? {
@@ -132,11 +158,16 @@ impl Lineage {
             if quoted(message.action, &message.subject).is_some() {
                 continue;
             }
-            for event in Event::all(&repo.changes_roughly(parents.first().copied(), id)?, message.action) {
+            let notes = repo.changed_notes(parents.first().copied(), id)?;
+            if are_all_new(&notes) {
+                // It links no form to another, and would be read again if it has one.
+                commits.insert(id);
+                continue;
+            }
+            for event in Event::all(&repo.compare(&notes, true)?, message.action) {
                 for version in event.versions() {
                     touched.entry(version.identity.fact).or_default().push(id);
-                    // A rough reading gives an added entry no headings, and so perhaps a wrong id.
-                    found.extend((event.change != "added" && version.id.matches(typed)).then(|| form(version)));
+                    found.extend(version.id.matches(typed).then(|| form(version)));
                 }
                 if let Some(was) = event.was.as_ref().filter(|was| was.identity != event.entry.identity) {
                     kin.entry(was.identity).or_default().push(form(&event.entry));
@@ -151,7 +182,7 @@ impl Lineage {
             }
             Some(_) => {}
         }
-        let mut lineage = Self { identities: Vec::new(), openings: HashSet::new(), commits: HashSet::new() };
+        let mut lineage = Self { identities: Vec::new(), openings: HashSet::new(), commits };
         while let Some((identity, opening)) = found.pop() {
             found.extend(kin.remove(&identity).into_iter().flatten());
             lineage.commits.extend(touched.remove(&identity.fact).into_iter().flatten());
@@ -168,8 +199,8 @@ impl Lineage {
         }
     }
 
-    fn has(&self, event: &Event) -> bool {
-        event.versions().any(|version| self.identities.iter().any(|identity| identity.same_as(version.identity)))
+    fn has(&self, change: &Change) -> bool {
+        change.entries().map(Entry::identity).any(|held| self.identities.iter().any(|identity| identity.same_as(held)))
     }
 }
 

@@ -1,5 +1,6 @@
 //! A repo's history, read by entry.
 
+mod abridge;
 mod align;
 mod changes;
 mod log;
