@@ -116,7 +116,7 @@ impl Shelf {
     /// Drops uncommitted edits and reads the tip again, as after an exchange has moved it.
     pub fn reload(&mut self) -> Result<()> {
         self.tip = self.repo.as_ref().map(Repo::tip).transpose()?.unwrap_or_default();
-        (self.removals, self.projects) = Default::default();
+        self.reread_projects();
         Ok(())
     }
 
@@ -125,7 +125,7 @@ impl Shelf {
             return Ok(known);
         }
         let history = self.repo.as_ref().zip(self.tip.commit());
-        let read = history.map(|(repo, tip)| Removals::of(repo, tip, !self.preview)).transpose()?;
+        let read = history.map(|(repo, tip)| Removals::of(repo, tip, self.projects()?, !self.preview)).transpose()?;
         Ok(self.removals.get_or_init(|| read.unwrap_or_default()))
     }
 
@@ -135,6 +135,11 @@ impl Shelf {
         }
         let read = Projects::of(&self.tip)?;
         Ok(self.projects.get_or_init(|| read))
+    }
+
+    /// For after an edit to `tip` that changed which folder is which project.
+    pub fn reread_projects(&mut self) {
+        (self.removals, self.projects) = Default::default();
     }
 
     /// Where a text stands in this repo.

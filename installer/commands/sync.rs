@@ -22,15 +22,24 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
         let (mut repos, mut has_failed, mut has_news) = (Vec::new(), !session.unusable.is_empty(), false);
-        for shelf in &mut session.shelves {
-            let (app, mut done) = (&*session.app, Exchanged::default());
-            let is_online = !(self.offline || app.dry_run);
-            let error = is_online.then(|| exchange(app, shelf.repo()?, &mut done)).and_then(Result::err);
-            // A merge may have been made even if the push then failed.
-            if shelf.repo()?.head()? != shelf.tip.commit() {
+        let is_online = !(self.offline || session.app.dry_run);
+        for at in 0..session.shelves.len() {
+            let (mut done, mut error) = (Exchanged::default(), None);
+            // What arrives can leave a project with two folders, and the other machines should have them united too.
+            for _ in 0..2 {
+                let shelf = &mut session.shelves[at];
+                error = is_online.then(|| exchange(session.app, shelf.repo()?, &mut done)).and_then(Result::err);
+                // A merge may have been made even if the push then failed.
+                if shelf.repo()?.head()? == shelf.tip.commit() {
+                    break;
+                }
                 shelf.reload()?;
                 has_news = true;
+                if error.is_some() || !session.unite_projects(at)? {
+                    break;
+                }
             }
+            let (app, shelf) = (&*session.app, &session.shelves[at]);
             let mut result = report(app, shelf.repo()?, done, is_online && error.is_none())?;
             result["name"] = shelf.name.clone().into();
             result["error"] = error.map(|error| format!("{error:#}")).inspect(|error| app.out.complain(error)).into();

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use memrepo_adapters::{Adapter, Root, Site, Store};
+use memrepo_adapters::{Adapter, ProjectFolder, Root, Site, Store};
 use memrepo_memory::project::Checkout;
+use memrepo_memory::{RepoPath, Scope};
 
 use super::claims::{Claims, claim};
 use super::notes::OpenFolder;
@@ -13,6 +14,7 @@ use super::store::{OpenStore, Role};
 use super::{Context, Place, Report, Selector, committer, copies};
 use crate::app::{App, resolved};
 use crate::pattern;
+use crate::shelf::Shelf;
 use crate::state::ledger::{Ledger, SiteRecord};
 use crate::state::{self};
 
@@ -212,34 +214,64 @@ impl Place {
         let (dir, checkout) = (&described.dir, &described.checkout);
         let route = pattern::route(cx.app, checkout);
         let shelf = cx.shelves.iter().position(|shelf| shelf.name.as_deref() == route);
-        let owner = [checkout.key(), cx.shelves[shelf.unwrap_or(0)].projects()?.scope(checkout).prefix()];
+        let home = &cx.shelves[shelf.unwrap_or(0)];
+        let scope = home.projects()?.scope(checkout);
+        let owner = [checkout.key(), scope.prefix()];
         let has_notes = std::fs::read_dir(dir).is_ok_and(|mut files| files.next().is_some());
-        let is_anothers = |[key, name]: &[String; 2]| *name != owner[1] && checkout.keys().all(|own| own != *key);
-        let has_changed_hands = has_notes && self.record.owners.get(dir).is_some_and(is_anothers);
-        if has_notes && !has_changed_hands {
+        let recorded = self.record.owners.get(dir).filter(|_| has_notes);
+        let former = match recorded.filter(|[key, name]| *name != owner[1] && checkout.keys().all(|own| own != *key)) {
+            Some([_, name]) => {
+                let former = RepoPath::new(&format!("{name}MEMORY.md"))?.scope();
+                Some(former).filter(|former| !home.removals().is_ok_and(|past| past.kin().are_one(former, &scope)))
+            }
+            None => None,
+        };
+        if has_notes && former.is_none() {
             self.record.owners.insert(dir.clone(), owner.clone());
         } else if !has_notes {
             self.record.owners.remove(dir);
         }
-        let why_not = match shelf {
-            _ if has_changed_hands => {
-                "its notes were written while another remote was checked out there. Move them away or, if the remote was only renamed, correct `project:` in the project's MEMORY.md"
-            }
+        let stopped = |why: &str| format!("the memory of {} is not collected: {why}", cx.app.show(&checkout.root));
+        let why_not = match (shelf, former) {
             _ if pattern::is_excluded(cx.app, checkout) => {
-                "it is excluded in config.toml, or shares its notes with a work tree or subfolder that is"
+                let why = "it is excluded in config.toml, or shares its notes with a work tree or subfolder that is";
+                if dir.exists() {
+                    self.report.note(stopped(why));
+                }
+                return Ok(None);
             }
+            (_, Some(former)) => &changed_hands(cx.app, home, &former, described)?,
             _ if cx.app.is_memory(&resolved(dir)) => "it leads into the memory repo",
             _ if self.folders.iter().any(|folder| folder.dir == *dir) => return Ok(None),
-            None => "the repo that it is routed to cannot be used just now",
-            Some(shelf) if !dir.exists() && cx.shelves[shelf].projects()?.find(checkout).is_none() => return Ok(None),
-            Some(shelf) => {
+            (None, _) => "the repo that it is routed to cannot be used just now",
+            (Some(shelf), _) if !dir.exists() && cx.shelves[shelf].projects()?.find(checkout).is_none() => {
+                return Ok(None);
+            }
+            (Some(shelf), _) => {
                 self.record.owners.insert(dir.clone(), owner);
                 return OpenFolder::open(described, shelf, cx, &self.record, &mut self.report).map(Some);
             }
         };
         if dir.exists() {
-            self.report.note(format!("the memory of {} is not collected: {why_not}", cx.app.show(&checkout.root)));
+            self.report.warn(stopped(why_not));
         }
         Ok(None)
     }
+}
+
+/// Why a folder of notes that belonged to the project at `former` is left alone, and how to go on.
+fn changed_hands(app: &App, shelf: &Shelf, former: &Scope, folder: &ProjectFolder) -> Result<String> {
+    let index = shelf.projects()?.heir(former, shelf.removals()?.kin()).map(|split| split.into.memory_file());
+    let if_renamed = match index {
+        Some(index) => format!(
+            "put `project: {}` in {} and run `memrepo commit`",
+            folder.checkout.key(),
+            app.show(&index.to_path(&shelf.root))
+        ),
+        None => "do the same, and then put them back".to_owned(),
+    };
+    Ok(format!(
+        "its notes were written while another remote was checked out there. Move them out of {} and run `memrepo sync` or, if the remote was only renamed, {if_renamed}",
+        app.show(&folder.dir)
+    ))
 }

@@ -2,6 +2,7 @@
 
 mod adapt;
 mod conclude;
+mod unite;
 
 use std::fs::File;
 use std::io::ErrorKind;
@@ -251,6 +252,9 @@ impl<'a> Session<'a> {
 
     /// Collects again, carrying out a decision about one item.
     pub fn collect_with(&mut self, decision: Option<Decision>) -> Result<()> {
+        for at in 0..self.shelves.len() {
+            self.unite_projects(at)?;
+        }
         // With a repo out of reach, its entries in the harnesses would look like news for the user's own.
         let is_blind = self.unusable.iter().any(|(name, _)| self.app.config.repos[name].trusted);
         let (mut cx, places, _) = self.split(decision);

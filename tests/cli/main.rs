@@ -16,6 +16,7 @@ mod lint;
 mod manifests;
 mod outlets;
 mod peer;
+mod project_folders;
 mod projects;
 mod recall;
 mod remember;

@@ -2,18 +2,19 @@
 //!
 //! It is derived from history alone. The copy under `.git` only saves walking old commits again.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::Result;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Change};
-use crate::format::{Entry, Fact};
+use super::{Action, Change, Revision};
+use crate::format::{Entry, Fact, Frontmatter};
+use crate::project::{Kin, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
 use crate::{Scope, atomic};
 
-const CACHE: &str = "removals-1.json";
+const CACHE: &str = "removals-2.json";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Removal {
@@ -29,30 +30,36 @@ pub struct Removal {
 pub struct Removals {
     /// The commit up to which history has been read.
     tip: Option<String>,
-    /// By text within its scope.
+    /// By text within its scope, under every name that the scope's folder has had.
     removed: HashMap<Fact, Removal>,
+    kin: Kin,
+    /// The folders that text has left.
+    touched: BTreeSet<Scope>,
 }
 
 impl Removals {
-    /// Reads the history of `tip`. With `keep`, which needs the lock, the work is saved for next time.
-    pub fn of(repo: &Repo, tip: Oid, keep: bool) -> Result<Self> {
+    /// Reads the history of `tip`, which holds `projects`. With `keep`, which needs the lock, the work is saved for next time.
+    pub fn of(repo: &Repo, tip: Oid, projects: &Projects, keep: bool) -> Result<Self> {
         let cache = repo.private_path(CACHE);
         let saved = atomic::read(&cache).ok().flatten().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
         let mut removals =
             saved.filter(|saved| saved.read_to().is_some_and(|old| repo.contains(tip, old))).unwrap_or_default();
+        let mut unread =
+            if removals.read_to() == Some(tip) { Vec::new() } else { revisions(repo, removals.read_to(), tip)? };
+        let mut kin = removals.kin.clone();
+        kin.learn(projects);
+        unread.iter().try_for_each(|revision| learn_renames(repo, revision, &mut kin))?;
+        if removals.touched.iter().any(|scope| kin.of(scope) != removals.kin.of(scope)) {
+            // Only hashes are kept, so what left a folder is read again for the folder's new name.
+            (removals, unread) = (Self::default(), revisions(repo, None, tip)?);
+        }
+        removals.kin = kin;
         if removals.read_to() == Some(tip) {
             return Ok(removals);
         }
-        for commit in repo.commits(removals.read_to(), tip)? {
-            let revision = repo.revision(commit)?;
-            if !matches!(revision.message.action, Action::Remember | Action::Merge) {
-                for parent in &revision.parents {
-                    removals.note(
-                        &repo.changes_roughly(Some(*parent), commit)?,
-                        revision.message.action,
-                        revision.parents.len() > 1,
-                    );
-                }
+        for Revision { id, parents, message, .. } in unread {
+            for parent in &parents {
+                removals.note(&repo.changes_roughly(Some(*parent), id)?, message.action, parents.len() > 1);
             }
         }
         removals.tip = Some(tip.to_string());
@@ -70,14 +77,26 @@ impl Removals {
     pub fn note(&mut self, changes: &[Change], action: Action, is_merge: bool) {
         for change in changes {
             let (Some(from), to) = change.sides() else { continue };
-            let key = from.fact.within(&from.path.scope());
-            if to.is_none_or(|to| to.fact.within(&to.path.scope()) != key)
-                && !(is_merge && self.removed.contains_key(&key))
-            {
-                let successor = to.map(|to| to.fact).filter(|fact| *fact != from.fact);
-                self.removed.insert(key, Removal { successor, declined: action == Action::Decline });
+            let home = from.path.scope();
+            let stays = to.filter(|to| self.kin.are_one(&home, &to.path.scope()));
+            for scope in self.kin.of(&home) {
+                let now = to.map(|to| if stays.is_some() { to.fact_in(&scope) } else { to.fact });
+                // A link in it names the folder, by the name that it had then or by this one.
+                for fact in [from.fact, from.fact_in(&scope)] {
+                    let key = fact.within(&scope);
+                    if (stays.is_none() || now != Some(fact)) && !(is_merge && self.removed.contains_key(&key)) {
+                        let successor = now.filter(|now| *now != fact);
+                        self.removed.insert(key, Removal { successor, declined: action == Action::Decline });
+                        self.touched.insert(home.clone());
+                    }
+                }
             }
         }
+    }
+
+    /// Which folders have been one project.
+    pub fn kin(&self) -> &Kin {
+        &self.kin
     }
 
     /// How a text last left a scope. It may have come back since: ask the tip first.
@@ -96,4 +115,43 @@ impl Removals {
         }
         Ok(None)
     }
+}
+
+/// The commits after `since` that can have removed something, oldest first.
+fn revisions(repo: &Repo, since: Option<Oid>, tip: Oid) -> Result<Vec<Revision>> {
+    let all = repo.commits(since, tip)?.into_iter().map(|commit| repo.revision(commit));
+    let only_adds = |revision: &Revision| matches!(revision.message.action, Action::Remember | Action::Merge);
+    all.filter(|revision| !revision.as_ref().is_ok_and(only_adds)).collect()
+}
+
+/// Takes in the folders that a commit renamed, united, deleted or gave another key.
+fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> {
+    if matches!(revision.message.action, Action::Collect | Action::Import | Action::Forget | Action::Correct) {
+        return Ok(());
+    }
+    for parent in &revision.parents {
+        let (mut indexes, mut gone, mut new) = (Vec::new(), Vec::new(), Vec::new());
+        for (path, before, after) in repo.differences(Some(*parent), Some(revision.id))? {
+            if is_project_index(&path) {
+                gone.extend(after.is_none().then(|| path.scope()));
+                new.extend(before.is_none().then(|| path.scope()));
+                for blob in [before, after].into_iter().flatten().filter(|blob| blob.is_regular()) {
+                    let blob = repo.git().find_blob(blob.id)?;
+                    indexes.push((path.clone(), Frontmatter::at_start_of(&String::from_utf8_lossy(blob.content()))));
+                }
+            }
+        }
+        kin.learn(&Projects::new(indexes));
+        // Where the name and the key changed together, only the entries show where the project went.
+        if let ([gone], [new]) = (&gone[..], &new[..]) {
+            let is_carried = |change: &Change| match change {
+                Change::Moved { from, to } => from.path.scope() == *gone && to.path.scope() == *new,
+                _ => false,
+            };
+            if repo.changes_roughly(Some(*parent), revision.id)?.iter().any(is_carried) {
+                kin.join(gone, new);
+            }
+        }
+    }
+    Ok(())
 }

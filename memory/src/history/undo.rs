@@ -11,6 +11,7 @@ use crate::RepoPath;
 use crate::dream::heir_of;
 use crate::format::{Entry, Fact};
 use crate::merge::{Story, merge};
+use crate::project::UNITING;
 use crate::repo::{Repo, Snapshot};
 
 /// What carrying an edit over did to the tip.
@@ -41,7 +42,7 @@ impl Repo {
         }
     }
 
-    /// The last commit that was made in this clone and is no merge. Only Git's reflog tells it from one that was fetched.
+    /// The last commit that was made in this clone and merges nothing. Only Git's reflog tells it from one that was fetched.
     fn last_made_here(&self, tip: Oid) -> Result<Revision> {
         for step in self.git().reflog(&self.branch()?)?.iter() {
             let reason = step.message_bytes().unwrap_or_default();
@@ -50,7 +51,7 @@ impl Repo {
                 break;
             } else if [&b"commit"[..], b"revert", b"cherry-pick"].iter().any(|made| reason.starts_with(made)) {
                 let Ok(made) = self.revision(step.id_new()) else { break };
-                if made.parents.len() > 1 {
+                if made.parents.len() > 1 || made.message.subject == UNITING {
                     continue;
                 } else if self.contains(tip, made.id) {
                     return Ok(made);

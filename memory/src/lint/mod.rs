@@ -5,6 +5,7 @@ mod files;
 mod index;
 mod links;
 mod metadata;
+mod projects;
 mod resolve;
 
 use std::collections::{HashMap, HashSet};
@@ -38,6 +39,7 @@ pub enum Rule {
     OverlongMemory,
     Unreadable,
     CaseCollision,
+    SplitProject,
 }
 
 impl From<Rule> for &str {
@@ -52,6 +54,7 @@ impl From<Rule> for &str {
             Rule::OverlongMemory => "overlong-memory",
             Rule::Unreadable => "unreadable",
             Rule::CaseCollision => "case-collision",
+            Rule::SplitProject => "split-project",
         }
     }
 }
@@ -136,14 +139,16 @@ pub fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
     findings.extend(index::check(&notes, &resolver));
     findings.extend(notes.live().flat_map(|entry| metadata::check(&entry)));
     findings.extend(duplicates::check(&notes));
+    findings.extend(projects::check(snapshot)?);
     findings.sort();
     findings.dedup();
     Ok(findings)
 }
 
-/// Makes every repair. Links go first, since mending one can bring a note into the index or make two entries alike.
+/// Makes every repair. Links go early, since mending one can bring a note into the index or make two entries alike.
 pub fn fix(snapshot: &mut Snapshot) -> Result<Vec<Repair>> {
-    Ok([repair_links(snapshot)?, repair_index(snapshot)?, merge_duplicates(snapshot)?].concat())
+    Ok([projects::unite(snapshot)?, repair_links(snapshot)?, repair_index(snapshot)?, merge_duplicates(snapshot)?]
+        .concat())
 }
 
 /// The Markdown files that can be read, less those of editors and other tools.

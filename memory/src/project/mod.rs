@@ -1,13 +1,18 @@
 //! Code projects: which one a folder belongs to, and where its memory is in the repo.
 
+mod kin;
 mod remotes;
+mod unite;
 
+use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
+pub use self::kin::Kin;
 use self::remotes::Remotes;
+pub use self::unite::{Split, UNITING};
 use crate::format::{Frontmatter, hash};
 use crate::remote_url::RemoteUrl;
 use crate::repo::Snapshot;
@@ -184,6 +189,17 @@ impl Projects {
     /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder.
     pub fn find(&self, checkout: &Checkout) -> Option<&Scope> {
         checkout.keys().find_map(|key| self.0.iter().find(|(_, held)| held.contains(&key))).map(|(scope, _)| scope)
+    }
+
+    /// Every folder that has one of a checkout's keys. There is one at most, unless they await uniting.
+    pub fn all_of(&self, checkout: &Checkout) -> Vec<Scope> {
+        let keys = LazyCell::new(|| checkout.keys().collect::<Vec<_>>());
+        let own = self.0.iter().filter(|(_, held)| keys.iter().any(|key| held.contains(key)));
+        own.map(|(scope, _)| scope.clone()).collect()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
     }
 
     /// Where a checkout's memory is or would go.
