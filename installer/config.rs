@@ -112,7 +112,8 @@ impl Config {
         for name in config.harness.keys().chain(&config.harnesses) {
             crate::engine::Selector::parse(name)?;
         }
-        config.exclude.iter().try_for_each(|what| crate::pattern::check_exclusion(what))?;
+        let mut of_projects = config.exclude.iter().filter(|what| crate::engine::Selector::parse(what).is_err());
+        of_projects.try_for_each(|what| crate::pattern::require_matchable(what))?;
         Ok(config)
     }
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::remote_url::RemoteUrl;
+use memrepo_memory::screen;
 use wildmatch::WildMatch;
 
 use crate::app::{App, resolved};
@@ -32,7 +33,11 @@ fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
     let owned =
         pattern.split_once('/').filter(|(host, path)| !host.is_empty() && path.starts_with(|c| !"*?".contains(c)));
     let resolved = |(host, path)| app.ssh_hosts.resolve(&RemoteUrl { scheme: "ssh", user: None, host, path });
-    matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
+    // People name a repository as `owner/name`.
+    let is_hostless =
+        pattern.split_once('/').is_some_and(|(first, _)| !first.is_empty() && !first.contains(['.', '~', '*']));
+    let by_name = is_hostless && remote.split_once('/').is_some_and(|(_, name)| matches(&pattern, name));
+    by_name || matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
 }
 
 /// The exclusions that are about projects.
@@ -67,14 +72,28 @@ pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
     is_excluded_at(app, checkout, &checkout.root) || (checkout.is_git && exclusions(app).any(covers_part))
 }
 
-/// Refuses an exclusion that could never match, since the user would believe it to be at work.
-pub fn check_exclusion(what: &str) -> Result<()> {
-    if !what.contains(['/', '\\', '*', '.', '~']) && crate::engine::Selector::parse(what).is_err() {
+/// Refuses a pattern that could never match, since the user would believe it to be at work.
+pub fn require_matchable(what: &str) -> Result<()> {
+    if !what.contains(['/', '\\', '*', '.', '~']) {
         bail!(
-            "{what:?} would exclude nothing: give a harness's name, a remote such as `example.com/{what}` or `*/{what}`, or a path such as `~/{what}`"
+            "{what:?} would match nothing: give a remote such as `example.com/{what}` or `*/{what}`, or a path such as `~/{what}`. An exclusion can also name a harness"
         );
     }
     Ok(())
+}
+
+/// A pattern for projects as it is saved: a path means the same from any folder, and a URL loses its credentials.
+pub fn storable(app: &App, typed: &str) -> Result<String> {
+    let parts = RemoteUrl::parse(typed);
+    if typed.starts_with('.') || app.env.cwd.join(typed).is_dir() {
+        Ok(app.show(&resolved(&app.env.expand(typed))))
+    } else if parts.host.is_empty() {
+        require_matchable(typed).map(|()| typed.to_owned())
+    } else if parts.path.contains('@') || !screen::secrets(parts.path).is_empty() {
+        bail!("a pattern holds a credential that cannot be taken out of it: write it like `example.com/acme/*`")
+    } else {
+        Ok(parts.normalised())
+    }
 }
 
 /// The name of the repo that a project's memory is routed to, if not the user's own.

@@ -6,9 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use jiff::Timestamp;
 use memrepo_memory::exchange::{Address, Attendance, Remote};
-use memrepo_memory::remote_url::RemoteUrl;
 use memrepo_memory::repo::{Repo, Snapshot};
-use memrepo_memory::screen;
 use serde::Serialize;
 
 use crate::app::App;
@@ -139,18 +137,6 @@ impl App {
             None => self.config.remotes.remove(&key),
         };
     }
-}
-
-/// A project pattern as it is saved: one written as a URL loses its credentials, and matches the same.
-pub fn storable_pattern(pattern: &str) -> Result<String> {
-    let parts = RemoteUrl::parse(pattern);
-    if parts.host.is_empty() {
-        return Ok(pattern.to_owned());
-    }
-    if parts.path.contains('@') || !screen::secrets(parts.path).is_empty() {
-        bail!("a pattern holds a credential that cannot be taken out of it: write it like `example.com/acme/*`");
-    }
-    Ok(parts.normalised())
 }
 
 /// The files of a repo with the entries in each, a line a file.

@@ -8,7 +8,7 @@ use super::{Harnesses, Outcome};
 use crate::app::{App, resolved};
 use crate::engine::{Place, Selector, skills};
 use crate::output::count;
-use crate::remotes::storable_pattern;
+use crate::pattern;
 use crate::session::{Opening, Purpose, Session};
 
 /// Create or adopt the memory repo, and give it to the harnesses on this machine
@@ -82,21 +82,9 @@ impl Args {
         if !app.is_installed() {
             app.config.repo = Some(app.show(&app.repo));
         }
-        // A path is kept in a form that means the same from any folder.
-        let excluded: Vec<String> = self
-            .exclude
-            .iter()
-            .map(|what| {
-                if what.starts_with('.') || (Selector::parse(what).is_err() && app.env.cwd.join(what).is_dir()) {
-                    Ok(app.show(&resolved(&app.env.expand(what))))
-                } else if Selector::parse(what).is_ok() {
-                    Ok(what.clone())
-                } else {
-                    storable_pattern(what)
-                }
-            })
-            .collect::<Result<_>>()?;
-        excluded.iter().try_for_each(|what| crate::pattern::check_exclusion(what))?;
+        let storable =
+            |what: &String| if Selector::parse(what).is_ok() { Ok(what.clone()) } else { pattern::storable(app, what) };
+        let excluded: Vec<String> = self.exclude.iter().map(storable).collect::<Result<_>>()?;
         for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
             for item in new {
                 if !list.contains(item) {

@@ -8,7 +8,8 @@ use serde_json::json;
 use super::Outcome;
 use crate::app::{App, resolved};
 use crate::config::OtherRepo;
-use crate::remotes::{Backlog, storable_pattern};
+use crate::pattern;
+use crate::remotes::Backlog;
 use crate::session::Session;
 
 /// What listings call the user's own repo.
@@ -86,7 +87,8 @@ impl Add {
         if name == OWN || app.config.repos.contains_key(name) {
             bail!("there is already a repo called `{name}`: choose another name");
         }
-        let projects = self.projects.iter().map(|pattern| storable_pattern(pattern)).collect::<Result<_>>()?;
+        let projects: Vec<String> =
+            self.projects.iter().map(|typed| pattern::storable(app, typed)).collect::<Result<_>>()?;
         let (root, address) = self.locate(app)?;
         if let Some(other) = app.configured_repos().find(|other| other.starts_with(&root) || root.starts_with(other)) {
             bail!("{} is already a memory repo here: give `{name}` a folder of its own", app.show(&other));
@@ -104,7 +106,12 @@ impl Add {
         }
         // What the harnesses hold so far is collected under the routes that it was written under.
         drop(Session::edit(app)?);
+        // An exclusion is how a project's memory waits for its repo, and it would override the route.
+        for waiting in app.config.exclude.iter().filter(|pattern| projects.contains(pattern)) {
+            app.out.say(format!("{waiting} is taken out of `exclude`: its memory is collected into `{name}`."));
+        }
         if !app.dry_run {
+            app.config.exclude.retain(|pattern| !projects.contains(pattern));
             self.fetch(app, &root, address.as_ref().filter(|_| found == Found::Nothing))?;
             let settings = OtherRepo {
                 path: app.show(&root),
@@ -206,7 +213,7 @@ fn remove(app: &mut App, name: &str) -> Result<Outcome> {
     ));
     if !unrouted.is_empty() {
         app.out.say(format!(
-            "Nothing is collected for {} until you take that out of `exclude` in config.toml.",
+            "Nothing is collected for {} until you route that to a repo, or take it out of `exclude` in config.toml.",
             unrouted.join(", ")
         ));
     }

@@ -326,7 +326,7 @@ fn a_renamed_note_is_renamed_in_the_repo() {
 #[test]
 fn an_exclusion_covers_forks_and_outlasts_its_checkout() {
     let (machine, _) = with_notes();
-    machine.memrepo(&["install", "--yes", "--exclude", "acme"]).exits(2).says("would exclude nothing");
+    machine.memrepo(&["install", "--yes", "--exclude", "acme"]).exits(2).says("would match nothing");
     machine.git("code/pay", &["remote", "rename", "origin", "upstream"]);
     machine.git("code/pay", &["remote", "add", "origin", "https://example.com/me/pay"]);
     machine.memrepo(&["install", "--yes", "--exclude", "*/acme"]).ok();

@@ -239,3 +239,17 @@ fn trouble_with_a_team_repo_names_the_command_that_mends_it() {
     me.memrepo(&["repo", "remove", "team"]).ok();
     join(&me, &team, &["--private"]);
 }
+
+#[test]
+fn an_excluded_project_waits_for_its_repo_however_the_pattern_is_written() {
+    for pattern in ["acme/api", "acme/*", "example.com/acme", "./work"] {
+        let (team, [_colleague]) = fleet(&[]);
+        let (_, [me]) = fleet(&[]);
+        me.write(me.checkout("work/api", Some("git@example.com:acme/api.git")).join("a.md"), "The pilot is late.\n");
+        me.memrepo_in("work/api", &["status"]).ok();
+        me.memrepo(&["install", "--yes", "--exclude", pattern]).ok();
+        me.memrepo(&["repo", "add", "team", &team, "--private", "--project", "acme"]).says("would match nothing");
+        join(&me, &team, &["--private", "--project", pattern]);
+        assert!(me.text_under(TEAM).contains("pilot") && !me.git(REPO, &["log", "-p"]).contains("pilot"), "{pattern}");
+    }
+}
