@@ -96,11 +96,11 @@ impl Word {
 
 /// The words that carry an entry's meaning, in order and each once; and whether it takes them back.
 #[derive(Debug, Default)]
-pub(super) struct Claim(Box<[Word]>, bool);
+pub(crate) struct Claim(Box<[Word]>, bool);
 
 /// Numbers the stems of a repo, so that claims are small and quick to compare.
 #[derive(Default)]
-pub(super) struct Lexicon {
+pub(crate) struct Lexicon {
     /// By spelling. `None` for a word that carries nothing.
     known: HashMap<Box<str>, Option<u32>>,
     stems: HashMap<Box<str>, u32>,
@@ -310,7 +310,7 @@ impl Claim {
             || (has_own_value(self, other) && has_own_value(other, self))
     }
 
-    pub fn covered_by(&self, other: &Self) -> Cover {
+    pub(super) fn covered_by(&self, other: &Self) -> Cover {
         let missing: Vec<&Word> = self.0.iter().filter(|word| !other.says(word)).collect();
         // "From 10 to 20" is not "from 20 to 10".
         let values = self.0.iter().filter(|word| word.is_exact);

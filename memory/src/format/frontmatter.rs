@@ -9,6 +9,9 @@ use super::lines::indent;
 pub struct Frontmatter(Vec<(String, String)>);
 
 impl Frontmatter {
+    /// The keys that say what a note is about, with those that a merge adds for them.
+    pub const SUMMARIES: [&str; 4] = ["name", "description", "name-also", "description-also"];
+
     /// Reads a block, with or without its `---` lines.
     pub fn parse(block: &str) -> Self {
         let mut fields: Vec<(String, String)> = Vec::new();

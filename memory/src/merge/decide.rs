@@ -3,9 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::side::{Side, Version, is_title, section_level, target};
+use super::text::{Text, agreed, both_lines, both_titles};
 use super::{OURS, THEIRS};
 use crate::RepoPath;
-use crate::format::{Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece};
+use crate::format::{Entry, Fact, Identity, Kind, Metadata};
 
 /// One place in the result: a block of the base or an addition, with what each side has for it.
 pub(super) struct Slot<'a> {
@@ -15,34 +16,6 @@ pub(super) struct Slot<'a> {
     pub home: usize,
     /// Nothing if it is gone, and two texts in a dispute.
     pub texts: Vec<Text<'a>>,
-}
-
-#[derive(Clone)]
-pub(super) struct Text<'a> {
-    pub entry: &'a Entry,
-    pub meta: Metadata,
-    /// Frontmatter that neither side has as it is.
-    front: Option<Frontmatter>,
-    /// The one side that wrote this, where the base did not have it.
-    author: Option<usize>,
-}
-
-impl<'a> Text<'a> {
-    fn of(entry: &'a Entry, author: Option<usize>) -> Self {
-        Self { entry, meta: entry.meta.clone(), front: None, author }
-    }
-
-    fn disputed(mut self, id: &str) -> Self {
-        self.meta.set(Metadata::DISPUTED, id);
-        self
-    }
-
-    pub fn piece(&self) -> Piece {
-        match &self.front {
-            Some(front) => Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() },
-            None => self.entry.document.retagged(self.entry, &self.meta),
-        }
-    }
 }
 
 pub(super) struct Decisions<'a> {
@@ -110,14 +83,14 @@ impl<'a> Decisions<'a> {
                     [false, true] => THEIRS,
                     _ => better_place(ours, theirs),
                 };
-                slot.texts = match was.kind.is_entry() && ours.fact != theirs.fact {
-                    true => self.differing(was, [ours, theirs]),
-                    false => vec![agreed(Some(was), ours, theirs)],
+                let are_rivals = ours.fact != theirs.fact && ours.fact != was.fact && theirs.fact != was.fact;
+                slot.texts = match was.kind {
+                    kind if kind.is_entry() && ours.fact != theirs.fact => self.differing(was, [ours, theirs]),
+                    Kind::IndexLine if are_rivals => self.in_dispute(was, both_lines(ours, theirs)),
+                    _ if are_rivals && is_title(was) => vec![both_titles(ours, theirs)],
+                    _ => vec![agreed(Some(was), ours, theirs)],
                 };
-                if section_level(was).is_some()
-                    && [was.fact, theirs.fact].iter().all(|fact| *fact != ours.fact)
-                    && theirs.fact != was.fact
-                {
+                if are_rivals && section_level(was).is_some() {
                     // Two new names for one section: ours stays too, over whatever we added.
                     let texts = vec![Text::of(ours, None)];
                     self.push(Slot { base: None, blocks: [slot.blocks[OURS].take(), None], home: OURS, texts });
@@ -152,7 +125,12 @@ impl<'a> Decisions<'a> {
             false => !self.is_overruled(now[*side], *side),
         };
         let text = |side: usize| Text::of(now[side], (now[side].fact != was.fact).then_some(side));
-        let texts: Vec<Text> = [THEIRS, OURS].into_iter().filter(stands).map(text).collect();
+        let texts = [THEIRS, OURS].into_iter().filter(stands).map(text).collect();
+        self.in_dispute(was, texts)
+    }
+
+    /// Flags the texts that stand for one block, if there are two.
+    fn in_dispute(&mut self, was: &Entry, texts: Vec<Text<'a>>) -> Vec<Text<'a>> {
         if texts.len() < 2 {
             return texts;
         }
@@ -195,7 +173,10 @@ impl<'a> Decisions<'a> {
                     Some(twins) => {
                         if let Some(twin) = twins.pop() {
                             let slot = &mut self.slots[twin];
-                            slot.texts = vec![agreed(None, entry, slot.texts[0].entry)];
+                            slot.texts = match entry.kind {
+                                Kind::IndexLine => both_lines(entry, slot.texts[0].entry),
+                                _ => vec![agreed(None, entry, slot.texts[0].entry)],
+                            };
                             (slot.blocks[OURS], self.slot_of[OURS][at]) = (Some(at), twin);
                             continue;
                         }
@@ -374,29 +355,4 @@ fn dispute_id(was: &Entry) -> String {
 fn better_place(ours: &Entry, theirs: &Entry) -> usize {
     let rank = |entry: &Entry| (entry.path.is_archived(), entry.path.learned_from().is_some());
     if rank(ours) < rank(theirs) { OURS } else { THEIRS }
-}
-
-/// One block that both sides have with nothing to dispute: the changed spelling, and all changes to metadata.
-fn agreed<'a>(was: Option<&Entry>, ours: &'a Entry, theirs: &'a Entry) -> Text<'a> {
-    let is_ours =
-        was.is_some_and(|was| theirs.raw() == was.raw() || (theirs.text == was.text && ours.text != was.text));
-    let mut text = Text::of(if is_ours { ours } else { theirs }, None);
-    let other = if is_ours { theirs } else { ours };
-    if ours.meta != theirs.meta {
-        text.meta = Metadata::merge(&was.map(|was| was.meta.clone()).unwrap_or_default(), &text.meta, &other.meta);
-    }
-    if ours.kind == Kind::Frontmatter {
-        let [before, chosen, rival] = [was, Some(text.entry), Some(other)]
-            .map(|block| block.map(|block| block.document.frontmatter()).unwrap_or_default());
-        let merged = Frontmatter::merge(&before, &ours.document.frontmatter(), &theirs.document.frontmatter());
-        if !merged.agrees_with(&chosen) {
-            if merged.agrees_with(&rival) { text.entry = other } else { text.front = Some(merged) }
-        }
-    }
-    if was.is_some_and(|was| was.fact != ours.fact) && ours.fact == theirs.fact {
-        // Both made one correction, so the old text's metadata has no say.
-        text.meta = theirs.meta.clone();
-        text.meta.unite(&ours.meta);
-    }
-    text
 }

@@ -2,8 +2,9 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::decide::{Decisions, Text};
+use super::decide::Decisions;
 use super::side::{is_title, section_level};
+use super::text::Text;
 use super::{Merged, OURS, THEIRS, side_by_side};
 use crate::RepoPath;
 use crate::format::link::is_index_heading;

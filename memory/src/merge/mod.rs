@@ -1,18 +1,22 @@
 //! The three-way merge by entry, across all the files given.
 //!
 //! Each side is aligned with the base (`side`), every block's fate is decided with no regard to
-//! layout (`decide`), and then the files are put together again (`layout`). All of that is pure.
-//! `story` and `commits` feed it from a repository.
+//! layout (`decide`), and then the files are put together again (`layout`), with descriptions that fit what is left (`summaries`).
+//! All of that is pure. `story` and `commits` feed it from a repository.
 
 mod commits;
 mod decide;
 mod layout;
 mod side;
 mod story;
+mod summaries;
+mod text;
+mod wording;
 
 use std::collections::BTreeMap;
 
 pub use story::Story;
+pub use wording::{is_rewording, repeats};
 
 use crate::RepoPath;
 use crate::history::Files;
@@ -37,7 +41,10 @@ pub fn merge(base: &Files, ours: &Files, theirs: &Files, stories: Option<&[Story
     let base = side::Version::of(base);
     let sides = [(OURS, ours), (THEIRS, theirs)]
         .map(|(side, files)| side::Side::align(&base, files, stories.map(|stories| &stories[side])));
-    layout::files(&decide::Decisions::make(&base, &sides))
+    let decisions = decide::Decisions::make(&base, &sides);
+    let mut merged = layout::files(&decisions);
+    summaries::retell(&decisions, &mut merged);
+    merged
 }
 
 /// Where another version of `path` is kept, when the two cannot be merged. `version` tells it from a third.

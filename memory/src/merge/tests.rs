@@ -95,16 +95,61 @@ fn a_deleted_note_comes_back_with_its_index_line_for_a_new_entry() {
 }
 
 #[test]
-fn index_lines_and_frontmatter_never_dispute() {
-    let note = |line: &str, front: &str| format!("## Index\n- [[x]]{line}\n=x.md\n---\n{front}\n---\n\nText\n");
+fn two_wordings_of_an_index_line_or_title_are_both_kept() {
+    let index = |lines: &str| format!("## Index\n- [[x]]{lines}\n");
+    for (ours, theirs, result) in [
+        (" — ours", " — theirs", " — theirs [disputed: ID]\n- [[x]] — ours [disputed: ID]"),
+        (" — ours", "", " — ours"),
+        (" — the same", ": The same", ": The same"),
+    ] {
+        assert_eq!(plain(&index(" — old"), &index(ours), &index(theirs)), index(result));
+    }
     assert_eq!(
-        plain(&note("", "a: 1\nb: 1"), &note(" — ours", "a: 2\nb: 1"), &note(" — theirs", "a: 1\nb: 2")),
-        note(" — theirs", "a: 2\nb: 2")
+        plain("", "## Index\n- [[x]] a\n- [[y]] c\n", "## Index\n- [[x.md]] b\n- [[y]]\n"),
+        "## Index\n- [[x.md]] b\n- [[x]] a\n- [[y]] c\n"
     );
-    assert_eq!(
-        plain("", "## Index\n- [[x]] a\n- [[y]]\n", "## Index\n- [[x.md]] b\n"),
-        "## Index\n- [[x.md]] b\n- [[y]]\n"
-    );
+    assert_eq!(plain("# Old\n\n- a\n", "# Ours\n\n- a\n", "# Theirs\n\n- a\n"), "# Theirs / Ours\n\n- a\n");
+}
+
+#[test]
+fn frontmatter_is_merged_by_key() {
+    let note = |front: &str| format!("---\n{front}\n---\n\nText\n");
+    assert_eq!(plain(&note("a: 1\nb: 1"), &note("a: 2\nb: 1"), &note("a: 1\nb: 2")), note("a: 2\nb: 2"));
+}
+
+#[test]
+fn a_removed_entry_does_not_return_in_the_other_sides_summaries() {
+    let note = |told: &str, body: &str| {
+        format!("## Index\n- [[x]] — {told}\n=x.md\n---\nname: x\ndescription: {told}\n---\n\n{body}")
+    };
+    let base = note("Health", "- Has diabetes\n");
+    let added = note("Health", "- Has diabetes\n- Runs\n");
+    let base_of_two = note("Sport", "- Runs\n- Has diabetes\n");
+    let reworded = note("Sport and Diabetes", "- Runs\n- Has diabetes\n");
+    for (base, removed, other) in
+        [(base, "## Index\n".to_owned(), added), (base_of_two, note("Runs", "- Runs\n"), reworded)]
+    {
+        for [ours, theirs] in [[&removed, &other], [&other, &removed]] {
+            let merged = merge(&files(&base), &files(ours), &files(theirs), None);
+            let text = show(&merged);
+            assert!(text.starts_with("## Index\n- [[x]] — Runs\n=x.md") && merged.disputes == 0, "{text}");
+            assert!(!text.contains("iabetes") && !text.contains("Health"), "{text}");
+        }
+    }
+}
+
+#[test]
+fn a_rewording_keeps_half_of_the_words_that_matter() {
+    for (old, new, expected) in [
+        ("Port is 8080", "The port is 9090", true),
+        ("Use pnpm", "Use pnpm, since npm breaks the lock file", true),
+        ("部署在周二进行", "部署在周三进行", true),
+        ("Always use pnpm", "Always use tabs", false),
+        ("Never run migrations on production by hand", "Never run the linter", false),
+        ("Staging is in eu-west and is wiped every night", "Staging", false),
+    ] {
+        assert_eq!(is_rewording(old, new), expected, "{old} / {new}");
+    }
 }
 
 #[test]

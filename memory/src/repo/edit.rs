@@ -247,9 +247,9 @@ impl Snapshot {
         Ok(gone)
     }
 
-    /// Every entry that is tagged as disputed.
+    /// Every entry or index line that is tagged as disputed.
     pub fn disputed(&self) -> Result<Vec<Entry>> {
-        let mut near = self.entries_near(self.paths(), "disputed:")?;
+        let mut near = self.blocks_near(self.paths(), "disputed:")?;
         near.retain(|entry| entry.dispute().is_some());
         Ok(near)
     }
@@ -260,7 +260,7 @@ pub(crate) fn index_of(note: &RepoPath) -> RepoPath {
     Some(note.scope().memory_file()).filter(|index| index != note).unwrap_or_else(RepoPath::root)
 }
 
-fn points_at(line: &Entry, note: &RepoPath) -> bool {
+pub(super) fn points_at(line: &Entry, note: &RepoPath) -> bool {
     let pointer = Pointer::parse(&line.text).filter(|_| line.kind == Kind::IndexLine);
     pointer.is_some_and(|pointer| {
         pointer.target == note.link_target()

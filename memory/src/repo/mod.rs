@@ -21,6 +21,7 @@ pub use create::Found;
 pub(crate) use edit::index_of;
 pub use edit::{Placed, Remembered, summary};
 pub use snapshot::{Blob, Snapshot};
+pub(crate) use tidy::lines_for;
 
 use crate::atomic;
 

@@ -197,11 +197,18 @@ impl Snapshot {
 
     /// The entries of the Markdown files whose bytes hold `needle`, found without parsing the others.
     pub fn entries_near<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>, needle: &str) -> Result<Vec<Entry>> {
+        let mut near = self.blocks_near(paths, needle)?;
+        near.retain(|block| block.kind.is_entry());
+        Ok(near)
+    }
+
+    /// The same with their other blocks.
+    pub fn blocks_near<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>, needle: &str) -> Result<Vec<Entry>> {
         let (finder, mut found) = (memchr::memmem::Finder::new(needle), Vec::new());
         for path in paths.filter(|path| path.is_markdown()) {
             let is_parsed = self.parsed.borrow().contains_key(path);
             if is_parsed || self.skim(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()) {
-                found.extend(self.entries_in(path)?);
+                found.extend(self.document(path)?.iter().flat_map(|document| Entry::blocks_of(path, document)));
             }
         }
         Ok(found)

@@ -1,11 +1,29 @@
 //! What must go, or be reworded, once an entry has gone.
 
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
 use anyhow::Result;
 
-use super::{Snapshot, summary};
-use crate::format::{Entry, Kind, Metadata};
+use super::edit::points_at;
+use super::{Snapshot, index_of, summary};
+use crate::RepoPath;
+use crate::format::link::Pointer;
+use crate::format::{Document, Entry, Frontmatter, Kind, Metadata};
+use crate::merge::repeats;
 
 impl Snapshot {
+    /// Removes these entries and no other.
+    pub fn remove(&mut self, entries: &[Entry]) -> Result<()> {
+        self.edit(entries, |_| Vec::new())?;
+        self.tidy_after(entries)
+    }
+
+    /// Every line that lists a note in its index.
+    pub fn index_lines(&self, note: &RepoPath) -> Result<Vec<Entry>> {
+        Ok(self.document(&index_of(note))?.map(|index| lines_for(note, &index)).unwrap_or_default())
+    }
+
     /// Takes out what only made sense beside entries that have gone.
     pub(super) fn tidy_after(&mut self, gone: &[Entry]) -> Result<()> {
         for dispute in gone.iter().filter_map(|entry| entry.dispute()) {
@@ -15,30 +33,60 @@ impl Snapshot {
                 self.retag(&rest, |meta| meta.remove(Metadata::DISPUTED))?;
             }
         }
+        let mut by_note: BTreeMap<&RepoPath, Vec<&Entry>> = BTreeMap::new();
         for entry in gone.iter().filter(|entry| entry.path != entry.path.scope().memory_file()) {
-            let Some(document) = self.document(&entry.path)? else { continue };
-            let line = self.index_line(&entry.path)?;
-            let Some(lead) = document.entries().next() else {
-                if document.blocks().iter().all(|block| matches!(block.kind, Kind::Heading(_) | Kind::Frontmatter)) {
-                    self.delete(&entry.path);
-                    self.edit(line.as_slice(), |_| Vec::new())?;
-                }
-                continue;
-            };
-            // A one-fact note repeats the fact in its description and index line, and those reach prompts.
-            let mut front = document.frontmatter();
-            let was_lead = front.get("name").is_some()
-                && entry.document.entries().next().is_some_and(|first| first.fact == entry.fact);
-            let old = crate::format::normalise(&entry.text);
-            let summary = summary(&lead.text);
-            if front.get("description").is_some_and(|description| was_lead || description.contains(&old)) {
-                front.set("description", &summary);
-                self.set_frontmatter(&entry.path, &front)?;
-            }
-            if line.is_some_and(|line| was_lead || (old.contains(' ') && line.text.contains(&old))) {
-                self.index(&entry.path, Some(&format!("— {summary}")))?;
+            by_note.entry(&entry.path).or_default().push(entry);
+        }
+        for (note, gone) in by_note {
+            let Some(document) = self.document(note)? else { continue };
+            if document.blocks().iter().all(|block| matches!(block.kind, Kind::Heading(_) | Kind::Frontmatter)) {
+                self.delete(note);
+                self.remove(&self.index_lines(note)?)?;
+            } else {
+                self.retell(note, &gone, true)?;
             }
         }
         Ok(())
     }
+
+    /// Rewords a note's description and index lines where they tell of entries that have gone, since those reach prompts.
+    /// With `by_lead`, a note that has a name and has lost its first entry is taken to be told by that, in whatever words.
+    pub(crate) fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
+        let left = self.editable(note)?;
+        let summary = left.entries().next().map(|lead| summary(&lead.text)).unwrap_or_default();
+        let mut front = left.frontmatter();
+        let led = |entry: &&Entry| entry.document.entries().next().is_some_and(|first| first.fact == entry.fact);
+        let lost_lead = by_lead && front.get("name").is_some() && gone.iter().any(led);
+        let tells = |text: &str| gone.iter().any(|entry| repeats(text, &entry.text, &left));
+        let stem = note.file_name().trim_end_matches(".md");
+        for key in Frontmatter::SUMMARIES {
+            match (key, front.get(key)) {
+                // Links go by the name, so it changes only where the file's own name gives less away.
+                ("name", Some(name)) if tells(&name) && !tells(&stem.replace('_', " ")) => front.set(key, stem),
+                ("name", _) => {}
+                ("description", Some(text)) if lost_lead || tells(&text) => front.set(key, &summary),
+                (_, Some(text)) if lost_lead || tells(&text) => front.remove(key),
+                _ => {}
+            }
+        }
+        if front != left.frontmatter() {
+            self.set_frontmatter(note, &front)?;
+        }
+        let (stale, sound): (Vec<Entry>, Vec<Entry>) = self.index_lines(note)?.into_iter().partition(|line| {
+            lost_lead
+                || Pointer::parse(&line.text).is_some_and(|line| line.title.is_some_and(tells) || tells(line.rest))
+        });
+        match &stale[..] {
+            [_, others @ ..] if sound.is_empty() => {
+                self.remove(others)?;
+                self.index(note, Some(&if summary.is_empty() { summary } else { format!("— {summary}") }))
+            }
+            _ => self.remove(&stale),
+        }
+    }
+}
+
+/// The lines of a note's index that list it.
+pub(crate) fn lines_for(note: &RepoPath, index: &Arc<Document>) -> Vec<Entry> {
+    Entry::blocks_of(&index_of(note), index).filter(|line| points_at(line, note)).collect()
 }

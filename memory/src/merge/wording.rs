@@ -1,0 +1,45 @@
+//! What two texts have in common, by the words that carry their meaning.
+
+use std::collections::HashSet;
+
+use crate::dream::Lexicon;
+use crate::format::{Document, Kind, normalise};
+
+fn words(lexicon: &mut Lexicon, text: &str) -> HashSet<u32> {
+    lexicon.claim(text).stems().collect()
+}
+
+/// Whether `new` may be taken for a new wording of `old`: it has all its words, or each has half of the other's.
+pub fn is_rewording(old: &str, new: &str) -> bool {
+    let lexicon = &mut Lexicon::default();
+    let [old, new] = [old, new].map(|text| words(lexicon, text));
+    let shared = old.intersection(&new).count();
+    shared > 0 && (shared == old.len() || 2 * shared >= old.len().max(new.len()))
+}
+
+/// Whether a note's description or index line tells of an entry that has gone, given what is `left` of the note.
+///
+/// A note with a description is about one thing, so a single word that only that entry had gives it away.
+/// The line of any other note names a broad topic, and must have half of those words.
+pub fn repeats(summary: &str, gone: &str, left: &Document) -> bool {
+    let verbatim = normalise(gone).to_lowercase();
+    if verbatim.contains(' ') && summary.to_lowercase().contains(&verbatim) {
+        return true;
+    }
+    let lexicon = &mut Lexicon::default();
+    let [said, mut lost] = [summary, gone].map(|text| words(lexicon, text));
+    for block in left.blocks().iter().filter(|block| block.kind != Kind::Frontmatter) {
+        if said.is_disjoint(&lost) {
+            return false;
+        }
+        lost = &lost - &words(lexicon, &block.text);
+    }
+    let told = said.intersection(&lost).count();
+    told > 0 && (2 * told >= lost.len() || left.frontmatter().get("description").is_some())
+}
+
+/// Whether two texts differ only in case and punctuation.
+pub(super) fn is_respelling(a: &str, b: &str) -> bool {
+    let [a, b] = [a, b].map(|text| text.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase));
+    a.eq(b)
+}
