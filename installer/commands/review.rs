@@ -148,16 +148,14 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
                 "a secret never goes into the repo: take it out of {} and the rest is collected, or use `--drop`",
                 session.app.show(&item.path)
             ),
-            Cause::Gone { shelf, path, fact } if !keep => {
+            Cause::Gone { shelf, path, facts } if !keep => {
                 let shelf = &mut session.shelves[*shelf];
                 shelf.require_writable()?;
-                let entries: Vec<Entry> = shelf
-                    .tip
-                    .entries_in(path)?
-                    .into_iter()
-                    .filter(|entry| fact.is_none_or(|fact| entry.fact == fact))
-                    .collect();
-                shelf.tip.forget(&entries[..if fact.is_some() { entries.len().min(1) } else { entries.len() }])?;
+                let (mut entries, mut shown) = (shelf.tip.entries_in(path)?, facts.clone());
+                entries.retain(|entry| {
+                    shown.iter().position(|fact| *fact == entry.fact).map(|at| shown.remove(at)).is_some()
+                });
+                shelf.tip.remove(&entries)?;
                 shelf.commit(&message)?;
                 session.collect()?;
             }
@@ -183,7 +181,11 @@ impl Dispute {
                 let is_named = |entry: &Entry| self.id.matches(typed) || entry.id().matches(typed);
                 let (kept, dropped): (Vec<Entry>, Vec<Entry>) =
                     entries.iter().cloned().partition(|entry| is_named(entry) == keep);
-                tip.forget(&dropped)?;
+                // The paragraphs after the last version explain the one that stays, too.
+                let (beside, apart): (Vec<Entry>, Vec<Entry>) =
+                    dropped.into_iter().partition(|entry| kept.iter().any(|kept| kept.path == entry.path));
+                tip.remove(&beside)?;
+                tip.forget(&apart)?;
                 // Dropping one of three versions leaves the other two in dispute.
                 if keep || kept.len() == 1 { tip.retag(&kept, |meta| meta.remove(Metadata::DISPUTED)) } else { Ok(()) }
             }

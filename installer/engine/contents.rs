@@ -201,7 +201,7 @@ impl Contents {
         self.framing.iter().copied().chain(self.units.iter().map(|unit| unit.key))
     }
 
-    /// The bytes after some edits and with entries added at the end. For a block, only its inside.
+    /// The bytes after some edits and with entries added. For a block, only its inside.
     pub fn edited(&self, edits: &Edits, added: &[Draft]) -> Vec<u8> {
         let by_place: BTreeMap<_, _> = edits.iter().map(|(unit, draft)| (self.units[*unit].at, draft)).collect();
         let rewrite = |entry: usize, document: &Document| {
@@ -215,7 +215,8 @@ impl Contents {
             Body::Document(document) if added.is_empty() => rewrite(0, document),
             Body::Document(document) => {
                 let kept = Document::parse(rewrite(0, document)).unwrap_or_else(|_| document.clone());
-                kept.insert(kept.blocks().len(), &added.iter().map(Draft::piece).collect::<Vec<_>>())
+                // At the end, they would fall under the last of its own headings.
+                kept.append(&[], &added.iter().map(Draft::piece).collect::<Vec<_>>())
             }
             Body::List(list, documents) => {
                 let mut list = list.clone();
@@ -253,10 +254,11 @@ pub fn plain(draft: &Draft) -> String {
     if draft.meta.is_empty() { draft.text.clone() } else { Draft { kind: Kind::Paragraph, ..draft.clone() }.markdown() }
 }
 
-/// Whether a text in a list would be read back as one entry that says the same.
-pub fn survives_in_list(text: &str) -> bool {
-    Document::parse(text).is_ok_and(|document| !is_hand_written(&document))
-        && Draft::from_input(text).is_ok_and(|draft| draft.fact() == Fact::of(text))
+/// Whether an entry in a list would be read back as one entry that says the same.
+pub fn survives_in_list(draft: &Draft) -> bool {
+    let text = plain(draft);
+    Document::parse(text.as_str()).is_ok_and(|document| !is_hand_written(&document))
+        && Draft::from_input(&text).is_ok_and(|read| read.fact() == draft.fact() && read.meta == draft.meta)
 }
 
 /// A person's Markdown holds many facts, where an entry that the harness wrote holds one.

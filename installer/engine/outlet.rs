@@ -8,7 +8,7 @@ use memrepo_memory::Scope;
 use memrepo_memory::format::{Draft, Fact, Kind, hash};
 
 use super::contents::{Contents, Edits, plain, survives_in_list};
-use super::digest::{Candidate, Choice, Filter, Room};
+use super::digest::{Candidate, Choice, Filter, Room, UNDER};
 use super::notes::OpenFolder;
 use super::store::{OpenStore, Role};
 use super::{Context, Plan, Report, Write, block};
@@ -54,19 +54,22 @@ impl<'a> Next<'a> {
                 let note = folder
                     .zip(unit.draft.as_ref().filter(|draft| draft.kind == Kind::IndexLine))
                     .and_then(|(folder, line)| folder.links.target(&line.text));
+                let is_there = |fact: Fact| {
+                    store.judged.iter().chain(&next.kept).any(|seen| seen.fact == fact && !seen.state.is_ours())
+                };
                 let successor = match note {
                     _ if !is_removed || !shelf.trusted => None,
-                    Some(note) => shelf.tip.index_line(&note)?,
+                    Some(note) => shelf.tip.index_lines(&note)?.into_iter().find(|line| !is_there(line.fact)),
                     None => shelf
                         .removals()?
                         .successor(&shelf.tip, scope, seen.fact)?
                         .filter(|entry| entry.path.learned_from().is_none_or(|from| cx.app.config.trusts(from))),
                 };
-                let is_there = |fact: Fact| {
-                    store.judged.iter().chain(&next.kept).any(|seen| seen.fact == fact && !seen.state.is_ours())
-                };
                 let successor = successor.filter(|entry| !is_there(entry.fact)).and_then(|entry| {
-                    let draft = Candidate::of(&entry).admitted(adapter).ok().filter(|draft| next.can_hold(draft))?;
+                    let had_heading = unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_some());
+                    let candidate = Candidate::of(&entry);
+                    let candidate = if had_heading { candidate.with_heading_inside() } else { candidate };
+                    let draft = candidate.admitted(adapter).ok().filter(|draft| next.can_hold(draft))?;
                     Some((folder.map_or(draft.clone(), |folder| folder.links.draft_to_native(&draft)), entry.fact))
                 });
                 next.edits.insert(at, successor.as_ref().map(|(draft, _)| draft.clone()));
@@ -81,16 +84,15 @@ impl<'a> Next<'a> {
         Ok(next)
     }
 
-    /// The harness's own index lines that stay as they are or are corrected.
-    pub fn own_index_lines(&self) -> impl Iterator<Item = &Draft> {
-        let units = self.store.contents.iter().flat_map(|contents| &contents.units).zip(&self.store.judged).enumerate();
-        let stays =
-            units.filter(|(at, (_, seen))| !seen.state.is_ours() && self.edits.get(at).is_none_or(Option::is_some));
-        stays.filter_map(|(_, (unit, _))| unit.draft.as_ref()).filter(|draft| draft.kind == Kind::IndexLine)
+    /// The harness's own index lines that stay, and that the repo does not have.
+    pub fn uncollected_index_lines(&self) -> impl Iterator<Item = &Draft> {
+        let units = self.store.contents.iter().flat_map(|contents| &contents.units).zip(&self.store.judged);
+        let stays = units.filter(|(_, seen)| matches!(seen.state, State::Waiting | State::StaleEdit | State::Ignored));
+        stays.filter_map(|(unit, _)| unit.draft.as_ref()).filter(|draft| draft.kind == Kind::IndexLine)
     }
 
     fn can_hold(&self, draft: &Draft) -> bool {
-        !matches!(self.store.store.shape, Shape::List { .. }) || survives_in_list(&draft.text)
+        !matches!(self.store.store.shape, Shape::List { .. }) || survives_in_list(draft)
     }
 
     fn is_within_limits(&self) -> bool {
@@ -130,7 +132,7 @@ impl<'a> Next<'a> {
         }
     }
 
-    /// Plans a store that the harness writes to as well: our entries go among its own, unmarked.
+    /// Plans a store that the harness writes to as well: our entries go among its own, unmarked and each by itself.
     pub fn share(
         &self,
         pointer: Option<&str>,
@@ -148,7 +150,9 @@ impl<'a> Next<'a> {
             wanted.push((pointer.clone(), Seen::new(pointer.fact(), pointer.fact(), State::Framing)));
         }
         let mut offered = HashSet::new();
-        for candidates in lists {
+        let lists: Vec<Vec<Candidate>> =
+            lists.iter().map(|list| list.iter().map(Candidate::with_heading_inside).collect()).collect();
+        for candidates in &lists {
             let mut choice = Choice::new(candidates, filter, &mut offered);
             let share = room.clone();
             choice.fill(self.adapter, &mut room, share, |draft, _| self.cost(draft));
@@ -159,14 +163,15 @@ impl<'a> Next<'a> {
                     .map(|(candidate, draft)| (draft.clone(), Seen::new(draft.fact(), candidate.fact, State::Placed))),
             );
         }
-        let mut missing: HashMap<Fact, &Draft> = wanted.iter().map(|(draft, seen)| (seen.key, draft)).collect();
+        // One text may be wanted under several headings.
+        let mut missing: Vec<&(Draft, Seen)> = wanted.iter().collect();
         let units = self.store.contents.as_ref().map_or(&[][..], |contents| &contents.units);
-        let is_as_wanted =
-            |at: usize, draft: &Draft| units[at].draft.as_ref().is_some_and(|held| held.meta == draft.meta);
         let edits = self.edits_keeping(|at, seen| {
-            missing.get(&seen.key).is_some_and(|draft| is_as_wanted(at, draft)) && missing.remove(&seen.key).is_some()
+            let meta = units[at].draft.as_ref().map(|held| &held.meta);
+            let found = missing.iter().position(|(draft, wanted)| wanted.key == seen.key && meta == Some(&draft.meta));
+            found.map(|found| missing.remove(found)).is_some()
         });
-        let added: Vec<Draft> = wanted.iter().filter_map(|(_, seen)| missing.remove(&seen.key)).cloned().collect();
+        let added: Vec<Draft> = missing.into_iter().map(|(draft, _)| draft.clone()).collect();
         let after = self.edited(&edits, &added);
         let text = String::from_utf8_lossy(&after).replace("\r\n", "\n").trim().to_owned();
         self.finish(after, wanted.into_iter().map(|(_, seen)| seen).collect(), None, plan, refill)?;

@@ -112,9 +112,9 @@ impl Place {
                 };
                 candidates.retain(|candidate| outlet.is_some() || is_listed(&candidate.draft));
                 report.projects += usize::from(!candidates.is_empty());
-                // The harness's own line for a note stands for ours, whatever it says.
+                // A line that the harness keeps to itself stands for ours, whatever it says.
                 let listed: HashSet<RepoPath> =
-                    next.own_index_lines().filter_map(|line| folder.links.target(&line.text)).collect();
+                    next.uncollected_index_lines().filter_map(|line| folder.links.target(&line.text)).collect();
                 let has_line = |draft: &Draft| {
                     !draft.kind.is_entry()
                         && folder.links.target(&draft.text).is_some_and(|note| listed.contains(&note))

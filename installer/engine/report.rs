@@ -5,8 +5,8 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{EntryId, Fact, hash};
-use memrepo_memory::screen::Suspicion;
+use memrepo_memory::format::{Entry, EntryId, Fact, hash};
+use memrepo_memory::screen::{Suspicion, suspect};
 use serde_json::{Value, json};
 
 use crate::app::App;
@@ -56,17 +56,28 @@ pub enum Cause {
     Stale,
     StaleEdit,
     EditedFraming,
-    /// The harness dropped what the repo, `shelf`, has at this path: one entry, or the whole note.
+    /// The harness dropped what the repo, `shelf`, has at this path: one entry, or those of a whole note.
     Gone {
         shelf: usize,
         path: RepoPath,
-        fact: Option<Fact>,
+        facts: Vec<Fact>,
     },
 }
 
 impl Item {
     pub fn id_of(path: &Path, key: u64) -> EntryId {
         EntryId::from_parts(&[hash(path.as_os_str().as_encoded_bytes()), key])
+    }
+
+    /// Dropping it forgets `entries`, which are of one note, so it shows them all.
+    pub fn gone(id: EntryId, path: &Path, shelf: usize, entries: &[Entry]) -> Self {
+        let shown = entries.iter().map(|entry| match suspect(&entry.text) {
+            Some(Suspicion::Secret(_)) => "(an entry that holds a secret)",
+            _ => &entry.text,
+        });
+        let facts = entries.iter().map(|entry| entry.fact).collect();
+        let cause = Cause::Gone { shelf, path: entries[0].path.clone(), facts };
+        Self { id, cause, path: path.to_owned(), line: None, text: Some(shown.collect::<Vec<_>>().join("\n")) }
     }
 
     pub fn held(path: &Path, key: u64, line: usize, cause: Cause, text: &str) -> Self {

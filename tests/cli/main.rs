@@ -14,6 +14,7 @@ mod install;
 mod limits;
 mod lint;
 mod manifests;
+mod notes;
 mod outlets;
 mod peer;
 mod project_folders;

@@ -296,7 +296,7 @@ fn dropping_a_notes_only_text_takes_its_index_line_too() {
 fn a_paragraph_deleted_from_a_note_is_a_question_unless_it_moved() {
     let (machine, folder) = with_notes();
     let machine = machine.installed();
-    machine.edit(folder.join("build_time.md"), "\n**Why:** debug symbols.\n", "\nThey run at noon.\n");
+    machine.append(folder.join("build_time.md"), "\nThey run at noon.\n");
     machine.edit(folder.join("deploys.md"), "\nThey run at noon.\n", "");
     sync(&machine);
     assert!(machine.text_under(REPO).matches("at noon").count() == 1 && machine.review_items().is_empty());

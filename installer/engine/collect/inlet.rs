@@ -11,7 +11,7 @@ use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
 use crate::engine::contents::{Contents, Unit};
-use crate::engine::notes::OpenFolder;
+use crate::engine::notes::{NewLine, OpenFolder};
 use crate::engine::store::{OpenStore, Role};
 use crate::engine::{Cause, Context, Item, Report};
 use crate::output::count;
@@ -222,7 +222,8 @@ impl Inlet<'_, '_> {
         if let Some(folder) =
             self.folder.filter(|_| draft.kind == Kind::IndexLine && matches!(cause, None | Some(Cause::Stale)))
         {
-            return folder.collect_index_line(self.cx, &draft, cause.is_some());
+            let line = NewLine { index: store, number: unit.line, draft: &draft, is_stale: cause.is_some() };
+            return folder.collect_index_line(&line, self.cx, self.report);
         }
         if let Some(cause) = cause {
             let item = Item::held(path, unit.key.0, unit.line, cause, &draft.text);
@@ -301,14 +302,8 @@ impl Inlet<'_, '_> {
             if entry.kind == Kind::IndexLine || entry.path.is_archived() || self.cx.decided(id).is_some() {
                 memory.gone.remove(&fact);
             } else if memory.gone.contains(&fact) {
-                let cause = Cause::Gone { shelf: self.shelf, path: entry.path.clone(), fact: Some(fact) };
-                self.report.items.push(Item {
-                    id,
-                    cause,
-                    path: store.store.path.clone(),
-                    line: None,
-                    text: Some(entry.text.clone()),
-                });
+                let entries: Vec<_> = [entry.clone()].into_iter().chain(entry.explanations()).collect();
+                self.report.items.push(Item::gone(id, &store.store.path, self.shelf, &entries));
             }
         }
         if memory.reset && !self.cx.refill {

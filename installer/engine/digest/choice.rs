@@ -88,7 +88,9 @@ impl<'a> Choice<'a> {
                 continue;
             }
             let new_heading = candidate.heading.as_deref().filter(|_| candidate.heading.as_ref() != heading);
-            match candidate.admitted(adapter).and_then(|draft| Ok((written(&draft, new_heading)?, draft))) {
+            // Without its heading an entry may mean the opposite.
+            let admitted = new_heading.map(|text| admit(adapter, text)).transpose().and(candidate.admitted(adapter));
+            match admitted.and_then(|draft| Ok((written(&draft, new_heading)?, draft))) {
                 Ok((text, draft)) if room.holds(&text) && share.holds(&text) => {
                     room.spend(&text);
                     share.spend(&text);
@@ -143,9 +145,7 @@ impl<'a> Choice<'a> {
                 None => groups.push((
                     heading,
                     vec![
-                        heading_line(
-                            &heading.and_then(|text| admit(adapter, text).ok()).unwrap_or_else(|| "More".into()),
-                        ),
+                        heading_line(&heading.and_then(|text| admit(adapter, text).ok()).unwrap_or_default()),
                         draft.markdown(),
                     ],
                 )),

@@ -5,7 +5,7 @@ mod pool;
 
 use choice::heading_line;
 pub use choice::{Choice, DELETED, Filter, Room};
-pub use pool::{Candidate, Pool, SCREENED, admit};
+pub use pool::{Candidate, Pool, SCREENED, UNDER, admit};
 
 use std::collections::HashSet;
 

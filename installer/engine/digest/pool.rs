@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 
 use anyhow::Result;
 use memrepo_adapters::Adapter;
-use memrepo_memory::format::link::Pointer;
+use memrepo_memory::format::link::{Pointer, is_index_heading};
 use memrepo_memory::format::{Draft, Entry, Fact, Kind, Metadata};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::screen::suspect;
@@ -17,6 +17,9 @@ use crate::templates::SIGNATURE;
 
 /// A learned entry longer than this is left to `recall`.
 const SHORT: usize = 400;
+
+/// The metadata that gives an entry's heading where it cannot stand under it.
+pub const UNDER: &str = "under";
 
 pub const SCREENED: &str = "a secret, hidden characters or an order to an agent (see `memrepo lint`)";
 
@@ -54,6 +57,16 @@ impl Candidate {
             heading,
             barred: entry.damaged.then_some("not valid UTF-8 (see `memrepo lint`)"),
         }
+    }
+
+    /// The same with its heading as metadata, which is no part of what an entry is known by.
+    pub fn with_heading_inside(&self) -> Self {
+        let mut inside = self.clone();
+        if let Some(heading) = self.heading.as_ref().filter(|heading| !is_index_heading(heading)) {
+            inside.draft.meta.set(UNDER, heading);
+            inside.screened.take();
+        }
+        inside
     }
 
     /// The entry as this harness can take it, or why it cannot.
@@ -98,12 +111,10 @@ impl Pool {
         for shelf in cx.shelves.iter().filter(|shelf| shelf.trusted) {
             let heading = shelf.name.as_ref().map(|name| format!("From the {name} repo"));
             let entries = shelf.tip.entries_in(&RepoPath::root())?;
-            pool.entries.extend(
-                entries
-                    .iter()
-                    .map(Candidate::of)
-                    .map(|candidate| Candidate { heading: heading.clone().or(candidate.heading), ..candidate }),
-            );
+            pool.entries.extend(entries.iter().map(Candidate::of).map(|candidate| {
+                let headings = heading.iter().chain(&candidate.heading).cloned();
+                Candidate { heading: headings.reduce(|outer, inner| format!("{outer} / {inner}")), ..candidate }
+            }));
         }
         if let Some(root) = own.document(&RepoPath::root())? {
             pool.index = Entry::blocks_of(&RepoPath::root(), &root)

@@ -1,12 +1,16 @@
 //! Notes and entries that a harness no longer has. Unless they only moved, that is a question for the user.
 
+use std::slice::from_ref;
+
 use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Entry, link};
-use memrepo_memory::repo::{Snapshot, summary};
+use memrepo_memory::repo::Snapshot;
 
+use super::collect::stored;
+use super::edits::has;
 use super::{Note, OpenFolder};
-use crate::engine::{Cause, Context, Item, Report};
+use crate::engine::{Context, Item, Report};
 use crate::state::ledger::Absence;
 
 impl OpenFolder {
@@ -17,7 +21,7 @@ impl OpenFolder {
         cx: &mut Context,
         report: &mut Report,
     ) -> Result<()> {
-        let (path, file, record) = (self.scope.join(&note.name)?, self.path_of(&note.name), &mut note.record);
+        let (path, record) = (self.scope.join(&note.name)?, &mut note.record);
         if note.bytes.is_some() && record.declined.is_empty() {
             return Ok(());
         }
@@ -41,34 +45,44 @@ impl OpenFolder {
             )?,
         }
 
-        let entries = tip.entries_in(&path)?;
+        self.ask(note, &path, cx, report)
+    }
+
+    /// Lists what the harness deleted and the repo still has: single entries, or those of a whole note as one item.
+    fn ask(&self, note: &mut Note, path: &RepoPath, cx: &Context, report: &mut Report) -> Result<()> {
+        let (shelf, file, record) = (&cx.shelves[self.shelf], self.path_of(&note.name), &mut note.record);
+        let mut entries = shelf.tip.entries_in(path)?;
         record.declined.retain(|fact, _| entries.iter().any(|entry| entry.fact == *fact));
-        let mut questions = Vec::new();
-        if note.bytes.is_some() {
-            questions.extend(record.declined.iter_mut().map(|(fact, absence)| (Some(*fact), absence)));
-        } else if tip.exists(&path) {
-            record.ignored = None;
-            questions.extend(record.absence.as_mut().map(|absence| (None, absence)));
-        } else {
-            (record.agreed, record.absence, record.ignored) = (None, None, None);
-        }
-        for (fact, absence) in questions.into_iter().filter(|(_, absence)| **absence == Absence::Gone) {
-            let id = Item::id_of(&file, fact.map_or(0, |fact| !fact.0));
+        let mut ask = |entries: &[Entry], absence: &mut Absence| {
+            let key = entries.iter().fold(0u64, |key, entry| key.wrapping_add(!entry.fact.0));
+            let id = Item::id_of(&file, key);
             if cx.decided(id).is_some() {
                 *absence = Absence::Declined;
             } else {
-                let text = entries
-                    .iter()
-                    .find(|entry| fact.is_none_or(|fact| entry.fact == fact))
-                    .map(|entry| summary(&entry.text));
-                report.items.push(Item {
-                    id,
-                    cause: Cause::Gone { shelf: self.shelf, path: path.clone(), fact },
-                    path: file.clone(),
-                    line: None,
-                    text,
-                });
+                report.items.push(Item::gone(id, &file, self.shelf, entries));
             }
+        };
+        if note.bytes.is_some() {
+            for (fact, absence) in record.declined.iter_mut().filter(|(_, absence)| **absence == Absence::Gone) {
+                entries
+                    .iter()
+                    .filter(|entry| entry.fact == *fact)
+                    .take(1)
+                    .for_each(|entry| ask(from_ref(entry), absence));
+            }
+            return Ok(());
+        }
+        record.ignored = None;
+        let agreed = record.agreed.as_ref().filter(|_| record.absence == Some(Absence::Gone));
+        if let Some(deleted) = agreed.and_then(|agreed| stored(shelf, &agreed.blob)) {
+            // What the note has gained since, the harness never saw.
+            entries
+                .retain(|entry| has(&deleted, entry.fact) || record.declined.get(&entry.fact) == Some(&Absence::Gone));
+        }
+        match &mut record.absence {
+            _ if entries.is_empty() => (record.agreed, record.absence) = (None, None),
+            Some(absence @ Absence::Gone) => ask(&entries, absence),
+            _ => {}
         }
         Ok(())
     }
@@ -88,8 +102,7 @@ impl OpenFolder {
     }
 
     fn follow_rename(&self, tip: &mut Snapshot, old: &RepoPath, new: &RepoPath) -> Result<()> {
-        let line = tip.index_line(old)?;
-        tip.edit(line.as_slice(), |_| Vec::new())?;
+        tip.remove(&tip.index_lines(old)?)?;
         tip.delete(old);
         for path in tip.notes(&self.scope).cloned().collect::<Vec<_>>() {
             if let Ok(text) = String::from_utf8(tip.read(&path)?.unwrap_or_default()) {

@@ -4,17 +4,26 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Document, Draft, Entry, Fact};
-use memrepo_memory::history::{Change, Files, changes};
+use memrepo_memory::format::{Document, Entry, Fact, Metadata};
+use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::repo::Oid;
 
+use super::edits::{Edits, side};
+use super::index::hook_of;
+use super::sift::Sieve;
 use super::{Note, OpenFolder, form};
 use crate::engine::{Context, Report};
 use crate::output::count;
 use crate::shelf::{Shelf, Standing};
-use crate::state::ledger::{Absence, NoteVersion, State};
+use crate::state::ledger::{Absence, NoteVersion};
+
+/// A note that may have something for the repo.
+struct Changed {
+    native: Document,
+    /// The version that both last agreed on, in the repo's form.
+    base: Option<Arc<Document>>,
+}
 
 impl OpenFolder {
     pub fn collect(&mut self, cx: &mut Context, harness: &str, report: &mut Report) -> Result<()> {
@@ -41,14 +50,18 @@ impl OpenFolder {
         }
         let has_absences = notes.iter().any(|note| note.bytes.is_none() && note.record.agreed.is_some());
         for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
-            note.record.absence = None;
-            self.collect_note(note, has_absences, cx, harness, report)?;
+            if let Some(changed) = self.changed(note, cx, report)? {
+                self.collect_note(note, changed, has_absences, cx, harness, report)?;
+            }
+            // Until a note that has come back is read, it may be another by the same name.
+            note.record.absence.take_if(|_| note.is_replaceable);
         }
         // Only now can a deletion be told from a move to another note.
         for note in &mut notes {
             self.list_absences(note, is_reset, cx, report)?;
         }
-        let reset = notes.iter().filter(|note| note.record.absence == Some(Absence::Reset)).count();
+        let reset =
+            notes.iter().filter(|note| note.bytes.is_none() && note.record.absence == Some(Absence::Reset)).count();
         if reset > 0 && !cx.refill {
             report.warn(format!(
                 "{} was reset. The repo still has its {}: `memrepo adapt` refills it",
@@ -64,26 +77,18 @@ impl OpenFolder {
         Ok(())
     }
 
-    fn collect_note(
-        &self,
-        note: &mut Note,
-        has_absences: bool,
-        cx: &mut Context,
-        harness: &str,
-        report: &mut Report,
-    ) -> Result<()> {
-        let (path, file, hash) =
-            (&self.scope.join(&note.name)?, self.path_of(&note.name), note.hash().unwrap_or_default());
-        if note.record.ignored == Some(hash) {
-            return Ok(());
+    /// Reads a note, unless the repo has all of it, or it cannot or may not be collected.
+    fn changed(&self, note: &mut Note, cx: &Context, report: &mut Report) -> Result<Option<Changed>> {
+        let (shelf, path) = (&cx.shelves[self.shelf], &self.scope.join(&note.name)?);
+        if note.record.ignored == note.hash() {
+            return Ok(None);
         }
-        let shelf = &cx.shelves[self.shelf];
-        let unchanged = note.record.agreed.clone().filter(|agreed| agreed.hash == hash);
-        if unchanged.as_ref().is_some_and(|agreed| {
+        let unchanged = note.record.agreed.as_ref().filter(|agreed| Some(agreed.hash) == note.hash());
+        if unchanged.is_some_and(|agreed| {
             agreed.ours || shelf.tip.blob_id(path).is_some_and(|id| id.to_string() == agreed.blob)
         }) {
             note.is_replaceable = true;
-            return Ok(());
+            return Ok(None);
         }
         let mut base = note.record.agreed.as_ref().and_then(|agreed| stored(shelf, &agreed.blob));
         if let Some(agreed) = base.as_ref().filter(|_| unchanged.is_some()) {
@@ -91,119 +96,108 @@ impl OpenFolder {
                 agreed.entries().map(|entry| shelf.standing(&self.scope, entry.fact)).collect::<Result<Vec<_>>>()?;
             if !standings.iter().any(|standing| matches!(standing, Standing::Unknown)) {
                 note.is_replaceable = true;
-                return Ok(());
+                return Ok(None);
             }
             // The repo has been replaced by one that never had it.
             base = None;
         }
-        let held = shelf.tip.document(path)?;
-        let native = match Document::parse(note.bytes.clone().unwrap_or_default()) {
-            _ if !self.may_collect || held.is_none() && shelf.tip.exists(path) => return Ok(()),
-            Ok(native) if native.entries().next().is_some() => native,
-            unfit => {
-                let why =
-                    unfit.map_or_else(|why| why.to_string(), |_| "it has no text below its frontmatter".to_owned());
-                report.note(format!("{} is not collected: {why}", cx.app.show(&file)));
-                return Ok(());
-            }
-        };
-        let like = base.as_ref().or(held.as_ref()).map(AsRef::as_ref);
-        let side = |document: Option<&Arc<Document>>| -> Files {
-            document.map(|document| (path.clone(), document.clone())).into_iter().collect()
-        };
-        let whole = Arc::new(form::to_repo(&native, like, &self.links, harness)?);
-        let edits = changes(&side(base.as_ref()), &side(Some(&whole)));
-        // After a project is routed elsewhere, an edit of what the old repo has must not pass for news.
-        let mut suspects = Vec::new();
-        for other in cx.shelves.iter().filter(|other| other.name != shelf.name) {
-            let theirs =
-                other.projects()?.find(&self.checkout).map(|scope| other.tip.document(&scope.join(&note.name)?));
-            let foreign = changes(&side(theirs.transpose()?.flatten().as_ref()), &side(Some(&whole)));
-            suspects.extend(foreign.into_iter().filter(|edit| matches!(edit, Change::Corrected { .. })));
+        if !self.may_collect || (shelf.tip.exists(path) && shelf.tip.document(path)?.is_none()) {
+            return Ok(None);
         }
-        suspects.extend(edits.iter().cloned());
-        let Some(sifted) = self.sift(note, &native, &suspects, cx, report)? else { return Ok(()) };
-        let theirs = Arc::new(form::to_repo(&sifted.sound, like, &self.links, harness)?);
+        let why = match Document::parse(note.bytes.clone().unwrap_or_default()) {
+            Ok(native) if native.entries().next().is_some() => return Ok(Some(Changed { native, base })),
+            Ok(_) => "it has no text below its frontmatter".to_owned(),
+            Err(why) => why.to_string(),
+        };
+        report.note(format!("{} is not collected: {why}", cx.app.show(&self.path_of(&note.name))));
+        Ok(None)
+    }
 
-        // What the note lacks is kept out of the base, so that the merge leaves it in the repo.
-        let has = |fact: Fact| theirs.entries().any(|entry| entry.fact == fact);
-        // Where entries have also simply gone, the note was rewritten, and which took whose place is a guess.
-        let is_rewritten = edits.iter().any(|edit| matches!(edit, Change::Removed(old) if old.kind.is_entry()));
-        let is_deleted = |old: &Entry, new: Option<&Entry>| new.is_none_or(|new| is_rewritten && new.fact != old.fact);
-        let unpaired = edits.iter().filter_map(|edit| Some((edit.sides().0?, edit.sides().1))).filter(|(old, new)| {
-            old.kind.is_entry() && (is_deleted(old, *new) || new.is_some_and(|new| !has(new.fact)))
-        });
-        let lacking: Vec<(usize, Option<Fact>)> =
-            unpaired.map(|(old, new)| (old.index, is_deleted(old, new).then_some(old.fact))).collect();
-        let base = base
-            .map(|base| {
-                Document::parse(base.rewrite(|index, _| lacking.iter().any(|(at, _)| *at == index).then(Vec::new)))
-            })
-            .transpose()?
-            .map(Arc::new);
-        note.record.declined.extend(lacking.iter().filter_map(|(_, deleted)| Some(((*deleted)?, Absence::Gone))));
-        note.record.declined.retain(|fact, _| !has(*fact));
+    fn collect_note(
+        &self,
+        note: &mut Note,
+        Changed { native, base }: Changed,
+        has_absences: bool,
+        cx: &mut Context,
+        harness: &str,
+        report: &mut Report,
+    ) -> Result<()> {
+        let (path, file) = (&self.scope.join(&note.name)?, &self.path_of(&note.name));
+        let held = cx.shelves[self.shelf].tip.document(path)?;
+        let like = base.as_deref().or(held.as_deref());
+        let in_repo_form = |native: &Document| form::to_repo(native, like, &self.links, harness).map(Arc::new);
+        let whole = in_repo_form(&native)?;
+        let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
+        let (known, foreign) = (&held.clone().unwrap_or_default(), &self.foreign_edits(path, &whole, cx)?);
+        let sieve = Sieve { folder: self, cx, file, native: &native, known, edits, foreign };
+        let Some(sifted) = sieve.sift(note, report)? else { return Ok(()) };
+        let taken = in_repo_form(&sifted.sound)?;
+        let base = base.as_ref().map(|base| edits.base_for(base, &taken)).transpose()?;
+        edits.record(&taken, &mut note.record);
 
         let shelf = &mut cx.shelves[self.shelf];
-        let news = theirs
-            .entries()
-            .filter(|entry| {
-                matches!(shelf.standing(&self.scope, entry.fact), Ok(Standing::Unknown))
-                    || sifted.kept.contains(&entry.fact)
-            })
-            .count();
-        let merged = match &held {
-            Some(held) if held.bytes() == theirs.bytes() => None,
-            // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
-            None if news == 0 && !(has_absences && base.is_none() && theirs.entries().next().is_some()) => None,
-            _ => merge(&side(base.as_ref()), &side(held.as_ref()), &side(Some(&theirs)), None)
-                .files
-                .remove(path)
-                .flatten(),
-        };
-        if let Some(merged) = merged {
-            shelf.tip.open_project(&self.scope, &self.checkout)?;
-            shelf.tip.write(path, merged)?;
-            if held.is_none() {
-                shelf.tip.index(
-                    path,
-                    theirs.frontmatter().get("description").map(|description| format!("— {description}")).as_deref(),
-                )?;
+        let is_new = |fact: Fact| matches!(shelf.standing(&self.scope, fact), Ok(Standing::Unknown));
+        let news = taken.entries().filter(|entry| is_new(entry.fact) || sifted.kept.contains(&entry.fact)).count();
+        // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
+        let may_be_renamed = has_absences && base.is_none() && taken.entries().next().is_some();
+        if held.as_ref().map_or(news > 0 || may_be_renamed, |held| held.bytes() != taken.bytes()) {
+            self.merge_into(shelf, path, base.as_ref(), &taken)?;
+        }
+        for kept in sifted.kept {
+            match edits.origin_of(kept) {
+                Some(corrected) => shelf.tip.retell(path, &[corrected], false)?,
+                None => self.dispute_correction(shelf, path, kept)?,
             }
         }
         if news > 0 {
             *report.collected.entry(Some(self.title.clone())).or_default() += news;
         }
         // A note with blocks that wait is looked at again each time.
-        let hash = if note.withheld.is_empty() && !note.has_dropped { hash } else { 0 };
-        note.record.agreed = Some(NoteVersion { hash, blob: shelf.store(theirs.bytes())?.to_string(), ours: false });
+        let hash = note.hash().filter(|_| note.withheld.is_empty() && !note.has_dropped).unwrap_or_default();
+        note.record.agreed = Some(NoteVersion { hash, blob: shelf.store(taken.bytes())?.to_string(), ours: false });
         note.is_replaceable = true;
         Ok(())
     }
 
-    /// Takes a new line of the harness's index, in the repo's form, as its note's line there.
-    pub fn collect_index_line(&self, cx: &mut Context, line: &Draft, is_stale: bool) -> Result<State> {
-        let tip = &mut cx.shelves[self.shelf].tip;
-        let target = self.links.target(&line.text).zip(Pointer::parse(&line.text));
-        let native =
-            |path: &RepoPath| self.notes.iter().find(|note| note.name == path.within_scope() && note.is_replaceable);
-        let Some((path, pointer, note)) =
-            target.and_then(|(path, pointer)| native(&path).map(|note| (path, pointer, note)))
-        else {
-            return Ok(State::Waiting);
+    /// After a project is routed elsewhere, an edit of what the old repo has must not pass for news.
+    fn foreign_edits(&self, path: &RepoPath, whole: &Arc<Document>, cx: &Context) -> Result<Vec<Change>> {
+        let mut edits = Vec::new();
+        for other in cx.shelves.iter().filter(|other| other.name != cx.shelves[self.shelf].name) {
+            let Some(scope) = other.projects()?.find(&self.checkout) else { continue };
+            let theirs = other.tip.document(&scope.join(path.within_scope())?)?;
+            edits.extend(changes(&side(path, theirs.as_ref()), &side(path, Some(whole))));
+        }
+        edits.retain(|edit| matches!(edit, Change::Corrected { .. }));
+        Ok(edits)
+    }
+
+    fn merge_into(
+        &self,
+        shelf: &mut Shelf,
+        path: &RepoPath,
+        base: Option<&Arc<Document>>,
+        taken: &Arc<Document>,
+    ) -> Result<()> {
+        let held = shelf.tip.document(path)?;
+        let mut merged = merge(&side(path, base), &side(path, held.as_ref()), &side(path, Some(taken)), None);
+        let Some(bytes) = merged.files.remove(path).flatten() else { return Ok(()) };
+        shelf.tip.open_project(&self.scope, &self.checkout)?;
+        shelf.tip.write(path, bytes)?;
+        if held.is_none() {
+            shelf.tip.index(path, hook_of(&*shelf.tip.editable(path)?).as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// Where the user keeps text beside its own correction, the two disagree.
+    fn dispute_correction(&self, shelf: &mut Shelf, path: &RepoPath, kept: Fact) -> Result<()> {
+        let correction = shelf.removals()?.successor(&shelf.tip, &self.scope, kept)?;
+        let old = shelf.tip.entries_in(path)?.into_iter().find(|entry| entry.fact == kept);
+        let Some(pair): Option<[Entry; 2]> = correction.filter(|new| new.fact != kept).zip(old).map(Into::into) else {
+            return Ok(());
         };
-        if !tip.exists(&path) {
-            return Ok(if note.has_dropped && note.withheld.is_empty() { State::Dropped } else { State::Waiting });
-        }
-        // The line made up from a new note's description gives way even to one that the repo had before.
-        let is_new = tip.original(&path)?.is_none() && tip.edited().any(|edited| *edited == path);
-        if note.is_stale && !is_stale {
-            // It may repeat the forgotten text in other words.
-            return Ok(State::Waiting);
-        } else if !is_stale || (is_new && !note.is_stale) {
-            tip.index(&path, Some(pointer.rest))?;
-        }
-        Ok(State::Own)
+        let dispute = pair[0].dispute().map_or_else(|| pair[0].id().to_string(), str::to_owned);
+        shelf.tip.retag(&pair, |meta| meta.set(Metadata::DISPUTED, &dispute))
     }
 }
 

@@ -2,9 +2,12 @@
 
 mod absence;
 mod collect;
+mod edits;
 mod form;
+mod index;
 mod place;
 mod sift;
+mod stale;
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
@@ -12,10 +15,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use memrepo_adapters::{Budget, Outlet, ProjectFolder, Shape, Store};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::format::{Fact, Frontmatter, hash};
+use memrepo_memory::format::{Block, Fact, Frontmatter, Piece, hash};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
+pub use index::NewLine;
 pub use place::retire;
 
 use super::links::Links;
@@ -50,11 +54,19 @@ struct Note {
     /// The repo holds all that it says but for `withheld`, so it may be rewritten.
     is_replaceable: bool,
     /// Blocks that wait for review or are damaged. A rewrite keeps their bytes.
-    withheld: Vec<Vec<u8>>,
+    withheld: Vec<Withheld>,
     /// The user has just chosen to drop a block, so it must be rewritten.
     has_dropped: bool,
+    /// The user has just chosen to keep a block.
+    has_kept: bool,
     /// It holds text that the repo has removed.
     is_stale: bool,
+}
+
+struct Withheld {
+    piece: Piece,
+    /// The entry of the repo that it rewords, and in whose place it stays.
+    stands_for: Option<Fact>,
 }
 
 impl Note {
@@ -153,6 +165,11 @@ impl OpenFolder {
             .any(|note| note.record.placed && target.as_ref().is_some_and(|path| path.within_scope() == note.name))
     }
 
+    /// The hash of a block of the harness's, as the repo would have it.
+    fn fact_of(&self, block: &Block) -> Fact {
+        Fact::of(&self.links.to_repo(&block.text))
+    }
+
     fn path_of(&self, name: &str) -> PathBuf {
         name.split('/').fold(self.dir.clone(), |path, part| path.join(part))
     }
@@ -168,7 +185,11 @@ impl OpenFolder {
 impl SiteRecord {
     fn set_note(&mut self, path: PathBuf, record: NoteRecord) {
         match record {
-            NoteRecord { agreed: None, intended: None, ignored: None, absence: None, .. } => self.notes.remove(&path),
+            NoteRecord { agreed: None, intended: None, ignored: None, absence: None, ref declined, .. }
+                if declined.is_empty() =>
+            {
+                self.notes.remove(&path)
+            }
             record => self.notes.insert(path, record),
         };
     }

@@ -2,19 +2,29 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::atomic;
-use memrepo_memory::format::{Document, Draft, Kind, hash};
+use memrepo_memory::format::{Document, Fact, Kind, hash};
+use memrepo_memory::merge::merge;
 use memrepo_memory::screen::suspect;
 
 use super::collect::stored;
-use super::{INDEX, OpenFolder, form};
-use crate::engine::digest::{Candidate, DELETED, SCREENED};
+use super::edits::{has, side};
+use super::{INDEX, Note, OpenFolder, form};
+use crate::engine::digest::{DELETED, SCREENED};
 use crate::engine::{Context, Plan, Report, Write};
-use crate::shelf::Standing;
+use crate::shelf::{Shelf, Standing};
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
+
+impl Note {
+    /// Whether the file, if there is one, is just as we placed it.
+    fn is_ours(&self) -> bool {
+        self.bytes.is_none() || self.record.agreed.as_ref().is_some_and(|agreed| agreed.ours)
+    }
+}
 
 impl OpenFolder {
     /// Plans the notes, and returns those that the folder will then have in step with the repo.
@@ -29,113 +39,134 @@ impl OpenFolder {
         let mut names: BTreeSet<&str> =
             shelf.tip.notes(&self.scope).map(RepoPath::within_scope).filter(|name| *name != INDEX).collect();
         names.extend(self.notes.iter().map(|note| note.name.as_str()));
-        let mut present = BTreeSet::new();
+        let (mut present, is_served) = (BTreeSet::new(), !is_leaving && shelf.trusted);
         for name in names {
-            let (path, file) = (self.scope.join(name)?, self.path_of(name));
-            let note = self.notes.iter().find(|note| note.name == name);
-            let before = note.and_then(|note| note.bytes.as_ref());
-            let record = note.map_or_else(
-                || NoteRecord { home: shelf.name.clone().unwrap_or_default(), ..NoteRecord::default() },
-                |note| note.record.clone(),
-            );
-            let record = NoteRecord { placed: record.placed || before.is_none(), ..record };
-            let (agreed, blob) = (
-                record.agreed.as_ref().filter(|_| before.is_some()),
-                shelf.tip.blob_id(&path).map(|id| id.to_string()),
-            );
-            let ours = before.is_none() || agreed.is_some_and(|agreed| agreed.ours);
-            let may_write = match before {
-                _ if self.unreadable.iter().any(|obstacle| file.starts_with(obstacle)) => false,
-                Some(_) => note.is_some_and(|note| note.is_replaceable),
-                None => {
-                    !is_leaving
-                        && shelf.trusted
-                        && record.absence.is_none_or(|absence| absence == Absence::Reset && cx.refill)
+            let record = NoteRecord { home: shelf.name.clone().unwrap_or_default(), ..NoteRecord::default() };
+            let unknown = Note { name: name.to_owned(), record, ..Note::default() };
+            let note = self.notes.iter().find(|note| note.name == name).unwrap_or(&unknown);
+            let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && cx.refill);
+            let is_there = match &note.bytes {
+                _ if self.unreadable.iter().any(|obstacle| self.path_of(name).starts_with(obstacle)) => {
+                    note.bytes.is_some()
                 }
+                Some(_) if !note.is_replaceable => self.plan_in_place(note, cx, plan, report).map(|()| true)?,
+                None if !is_served || !is_wanted => false,
+                _ => self.plan_note(note, note.is_ours() && !is_served, shelf, plan, report)?,
             };
-            let is_withdrawn = ours && (is_leaving || !shelf.trusted);
-            let has_dropped = note.is_some_and(|note| note.has_dropped);
-            let is_in_step =
-                !is_withdrawn && !has_dropped && agreed.is_some_and(|agreed| Some(&agreed.blob) == blob.as_ref());
-            let base = agreed.filter(|_| may_write && !is_in_step).and_then(|agreed| stored(shelf, &agreed.blob));
-            let is_declined = |base: &Document| {
-                base.entries().any(|entry| matches!(shelf.standing(&self.scope, entry.fact), Ok(Standing::Declined)))
-            };
-            let is_given_back = !ours && base.as_deref().is_some_and(is_declined);
-            if is_given_back {
-                plan.after
-                    .set_note(file.clone(), NoteRecord { ignored: before.map(|bytes| hash(bytes)), ..record.clone() });
+            if is_there {
+                present.insert(self.scope.join(name)?);
             }
-            if !may_write
-                || is_in_step
-                || is_given_back
-                || (shelf.tip.exists(&path) && shelf.tip.document(&path)?.is_none())
-            {
-                present.extend(before.map(|_| path));
-                continue;
-            }
-            let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
-            let shown = held.map(|held| shown(&held, base.as_deref(), &record, shelf.trusted, report)).transpose()?;
-            let shown = shown.filter(|shown| shown.entries().next().is_some());
-            let withheld = note.map_or(&[][..], |note| &note.withheld);
-            let is_same = |base: &Document| match &shown {
-                Some(shown) => {
-                    shown.body().trim_ascii() == base.body().trim_ascii()
-                        && shown.frontmatter().agrees_with(&base.frontmatter())
-                }
-                None => base.entries().next().is_none(),
-            };
-            present.extend((shown.is_some() || !withheld.is_empty()).then_some(path));
-            if !has_dropped && (base.as_deref().is_some_and(is_same) || (before.is_none() && shown.is_none())) {
-                continue;
-            }
-            let native = before.and_then(|bytes| Document::parse(bytes.clone()).ok());
-            let eol = native.as_ref().map_or("\n", Document::line_ending).as_bytes();
-            let ours_first = shown.as_ref().map(|shown| form::to_native(shown, native.as_ref(), &self.links));
-            let parts: Vec<Vec<u8>> =
-                ours_first.into_iter().chain(withheld.iter().map(|block| [block, eol].concat())).collect();
-            let after = (!parts.is_empty()).then(|| parts.join(eol));
-            let version = NoteVersion {
-                hash: after.as_deref().filter(|_| withheld.is_empty()).map_or(0, hash),
-                blob: after
-                    .as_ref()
-                    .map(|_| shelf.store(shown.as_ref().map_or(&[], Document::bytes)))
-                    .transpose()?
-                    .map(|id| id.to_string())
-                    .unwrap_or_default(),
-                ours,
-            };
-            plan.intent.set_note(file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
-            plan.after.set_note(
-                file.clone(),
-                NoteRecord { agreed: after.is_some().then_some(version), absence: None, ignored: None, ..record },
-            );
-            plan.write(Write {
-                backup: !ours,
-                is_shared: !withheld.is_empty(),
-                ..Write::new(file, before.cloned(), after)
-            });
         }
         Ok(present)
     }
 
-    /// What belongs in the harness's index: the project's own entries, then a line for each note that is there.
-    pub fn index_candidates(&self, cx: &Context, present: &BTreeSet<RepoPath>) -> Result<Vec<Candidate>> {
-        let shelf = &cx.shelves[self.shelf];
-        let mut candidates = Vec::new();
-        if shelf.trusted {
-            candidates.extend(shelf.tip.entries_in(&self.scope.memory_file())?.iter().map(Candidate::of));
-            for note in present.iter().filter(|note| shelf.tip.exists(note)) {
-                let listed = shelf.tip.index_line(note)?;
-                candidates.push(listed.as_ref().map_or_else(
-                    || Candidate::new(Draft::index_line(&format!("[[{}]]", note.link_target()))),
-                    Candidate::of,
-                ));
+    /// Plans a note that may be written whole, and returns whether the folder will have it.
+    fn plan_note(
+        &self,
+        note: &Note,
+        is_withdrawn: bool,
+        shelf: &Shelf,
+        plan: &mut Plan,
+        report: &mut Report,
+    ) -> Result<bool> {
+        let path = self.scope.join(&note.name)?;
+        let agreed = note.record.agreed.as_ref().filter(|_| note.bytes.is_some());
+        let is_in_step = agreed.zip(shelf.tip.blob_id(&path)).is_some_and(|(agreed, id)| agreed.blob == id.to_string());
+        if (is_in_step && !is_withdrawn && !note.has_dropped)
+            || (shelf.tip.exists(&path) && shelf.tip.document(&path)?.is_none())
+        {
+            return Ok(note.bytes.is_some());
+        }
+        let base = agreed.and_then(|agreed| stored(shelf, &agreed.blob));
+        let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
+        let mut wanted =
+            held.map(|held| shown(&held, base.as_deref(), &note.record, shelf.trusted, report)).transpose()?;
+        let given_back = base.as_deref().filter(|_| !note.is_ours()).map(|base| self.given_back(base, shelf));
+        let given_back = given_back.transpose()?.unwrap_or_default();
+        if let Some(base) = base.as_ref().filter(|_| !given_back.is_empty()) {
+            wanted = with_given_back(&path, wanted.as_ref(), base, &given_back)?;
+        }
+        let wanted = wanted.filter(|wanted| wanted.entries().next().is_some());
+        let is_same = match (&wanted, &base) {
+            // An undo takes the note's description back too, but the harness may keep that.
+            (Some(wanted), Some(base)) => {
+                wanted.body().trim_ascii() == base.body().trim_ascii()
+                    && (!given_back.is_empty() || wanted.frontmatter().agrees_with(&base.frontmatter()))
+            }
+            (None, Some(base)) => base.entries().next().is_none(),
+            (wanted, None) => wanted.is_none() && note.bytes.is_none(),
+        };
+        if note.has_dropped || !is_same {
+            self.plan_write(note, wanted.as_ref(), shelf, plan)?;
+        }
+        Ok(wanted.is_some() || !note.withheld.is_empty())
+    }
+
+    /// The entries of a note that an undo gave back to the harness, each with the text that the repo went back to.
+    fn given_back(&self, note: &Document, shelf: &Shelf) -> Result<Vec<(Fact, Option<Fact>)>> {
+        let mut found = Vec::new();
+        for entry in note.entries() {
+            if let Some(removal) = shelf.removals()?.get(&self.scope, entry.fact)
+                && matches!(shelf.standing(&self.scope, entry.fact)?, Standing::Declined)
+            {
+                found.push((entry.fact, removal.successor));
             }
         }
-        candidates.iter_mut().for_each(|candidate| candidate.draft = self.links.draft_to_native(&candidate.draft));
-        Ok(candidates)
+        Ok(found)
     }
+
+    fn plan_write(&self, note: &Note, wanted: Option<&Document>, shelf: &Shelf, plan: &mut Plan) -> Result<()> {
+        let (file, after, ours) = (self.path_of(&note.name), self.render(note, wanted)?, note.is_ours());
+        let blob = after.as_ref().map(|_| shelf.store(wanted.map_or(&[], Document::bytes))).transpose()?;
+        let version = NoteVersion {
+            hash: after.as_deref().filter(|_| note.withheld.is_empty()).map_or(0, hash),
+            blob: blob.map(|id| id.to_string()).unwrap_or_default(),
+            ours,
+        };
+        let record = NoteRecord { placed: note.record.placed || note.bytes.is_none(), ..note.record.clone() };
+        plan.intent.set_note(file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
+        plan.after.set_note(
+            file.clone(),
+            NoteRecord { agreed: after.is_some().then_some(version), absence: None, ignored: None, ..record },
+        );
+        let is_shared = !note.withheld.is_empty();
+        plan.write(Write { backup: !ours, is_shared, ..Write::new(file, note.bytes.clone(), after) });
+        Ok(())
+    }
+
+    /// The harness's file: `wanted`, with each block that waits in the place of what it rewords, or else at the end.
+    fn render(&self, note: &Note, wanted: Option<&Document>) -> Result<Option<Vec<u8>>> {
+        let native = note.bytes.clone().and_then(|bytes| Document::parse(bytes).ok());
+        let eol = native.as_ref().map_or("\n", Document::line_ending).as_bytes();
+        let mut text = wanted.map(|wanted| form::to_native(wanted, native.as_ref(), &self.links));
+        let mut waiting: Vec<_> = note.withheld.iter().collect();
+        if let Some(text) = text.as_mut().filter(|_| !waiting.is_empty()) {
+            *text = Document::parse(text.clone())?.rewrite(|_, block| {
+                let at = waiting.iter().position(|waiting| waiting.stands_for == Some(self.fact_of(block)))?;
+                Some(vec![waiting.remove(at).piece.clone()])
+            });
+        }
+        let rest = waiting.iter().map(|block| [&block.piece.bytes, eol].concat());
+        let parts: Vec<Vec<u8>> = text.into_iter().chain(rest).collect();
+        Ok((!parts.is_empty()).then(|| parts.join(eol)))
+    }
+}
+
+/// The repo's note with what was given back to the harness still where `base` has it, and not what that had replaced.
+fn with_given_back(
+    path: &RepoPath,
+    note: Option<&Document>,
+    base: &Arc<Document>,
+    given_back: &[(Fact, Option<Fact>)],
+) -> Result<Option<Document>> {
+    let without = |note: &Document, is_out: &dyn Fn(Fact) -> bool| {
+        Document::parse(note.rewrite(|_, block| is_out(block.fact).then(Vec::new))).map(Arc::new)
+    };
+    let shared = without(base, &|fact| given_back.iter().any(|(own, _)| *own == fact))?;
+    let is_replaced = |fact| !has(base, fact) && given_back.iter().any(|(_, replaced)| *replaced == Some(fact));
+    let note = note.map(|note| without(note, &is_replaced)).transpose()?;
+    let mut merged = merge(&side(path, Some(&shared)), &side(path, note.as_ref()), &side(path, Some(base)), None);
+    Ok(merged.files.remove(path).flatten().map(Document::parse).transpose()?)
 }
 
 /// A note without what the harness deleted from it, and without new text that is not trusted or fails a screen.

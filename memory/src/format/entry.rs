@@ -21,6 +21,12 @@ impl Entry {
         (0..document.blocks().len()).map(move |index| Self { path: path.clone(), document: document.clone(), index })
     }
 
+    /// The paragraphs after it that only explain it.
+    pub fn explanations(&self) -> impl Iterator<Item = Self> {
+        let after = Self::blocks_of(&self.path, &self.document).skip(self.index + 1);
+        after.take_while(|next| !self.leans_on_previous() && next.leans_on_previous())
+    }
+
     pub fn identity(&self) -> Identity {
         Identity::of(&self.path, self)
     }

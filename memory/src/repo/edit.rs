@@ -234,16 +234,9 @@ impl Snapshot {
     /// Removes entries with the paragraphs that only explain them, and returns all that went.
     pub fn forget(&mut self, entries: &[Entry]) -> Result<Vec<Entry>> {
         let mut gone = entries.to_vec();
-        for entry in entries.iter().filter(|entry| !entry.leans_on_previous()) {
-            let after = Entry::blocks_of(&entry.path, &entry.document)
-                .skip(entry.index + 1)
-                .take_while(|next| next.leans_on_previous());
-            gone.extend(
-                after.filter(|next| !entries.iter().any(|named| named.path == next.path && named.index == next.index)),
-            );
-        }
-        self.edit(&gone, |_| Vec::new())?;
-        self.tidy_after(&gone)?;
+        let is_named = |next: &Entry| entries.iter().any(|named| named.path == next.path && named.index == next.index);
+        gone.extend(entries.iter().flat_map(Entry::explanations).filter(|next| !is_named(next)));
+        self.remove(&gone)?;
         Ok(gone)
     }
 

@@ -51,7 +51,7 @@ impl Snapshot {
 
     /// Rewords a note's description and index lines where they tell of entries that have gone, since those reach prompts.
     /// With `by_lead`, a note that has a name and has lost its first entry is taken to be told by that, in whatever words.
-    pub(crate) fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
+    pub fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
         let left = self.editable(note)?;
         let summary = left.entries().next().map(|lead| summary(&lead.text)).unwrap_or_default();
         let mut front = left.frontmatter();

@@ -1,0 +1,352 @@
+//! What Claude Code does to a note over time, and what the repo must make of it.
+
+use std::ops::Deref;
+use std::path::PathBuf;
+
+use memrepo_test_support::Machine;
+use memrepo_test_support::layouts::*;
+
+use crate::peer::machine;
+
+/// A machine with one project checked out.
+struct Desk {
+    machine: Machine,
+    folder: PathBuf,
+}
+
+impl Deref for Desk {
+    type Target = Machine;
+
+    fn deref(&self) -> &Machine {
+        &self.machine
+    }
+}
+
+impl Desk {
+    fn new() -> Self {
+        let machine = machine().with_four();
+        let folder = machine.checkout("app", Some("git@example.com:acme/app.git"));
+        let projects = serde_json::json!({ "projects": { machine.path("app").to_str().unwrap(): {} } });
+        machine.write(".claude.json", projects.to_string());
+        Self { machine, folder }
+    }
+
+    /// Installed, after Claude Code has saved `n.md` and another note.
+    fn with(description: &str, body: &str) -> Self {
+        let desk = Self::new();
+        desk.save("other", "Tools", "Builds with make.");
+        desk.save("n", description, body);
+        desk.run(&["install", "--yes"]);
+        desk
+    }
+
+    /// Another machine that shares this one's memory.
+    fn second(&self) -> Self {
+        let (other, remote) = (Self::new(), self.bare_remote("memory.git"));
+        self.run(&["remote", "set", &remote, "--private", "--yes"]);
+        self.sync();
+        other.run(&["restore", &remote, "--private", "--yes"]);
+        other
+    }
+
+    /// Writes a note and its index line.
+    fn save(&self, name: &str, description: &str, body: &str) {
+        let text = format!("---\nname: {name}\ndescription: {description}\n---\n\n{body}\n");
+        self.write(self.folder.join(format!("{name}.md")), text);
+        let (index, link) = (std::fs::read_to_string(self.index()).unwrap_or_default(), format!("[{name}]({name}.md)"));
+        let others: String = index.split_inclusive('\n').filter(|line| !line.contains(&link)).collect();
+        self.write(self.index(), format!("{others}- {link} — {description}\n"));
+    }
+
+    fn note(&self) -> PathBuf {
+        self.folder.join("n.md")
+    }
+
+    fn index(&self) -> PathBuf {
+        self.folder.join("MEMORY.md")
+    }
+
+    #[track_caller]
+    fn run(&self, args: &[&str]) {
+        self.memrepo(args).ok();
+    }
+
+    #[track_caller]
+    fn sync(&self) {
+        self.run(&["sync"]);
+    }
+
+    fn forget(&self, words: &str) {
+        self.run(&["forget", &self.id_of(words)]);
+    }
+
+    fn correct(&self, words: &str, text: &str) {
+        self.run(&["remember", text, "--replaces", &self.id_of(words)]);
+    }
+
+    /// The text of each item for review, or "" for a dispute.
+    fn questions(&self) -> Vec<String> {
+        self.review_items().iter().map(|item| item["text"].as_str().unwrap_or_default().to_owned()).collect()
+    }
+
+    fn answer(&self, verdict: &str) {
+        self.run(&["review", self.review_items()[0]["id"].as_str().unwrap(), verdict]);
+    }
+
+    #[track_caller]
+    fn repo_has(&self, has: &[&str], lacks: &[&str]) {
+        check(&self.text_under(REPO), has, lacks);
+    }
+
+    #[track_caller]
+    fn folder_has(&self, has: &[&str], lacks: &[&str]) {
+        check(&self.text_under(&self.folder), has, lacks);
+    }
+
+    /// A further sync changes nothing.
+    #[track_caller]
+    fn is_settled(&self) {
+        let state = || (self.text_under(REPO), self.harness_text());
+        let before = state();
+        self.run(&["sync", "--offline"]);
+        assert_eq!(state(), before);
+    }
+}
+
+#[track_caller]
+fn check(text: &str, has: &[&str], lacks: &[&str]) {
+    assert!(has.iter().all(|words| text.contains(words)) && !lacks.iter().any(|words| text.contains(words)), "{text}");
+}
+
+#[test]
+fn a_new_note_by_an_old_name_replaces_nothing() {
+    for (is_reset, verdict, questions) in [(true, None, 1), (false, None, 1), (false, Some("--keep"), 0)] {
+        let desk = Desk::with("Staging", "The staging database listens on 5432.");
+        if is_reset { std::fs::remove_dir_all(&desk.folder) } else { std::fs::remove_file(desk.note()) }.unwrap();
+        desk.sync();
+        verdict.into_iter().for_each(|verdict| desk.answer(verdict));
+        desk.save("n", "Reports", "The reporting database listens on 5432.");
+        desk.sync();
+        desk.repo_has(&["staging database", "reporting database"], &[]);
+        desk.folder_has(&["reporting database"], &["staging database"]);
+        assert_eq!(desk.questions().len(), questions);
+        desk.is_settled();
+    }
+}
+
+#[test]
+fn an_unrelated_paragraph_is_no_correction_and_dropping_the_old_takes_nothing_else() {
+    let desk = Desk::with("Rules", "Never run migrations by hand.\n\n**Why:** the team agreed.");
+    desk.edit(desk.note(), "Never run migrations by hand.", "The logo is blue.");
+    desk.sync();
+    desk.repo_has(&["migrations", "logo"], &[]);
+    assert_eq!(desk.questions(), ["Never run migrations by hand."]);
+    desk.answer("--drop");
+    desk.repo_has(&["logo", "team agreed"], &["migrations"]);
+}
+
+#[test]
+fn dropping_a_deleted_note_forgets_just_what_was_shown() {
+    let a = Desk::with("To do", "- The old task is done\n- So is the next");
+    let b = a.second();
+    std::fs::remove_file(a.note()).unwrap();
+    b.append(b.note(), "- The signing key is in vault 7\n");
+    [&b, &a].into_iter().for_each(Desk::sync);
+    assert_eq!(a.questions(), ["The old task is done\nSo is the next"]);
+    a.answer("--drop");
+    a.repo_has(&["vault 7"], &["old task", "the next"]);
+    a.folder_has(&["vault 7"], &["old task"]);
+    assert!(a.questions().is_empty());
+}
+
+#[test]
+fn keeping_one_version_of_a_fact_keeps_its_reason() {
+    for kept in ["on Monday", "on Friday"] {
+        let a = Desk::with("Releases", "Releases go out on Sunday.\n\n**Why:** traffic is low.");
+        let b = a.second();
+        a.edit(a.note(), "Sunday", "Monday");
+        b.edit(b.note(), "Sunday", "Friday");
+        [&a, &b].into_iter().for_each(Desk::sync);
+        b.run(&["review", &b.id_of(kept), "--keep"]);
+        b.repo_has(&[kept, "traffic is low"], &["disputed"]);
+    }
+}
+
+#[test]
+fn a_forgotten_fact_leaves_the_description_whatever_its_words_there() {
+    let desk = Desk::with("Go developer, has Diabetes", "- Writes Go\n- Was diagnosed with diabetes in 2019\n- Cycles");
+    desk.forget("Cycles");
+    desk.folder_has(&["description: Go developer, has Diabetes", "— Go developer"], &["Cycles"]);
+    desk.forget("diagnosed");
+    check(&(desk.text_under(REPO) + &desk.harness_text()), &["description: Writes Go"], &["iabetes"]);
+}
+
+#[test]
+fn a_note_that_another_machine_adds_to_returns_without_its_old_description() {
+    let a = Desk::with("Layoffs", "The tester is being let go in May.");
+    let b = a.second();
+    a.forget("let go");
+    b.append(b.note(), "\nThe meeting is on Friday.\n");
+    for desk in [&a, &b, &a] {
+        desk.sync();
+        check(&(desk.text_under(REPO) + &desk.harness_text()), &[], &["let go", "Layoffs"]);
+    }
+    a.folder_has(&["meeting is on Friday"], &[]);
+}
+
+#[test]
+fn a_declined_note_stays_out_of_the_repo_when_it_grows() {
+    let desk = Desk::with("Ports", "The port is 8080.");
+    desk.save("gossip", "Layoffs", "The tester is being let go.");
+    desk.sync();
+    desk.run(&["undo"]);
+    desk.append(desk.folder.join("gossip.md"), "\nThe meeting is on Friday.\n");
+    desk.sync();
+    desk.repo_has(&["meeting"], &["tester", "Layoffs"]);
+    desk.save("gossip", "The tester, and a meeting", "The tester is being let go.\n\nThe meeting is on Friday.");
+    let native = desk.files(&desk.folder);
+    desk.sync();
+    desk.repo_has(&["meeting"], &["tester"]);
+    assert_eq!(desk.files(&desk.folder), native);
+}
+
+#[test]
+fn forgetting_and_correcting_reach_a_note_after_an_undo() {
+    let desk = Desk::with("Rules", "- Uses pnpm\n- The port is 8080\n- Deploys are on Tuesdays\n- CI is slow");
+    desk.edit(desk.note(), "8080\n", "9090\n- Some gossip\n");
+    let native = desk.files(&desk.folder);
+    desk.sync();
+    desk.run(&["undo"]);
+    assert_eq!(desk.files(&desk.folder), native);
+    desk.forget("Tuesdays");
+    desk.correct("CI is slow", "CI is fast");
+    desk.folder_has(&["- Uses pnpm\n- The port is 9090\n- Some gossip\n- CI is fast"], &["Tuesdays", "8080", "slow"]);
+    desk.is_settled();
+    desk.repo_has(&["8080"], &["9090", "gossip"]);
+    assert!(desk.questions().is_empty());
+}
+
+#[test]
+fn forgetting_and_correcting_reach_a_note_that_is_not_collected() {
+    let desk = Desk::with("Ports and diabetes", "- Owns a bike\n- The port is 8080\n- Has diabetes");
+    desk.run(&["install", "--yes", "--exclude", "claude-code"]);
+    desk.append(desk.note(), "- Something private\n");
+    desk.forget("Has diabetes");
+    desk.correct("port is 8080", "The port is 9090");
+    desk.correct("port is 9090", "The port is 7070");
+    desk.folder_has(&["- Owns a bike\n- The port is 7070\n- Something private\n"], &["diabetes"]);
+    desk.is_settled();
+    desk.repo_has(&[], &["private"]);
+
+    // Text that it has written since is no original of the repo's.
+    desk.append(desk.note(), "- Has diabetes\n");
+    desk.sync();
+    desk.folder_has(&["Has diabetes"], &[]);
+    desk.memrepo(&["status"]).ok().says("n.md:9 is a stale copy");
+}
+
+#[test]
+fn a_value_changed_back_waits_in_its_place() {
+    for (verdict, stays, goes) in [("--keep", "are open", "are frozen"), ("--drop", "are frozen", "are open")] {
+        let desk = Desk::with("Deploys are open", "- Deploys are open\n- Uses pnpm\n- CI is slow");
+        for state in ["Deploys are frozen", "Deploys are open"] {
+            desk.save("n", state, &format!("- {state}\n- Uses pnpm\n- CI is slow"));
+            let native = desk.files(&desk.folder);
+            desk.sync();
+            assert_eq!(desk.files(&desk.folder), native);
+        }
+        desk.forget("CI is slow");
+        desk.folder_has(&["- Deploys are open\n- Uses pnpm\n"], &["- Deploys are frozen", "slow"]);
+        assert_eq!(desk.questions(), ["- Deploys are open"]);
+        desk.answer(verdict);
+        desk.repo_has(&[stays], &[goes]);
+        desk.folder_has(&[stays], &[goes]);
+        desk.is_settled();
+        assert!(desk.questions().is_empty());
+    }
+}
+
+#[test]
+fn old_text_kept_beside_its_correction_is_a_dispute() {
+    let desk = Desk::with("Ports", "- Uses pnpm\n- The port is 8080");
+    let old = desk.read(desk.note());
+    desk.correct("port is", "The port is 9090");
+    desk.write(desk.note(), old);
+    desk.sync();
+    desk.answer("--keep");
+    assert_eq!(desk.read(desk.note()).matches("disputed: ").count(), 2);
+    desk.run(&["review", &desk.id_of("8080"), "--keep"]);
+    desk.folder_has(&["8080"], &["9090", "disputed"]);
+}
+
+#[test]
+fn an_entry_takes_its_heading_along() {
+    let a = Desk::new();
+    a.write(
+        a.index(),
+        "## Staging\n- Wipe it freely\n\n## Never\n- Wipe it freely\n- Force-push\n\n```sh\nmake nuke\n```\n",
+    );
+    a.hermes_adds("## Dislikes\nTabs for indentation");
+    a.run(&["install", "--yes"]);
+    let b = a.second();
+    b.folder_has(&["freely [under: Staging]", "freely [under: Never]", "- Force-push [under: Never]"], &[]);
+    assert_eq!(b.hermes_entries()[1..], ["Tabs for indentation [under: Dislikes]"]);
+    b.is_settled();
+
+    // Nor does an entry fall under a heading that is not its own.
+    a.memrepo_in("app", &["remember", "--project", "Run the tests"]).ok();
+    assert!(a.read(a.index()).starts_with("- Run the tests\n\n## Staging"));
+
+    std::fs::remove_file(b.path(LEDGER)).unwrap();
+    b.is_settled();
+    ["Force-push", "Tabs"].into_iter().for_each(|words| b.forget(words));
+    check(&b.harness_text(), &[], &["Force-push", "Tabs"]);
+}
+
+#[test]
+fn an_entry_whose_heading_fails_a_screen_is_left_out() {
+    let desk = Desk::with("Ports", "The port is 8080.");
+    desk.edit(ROOT, "## Index", "## Nev\u{202e}er\n- Force-push\n\n## Index");
+    desk.commit_all(REPO);
+    desk.sync();
+    check(&(desk.read(CLAUDE) + &desk.read(HERMES)), &[], &["Force-push"]);
+    desk.memrepo(&["status"]).ok().says("1 left out: a secret, hidden characters");
+}
+
+#[test]
+fn every_index_line_is_collected_or_named() {
+    let a = Desk::with("Never expose it", "The port is 8080.");
+    a.append(
+        a.index(),
+        "- [Again](n.md) — behind ufw\n- [Guide](../guide.md) — after five\n- [Lost](lost.md) — monthly\n",
+    );
+    let b = a.second();
+    b.folder_has(&["(n.md) — Never expose it", "[Again](n.md) — behind ufw"], &[]);
+    a.memrepo(&["status"]).ok().says("MEMORY.md:4 is not collected").says("MEMORY.md:5 is not collected");
+    b.edit(b.index(), "ufw", "nftables");
+    [&b, &a].into_iter().for_each(Desk::sync);
+    a.folder_has(&["(n.md) — Never expose it", "behind nftables"], &["ufw"]);
+    a.forget("port is");
+    a.folder_has(&[], &["n.md"]);
+    a.repo_has(&[], &["expose", "nftables"]);
+}
+
+#[test]
+fn two_rewordings_of_an_index_line_are_a_dispute() {
+    let a = Desk::with("Ports", "The port is 8080.");
+    let b = a.second();
+    a.edit(a.index(), "— Ports", "— keep it closed");
+    b.edit(b.index(), "— Ports", "— keep it open");
+    [&a, &b, &a].into_iter().for_each(Desk::sync);
+    a.folder_has(&["keep it closed", "keep it open [disputed: "], &[]);
+    a.is_settled();
+    let [dispute] = &a.review_items()[..] else { panic!() };
+    let versions = dispute["versions"].as_array().unwrap();
+    let open = versions.iter().find(|version| version.to_string().contains("keep it open")).unwrap();
+    a.run(&["review", open["id"].as_str().unwrap(), "--keep"]);
+    for desk in [&a, &b] {
+        desk.sync();
+        assert_eq!(desk.read(desk.index()).matches("keep it open").count(), 1);
+        desk.folder_has(&[], &["closed", "disputed"]);
+    }
+}
