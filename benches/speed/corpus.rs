@@ -60,6 +60,11 @@ impl Corpus {
         )
     }
 
+    /// The text of each note.
+    pub fn files(&self) -> impl Iterator<Item = String> {
+        (1..self.notes.len()).map(|note| self.file(note))
+    }
+
     /// Makes a packed repo whose later commits, made by hand, each replace one entry.
     pub fn commit(mut self, machine: &Machine, dir: &str, commits: usize) {
         let mut stream = String::new();

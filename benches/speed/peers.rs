@@ -131,17 +131,43 @@ fn recall() {
         let machine = machine.installed();
         let ask = |words: &[String]| time(machine.memrepo_command(&["recall"]).args(words));
         for (kind, ranks) in [("rare", [2000, 5000]), ("common", [10, 40])] {
-            let words = ranks.map(word);
-            let times = race(
-                41,
-                |_| ask(&words),
-                |_| time(&mut peer(&machine, "rg", &["-i", "-e", &words[0], "-e", &words[1], REPO])),
-            );
-            row(&format!("`recall`, {label} entries, two {kind} words"), "`rg -i`", times, Target::AtMost(most));
+            beside_ripgrep(&machine, &format!("{label} entries, two {kind} words"), ranks.map(word), most);
         }
         time(&mut peer(&machine, "qmd", &["collection", "add", REPO, "--name", "memory"]));
         let words = [word(2000)];
         let times = race(5, |_| ask(&words), |_| time(&mut peer(&machine, "qmd", &["search", &words[0]])));
         row(&format!("`recall`, {label} entries, one word"), "`qmd search`, indexed before", times, Target::None);
+    }
+    awkward_recall();
+}
+
+fn beside_ripgrep(machine: &Machine, case: &str, [first, second]: [String; 2], most: f64) {
+    let times = race(
+        41,
+        |_| time(&mut machine.memrepo_command(&["recall", &first, &second])),
+        |_| time(&mut peer(machine, "rg", &["-i", "-e", &first, "-e", &second, REPO])),
+    );
+    row(&format!("`recall`, {case}"), "`rg -i`", times, Target::AtMost(most));
+}
+
+fn awkward_recall() {
+    let (corpus, words) = (Corpus::new(100_000), [2000, 5000].map(word));
+    let single = machine();
+    single.write(ROOT, "<details>\nRaw HTML\n</details>\n\n".to_owned() + &corpus.files().collect::<String>());
+    beside_ripgrep(&single, "100,000 entries in one file, with raw HTML", words.clone(), 3.0);
+    for (script, from, to) in
+        [("an accent in most words", "o", "é"), ("Cyrillic", "bdfgklmnprtvzaiou", "бдфгклмнпртвзаиоу")]
+    {
+        let letter = |old: char| from.find(old).and_then(|at| to.chars().nth(at)).unwrap_or(old);
+        // Metadata stays as it is.
+        let line = |line: &str| {
+            let (text, meta) = line.split_at(line.find('[').unwrap_or(line.len()));
+            text.chars().map(letter).chain(meta.chars()).collect::<String>()
+        };
+        let machine = machine();
+        for (number, file) in corpus.files().enumerate() {
+            machine.write(format!("{REPO}/{number}.md"), file.split_inclusive('\n').map(line).collect::<String>());
+        }
+        beside_ripgrep(&machine, &format!("100,000 entries, {script}"), words.each_ref().map(|word| line(word)), 3.0);
     }
 }

@@ -127,13 +127,22 @@ fn is_ideograph(byte: u8) -> bool {
     (0xe4..=0xe9).contains(&byte)
 }
 
-/// Where the first character starts that folding may change, once ASCII is in lower case.
+/// Whether folding may change a character that starts with these bytes, once ASCII is in lower case.
+/// Most small Cyrillic letters and Hangul syllables are known not to. No branch is taken, for the sake of vector code.
+fn is_unsettled(byte: u8, next: u8) -> bool {
+    let is_cyrillic = ((byte == 0xd0) & (next >= 0xb0) & (next != 0xb9)) | ((byte == 0xd1) & (next < 0x90));
+    let is_hangul = (byte == 0xeb) | (byte == 0xec);
+    (byte >= 0xc0) & !is_ideograph(byte) & !is_cyrillic & !is_hangul
+}
+
 fn first_unsettled(text: &[u8]) -> Option<usize> {
-    let is_unsettled = |byte: &u8| *byte >= 0xc0 && !is_ideograph(*byte);
     // With no early exit inside a block, the compiler makes vector code of this.
-    let is_settled = |block: &&[u8; 32]| !block.iter().fold(false, |any, byte| any | is_unsettled(byte));
-    let settled = text.as_chunks().0.iter().take_while(is_settled).count() * 32;
-    text[settled..].iter().position(is_unsettled).map(|at| settled + at)
+    let is_settled = |(block, next): &(&[u8; 16], &[u8; 16])| {
+        !block.iter().zip(*next).fold(false, |any, (byte, next)| any | is_unsettled(*byte, *next))
+    };
+    let blocks = text.as_chunks().0.iter().zip(text.get(1..)?.as_chunks().0);
+    let settled = blocks.take_while(is_settled).count() * 16;
+    (settled..text.len()).find(|at| is_unsettled(text[*at], text.get(at + 1).copied().unwrap_or(0xff)))
 }
 
 /// The character that starts at an offset, unless the bytes there are damaged.
@@ -163,4 +172,17 @@ pub(super) fn is_unspaced(char: char) -> bool {
 /// Whether a character of folded text is part of a word that ends at a space.
 pub(super) fn is_letter(char: char) -> bool {
     char.is_ascii_alphanumeric() || !(char.is_ascii() || is_unspaced(char))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_passes_for_settled_is_its_own_fold() {
+        for char in ('\u{80}'..='\u{ffff}').filter(|char| !('\u{4dc0}'..='\u{4dff}').contains(char)) {
+            let is_skipped = first_unsettled(char.to_string().as_bytes()).is_none();
+            assert!(!is_skipped || Known::of(char).is_same, "{char:?}");
+        }
+    }
 }

@@ -1,9 +1,11 @@
 //! Reads one file, and notes which terms each of its entries holds.
 
 use std::fs::{File, Metadata};
-use std::io::Read;
+use std::io::{self, Read};
 use std::ops::Range;
 use std::time::SystemTime;
+
+use memchr::{memchr, memrchr};
 
 use super::matcher::{Marks, Matcher, Patterns};
 use super::outline::Role;
@@ -13,6 +15,9 @@ use crate::folder::{Folder, Skipped};
 use crate::format::{Document, Unreadable};
 use crate::{RepoPath, limits};
 
+/// How much of a file is read at a time. Fresh memory for all of a large one would cost more than the search.
+/// It is tiny in tests, so that their short notes cross its edges.
+const WINDOW: usize = if cfg!(test) { 40 } else { 256 << 10 };
 /// Small enough to stay in the processor's cache while it is folded and searched.
 const PIECE: usize = 64 << 10;
 /// How much of a frontmatter value counts as context.
@@ -119,82 +124,100 @@ impl<'q> Scanner<'q> {
         };
         let named = self.matcher.marks(telling_name(path).as_bytes()).any();
         let mut scan = Scan { stamp: stamp(&metadata), ..Scan::new(path, named) };
-        if self.read_text(file, metadata.len(), path)? {
-            self.find_matches();
-            self.find_starts(path, named).map_err(|cause| Skipped::new(path, cause))?;
-            self.credit(&mut scan);
-        }
-        Ok(scan)
-    }
-
-    /// Whether the file is text. Of one that is not, only the first piece is read.
-    fn read_text(&mut self, file: File, size: u64, path: &RepoPath) -> Result<bool, Skipped> {
         self.bytes.clear();
-        self.bytes.reserve(size as usize);
-        let read_to = |bytes: &mut Vec<u8>, end: u64| {
-            (&file).take(end - bytes.len() as u64).read_to_end(bytes).map_err(|error| Skipped::refused(path, &error))
-        };
-        read_to(&mut self.bytes, size.min(PIECE as u64))?;
-        match Unreadable::check(&self.bytes) {
-            Err(cause) if path.is_markdown() || cause == Unreadable::Utf16 => Err(Skipped::new(path, cause)),
-            _ if !path.is_markdown() && memchr::memchr(0, &self.bytes).is_some() => Ok(false),
-            _ => read_to(&mut self.bytes, size).map(|_| true),
+        let (mut file, mut from, mut base) = (file.take(metadata.len()), None, 0);
+        loop {
+            let is_last = self.read_on(&mut file).map_err(|error| Skipped::refused(path, &error))?;
+            if from.is_none() && !is_text(&self.bytes, path)? {
+                return Ok(scan);
+            }
+            let start = *from.get_or_insert_with(|| Start::of_file(&self.bytes));
+            let end = if is_last { self.bytes.len() } else { memrchr(b'\n', &self.bytes).map_or(0, |at| at + 1) };
+            let end = end.max(start.offset as usize);
+            if !is_last && base == 0 && starts::may_be_in_frontmatter(&self.bytes[..end]) {
+                continue;
+            }
+            self.find_matches(start.offset as usize..end);
+            // With nothing to find here, a rough count of the entries will do.
+            let is_exact = named != 0 || !self.matches.is_empty() || !is_last || base > 0;
+            if !self.find_starts(start, end, path, is_exact).map_err(|cause| Skipped::new(path, cause))? {
+                return Ok(scan);
+            }
+            if is_last {
+                self.credit(&mut scan, end as u32, base);
+                return Ok(scan);
+            }
+            if let Some(next) = starts::take_unsettled(&self.bytes, &mut self.starts) {
+                self.credit(&mut scan, next.offset, base);
+                // One byte stays, so that what follows is not taken for the start of a file.
+                self.bytes.drain(..next.offset as usize - 1);
+                (from, base) = (Some(Start { offset: 1, ..next }), base + next.offset - 1);
+            }
         }
     }
 
-    fn find_matches(&mut self) {
+    /// Adds a window's worth of bytes, or more while they hold a single block. Returns whether the file has ended.
+    fn read_on(&mut self, file: &mut io::Take<File>) -> io::Result<bool> {
+        let wanted = WINDOW.max(self.bytes.len());
+        self.bytes.reserve(wanted.min(file.limit() as usize));
+        Ok(file.take(wanted as u64).read_to_end(&mut self.bytes)? < wanted)
+    }
+
+    fn find_matches(&mut self, Range { mut start, end }: Range<usize>) {
         self.matches.clear();
-        let mut start = 0;
-        while start < self.bytes.len() {
-            let beyond = self.bytes.get(start + PIECE..).unwrap_or_default();
-            let end = self.bytes.len() - beyond.len() + memchr::memchr(b'\n', beyond).map_or(beyond.len(), |at| at + 1);
-            let first = self.matches.len();
-            self.matcher.scan(&self.bytes[start..end], |at, marks| self.matches.push(((start + at) as u32, marks)));
+        while start < end {
+            let (stop, first) = (starts::end_of_line(&self.bytes[..end], start + PIECE), self.matches.len());
+            self.matcher.scan(&self.bytes[start..stop], |at, marks| self.matches.push(((start + at) as u32, marks)));
             self.matches[first..].sort_by_key(|(at, _)| *at);
-            start = end;
+            start = stop;
         }
     }
 
-    fn find_starts(&mut self, path: &RepoPath, named: Terms) -> Result<(), Unreadable> {
+    /// False for a file that is not Markdown and has a line so long that it is data and no script.
+    fn find_starts(&mut self, from: Start, end: usize, path: &RepoPath, is_exact: bool) -> Result<bool, Unreadable> {
         self.starts.clear();
-        if !path.is_markdown() {
-            starts::of_script(&self.bytes, &mut self.starts);
-            return Ok(());
+        match path.is_markdown() {
+            true => starts::of_note(&self.bytes[..end], from, is_exact, &mut self.starts)?,
+            false => starts::of_script(&self.bytes[..end], from, &mut self.starts),
         }
-        // With nothing to find here, a rough count of the entries will do.
-        starts::of_note(&self.bytes, named != 0 || !self.matches.is_empty(), &mut self.starts)?;
-        let is_too_large = |(_, range): &(Start, Range<u32>)| range.len() > limits::ENTRY_BYTES;
-        match self.blocks().find(is_too_large) {
+        let is_large = self.bytes.len() > limits::ENTRY_BYTES
+            && (self.starts.is_empty()
+                || self.blocks(self.bytes.len() as u32).any(|(_, range)| range.len() > limits::ENTRY_BYTES));
+        if is_large && path.is_markdown() {
             // Only the parser knows whether the rest is blank lines.
-            Some(_) => Document::parse(&self.bytes[..]).map(drop),
-            None => Ok(()),
+            Document::stretch(&self.bytes, from.offset as usize..self.bytes.len(), from.line as usize)?;
         }
+        Ok(!is_large || path.is_markdown())
     }
 
     /// Each block's start, and its bytes up to the next.
-    fn blocks(&self) -> impl Iterator<Item = (Start, Range<u32>)> {
-        let ends = self.starts.iter().skip(1).map(|next| next.offset).chain([self.bytes.len() as u32]);
+    fn blocks(&self, end: u32) -> impl Iterator<Item = (Start, Range<u32>)> {
+        let ends = self.starts.iter().skip(1).map(|next| next.offset).chain([end]);
         self.starts.iter().zip(ends).map(|(start, end)| (*start, start.offset..end))
     }
 
-    /// Credits each match to the block that holds it.
-    fn credit(&self, scan: &mut Scan) {
+    /// Credits each match to the block that holds it. `base` is where in the file the bytes start.
+    fn credit(&self, scan: &mut Scan, end: u32, base: u32) {
         let (mut matches, mut definition) = (self.matches.iter().peekable(), None);
-        for (start, mut range) in self.blocks() {
-            let own = (scan.is_markdown && start.may_define(&self.bytes)).then_some(range.start);
-            range.start =
-                std::mem::replace(&mut definition, own).filter(|_| start.role == Role::Entry).unwrap_or(range.start);
+        for (start, range) in self.blocks(end) {
             let mut marks = Marks::default();
             while let Some((at, found)) = matches.next_if(|(at, _)| *at < range.end) {
                 if start.role != Role::Frontmatter || is_in_summary(&self.bytes, *at as usize) {
                     marks.add(*found);
                 }
             }
-            // In a file that is not Markdown, a line this long is data and no script.
-            if scan.is_markdown || range.len() <= limits::ENTRY_BYTES {
-                scan.close(start, range, marks);
-            }
+            let own = (scan.is_markdown && start.may_define(&self.bytes)).then_some(range.start);
+            let lead = std::mem::replace(&mut definition, own).filter(|_| start.role == Role::Entry);
+            scan.close(start, base + lead.unwrap_or(range.start)..base + range.end, marks);
         }
+    }
+}
+
+/// Goes by a file's first bytes.
+fn is_text(head: &[u8], path: &RepoPath) -> Result<bool, Skipped> {
+    match Unreadable::check(head) {
+        Err(cause) if path.is_markdown() || cause == Unreadable::Utf16 => Err(Skipped::new(path, cause)),
+        _ => Ok(path.is_markdown() || memchr(0, head).is_none()),
     }
 }
 
@@ -211,7 +234,7 @@ fn telling_name(path: &RepoPath) -> &str {
 /// Whether an offset in frontmatter is in a value that says what the note is about, or when it was written.
 fn is_in_summary(text: &[u8], at: usize) -> bool {
     let before = &text[at.saturating_sub(LONGEST_SUMMARY)..at];
-    let line = before[memchr::memrchr(b'\n', before).map_or(0, |end| end + 1)..].trim_ascii_start();
+    let line = before[memrchr(b'\n', before).map_or(0, |end| end + 1)..].trim_ascii_start();
     let keys = ["name:", "title:", "description:", "tags:", "aliases:", "added:"];
     keys.iter().any(|key| line.starts_with(key.as_bytes()))
 }

@@ -4,11 +4,12 @@ use memchr::{memchr, memchr_iter, memchr3_iter, memmem};
 
 use super::outline::{Outline, Role};
 use crate::format::{BOM, Document, Kind, Unreadable, frontmatter_length};
+use crate::limits;
 use crate::screen::armour;
 
 /// A script is one entry up to this size. A longer one is cut at blank lines, or failing that at twice the size.
 const SCRIPT_ENTRY: usize = 2 << 10;
-/// The parser's reach past an odd line. It doubles while odd lines keep coming.
+/// The parser's reach past an odd line. It doubles while odd lines keep coming, but is the least possible in tests.
 const REACH: usize = if cfg!(test) { 1 } else { 256 };
 const FURTHEST_REACH: usize = 32 << 10;
 
@@ -20,7 +21,7 @@ pub(super) struct Start {
 }
 
 impl Start {
-    fn of_file(bytes: &[u8]) -> Self {
+    pub(super) fn of_file(bytes: &[u8]) -> Self {
         Self { role: Role::Decoration, offset: if bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 }, line: 1 }
     }
 
@@ -41,9 +42,9 @@ impl Start {
     }
 }
 
-pub(super) fn of_script(bytes: &[u8], starts: &mut Vec<Start>) {
+pub(super) fn of_script(bytes: &[u8], from: Start, starts: &mut Vec<Start>) {
     let mut was_blank = false;
-    for (here, line) in Start::of_file(bytes).lines(bytes) {
+    for (here, line) in from.lines(bytes) {
         let size = starts.last().map_or(usize::MAX, |open| (here.offset - open.offset) as usize);
         let is_blank = line.trim_ascii().is_empty();
         if !is_blank && size > SCRIPT_ENTRY * if was_blank { 1 } else { 2 } {
@@ -54,8 +55,13 @@ pub(super) fn of_script(bytes: &[u8], starts: &mut Vec<Start>) {
 }
 
 /// Without `is_exact`, no parser is used, and each line from the first odd one on passes for an entry.
-pub(super) fn of_note(bytes: &[u8], is_exact: bool, starts: &mut Vec<Start>) -> Result<(), Unreadable> {
-    let (mut from, mut reach) = (Start::of_file(bytes), REACH);
+pub(super) fn of_note(
+    bytes: &[u8],
+    mut from: Start,
+    is_exact: bool,
+    starts: &mut Vec<Start>,
+) -> Result<(), Unreadable> {
+    let mut reach = REACH;
     let mut oddities = [Oddity::new(bytes, odd_space), Oddity::new(bytes, key_label)];
     loop {
         let [space, key] = oddities.each_mut().map(|oddity| oddity.next(bytes, from.offset as usize));
@@ -103,8 +109,7 @@ fn parse_past(
         _ => (from.offset as usize, odd as usize),
     };
     loop {
-        let rest = bytes.get(least + reach..).unwrap_or_default();
-        let end = bytes.len() - rest.len() + memchr(b'\n', rest).map_or(rest.len(), |at| at + 1);
+        let end = end_of_line(bytes, least + reach);
         let blocks = Document::stretch(bytes, start..end, from.line as usize)?;
         let mut found: Vec<Start> = blocks
             .iter()
@@ -114,14 +119,31 @@ fn parse_past(
             starts.append(&mut found);
             return Ok(None);
         }
-        // The last block was cut short, and might prove to be part of the one before.
-        found.pop();
-        if let Some(at) = found.windows(2).rposition(|pair| pair[1].offset > odd && !pair[0].may_define(bytes)) {
-            starts.extend(&found[..=at]);
-            return Ok(Some(found[at + 1]));
+        if let Some(next) = take_unsettled(bytes, &mut found).filter(|next| next.offset > odd) {
+            starts.append(&mut found);
+            return Ok(Some(next));
         }
         reach = (end - start) * 2;
     }
+}
+
+/// Whether a file's first lines could all be frontmatter that closes later.
+pub(super) fn may_be_in_frontmatter(head: &[u8]) -> bool {
+    let opens = head[Start::of_file(head).offset as usize..].starts_with(b"---");
+    opens && head.len() <= limits::ENTRY_BYTES && frontmatter_length(head) == 0
+}
+
+/// The offset after the line that holds `at`, or the end of the text.
+pub(super) fn end_of_line(bytes: &[u8], at: usize) -> usize {
+    bytes.get(at..).and_then(|rest| memchr(b'\n', rest)).map_or(bytes.len(), |length| at + length + 1)
+}
+
+/// For text that was cut short: the last start from which reading can go on afresh. Only those before it stay.
+pub(super) fn take_unsettled(bytes: &[u8], starts: &mut Vec<Start>) -> Option<Start> {
+    // The last block might yet prove to be part of the one before.
+    starts.pop();
+    let at = starts.windows(2).rposition(|pair| !pair[0].may_define(bytes))?;
+    starts.drain(at + 1..).next()
 }
 
 pub(super) fn role(kind: Kind) -> Role {

@@ -214,7 +214,7 @@ proptest! {
     #[test]
     fn the_starts_are_those_of_the_parsers_blocks(note in notes()) {
         let mut starts = Vec::new();
-        starts::of_note(note.as_bytes(), true, &mut starts).unwrap();
+        starts::of_note(note.as_bytes(), starts::Start::of_file(note.as_bytes()), true, &mut starts).unwrap();
         let starts: Vec<_> = starts.iter().map(|start| (start.role, start.offset as usize, start.line as usize)).collect();
         let document = Document::parse(note).unwrap();
         let blocks = document.blocks().iter().map(|block| (starts::role(block.kind), block.range.start, block.line));
