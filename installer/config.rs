@@ -126,6 +126,11 @@ impl Config {
         self.harness.get(harness).copied().unwrap_or_default()
     }
 
+    /// Whether the entries of a file in the repo may enter prompts.
+    pub fn trusts_file(&self, path: &memrepo_memory::RepoPath) -> bool {
+        path.learned_from().is_none_or(|harness| self.trusts(harness))
+    }
+
     /// Whether entries learned by this harness may enter prompts.
     pub fn trusts(&self, harness: &str) -> bool {
         // A folder that was imported under a harness's name is no more trusted than that harness.

@@ -36,7 +36,7 @@ impl Args {
         let (loaded, skipped) = folder.snapshot()?;
         let (mut snapshot, mut repairs) = (loaded.clone(), Vec::new());
         if self.fix {
-            repairs = lint::fix(&mut snapshot)?;
+            repairs = lint::fix(&mut snapshot, &|path| app.config.trusts_file(path))?;
         }
         let mut diffs = Vec::new();
         if app.dry_run {
@@ -64,7 +64,7 @@ impl Args {
 fn fix_by_commit(app: &mut App) -> Result<Vec<Finding>> {
     let mut session = Session::edit(app)?;
     let shelf = &mut session.shelves[0];
-    let repairs = lint::fix(&mut shelf.tip)?;
+    let repairs = lint::fix(&mut shelf.tip, &|path| session.app.config.trusts_file(path))?;
     shelf.commit(&Message {
         by: session.app.caller().map(str::to_owned),
         body: repairs.iter().map(|repair| format!("{repair}\n")).collect(),

@@ -60,14 +60,14 @@ impl Args {
             }
         }
         shelf.require_writable()?;
-        let (action, Remembered { entry, is_new }) = match (&old, &project) {
+        let (action, Remembered { entry, is_new, is_amended }) = match (&old, &project) {
             (Some((_, old)), _) => {
                 let mut entry = shelf.tip.correct(old, &draft)?;
                 // The correction is the user's word, and no longer that of an untrusted harness.
-                if entry.path.learned_from().is_some_and(|harness| !session.app.config.trusts(harness)) {
+                if !session.app.config.trusts_file(&entry.path) {
                     entry = shelf.tip.remember(&RepoPath::root(), &draft)?.entry;
                 }
-                (Action::Correct, Remembered { entry, is_new: true })
+                (Action::Correct, Remembered { entry, is_new: true, is_amended: false })
             }
             (None, Some(checkout)) => {
                 let scope = shelf.projects()?.scope(checkout);
@@ -89,6 +89,8 @@ impl Args {
         })?;
 
         let verb = match (is_new, old.is_some(), session.preview) {
+            (false, _, true) if is_amended => "Would update",
+            (false, ..) if is_amended => "Updated",
             (false, ..) => "Already known as",
             (_, _, true) => "Would save",
             (_, true, _) => "Corrected to",

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
-use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Unreadable};
+use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
 
 use super::list::List;
 use super::subject::Subject;
@@ -193,7 +193,12 @@ impl Contents {
     pub fn as_written(&self, units: usize) -> impl Iterator<Item = Seen> {
         let state = |unit: &Unit| if unit.kind.is_stated() { State::Placed } else { State::Framing };
         let prose = self.framing.iter().map(|key| Seen::new(*key, *key, State::Framing));
-        prose.chain(self.units.iter().take(units).map(move |unit| Seen::new(unit.key, unit.key, state(unit))))
+        prose.chain(
+            self.units
+                .iter()
+                .take(units)
+                .map(move |unit| Seen::new(unit.key, unit.key, state(unit)).saying(unit.draft.as_ref())),
+        )
     }
 
     /// The hashes of our lines of prose, then those of the units.
@@ -247,6 +252,11 @@ impl Unit {
             at,
         }
     }
+}
+
+/// What the brackets of a harness's entry say, less the heading that we put there in a list.
+pub fn stated(draft: &Draft) -> Details {
+    draft.details().without(super::digest::UNDER)
 }
 
 /// An entry as a list holds it: no bullet.

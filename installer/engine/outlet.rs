@@ -5,9 +5,10 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::Scope;
-use memrepo_memory::format::{Draft, Fact, Kind, hash};
+use memrepo_memory::format::{Draft, Entry, Fact, Kind, hash};
+use memrepo_memory::repo::Snapshot;
 
-use super::contents::{Contents, Edits, plain, survives_in_list};
+use super::contents::{Contents, Edits, Unit, plain, stated, survives_in_list};
 use super::digest::{Candidate, Choice, Filter, Room, UNDER};
 use super::notes::OpenFolder;
 use super::store::{OpenStore, Role};
@@ -42,7 +43,13 @@ impl<'a> Next<'a> {
         let units = store.contents.iter().flat_map(|contents| &contents.units);
         for (at, (unit, seen)) in units.zip(&store.judged).enumerate().filter(|(_, (_, seen))| !seen.state.is_ours()) {
             let is_judged = seen.state == State::Own && (store.role != Role::Unlisted || store.is_ours());
-            let is_removed = is_judged && matches!(shelf.standing(scope, seen.fact)?, Standing::Removed);
+            let (is_removed, amended) = match is_judged.then(|| shelf.standing(scope, seen.fact)).transpose()? {
+                Some(Standing::Current(entry)) if seen.details != 0 => {
+                    let amended = amended_since(unit, &entry, &shelf.tip)?;
+                    (amended.is_some(), amended)
+                }
+                standing => (matches!(standing, Some(Standing::Removed)), None),
+            };
             if !(is_removed || seen.state == State::Dropped) {
                 next.kept.push(*seen);
             } else if !store.store.writable {
@@ -60,22 +67,22 @@ impl<'a> Next<'a> {
                 let successor = match note {
                     _ if !is_removed || !shelf.trusted => None,
                     Some(note) => shelf.tip.index_lines(&note)?.into_iter().find(|line| !is_there(line.fact)),
-                    None => shelf
-                        .removals()?
-                        .successor(&shelf.tip, scope, seen.fact)?
-                        .filter(|entry| entry.path.learned_from().is_none_or(|from| cx.app.config.trusts(from))),
+                    None => amended
+                        .map_or_else(|| shelf.removals()?.successor(&shelf.tip, scope, seen.fact), |now| Ok(Some(now)))?
+                        .filter(|entry| cx.app.config.trusts_file(&entry.path)),
                 };
-                let successor = successor.filter(|entry| !is_there(entry.fact)).and_then(|entry| {
-                    let had_heading = unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_some());
-                    let candidate = Candidate::of(&entry);
-                    let candidate = if had_heading { candidate.with_heading_inside() } else { candidate };
-                    let draft = candidate.admitted(adapter).ok().filter(|draft| next.can_hold(draft))?;
-                    Some((folder.map_or(draft.clone(), |folder| folder.links.draft_to_native(&draft)), entry.fact))
-                });
+                let successor =
+                    successor.filter(|entry| entry.fact == seen.fact || !is_there(entry.fact)).and_then(|entry| {
+                        let had_heading = unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_some());
+                        let candidate = Candidate::of(&entry);
+                        let candidate = if had_heading { candidate.with_heading_inside() } else { candidate };
+                        let draft = candidate.admitted(adapter).ok().filter(|draft| next.can_hold(draft))?;
+                        Some((folder.map_or(draft.clone(), |folder| folder.links.draft_to_native(&draft)), entry.fact))
+                    });
                 next.edits.insert(at, successor.as_ref().map(|(draft, _)| draft.clone()));
                 match successor {
                     Some((draft, fact)) if next.is_within_limits() => {
-                        next.kept.push(Seen::new(draft.fact(), fact, State::Own))
+                        next.kept.push(Seen::new(draft.fact(), fact, State::Own).saying(Some(&draft)))
                     }
                     _ => _ = next.edits.insert(at, None),
                 }
@@ -157,18 +164,18 @@ impl<'a> Next<'a> {
             let share = room.clone();
             choice.fill(self.adapter, &mut room, share, |draft, _| self.cost(draft));
             choice.tally(report, self.store.role == Role::Plain);
-            wanted.extend(
-                choice
-                    .taken()
-                    .map(|(candidate, draft)| (draft.clone(), Seen::new(draft.fact(), candidate.fact, State::Placed))),
-            );
+            wanted.extend(choice.taken().map(|(candidate, draft)| {
+                (draft.clone(), Seen::new(draft.fact(), candidate.fact, State::Placed).saying(Some(draft)))
+            }));
         }
         // One text may be wanted under several headings.
         let mut missing: Vec<&(Draft, Seen)> = wanted.iter().collect();
         let units = self.store.contents.as_ref().map_or(&[][..], |contents| &contents.units);
         let edits = self.edits_keeping(|at, seen| {
             let meta = units[at].draft.as_ref().map(|held| &held.meta);
-            let found = missing.iter().position(|(draft, wanted)| wanted.key == seen.key && meta == Some(&draft.meta));
+            let found = missing.iter().position(|(draft, wanted)| {
+                (wanted.key, wanted.details) == (seen.key, seen.details) && meta == Some(&draft.meta)
+            });
             found.map(|found| missing.remove(found)).is_some()
         });
         let added: Vec<Draft> = missing.into_iter().map(|(draft, _)| draft.clone()).collect();
@@ -299,4 +306,14 @@ impl<'a> Next<'a> {
         });
         Ok(seen.filter(|seen| self.store.role != Role::Copy || !seen.state.is_ours()).collect())
     }
+}
+
+/// The repo's version of a harness's own entry, if its brackets have been changed there. `found` has the same text.
+fn amended_since(unit: &Unit, found: &Entry, tip: &Snapshot) -> Result<Option<Entry>> {
+    let Some(own) = unit.draft.as_ref().filter(|own| stated(own).add_to(&found.details())) else { return Ok(None) };
+    let copies = tip.copies_of(&found.path.scope(), own)?;
+    // Under other headings, or among several, the entry may be about something else.
+    Ok(<[Entry; 1]>::try_from(copies).ok().map(|[only]| only).filter(|only| {
+        stated(own).add_to(&only.details()) && (unit.sections.is_empty() || unit.sections == only.headings.sections)
+    }))
 }

@@ -55,6 +55,12 @@ pub enum Cause {
     /// Only the repo's history has this text.
     Stale,
     StaleEdit,
+    /// An edit of text that the repo has corrected to this.
+    Rival(String),
+    /// The repo has this, which is the same text with other brackets.
+    Amends(String),
+    /// It was collected, and the commits that held it have been taken out of the history.
+    Unwound,
     EditedFraming,
     /// The harness dropped what the repo, `shelf`, has at this path: one entry, or those of a whole note.
     Gone {
@@ -93,6 +99,11 @@ impl fmt::Display for Cause {
             Self::Stale => f.write_str("was forgotten or corrected in the repo"),
             Self::StaleEdit => {
                 f.write_str("is an edit of text that was forgotten or corrected, or that another repo holds")
+            }
+            Self::Rival(now) => write!(f, "is an edit of text that now reads {now:?}, which keeping it would dispute"),
+            Self::Amends(known) => write!(f, "differs in its brackets from {known:?}, which keeping it would update"),
+            Self::Unwound => {
+                f.write_str("was collected once and is gone from the history, so it may have been forgotten")
             }
             Self::EditedFraming => f.write_str("is an edit of memrepo's own text"),
             Self::Gone { .. } => f.write_str("was deleted there, and is still in the repo"),

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Root, Shape};
 use memrepo_memory::atomic;
-use memrepo_memory::format::Fact;
+use memrepo_memory::format::{Draft, Fact};
 use serde::{Deserialize, Serialize};
 
 const FILE: &str = "ledger.json";
@@ -123,7 +123,10 @@ pub struct Seen {
     /// The hash of its text as the harness has it.
     pub key: Fact,
     /// The hash of its text as the repo has it, which differs where links are translated.
+    /// For a stale edit, that of the text which it is an edit of.
     pub fact: Fact,
+    /// The digest of what its brackets say, which neither hash covers.
+    pub details: u64,
     pub state: State,
     /// A write that adds or removes it may not have happened, so its absence means nothing.
     pub unsure: bool,
@@ -165,15 +168,24 @@ impl State {
 
 impl Seen {
     pub fn new(key: Fact, fact: Fact, state: State) -> Self {
-        Self { key, fact, state, unsure: false }
+        Self { key, fact, details: 0, state, unsure: false }
+    }
+
+    #[must_use]
+    pub fn saying(self, draft: Option<&Draft>) -> Self {
+        Self { details: draft.map_or(0, |draft| draft.details().digest()), ..self }
     }
 }
 
-/// Written as the state's letter (a capital if unsure), the key, and the fact if it differs.
+/// Written as the state's letter (a capital if unsure), the key, the fact if it differs, and any details after that.
 impl From<Seen> for String {
     fn from(seen: Seen) -> Self {
         let code = State::CODES.iter().find(|(state, _)| *state == seen.state).map_or('w', |(_, code)| *code);
-        let fact = if seen.fact == seen.key { Self::new() } else { format!(":{}", seen.fact) };
+        let fact = match seen.details {
+            0 if seen.fact == seen.key => Self::new(),
+            0 => format!(":{}", seen.fact),
+            details => format!(":{}:{details:x}", seen.fact),
+        };
         format!("{}:{}{fact}", if seen.unsure { code.to_ascii_uppercase() } else { code }, seen.key)
     }
 }
@@ -188,7 +200,9 @@ impl TryFrom<String> for Seen {
             let state = State::CODES.iter().find(|(_, held)| held.eq_ignore_ascii_case(&code))?.0;
             let mut facts = parts.map(|hex| u64::from_str_radix(hex, 16).ok().map(Fact));
             let key = facts.next()??;
-            Some(Self { key, fact: facts.next().unwrap_or(Some(key))?, state, unsure: code.is_ascii_uppercase() })
+            let fact = facts.next().unwrap_or(Some(key))?;
+            let details = facts.next().unwrap_or(Some(Fact(0)))?.0;
+            Some(Self { key, fact, details, state, unsure: code.is_ascii_uppercase() })
         };
         parse().ok_or(text)
     }

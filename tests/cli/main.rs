@@ -21,6 +21,7 @@ mod project_folders;
 mod projects;
 mod recall;
 mod remember;
+mod repeats;
 mod restore;
 mod sync;
 mod sync_many;

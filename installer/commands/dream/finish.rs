@@ -10,7 +10,7 @@ use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::screen::printable;
 use serde_json::json;
 
-use super::{Dream, is_trusted, report};
+use super::{Dream, report};
 use crate::app::App;
 use crate::commands::Outcome;
 use crate::output::{count, diff};
@@ -158,7 +158,11 @@ fn judge(
         let scope = entry.path.scope();
         Ok(shelf.removals()?.get(&scope, entry.fact).is_some() && shelf.standing(&scope, entry.fact)?.is_past())
     };
-    let rules =
-        Rules { today: today(), is_trusted: &|path| is_trusted(app, path), is_past: &is_past, is_foreign: &is_foreign };
+    let rules = Rules {
+        today: today(),
+        is_trusted: &|path| app.config.trusts_file(path),
+        is_past: &is_past,
+        is_foreign: &is_foreign,
+    };
     Ok(dream::check(base, &mut work, &rules)?.map(|accepted| (work, accepted)))
 }

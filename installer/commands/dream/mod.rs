@@ -85,7 +85,10 @@ impl Dream {
         let mut session = Session::edit(app)?;
         let at = self.within.writable(&session)?;
         let (app, shelf) = (&*session.app, &mut session.shelves[at]);
-        let tidied = dream::tidy(&mut shelf.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get))?;
+        let tidied =
+            dream::tidy(&mut shelf.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get), &|path| {
+                app.config.trusts_file(path)
+            })?;
         let leads = leads(app, &shelf.tip, |_| true)?;
         let (subject, done) = report::tidied(&tidied);
         let body = [done, report::leads(&leads, report::SHOWN)].concat();
@@ -134,8 +137,4 @@ impl Dream {
 fn leads(app: &App, tip: &Snapshot, wanted: impl Fn(&RepoPath) -> bool) -> Result<Leads> {
     let recalled = recalled::last_days(&app.state_dir);
     Leads::of(tip, today(), wanted, |id| recalled.get(&id.to_string()).copied())
-}
-
-fn is_trusted(app: &App, path: &RepoPath) -> bool {
-    path.learned_from().is_none_or(|harness| app.config.trusts(harness))
 }

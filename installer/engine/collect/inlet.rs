@@ -1,24 +1,23 @@
-//! Judging each unit of one store.
+//! Collecting from one store: what is new in it, and what has gone.
 
 use std::collections::{HashMap, HashSet};
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
-use memrepo_memory::format::{Draft, Fact, Identity, Kind, Metadata, stands_alone};
+use memrepo_memory::format::{Fact, Identity, Kind};
 use memrepo_memory::history::pair_by_likeness;
 use memrepo_memory::repo::{Placed, summary};
-use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
 use crate::engine::contents::{Contents, Unit};
-use crate::engine::notes::{NewLine, OpenFolder};
+use crate::engine::notes::OpenFolder;
 use crate::engine::store::{OpenStore, Role};
-use crate::engine::{Cause, Context, Item, Report};
+use crate::engine::{Context, Item, Report};
 use crate::output::count;
 use crate::shelf::Standing;
 use crate::state::ledger::{Seen, State};
-use crate::templates::SIGNATURE;
 
+use super::judge::Situation;
 use super::matching::Matching;
 
 /// One store being collected from.
@@ -30,10 +29,13 @@ pub struct Inlet<'a, 'c> {
     pub shelf: usize,
     pub scope: Scope,
     pub may_collect: bool,
+    /// The ledger's account of the store was made against this very repo.
+    pub is_same_repo: bool,
     /// The text that the store's template would write around the entries.
     pub framing: HashSet<Fact>,
     pub added: Vec<Placed>,
-    pub identities: HashSet<Identity>,
+    /// The place of each among `added`.
+    pub identities: HashMap<Identity, usize>,
 }
 
 impl Inlet<'_, '_> {
@@ -109,7 +111,7 @@ impl Inlet<'_, '_> {
         Ok(contents.units.iter().all(|unit| unit.draft.is_none()))
     }
 
-    fn standing(&self, fact: Fact) -> Result<Standing> {
+    pub(super) fn standing(&self, fact: Fact) -> Result<Standing> {
         self.cx.shelves[self.shelf].standing(&self.scope, fact)
     }
 
@@ -135,132 +137,7 @@ impl Inlet<'_, '_> {
         Ok(pairs)
     }
 
-    fn judge(&mut self, unit: &Unit, situation: &Situation) -> Result<Seen> {
-        let Situation { store, prior, is_marked, .. } = *situation;
-        let draft = unit
-            .draft
-            .as_ref()
-            .map(|draft| self.folder.map_or_else(|| draft.clone(), |folder| folder.links.draft_to_repo(draft)));
-        let fact = if self.folder.is_some() { draft.as_ref().map_or(unit.key, Draft::fact) } else { unit.key };
-        if let Some(prior) = prior {
-            let state = match prior.state {
-                State::Own if store.role == Role::Unlisted && !store.is_ours() => Some(State::Own),
-                State::Own => match self.standing(prior.fact)? {
-                    Standing::Current(_) | Standing::Removed => Some(State::Own),
-                    Standing::Declined => Some(State::Ignored),
-                    // The repo has been replaced by one that never had it.
-                    Standing::Unknown => None,
-                },
-                State::Waiting | State::StaleEdit => None,
-                settled => Some(settled),
-            };
-            if let Some(state) = state {
-                return Ok(Seen::new(unit.key, prior.fact, state));
-            }
-        }
-        let is_recognised = is_marked && store.goes_by_content();
-        let is_pointer = !store.is_known
-            && matches!(store.store.shape, Shape::List { .. })
-            && draft.as_ref().is_some_and(|draft| draft.text.starts_with(SIGNATURE));
-        let state = match draft {
-            _ if is_pointer || (self.framing.contains(&unit.key) && (is_marked || unit.signed)) => State::Framing,
-            None if is_recognised || (is_marked && unit.kind == Kind::Frontmatter) => State::Framing,
-            None if is_marked
-                && unit.kind == Kind::IndexLine
-                && matches!(self.standing(fact)?, Standing::Current(_)) =>
-            {
-                State::Placed
-            }
-            None => State::Ignored,
-            Some(_) if unit.signed && store.store.shape == Shape::Markdown => State::Ignored,
-            Some(draft) => self.judge_new(unit, draft, fact, situation)?,
-        };
-        Ok(Seen::new(unit.key, fact, state))
-    }
-
-    /// The table of cases for text that the ledger does not vouch for. The first that fits applies.
-    fn judge_new(&mut self, unit: &Unit, mut draft: Draft, fact: Fact, situation: &Situation) -> Result<State> {
-        let Situation { store, prior, replaced, recurs, is_marked, .. } = *situation;
-        let path = &store.store.path;
-        let standing = self.standing(fact)?;
-        let identity = Identity::at(&self.inbox()?, &unit.sections, &draft.text, fact);
-        // A reason belongs to the fact before it, even if another fact has the same one.
-        let is_new_reason = situation.follows_news && draft.leans_on_previous();
-        match &standing {
-            Standing::Current(_) if is_new_reason => {}
-            // "Status: done" under another heading is another fact.
-            Standing::Current(_)
-                if (recurs || !stands_alone(&draft.text))
-                    && self.cx.shelves[self.shelf].tip.same_as(&self.inbox()?, &unit.sections, &draft)?.is_none()
-                    && draft.kind != Kind::IndexLine
-                    && !unit.sections.is_empty() => {}
-            Standing::Current(_) => return Ok(if is_marked && prior.is_none() { State::Placed } else { State::Own }),
-            _ if standing.is_past() && is_marked && store.goes_by_content() && prior.is_none() => {
-                return Ok(State::Placed);
-            }
-            Standing::Unknown if self.cx.is_elsewhere(self.shelf, &self.scope, fact)? => {
-                return Ok(if is_marked { State::Placed } else { State::Ignored });
-            }
-            _ => {}
-        }
-        if !self.may_collect {
-            return Ok(State::Waiting);
-        }
-        if unit.damaged {
-            self.report.note_damage(&self.cx.app.show(path), unit.line);
-            return Ok(State::Waiting);
-        }
-        let old = replaced.map(|old| self.standing(old.fact)).transpose()?;
-        let is_stale_edit = prior.is_some_and(|prior| prior.state == State::StaleEdit)
-            || old.as_ref().is_some_and(|old| !matches!(old, Standing::Current(_)));
-        let shown = draft.markdown();
-        let cause = suspect(&format!("{}\n{shown}", unit.sections.join("\n"))).map(Cause::Suspect);
-        let cause = cause
-            .or(standing.is_past().then_some(Cause::Stale))
-            .or(is_stale_edit.then_some(Cause::StaleEdit))
-            .or(unit.signed.then_some(Cause::EditedFraming));
-        if let Some(folder) =
-            self.folder.filter(|_| draft.kind == Kind::IndexLine && matches!(cause, None | Some(Cause::Stale)))
-        {
-            let line = NewLine { index: store, number: unit.line, draft: &draft, is_stale: cause.is_some() };
-            return folder.collect_index_line(&line, self.cx, self.report);
-        }
-        if let Some(cause) = cause {
-            let item = Item::held(path, unit.key.0, unit.line, cause, &draft.text);
-            match self.cx.decided(item.id) {
-                Some(true) => {}
-                Some(false) => return Ok(State::Dropped),
-                None => {
-                    self.report.items.push(item);
-                    return Ok(if is_stale_edit { State::StaleEdit } else { State::Waiting });
-                }
-            }
-        }
-        if draft.kind == Kind::IndexLine {
-            // A link to one of the harness's own files means nothing in the repo.
-            return Ok(State::Ignored);
-        }
-        draft.meta = learned_from(self.adapter.name(), &draft.meta);
-        if let Some(Standing::Current(old)) = old {
-            let dispute = old.dispute().map_or_else(|| old.id().to_string(), str::to_owned);
-            draft.meta.set(Metadata::DISPUTED, &dispute);
-            self.cx.shelves[self.shelf].tip.retag(&[old], |meta| meta.set(Metadata::DISPUTED, &dispute))?;
-        }
-        if self.identities.insert(identity) || is_new_reason {
-            self.added.push(Placed {
-                sections: unit
-                    .sections
-                    .iter()
-                    .filter(|section| !section.eq_ignore_ascii_case("index"))
-                    .cloned()
-                    .collect(),
-                draft,
-            });
-        }
-        Ok(State::Own)
-    }
-
-    fn inbox(&self) -> Result<RepoPath> {
+    pub(super) fn inbox(&self) -> Result<RepoPath> {
         if self.scope == Scope::User { RepoPath::learned(self.adapter.name()) } else { Ok(self.scope.memory_file()) }
     }
 
@@ -323,31 +200,4 @@ impl Inlet<'_, '_> {
         }
         Ok(())
     }
-}
-
-/// The metadata of an entry that is being taken in from `source`, given what it came with.
-pub fn learned_from(source: &str, found: &Metadata) -> Metadata {
-    let conversation = found.get(Metadata::CONVERSATION).map(|id| format!("{source}:{id}"));
-    let mut meta = Metadata::learned(Some(conversation.as_deref().unwrap_or(source)));
-    if found.get(Metadata::ADDED).is_some() {
-        meta.remove(Metadata::ADDED);
-    }
-    meta.unite(found);
-    [Metadata::DISPUTED, Metadata::CONVERSATION].iter().for_each(|key| meta.remove(key));
-    meta
-}
-
-#[derive(Clone, Copy)]
-struct Situation<'a> {
-    store: &'a OpenStore,
-    /// What the ledger says of this text.
-    prior: Option<Seen>,
-    /// The entry that stood in its place.
-    replaced: Option<Seen>,
-    /// The harness has the same text again, here or in another file.
-    recurs: bool,
-    /// It stands in a file or block that we are known to have written.
-    is_marked: bool,
-    /// The unit before it has just been collected.
-    follows_news: bool,
 }

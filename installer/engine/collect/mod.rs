@@ -1,17 +1,19 @@
 //! Collect: judging what has changed in a harness since the ledger last saw it, and committing what is new.
 
 mod inlet;
+mod judge;
+mod known;
 mod matching;
 
 use inlet::Inlet;
-pub use inlet::learned_from;
+pub use judge::learned_from;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use anyhow::Result;
-use memrepo_memory::Scope;
-use memrepo_memory::format::Fact;
+use memrepo_memory::format::{Fact, hash};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::{Scope, atomic};
 
 use super::store::Role;
 use super::{Claims, Context, Place, copies, digest};
@@ -24,7 +26,11 @@ impl Place {
         self.is_open = false;
         self.report.items.clear();
         let before: Vec<_> = cx.shelves.iter().map(|shelf| shelf.tip.clone()).collect();
-        let gathered = self.open(cx, claims).and_then(|()| self.gather(cx, is_blind));
+        // This file outlives any `git reset`, and is not in a repo that has replaced the one collected into.
+        let site = hash(self.record.root.dir.as_os_str().as_encoded_bytes());
+        let mark = cx.shelves[0].repo.as_ref().map(|repo| repo.private_path(&format!("collected-{site:016x}")));
+        let is_same_repo = mark.as_ref().is_some_and(|mark| mark.exists());
+        let gathered = self.open(cx, claims).and_then(|()| self.gather(cx, is_blind, is_same_repo));
         if let Err(error) =
             gathered.and_then(|()| cx.shelves.iter().try_for_each(|shelf| shelf.tip.require_no_secrets()))
         {
@@ -40,13 +46,16 @@ impl Place {
         for shelf in cx.shelves.iter_mut() {
             shelf.commit(&Message { by: Some(name.to_owned()), ..Message::new(action, &subject) })?;
         }
+        if let Some(mark) = mark.filter(|_| !is_same_repo && !cx.preview) {
+            _ = atomic::write(&mark, b"", atomic::Options::default());
+        }
         self.record.stores = self.stores.iter().filter_map(|store| store.record(&store.memory)).collect();
         self.folders.iter().for_each(|folder| folder.remember(&mut self.record));
         self.is_open = true;
         Ok(())
     }
 
-    fn gather(&mut self, cx: &mut Context, is_blind: bool) -> Result<()> {
+    fn gather(&mut self, cx: &mut Context, is_blind: bool, is_same_repo: bool) -> Result<()> {
         let adapter = self.adapter();
         let is_excluded = cx.app.config.exclude.iter().any(|name| name == adapter.name() || *name == self.report.label);
         if is_excluded {
@@ -99,9 +108,10 @@ impl Place {
                 shelf,
                 scope,
                 may_collect,
+                is_same_repo: is_same_repo && folder.is_none(),
                 framing,
                 added: Vec::new(),
-                identities: HashSet::new(),
+                identities: HashMap::new(),
             }
             .read(store, &previous, &present)?;
         }

@@ -59,14 +59,20 @@ impl<'a> Choice<'a> {
     /// `offered` holds the facts of earlier lists, so that none is given twice.
     pub fn new(candidates: &'a [Candidate], filter: &Filter, offered: &mut HashSet<(Fact, Option<&'a str>)>) -> Self {
         let outcome = |candidate: &'a Candidate| match candidate.barred {
+            // What is barred does not stand in the way of the same text from a file that is not.
+            Some(reason)
+                if !filter.native.contains(&candidate.fact)
+                    && !offered.contains(&(candidate.fact, candidate.heading.as_deref())) =>
+            {
+                Outcome::Refused(reason)
+            }
             _ if filter.native.contains(&candidate.fact)
                 || !offered.insert((candidate.fact, candidate.heading.as_deref())) =>
             {
                 Outcome::Known
             }
             _ if filter.declined.contains(&candidate.fact) => Outcome::Refused(DELETED),
-            Some(reason) => Outcome::Refused(reason),
-            None => Outcome::Open,
+            _ => Outcome::Open,
         };
         Self { candidates, outcomes: candidates.iter().map(outcome).collect() }
     }

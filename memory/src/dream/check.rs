@@ -9,7 +9,7 @@ use serde::Serialize;
 
 use super::claim::{ALIKE, Claim, Cover, Lexicon};
 use super::survivors::Survivors;
-use super::{Mention, UNTIL, archive, arrangement, files, is_expired, is_fixed, live_entries};
+use super::{Mention, archive, arrangement, files, is_expired, is_fixed, live_entries};
 use crate::format::{Entry, Fact, Kind, Metadata, link, stands_alone};
 use crate::history::Alignment;
 use crate::lint::{self, provenance};
@@ -355,7 +355,7 @@ fn lost_metadata(was: &Entry, now: &Entry) -> Option<String> {
     if !lost.is_empty() {
         Some(format!("has lost {}: put that on the entry at {}:{}", lost.join(" and "), now.path, now.line))
     } else {
-        let expires = !before.all(UNTIL).eq(after.all(UNTIL));
+        let expires = !before.all(Metadata::UNTIL).eq(after.all(Metadata::UNTIL));
         expires.then(|| format!("would expire on another day at {}:{}: leave `until` as it was", now.path, now.line))
     }
 }

@@ -20,11 +20,10 @@ pub(crate) use claim::Lexicon;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
 
+use crate::RepoPath;
 use crate::format::Entry;
 use crate::lint::{self, Repair};
 use crate::repo::Snapshot;
-
-const UNTIL: &str = "until";
 
 /// What a dream without a model did.
 #[derive(Debug, Serialize)]
@@ -34,11 +33,16 @@ pub struct Tidied {
 }
 
 /// Merges exact duplicates, repairs links and the index, and archives what has expired or overflows.
-pub fn tidy(snapshot: &mut Snapshot, today: Date, max_lines: Option<usize>) -> Result<Tidied> {
+pub fn tidy(
+    snapshot: &mut Snapshot,
+    today: Date,
+    max_lines: Option<usize>,
+    is_trusted: &dyn Fn(&RepoPath) -> bool,
+) -> Result<Tidied> {
     let mut tidied = Tidied { repairs: Vec::new(), archived: Vec::new() };
     // One step can make work for another: taking an entry out may join two lists that repeat each other.
     for _ in 0..8 {
-        let repairs = lint::fix(snapshot)?;
+        let repairs = lint::fix(snapshot, is_trusted)?;
         let archived = archive::retire(snapshot, today, max_lines)?;
         if repairs.is_empty() && archived.is_empty() {
             break;
@@ -57,9 +61,8 @@ fn is_fixed(entry: &Entry) -> bool {
         || entry.document.frontmatter().get("pinned").is_some_and(|value| is_true(&value))
 }
 
-/// `until` names the last day on which an entry holds.
 fn is_expired(entry: &Entry, today: Date) -> bool {
-    entry.meta.date(UNTIL).is_some_and(|last| last < today)
+    entry.meta.until().is_some_and(|last| last < today)
 }
 
 /// The entries that are in use: outside the archive, and outside the folders of editors.

@@ -10,7 +10,8 @@ use crate::screen;
 pub(super) fn require_no_secrets(repo: &Repo, theirs: Option<Oid>, head: Oid) -> Result<()> {
     for commit in repo.commits(theirs, head)? {
         let Some((place, kind)) = first_secret(repo, commit)? else { continue };
-        let start = theirs.or(repo.revision(commit)?.parents.first().copied());
+        // The commits before it are clean, and they record what was forgotten and what was merely collected.
+        let start = repo.revision(commit)?.parents.first().copied().or(theirs);
         let reopen = start.map_or("update-ref -d HEAD".to_owned(), |start| format!("reset --soft {start:.12}"));
         bail!(
             "commit {commit:.12} holds a secret ({kind}) in {place}, so nothing was pushed. In {}, run `git {reopen}`, \

@@ -15,6 +15,13 @@ impl Metadata {
     /// Set by an adapter, and turned into part of the source on collection.
     pub const CONVERSATION: &str = "conversation";
     pub const DISPUTED: &str = "disputed";
+    /// The last day on which an entry holds.
+    pub const UNTIL: &str = "until";
+
+    /// Whether a key tells how an entry came to be there, and nothing about the fact.
+    pub fn is_provenance(key: &str) -> bool {
+        [Self::SOURCE, Self::ADDED, Self::CONVERSATION, Self::DISPUTED].iter().any(|own| key.eq_ignore_ascii_case(own))
+    }
 
     /// The usual metadata of something learned today.
     pub fn learned(source: Option<&str>) -> Self {
@@ -63,6 +70,11 @@ impl Metadata {
         self.get(key).and_then(parse_date)
     }
 
+    /// The last day on which the entry holds. Of several, the latest.
+    pub fn until(&self) -> Option<Date> {
+        self.all(Self::UNTIL).filter_map(parse_date).max()
+    }
+
     /// Adds a pair unless it is there already, beside others of its key.
     pub fn add(&mut self, key: &str, value: &str) {
         let value = value.split_whitespace().collect::<Vec<_>>().join(" ");
@@ -83,7 +95,7 @@ impl Metadata {
         self.0.retain(|(name, _)| !name.eq_ignore_ascii_case(key));
     }
 
-    /// Takes in everything that `other` says. Of two `added` dates the earlier stands.
+    /// Takes in everything that `other` says. Of two `added` dates the earlier stands, and of two `until` the later.
     pub fn unite(&mut self, other: &Self) {
         for (key, value) in other.pairs() {
             let held = self.0.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key));
@@ -93,9 +105,25 @@ impl Metadata {
                         value.clone_into(held);
                     }
                 }
+                Some((_, held))
+                    if key.eq_ignore_ascii_case(Self::UNTIL)
+                        && let Some((new, old)) = parse_date(value).zip(parse_date(held)) =>
+                {
+                    if new > old {
+                        value.clone_into(held);
+                    }
+                }
                 _ => self.add(key, value),
             }
         }
+    }
+
+    /// Takes in a later word on the same fact: its sources are added, and its other values replace those held.
+    pub fn restate(&mut self, later: &Self) {
+        self.0.retain(|(key, held)| {
+            Self::is_provenance(key) || later.get(key).is_none() || later.all(key).any(|value| value == held)
+        });
+        self.unite(later);
     }
 
     /// Three-way merge: a pair that either side dropped is gone, and one that either added is kept.
@@ -115,7 +143,9 @@ fn stands_apart(before: &str, group: &str) -> bool {
 
 fn starts_with_usual_key(group: &str) -> bool {
     let key = group.split(':').next().unwrap_or_default().trim();
-    [Metadata::SOURCE, Metadata::ADDED, Metadata::DISPUTED, "until"].iter().any(|usual| key.eq_ignore_ascii_case(usual))
+    [Metadata::SOURCE, Metadata::ADDED, Metadata::DISPUTED, Metadata::UNTIL]
+        .iter()
+        .any(|usual| key.eq_ignore_ascii_case(usual))
 }
 
 fn parse_group(group: &str) -> Option<Vec<(String, String)>> {

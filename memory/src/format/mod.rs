@@ -1,6 +1,7 @@
 //! Reading and writing the Markdown of a memory repo: written strictly, read generously.
 
 mod compose;
+mod details;
 mod document;
 mod draft;
 mod entry;
@@ -12,6 +13,7 @@ mod metadata;
 mod parse;
 
 pub use compose::{Composer, Piece};
+pub use details::Details;
 pub use document::{Block, Document, Headings, Kind, Unreadable};
 pub use draft::Draft;
 pub use entry::Entry;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Finding, Notes, Repair, Rule};
-use crate::format::{Entry, Fact, Identity, Kind, Metadata};
+use crate::format::{Details, Entry, Fact, Identity, Kind, Metadata};
 use crate::repo::Snapshot;
 use crate::{RepoPath, limits};
 
@@ -13,7 +13,7 @@ use crate::{RepoPath, limits};
 const SHORT: usize = 24;
 
 /// Whether an entry can go without changing what those around it mean.
-fn stands_alone(entry: &Entry) -> bool {
+pub fn can_go_alone(entry: &Entry) -> bool {
     let next = entry.document.blocks().get(entry.index + 1);
     let is_fact = match entry.kind {
         Kind::Item | Kind::IndexLine => entry.draft().number.is_none(),
@@ -41,16 +41,11 @@ fn groups(notes: &Notes) -> Vec<Vec<Entry>> {
     keyed.sort_by_key(|(fact, _, within)| (*fact, *within));
     let mut groups = Vec::new();
     for alike in keyed.chunk_by(|a, b| (a.0, a.2) == (b.0, b.2)).filter(|alike| alike.len() > 1) {
-        // An entry that expires does not say the same as one that stays.
-        let mut by_context: BTreeMap<Option<&str>, BTreeMap<_, Vec<Entry>>> = BTreeMap::new();
-        for (_, entry, _) in alike.iter().filter(|(_, entry, _)| stands_alone(entry)) {
+        // An entry that expires does not say the same as one that stays, nor does `[host: a]` as `[host: b]`.
+        let mut by_context: BTreeMap<Details, BTreeMap<_, Vec<Entry>>> = BTreeMap::new();
+        for (_, entry, _) in alike.iter().filter(|(_, entry, _)| can_go_alone(entry)) {
             let Identity { context, note, .. } = entry.identity();
-            by_context
-                .entry(entry.meta.get("until"))
-                .or_default()
-                .entry((context, note))
-                .or_default()
-                .push(entry.clone());
+            by_context.entry(entry.details()).or_default().entry((context, note)).or_default().push(entry.clone());
         }
         for contexts in by_context.into_values() {
             // Text under no heading repeats that under one, and text in an inbox that in a note. With two, nothing says which.
@@ -99,9 +94,11 @@ pub(crate) fn provenance(entry: &Entry) -> Metadata {
 }
 
 /// Keeps one of each set of exact duplicates, which takes on the metadata of the others.
-pub fn merge_duplicates(snapshot: &mut Snapshot) -> Result<Vec<Repair>> {
+/// It is one in a file that `is_trusted`, if there is any, since prompts would otherwise lose the fact.
+pub fn merge_duplicates(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&RepoPath) -> bool) -> Result<Vec<Repair>> {
     let (mut repairs, mut edits) = (Vec::new(), Vec::new());
     for mut copies in groups(&Notes::of(snapshot)?) {
+        copies.sort_by_key(|copy| !is_trusted(&copy.path));
         let kept = copies.remove(0);
         let own = provenance(&kept);
         let mut united = own.clone();

@@ -4,8 +4,8 @@ use super::{Finding, Rule};
 use crate::format::link::code_ranges;
 use crate::format::{Entry, Kind, Metadata, parse_date};
 
-const DATE_KEYS: [&str; 2] = [Metadata::ADDED, "until"];
-const USUAL_KEYS: [&str; 3] = [Metadata::SOURCE, Metadata::ADDED, "until"];
+const DATE_KEYS: [&str; 2] = [Metadata::ADDED, Metadata::UNTIL];
+const USUAL_KEYS: [&str; 3] = [Metadata::SOURCE, Metadata::ADDED, Metadata::UNTIL];
 
 pub(super) fn check(entry: &Entry) -> Vec<Finding> {
     let finding =

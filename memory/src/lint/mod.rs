@@ -15,8 +15,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-pub use duplicates::merge_duplicates;
 pub(crate) use duplicates::provenance;
+pub use duplicates::{can_go_alone, merge_duplicates};
 pub use index::repair_index;
 pub use links::repair_links;
 
@@ -146,9 +146,14 @@ pub fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
 }
 
 /// Makes every repair. Links go early, since mending one can bring a note into the index or make two entries alike.
-pub fn fix(snapshot: &mut Snapshot) -> Result<Vec<Repair>> {
-    Ok([projects::unite(snapshot)?, repair_links(snapshot)?, repair_index(snapshot)?, merge_duplicates(snapshot)?]
-        .concat())
+pub fn fix(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&RepoPath) -> bool) -> Result<Vec<Repair>> {
+    Ok([
+        projects::unite(snapshot)?,
+        repair_links(snapshot)?,
+        repair_index(snapshot)?,
+        merge_duplicates(snapshot, is_trusted)?,
+    ]
+    .concat())
 }
 
 /// The Markdown files that can be read, less those of editors and other tools.

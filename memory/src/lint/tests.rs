@@ -19,10 +19,10 @@ fn text(snapshot: &Snapshot, name: &str) -> String {
 /// Fixes, and asserts that exactly the findings marked as fixable went and that a second fix does nothing.
 fn fixed(mut snapshot: Snapshot) -> Snapshot {
     let (fixable, lasting): (Vec<_>, Vec<_>) = check(&snapshot).unwrap().into_iter().partition(|found| found.fixable);
-    assert_eq!(fix(&mut snapshot).unwrap().len(), fixable.len());
+    assert_eq!(fix(&mut snapshot, &|_| true).unwrap().len(), fixable.len());
     let messages = |findings: Vec<Finding>| findings.into_iter().map(|found| found.message).collect::<Vec<_>>();
     assert_eq!(messages(check(&snapshot).unwrap()), messages(lasting));
-    assert_eq!(fix(&mut snapshot).unwrap(), []);
+    assert_eq!(fix(&mut snapshot, &|_| true).unwrap(), []);
     snapshot
 }
 

@@ -125,8 +125,12 @@ impl<'a> Decisions<'a> {
             false => !self.is_overruled(now[*side], *side),
         };
         let text = |side: usize| Text::of(now[side], (now[side].fact != was.fact).then_some(side));
-        let texts = [THEIRS, OURS].into_iter().filter(stands).map(text).collect();
-        self.in_dispute(was, texts)
+        let texts: Vec<Text> = [THEIRS, OURS].into_iter().filter(stands).map(text).collect();
+        // A rival that one side has just found for the old text is a rival of the other side's correction.
+        let opened = now.iter().filter(|entry| entry.fact == was.fact).find_map(|entry| entry.dispute());
+        let Some(id) = opened.filter(|_| was.dispute().is_none()) else { return self.in_dispute(was, texts) };
+        self.disputes += 1;
+        texts.into_iter().map(|text| text.disputed(id)).collect()
     }
 
     /// Flags the texts that stand for one block, if there are two.

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 
 use super::Snapshot;
 use crate::format::link::{self, Pointer};
-use crate::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece};
+use crate::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece, today};
 use crate::{RepoPath, Scope};
 
 /// An entry and the headings it goes under.
@@ -19,6 +19,8 @@ pub struct Placed {
 pub struct Remembered {
     pub entry: Entry,
     pub is_new: bool,
+    /// It was known, and its brackets now say something else about the fact.
+    pub is_amended: bool,
 }
 
 impl Snapshot {
@@ -48,24 +50,31 @@ impl Snapshot {
 
     /// Adds an entry, or its metadata to the entry that already says the same.
     pub fn remember(&mut self, path: &RepoPath, draft: &Draft) -> Result<Remembered> {
-        let known = self.same_as(path, &[], draft)?;
-        if let Some(learned) = known.as_ref().filter(|known| known.path.learned_from().is_some() && known.path != *path)
-        {
-            // What a harness merely picked up is filed once somebody says where it belongs.
-            let mut filed = learned.draft();
-            filed.meta.unite(&draft.meta);
-            self.replace(learned, &[])?;
-            self.add(path, &[Placed { sections: Vec::new(), draft: filed }])?;
-            return Ok(Remembered { entry: self.written(path, draft)?, is_new: false });
+        let Some(known) = self.same_as(path, &[], draft)? else {
+            self.add(path, &[Placed { sections: Vec::new(), draft: draft.clone() }])?;
+            return Ok(Remembered { entry: self.written(path, draft)?, is_new: true, is_amended: false });
+        };
+        let restated = restated(&known, draft);
+        let is_amended = restated.details() != known.details();
+        // What a harness merely picked up is filed once somebody says where it belongs.
+        let path = if known.path.learned_from().is_some() && known.path != *path {
+            self.replace(&known, &[])?;
+            self.add(path, &[Placed { sections: Vec::new(), draft: restated }])?;
+            path
+        } else {
+            self.restate(&known, draft)?;
+            &known.path
+        };
+        Ok(Remembered { entry: self.written(path, draft)?, is_new: false, is_amended })
+    }
+
+    /// Gives an entry the brackets of a later draft with the same text.
+    pub fn restate(&mut self, known: &Entry, later: &Draft) -> Result<()> {
+        let restated = restated(known, later);
+        match restated.text == known.text {
+            true => self.retag(std::slice::from_ref(known), |meta| meta.clone_from(&restated.meta)),
+            false => self.replace(known, &[restated.piece()]),
         }
-        match &known {
-            Some(known) => self.retag(std::slice::from_ref(known), |meta| meta.unite(&draft.meta))?,
-            None => self.add(path, &[Placed { sections: Vec::new(), draft: draft.clone() }])?,
-        }
-        Ok(Remembered {
-            entry: self.written(known.as_ref().map_or(path, |known| &known.path), draft)?,
-            is_new: known.is_none(),
-        })
     }
 
     /// The entry, outside the archive, that `draft` would repeat if it were put in this place. That file's comes first.
@@ -214,12 +223,14 @@ impl Snapshot {
         let mut draft = draft.clone().styled_as(&first.draft());
         match self.same_as(&first.path, &first.headings.sections, &draft)?.filter(|known| known.fact != first.fact) {
             Some(known) if known.path != first.path && known.path.learned_from().is_some() => {
-                draft.meta.unite(&known.meta);
+                // Its sources come along. The rest of its brackets are not the corrector's word.
+                let sources = known.meta.pairs().filter(|(key, _)| *key == Metadata::SOURCE);
+                sources.for_each(|(key, source)| draft.meta.add(key, source));
                 self.replace(&known, &[])?;
             }
             // A file that somebody chose keeps its line, even if another says the same.
             Some(known) if known.path == first.path || first.path.learned_from().is_some() => {
-                self.retag(std::slice::from_ref(&known), |meta| meta.unite(&draft.meta))?;
+                self.restate(&known, &draft)?;
                 self.forget(old)?;
                 return self.written(&known.path, &draft);
             }
@@ -246,6 +257,19 @@ impl Snapshot {
         near.retain(|entry| entry.dispute().is_some());
         Ok(near)
     }
+}
+
+/// An entry after it has been said again. Saying it with no `until` takes away one that has passed.
+fn restated(known: &Entry, later: &Draft) -> Draft {
+    let mut draft = known.draft();
+    if draft.meta.until().is_some_and(|last| last < today()) {
+        draft.meta.remove(Metadata::UNTIL);
+    }
+    draft.meta.restate(&later.meta);
+    if later.details().add_within(&known.details()) {
+        draft.text.clone_from(&later.text);
+    }
+    draft
 }
 
 /// A project's notes are listed in its own `MEMORY.md`, and everything else in the root one.
