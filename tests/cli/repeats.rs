@@ -157,9 +157,9 @@ fn what_a_trusted_harness_learns_too_reaches_prompts() {
     a.hermes_adds("Prefers metric units");
     a.hermes_adds("Owns a cat");
     b.hermes_adds("Rides a bike");
-    for _ in 0..2 {
-        converge(&[&a, &b]);
-    }
+    // The merge knows nothing of trust, so it is the collect after it that takes the entry back.
+    b.sync();
+    converge(&[&b, &a]);
     a.memrepo(&["dream"]).ok();
     let digest = a.read(CODEX);
     assert!(["metric", "a cat", "a bike"].iter().all(|words| digest.matches(words).count() == 1), "{digest}");

@@ -75,8 +75,14 @@ impl Removals {
 
     /// Takes in the changes of one commit. A merge repeats what its parents did, and less exactly.
     pub fn note(&mut self, changes: &[Change], action: Action, is_merge: bool) {
+        // A correction that is filed as it is made does not stand in the old text's place.
+        let filed = changes.iter().filter(|_| action == Action::Correct).find_map(|change| match change {
+            Change::Added(to) | Change::Moved { to, .. } => to.kind.is_entry().then_some(to),
+            _ => None,
+        });
         for change in changes {
             let (Some(from), to) = change.sides() else { continue };
+            let to = to.or(filed.filter(|_| from.kind.is_entry()));
             let home = from.path.scope();
             let stays = to.filter(|to| self.kin.are_one(&home, &to.path.scope()));
             for scope in self.kin.of(&home) {
