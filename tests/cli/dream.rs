@@ -80,7 +80,7 @@ impl Dream {
     }
 }
 
-fn start(peer: &Peer, args: &[&str]) -> PathBuf {
+pub fn start(peer: &Peer, args: &[&str]) -> PathBuf {
     peer.memrepo(&[&["dream", "start", "--json"], args].concat()).ok().json()["checkout"].as_str().unwrap().into()
 }
 

@@ -32,7 +32,7 @@ fn one_sentence_in_two_notes_is_two_facts() {
     let shared = id_in(&peer, "staging.md");
     files(&peer, "production", NIGHTLY);
     for command in [&["dream"][..], &["lint", "--fix"]] {
-        peer.memrepo(command).ok();
+        peer.memrepo(command).ok().never_says("duplicate");
     }
     let own = id_in(&peer, "staging.md");
     peer.memrepo(&["forget", &shared]).exits(2).says(&format!("{own}  staging.md:3"));
@@ -116,4 +116,17 @@ fn forgetting_what_stood_before_indented_code_leaves_the_code_as_it_was() {
         peer.forget("Then deploy");
         assert_eq!(peer.read(STAGING), format!("{before}\n\n<!-- -->\n\n    make deploy\n"));
     }
+}
+
+#[test]
+fn an_agents_dream_cannot_merge_the_lines_of_two_subjects() {
+    let peer = Peer::with(&[]);
+    for topic in ["staging", "production"] {
+        files(&peer, topic, NIGHTLY);
+        files(&peer, topic, &format!("Runs {topic}"));
+    }
+    let copy = crate::dream::start(&peer, &[]).join("staging.md");
+    peer.edit(&copy, &String::from_utf8_lossy(peer.entry(NIGHTLY).raw()), "");
+    peer.memrepo(&["dream", "finish"]).exits(2).says("staging.md:3");
+    assert_eq!(holders(&peer), ["production.md", "staging.md"]);
 }

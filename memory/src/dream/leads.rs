@@ -115,6 +115,11 @@ fn similar_pairs(entries: &[Entry], claims: &[Claim], stems: usize) -> Vec<(usiz
         for (nth, first) in sharing.iter().enumerate() {
             for second in sharing[nth + 1..].iter().take(NEIGHBOURS).filter(|second| second.3 != first.3) {
                 let (a, b) = (first.3 as usize, second.3 as usize);
+                // What is said alike of two subjects is neither a duplicate nor a contradiction.
+                if entries[a].fact == entries[b].fact && !entries[a].identity().may_share_subject(entries[b].identity())
+                {
+                    continue;
+                }
                 let likeness = claims[a].likeness(&claims[b]);
                 (best[a], best[b]) = (best[a].max((likeness, b)), best[b].max((likeness, a)));
             }
