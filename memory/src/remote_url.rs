@@ -35,7 +35,10 @@ impl<'a> RemoteUrl<'a> {
 
     /// `host/owner/name`: the same for every way of reaching one repository, and free of credentials.
     pub fn normalised(&self) -> String {
-        let path = self.path.trim_end_matches('/');
+        // Some forges take a token as a query.
+        let path =
+            self.path.split_once('?').filter(|(_, query)| query.contains('=')).map_or(self.path, |(path, _)| path);
+        let path = path.trim_end_matches('/');
         let path = path.strip_suffix(".git").unwrap_or(path).trim_end_matches('/');
         if self.host.is_empty() {
             return path.to_owned();
@@ -61,6 +64,7 @@ mod tests {
             "git@example.com:Acme/pay.git",
             "ssh://git@ssh.example.com:443/acme/pay.git/",
             "https://Example.com/acme/pay",
+            "https://example.com/acme/pay.git?private_token=abc",
             &with_password,
         ] {
             assert_eq!(RemoteUrl::parse(url).normalised(), "example.com/acme/pay", "{url}");

@@ -149,3 +149,30 @@ fn what_was_forgotten_stays_so_after_its_folder_is_renamed() {
         assert_eq!(peer.facts(), ["Port is 8080", "Ships in March."]);
     }
 }
+
+#[test]
+fn a_rename_elsewhere_undoes_neither_forgetting_nor_correcting_an_entry_with_a_link() {
+    let ([a, b], natives) = pair([Some(REMOTE); 2]);
+    note(&a, &natives[0], "plan", "Ships in March.");
+    note(&a, &natives[0], "team", "- The lead opposes [[plan]]\n- Port 80 suits [[plan]]\n- Tests cover [[plan]]");
+    converge(&[&a, &b]);
+    rename(&a, "shop");
+    let facts = b.facts();
+    b.correct(&facts[0], "Port is 8080");
+    b.forget(&facts[3]);
+    assert_settled(&[&a, &b], &natives, &["Port is 8080", "Ships in March.", "Tests cover [[projects/shop/plan]]"]);
+}
+
+#[test]
+fn notes_that_the_repo_never_had_can_be_given_to_a_renamed_remote() {
+    let ([a, _], natives) = pair([Some(REMOTE); 2]);
+    a.write(natives[0].join("MEMORY.md"), "");
+    a.sync();
+    a.git("app", &["remote", "set-url", "origin", "git@example.com:org/api.git"]);
+    note(&a, &natives[0], "db", "Uses Postgres.");
+    a.sync().says("and then put them back");
+    std::fs::rename(&natives[0], a.path("aside")).unwrap();
+    a.sync();
+    std::fs::rename(a.path("aside"), &natives[0]).unwrap();
+    assert_settled(&[&a], &natives, &["Uses Postgres."]);
+}

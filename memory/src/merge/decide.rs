@@ -120,7 +120,9 @@ impl<'a> Decisions<'a> {
 
     /// Both sides have an entry, in different words.
     fn differing(&mut self, was: &Entry, now: [&'a Entry; 2]) -> Vec<Text<'a>> {
-        let stands = |side: &usize| match now[*side].fact == was.fact {
+        let is_reworded = |side: usize| now[side].fact_in_any_folder() != was.fact_in_any_folder();
+        let stands = |side: &usize| match now[*side].fact == was.fact || (!is_reworded(*side) && is_reworded(1 - side))
+        {
             true => self.is_reaffirmed(was, now[*side], *side),
             false => !self.is_overruled(now[*side], *side),
         };
@@ -145,7 +147,7 @@ impl<'a> Decisions<'a> {
 
     /// Only `side` still has a block of the base.
     fn against_removal(&mut self, was: &Entry, kept: &'a Entry, side: usize) -> Option<Text<'a>> {
-        let is_edited = kept.fact != was.fact;
+        let is_edited = kept.fact != was.fact && kept.fact_in_any_folder() != was.fact_in_any_folder();
         let both_reviewed = self.sides.iter().all(|side| side.story.is_some_and(|story| story.reviewed(was)));
         if !was.kind.is_entry() || (is_edited && self.is_overruled(kept, side)) {
             None

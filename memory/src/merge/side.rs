@@ -69,6 +69,8 @@ impl<'a> Side<'a> {
         let version = Version::of(files);
         let mut alignment = Alignment::by_text(&base.blocks, &version.blocks);
         alignment.pair_by(|block| block.kind.is_entry().then_some(block.fact));
+        // Renaming a project's folder changes the links in its entries.
+        alignment.pair_by(|block| block.kind.is_entry().then(|| block.fact_in_any_folder()));
         alignment.pair_by(|block| Some((&block.path, target(block)?)));
         match story {
             Some(story) => pair_corrections(&mut alignment, base, &version, story),

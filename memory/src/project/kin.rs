@@ -59,9 +59,13 @@ pub(super) fn relinked(text: &str, from: &Scope, to: &Scope) -> String {
 impl Entry {
     /// Its text as it would read if its project's folder had another name.
     pub(crate) fn fact_in(&self, scope: &Scope) -> Fact {
-        match self.path.scope() {
-            own if own != *scope && self.text.contains("[[projects/") => Fact::of(&relinked(&self.text, &own, scope)),
-            _ => self.fact,
-        }
+        let own = self.text.contains("[[projects/").then(|| self.path.scope());
+        let own = own.filter(|own| own != scope && *own != Scope::User);
+        own.map_or(self.fact, |own| Fact::of(&relinked(&self.text, &own, scope)))
+    }
+
+    /// Its text in a form that renaming its project's folder does not change.
+    pub(crate) fn fact_in_any_folder(&self) -> Fact {
+        self.fact_in(&Scope::Project(String::new()))
     }
 }
