@@ -42,7 +42,9 @@ fn assert_settled(peers: &[&Peer], natives: &[PathBuf], facts: &[&str]) {
         peer.sync().never_says("review").never_says("warning");
         assert_eq!((peer.head(), folders(peer).len()), (head.clone(), 1));
         assert_eq!(peer.facts(), facts);
-        let text = peer.text_under(native);
+        // An index line may quote its note.
+        let text: String =
+            peer.text_under(native).split_inclusive('\n').filter(|line| !line.contains(".md)")).collect();
         assert!(facts.iter().all(|fact| text.matches(fact.split("[[").next().unwrap()).count() == 1), "{text}");
         peer.memrepo(&["lint"]).ok();
         peer.memrepo(&["adapt", "--check"]).ok();
