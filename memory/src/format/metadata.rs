@@ -1,5 +1,6 @@
 //! The trailing `[key: value; key: value]` of an entry.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 use jiff::civil::Date;
@@ -99,20 +100,15 @@ impl Metadata {
     pub fn unite(&mut self, other: &Self) {
         for (key, value) in other.pairs() {
             let held = self.0.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key));
-            match held {
-                Some((_, held)) if key.eq_ignore_ascii_case(Self::ADDED) => {
-                    if parse_date(value).zip(parse_date(held)).is_some_and(|(new, old)| new < old) {
-                        value.clone_into(held);
-                    }
-                }
-                Some((_, held))
-                    if key.eq_ignore_ascii_case(Self::UNTIL)
-                        && let Some((new, old)) = parse_date(value).zip(parse_date(held)) =>
-                {
-                    if new > old {
-                        value.clone_into(held);
-                    }
-                }
+            let order = || parse_date(value).zip(parse_date(&held.as_ref()?.1)).map(|(new, old)| new.cmp(&old));
+            let replaces = match key {
+                _ if key.eq_ignore_ascii_case(Self::ADDED) => Some(order().is_some_and(Ordering::is_lt)),
+                _ if key.eq_ignore_ascii_case(Self::UNTIL) => order().map(Ordering::is_gt),
+                _ => None,
+            };
+            match (held, replaces) {
+                (Some((_, held)), Some(true)) => value.clone_into(held),
+                (Some(_), Some(false)) => {}
                 _ => self.add(key, value),
             }
         }

@@ -132,14 +132,12 @@ impl Repo {
                     continue;
                 };
                 let is_tree = |blob: &Blob| blob.mode == 0o040_000;
-                if let [old, new] = sides.map(|side| side.filter(is_tree).map(|tree| tree.id))
-                    && old != new
-                {
+                let [old, new] = sides.map(|side| side.filter(is_tree).map(|tree| tree.id));
+                if old != new {
                     queue.push((format!("{path}/"), old, new));
                 }
-                if let [old, new] = sides.map(|side| side.filter(|blob| !is_tree(blob)))
-                    && old != new
-                {
+                let [old, new] = sides.map(|side| side.filter(|blob| !is_tree(blob)));
+                if old != new {
                     found.push((path, old, new));
                 }
             }
