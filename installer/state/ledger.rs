@@ -236,6 +236,9 @@ pub struct NoteRecord {
     /// Entries in it that are the harness's own rewording of others.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub reworded: BTreeSet<Fact>,
+    /// Entries in it that an undo gave back. History says so too, until it is erased.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub given_back: BTreeSet<Fact>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

@@ -42,11 +42,16 @@ impl Desk {
 
     /// Another machine that shares this one's memory.
     fn second(&self) -> Self {
-        let (other, remote) = (Self::new(), self.bare_remote("memory.git"));
+        let other = Self::new();
+        self.share_with(&other);
+        other
+    }
+
+    fn share_with(&self, other: &Self) {
+        let remote = self.bare_remote("memory.git");
         self.run(&["remote", "set", &remote, "--private", "--yes"]);
         self.sync();
         other.run(&["restore", &remote, "--private", "--yes"]);
-        other
     }
 
     /// Writes a note and its index line.
@@ -348,5 +353,34 @@ fn two_rewordings_of_an_index_line_are_a_dispute() {
         desk.sync();
         assert_eq!(desk.read(desk.index()).matches("keep it open").count(), 1);
         desk.folder_has(&[], &["closed", "disputed"]);
+    }
+}
+
+#[test]
+fn two_notes_by_one_name_keep_both_index_lines() {
+    let (a, b) = (Desk::with("No mocks", "Never mock the database."), Desk::new());
+    b.save("n", "Fail fast", "Run pytest with -x.");
+    a.share_with(&b);
+    [&b, &a].into_iter().for_each(Desk::sync);
+    for desk in [&a, &b] {
+        desk.folder_has(&["(n.md) — No mocks", "(n.md) — Fail fast", "Never mock", "pytest"], &[]);
+        desk.is_settled();
+    }
+}
+
+#[test]
+fn what_was_given_back_stays_out_when_history_is_erased() {
+    for loses_files in [false, true] {
+        let desk = Desk::with("Ports", "The port is 8080.");
+        desk.save("gossip", "Layoffs", "The tester is being let go.");
+        desk.append(desk.note(), "\nThe tester chose it.\n");
+        desk.sync();
+        desk.run(&["undo"]);
+        let native = desk.text_under(&desk.folder);
+        std::fs::remove_dir_all(desk.path(REPO).join(if loses_files { "" } else { ".git" })).unwrap();
+        desk.run(&["install", "--yes"]);
+        desk.is_settled();
+        desk.repo_has(&["8080"], &["tester", "Layoffs"]);
+        assert_eq!(desk.text_under(&desk.folder), native);
     }
 }

@@ -4,19 +4,18 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Document, Entry, Fact, Metadata};
+use memrepo_memory::format::{Block, Document, Entry, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::repo::Oid;
 
 use super::edits::{Edits, side};
-use super::index::hook_of;
 use super::sift::Sieve;
 use super::{Note, OpenFolder, form};
 use crate::engine::{Context, Report};
 use crate::output::count;
 use crate::shelf::{Shelf, Standing};
-use crate::state::ledger::{Absence, NoteVersion};
+use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
 
 /// A note that may have something for the repo.
 struct Changed {
@@ -93,7 +92,7 @@ impl OpenFolder {
         let mut base = note.record.agreed.as_ref().and_then(|agreed| stored(shelf, &agreed.blob));
         if let Some(agreed) = base.as_ref().filter(|_| unchanged.is_some()) {
             let standings =
-                agreed.entries().map(|entry| shelf.standing(&self.scope, entry.fact)).collect::<Result<Vec<_>>>()?;
+                agreed.entries().map(|entry| self.standing(note, entry.fact, shelf)).collect::<Result<Vec<_>>>()?;
             if !standings.iter().any(|standing| matches!(standing, Standing::Unknown)) {
                 note.is_replaceable = true;
                 return Ok(None);
@@ -127,6 +126,7 @@ impl OpenFolder {
         let like = base.as_deref().or(held.as_deref());
         let in_repo_form = |native: &Document| form::to_repo(native, like, &self.links, harness).map(Arc::new);
         let whole = in_repo_form(&native)?;
+        let base = base.clone().map_or_else(|| only_given_back(&whole, &note.record), |base| Ok(Some(base)))?;
         let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
         let (known, foreign) = (&held.clone().unwrap_or_default(), &self.foreign_edits(path, &whole, cx)?);
         let sieve = Sieve { folder: self, cx, file, native: &native, known, edits, foreign };
@@ -136,7 +136,7 @@ impl OpenFolder {
         edits.record(&taken, &mut note.record);
 
         let shelf = &mut cx.shelves[self.shelf];
-        let is_new = |fact: Fact| matches!(shelf.standing(&self.scope, fact), Ok(Standing::Unknown));
+        let is_new = |fact: Fact| matches!(self.standing(note, fact, shelf), Ok(Standing::Unknown));
         let news = taken.entries().filter(|entry| is_new(entry.fact) || sifted.kept.contains(&entry.fact)).count();
         // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
         let may_be_renamed = has_absences && base.is_none() && taken.entries().next().is_some();
@@ -184,7 +184,8 @@ impl OpenFolder {
         shelf.tip.open_project(&self.scope, &self.checkout)?;
         shelf.tip.write(path, bytes)?;
         if held.is_none() {
-            shelf.tip.index(path, hook_of(&*shelf.tip.editable(path)?).as_deref())?;
+            let description = shelf.tip.editable(path)?.frontmatter().get("description");
+            shelf.tip.index(path, description.map(|description| format!("— {description}")).as_deref())?;
         }
         Ok(())
     }
@@ -199,6 +200,15 @@ impl OpenFolder {
         let dispute = pair[0].dispute().map_or_else(|| pair[0].id().to_string(), str::to_owned);
         shelf.tip.retag(&pair, |meta| meta.set(Metadata::DISPUTED, &dispute))
     }
+}
+
+/// Where the agreed version is lost, a base by which the merge still leaves out what an undo gave back.
+fn only_given_back(note: &Document, record: &NoteRecord) -> Result<Option<Arc<Document>>> {
+    if record.given_back.is_empty() {
+        return Ok(None);
+    }
+    let is_other = |block: &Block| block.kind.is_entry() && !record.given_back.contains(&block.fact);
+    Ok(Some(Arc::new(Document::parse(note.rewrite(|_, block| is_other(block).then(Vec::new)))?)))
 }
 
 /// A version of a note that Git still has, by its id.

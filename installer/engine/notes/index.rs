@@ -58,7 +58,7 @@ impl OpenFolder {
         let rest = Pointer::parse(&line.draft.text).map_or("", |pointer| pointer.rest);
         let draft = Draft::index_line(format!("[[{}]] {rest}", path.link_target()).trim_end());
         let lines = shelf.tip.index_lines(path)?;
-        match (self.superseded(line, &lines, &*shelf.tip.editable(path)?), lines.last()) {
+        match (self.superseded(line, &lines, is_new), lines.last()) {
             (Some(old), _) => shelf.tip.replace(old, &[Draft { meta: old.meta.clone(), ..draft }.piece()])?,
             (None, Some(last)) => {
                 shelf.tip.replace(last, &[last.document.retagged(last, &last.meta), draft.piece()])?
@@ -72,7 +72,7 @@ impl OpenFolder {
     fn tells_of_the_past(&self, line: &Draft, note: &Note, path: &RepoPath, shelf: &Shelf) -> Result<bool> {
         let (native, held) = (Document::parse(note.bytes.clone().unwrap_or_default())?, shelf.tip.editable(path)?);
         for entry in native.entries() {
-            if shelf.standing(&self.scope, self.fact_of(entry))?.is_past() && repeats(&line.text, &entry.text, &held) {
+            if self.standing(note, self.fact_of(entry), shelf)?.is_past() && repeats(&line.text, &entry.text, &held) {
                 return Ok(true);
             }
         }
@@ -80,18 +80,19 @@ impl OpenFolder {
     }
 
     /// Which of a note's lines in the repo a new one replaces: one that this index had and has no more,
-    /// or one that says nothing of its own.
-    fn superseded<'a>(&self, new: &NewLine, lines: &'a [Entry], note: &Document) -> Option<&'a Entry> {
+    /// one that says nothing of its own, or the one just made up for a new note.
+    fn superseded<'a>(&self, new: &NewLine, lines: &'a [Entry], is_new_note: bool) -> Option<&'a Entry> {
         let units = new.index.contents.iter().flat_map(|contents| &contents.units);
         let present: BTreeSet<Fact> =
             units.filter_map(|unit| Some(self.links.draft_to_repo(unit.draft.as_ref()?).fact())).collect();
-        let (memory, made_up) = (&new.index.memory, Fact::of(&hook_of(note).unwrap_or_default()));
+        let memory = &new.index.memory;
         let was_here = |line: &&Entry| {
             memory.declined.contains(&line.fact) || memory.seen.iter().any(|seen| seen.fact == line.fact)
         };
         let is_idle = |line: &&Entry| {
-            self.links.draft_to_repo(&line.draft()).fact() == new.draft.fact()
-                || Pointer::parse(&line.text).is_none_or(|line| line.rest.is_empty() || Fact::of(line.rest) == made_up)
+            is_new_note
+                || self.links.draft_to_repo(&line.draft()).fact() == new.draft.fact()
+                || Pointer::parse(&line.text).is_none_or(|line| line.rest.is_empty())
         };
         let free = || lines.iter().filter(|line| !present.contains(&line.fact));
         free().find(was_here).or_else(|| free().find(is_idle))
@@ -114,9 +115,4 @@ impl OpenFolder {
         candidates.iter_mut().for_each(|candidate| candidate.draft = self.links.draft_to_native(&candidate.draft));
         Ok(candidates)
     }
-}
-
-/// What follows the link to a note until the harness has a line of its own for it.
-pub(super) fn hook_of(note: &Document) -> Option<String> {
-    note.frontmatter().get("description").map(|description| format!("— {description}"))
 }

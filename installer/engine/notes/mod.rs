@@ -25,6 +25,7 @@ pub use place::retire;
 use super::links::Links;
 use super::store::read_settled;
 use super::{Context, Report};
+use crate::shelf::{Shelf, Standing};
 use crate::state::ledger::{NoteRecord, SiteRecord};
 
 const INDEX: &str = "MEMORY.md";
@@ -168,6 +169,14 @@ impl OpenFolder {
     /// The hash of a block of the harness's, as the repo would have it.
     fn fact_of(&self, block: &Block) -> Fact {
         Fact::of(&self.links.to_repo(&block.text))
+    }
+
+    /// Where an entry of a note stands in the repo.
+    fn standing(&self, note: &Note, fact: Fact, shelf: &Shelf) -> Result<Standing> {
+        Ok(match shelf.standing(&self.scope, fact)? {
+            Standing::Unknown if note.record.given_back.contains(&fact) => Standing::Declined,
+            standing => standing,
+        })
     }
 
     fn path_of(&self, name: &str) -> PathBuf {

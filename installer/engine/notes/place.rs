@@ -81,7 +81,7 @@ impl OpenFolder {
         let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
         let mut wanted =
             held.map(|held| shown(&held, base.as_deref(), &note.record, shelf.trusted, report)).transpose()?;
-        let given_back = base.as_deref().filter(|_| !note.is_ours()).map(|base| self.given_back(base, shelf));
+        let given_back = base.as_deref().filter(|_| !note.is_ours()).map(|base| self.given_back(note, base, shelf));
         let given_back = given_back.transpose()?.unwrap_or_default();
         if let Some(base) = base.as_ref().filter(|_| !given_back.is_empty()) {
             wanted = with_given_back(&path, wanted.as_ref(), base, &given_back)?;
@@ -96,26 +96,34 @@ impl OpenFolder {
             (None, Some(base)) => base.entries().next().is_none(),
             (wanted, None) => wanted.is_none() && note.bytes.is_none(),
         };
+        let record = NoteRecord { given_back: given_back.iter().map(|(own, _)| *own).collect(), ..note.record.clone() };
         if note.has_dropped || !is_same {
-            self.plan_write(note, wanted.as_ref(), shelf, plan)?;
+            self.plan_write(note, record, wanted.as_ref(), shelf, plan)?;
+        } else {
+            plan.after.set_note(self.path_of(&note.name), record);
         }
         Ok(wanted.is_some() || !note.withheld.is_empty())
     }
 
     /// The entries of a note that an undo gave back to the harness, each with the text that the repo went back to.
-    fn given_back(&self, note: &Document, shelf: &Shelf) -> Result<Vec<(Fact, Option<Fact>)>> {
+    fn given_back(&self, note: &Note, base: &Document, shelf: &Shelf) -> Result<Vec<(Fact, Option<Fact>)>> {
         let mut found = Vec::new();
-        for entry in note.entries() {
-            if let Some(removal) = shelf.removals()?.get(&self.scope, entry.fact)
-                && matches!(shelf.standing(&self.scope, entry.fact)?, Standing::Declined)
-            {
-                found.push((entry.fact, removal.successor));
+        for fact in base.entries().map(|entry| entry.fact) {
+            if matches!(self.standing(note, fact, shelf)?, Standing::Declined) {
+                found.push((fact, shelf.removals()?.get(&self.scope, fact).and_then(|removal| removal.successor)));
             }
         }
         Ok(found)
     }
 
-    fn plan_write(&self, note: &Note, wanted: Option<&Document>, shelf: &Shelf, plan: &mut Plan) -> Result<()> {
+    fn plan_write(
+        &self,
+        note: &Note,
+        record: NoteRecord,
+        wanted: Option<&Document>,
+        shelf: &Shelf,
+        plan: &mut Plan,
+    ) -> Result<()> {
         let (file, after, ours) = (self.path_of(&note.name), self.render(note, wanted)?, note.is_ours());
         let blob = after.as_ref().map(|_| shelf.store(wanted.map_or(&[], Document::bytes))).transpose()?;
         let version = NoteVersion {
@@ -123,7 +131,7 @@ impl OpenFolder {
             blob: blob.map(|id| id.to_string()).unwrap_or_default(),
             ours,
         };
-        let record = NoteRecord { placed: note.record.placed || note.bytes.is_none(), ..note.record.clone() };
+        let record = NoteRecord { placed: record.placed || note.bytes.is_none(), ..record };
         plan.intent.set_note(file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
         plan.after.set_note(
             file.clone(),
