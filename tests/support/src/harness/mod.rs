@@ -95,8 +95,8 @@ impl Harness {
 
     /// A conversation in which OpenClaw searches its memory for each query, and finds something for at least one.
     ///
-    /// Its index is built during the first search, and when that fails every search of the conversation comes back
-    /// empty (2026.9.6). So such a conversation is held again. Files that it cannot find fail every time.
+    /// Its index is built during the first search, and after a search that fails it refuses others for a minute
+    /// (2026.9.6). So a conversation with no hit at all is held again. Files that it cannot find fail every time.
     #[track_caller]
     pub fn openclaw_searches(machine: &Machine, queries: &[&str]) -> Outcome {
         let mut answers = String::new();
