@@ -62,6 +62,8 @@ pub enum Cause {
     /// It was collected, and the commits that held it have been taken out of the history.
     Unwound,
     EditedFraming,
+    /// A note about the user, in a project whose repo is not the user's own.
+    Personal,
     /// The harness dropped what the repo, `shelf`, has at this path: one entry, or those of a whole note.
     Gone {
         shelf: usize,
@@ -106,6 +108,9 @@ impl fmt::Display for Cause {
                 f.write_str("was collected once and is gone from the history, so it may have been forgotten")
             }
             Self::EditedFraming => f.write_str("is an edit of memrepo's own text"),
+            Self::Personal => {
+                f.write_str("is about you, and keeping it would put it in the repo that this project is routed to")
+            }
             Self::Gone { .. } => f.write_str("was deleted there, and is still in the repo"),
         }
     }

@@ -253,3 +253,38 @@ fn an_excluded_project_waits_for_its_repo_however_the_pattern_is_written() {
         assert!(me.text_under(TEAM).contains("pilot") && !me.git(REPO, &["log", "-p"]).contains("pilot"), "{pattern}");
     }
 }
+
+#[test]
+fn a_note_about_the_user_reaches_the_team_only_when_kept() {
+    let (team, [_colleague]) = fleet(&[]);
+    let (_, [me]) = fleet(&[]);
+    let folder = me.checkout("api", Some("git@example.com:acme/api.git"));
+    let note = |name: &str, kind: &str, text: &str| {
+        me.write(
+            folder.join(format!("{name}.md")),
+            format!("---\ndescription: {text}\nmetadata:\n  type: {kind}\n---\n\n{text}\n"),
+        );
+        me.append(folder.join("MEMORY.md"), format!("- [{name}]({name}.md) — {text}\n"));
+    };
+    me.write(folder.join("MEMORY.md"), "");
+    me.memrepo(&["install", "--yes"]).ok();
+    join(&me, &team, &["--private", "--project", "example.com/acme"]);
+    note("health", "user", "Is dyslexic");
+    note("role", "user", "Leads the billing work");
+    note("db", "project", "The database is Postgres 15");
+    me.memrepo_in("api", &["sync"]).ok();
+    for (words, verdict) in [("dyslexic", "--drop"), ("billing", "--keep")] {
+        assert!(!me.objects_of(&team).contains(words));
+        let item = me.review_items().into_iter().find(|item| item.to_string().contains(words)).unwrap();
+        me.memrepo(&["review", item["id"].as_str().unwrap(), verdict]).ok();
+    }
+    me.sync();
+    let shared = me.objects_of(&team);
+    assert!(shared.contains("Postgres") && shared.contains("billing") && !shared.contains("dyslexic"), "{shared}");
+    assert!(me.review_items().is_empty() && me.read(folder.join("health.md")).contains("dyslexic"));
+
+    let correction = ["remember", "The database is Postgres 17", "--replaces", &me.id_of("Postgres")];
+    me.memrepo_in("api", &correction)
+        .ok()
+        .says("db.md of example.com/acme/api was corrected in a repo that is not trusted");
+}

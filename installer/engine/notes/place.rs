@@ -79,6 +79,16 @@ impl OpenFolder {
         }
         let base = agreed.and_then(|agreed| stored(shelf, &agreed.blob));
         let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
+        if let Some((base, held)) = base.as_ref().zip(held.as_ref()).filter(|_| !shelf.trusted && !note.is_ours())
+            && [(base, held), (held, base)]
+                .iter()
+                .all(|(one, other)| one.entries().any(|entry| !has(other, entry.fact)))
+        {
+            report.warn(format!(
+                "{} of {} was corrected in a repo that is not trusted, so it loses the old text without getting the new: `memrepo recall` has that, and `trusted = true` places it",
+                note.name, self.title
+            ));
+        }
         let mut wanted =
             held.map(|held| shown(&held, base.as_deref(), &note.record, shelf.trusted, report)).transpose()?;
         let given_back = base.as_deref().filter(|_| !note.is_ours()).map(|base| self.given_back(note, base, shelf));
