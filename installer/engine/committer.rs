@@ -3,6 +3,7 @@
 //! Letta 0.32 refuses to save while its tree is dirty, so a journal in its `.git` lets the next
 //! command take back files that a killed one had written and not committed.
 
+use std::cell::OnceCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -23,13 +24,37 @@ fn journal_path(tree: &Path) -> PathBuf {
     tree.join(".git").join("memrepo-journal")
 }
 
-/// The committed files, if the work tree has changes that its harness has not committed.
-pub fn committed_if_dirty(tree: &Path, preview: bool) -> Result<Option<Snapshot>> {
-    let repo = Repo::open(tree)?;
-    if !preview {
-        roll_back(&repo)?;
+/// A harness's work tree, while it is being read.
+pub struct Tree {
+    pub root: PathBuf,
+    /// Its committed files if it is dirty. Git is only asked once some file has changed.
+    committed: OnceCell<Option<Snapshot>>,
+}
+
+impl Tree {
+    pub fn open(root: &Path, preview: bool) -> Result<Self> {
+        if !preview && journal_path(root).exists() {
+            roll_back(&Repo::open(root)?)?;
+        }
+        Ok(Self { root: root.to_owned(), committed: OnceCell::new() })
     }
-    (!repo.uncommitted()?.is_empty()).then(|| repo.tip()).transpose()
+
+    /// The committed files, if there are changes that the harness has not committed.
+    pub fn committed_if_dirty(&self) -> Result<Option<&Snapshot>> {
+        if self.committed.get().is_none() {
+            let repo = Repo::open(&self.root)?;
+            _ = self.committed.set((!repo.uncommitted()?.is_empty()).then(|| repo.tip()).transpose()?);
+        }
+        Ok(self.committed.get().and_then(Option::as_ref))
+    }
+
+    pub fn was_dirty(&self) -> bool {
+        self.committed.get().is_some_and(Option::is_some)
+    }
+}
+
+pub fn is_dirty(tree: &Path) -> Result<bool> {
+    Ok(!Repo::open(tree)?.uncommitted()?.is_empty())
 }
 
 pub fn commit(tree: &Path, writes: &[&Write], write: impl Fn(&Write) -> Result<()>) -> Result<()> {

@@ -32,7 +32,6 @@ use anyhow::{Context as _, Result};
 use memrepo_adapters::{ADAPTERS, Adapter, Site};
 use memrepo_memory::Scope;
 use memrepo_memory::format::{EntryId, Fact};
-use memrepo_memory::repo::Snapshot;
 
 pub use apply::{Applier, Changed, Write};
 pub use claims::Claims;
@@ -107,8 +106,8 @@ pub struct Place {
     is_open: bool,
     stores: Vec<store::OpenStore>,
     folders: Vec<notes::OpenFolder>,
-    /// The committed files of a work tree that is dirty, which are read instead of it.
-    committed: Option<Snapshot>,
+    /// Its work tree had uncommitted changes, so the committed files were read instead.
+    was_dirty: bool,
 }
 
 impl Place {

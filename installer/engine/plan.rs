@@ -11,7 +11,7 @@ use serde_json::json;
 use super::digest::{self, Filter, Pool};
 use super::outlet::{FILL, Next};
 use super::store::{OpenStore, Role};
-use super::{Context, Place, Report, Write, copies, fixed, grants, notes, seal};
+use super::{Context, Place, Report, Write, committer, copies, fixed, grants, notes, seal};
 use crate::output::thousands;
 use crate::state::ledger::{Memory, SiteRecord};
 
@@ -69,17 +69,19 @@ impl Place {
             .folders
             .iter_mut()
             .try_for_each(|folder| folder.refresh(cx))
-            .and_then(|()| self.fill(cx, pool, &mut plan, &mut report));
-        let busy = self.site.busy.clone().or_else(|| {
-            self.committed.as_ref().map(|_| {
-                "its memory has uncommitted changes: let the agent commit them, then run `memrepo adapt`".to_owned()
-            })
-        });
-        report.skipped = busy.filter(|_| !plan.writes.is_empty());
+            .and_then(|()| self.fill(cx, pool, &mut plan, &mut report))
+            .and_then(|()| if plan.writes.is_empty() { Ok(None) } else { self.why_busy() });
+        report.skipped = planned.as_ref().ok().cloned().flatten();
         self.is_busy = report.skipped.is_some();
         let is_ready = planned.inspect_err(|error| report.fail(error)).is_ok() && report.skipped.is_none();
         self.report = report;
         is_ready.then_some(plan)
+    }
+
+    fn why_busy(&self) -> Result<Option<String>> {
+        let is_dirty = self.was_dirty || self.site.git.as_deref().map(committer::is_dirty).transpose()? == Some(true);
+        let why = "its memory has uncommitted changes: let the agent commit them, then run `memrepo adapt`";
+        Ok(self.site.busy.clone().or(is_dirty.then(|| why.to_owned())))
     }
 
     fn fill(&self, cx: &Context, pool: &Pool, plan: &mut Plan, report: &mut Report) -> Result<()> {

@@ -9,6 +9,7 @@ use memrepo_adapters::{Shape, Store};
 use memrepo_memory::format::{Fact, Unreadable, hash};
 use memrepo_memory::{RepoPath, atomic, limits};
 
+use super::committer::Tree;
 use super::contents::Contents;
 use super::{Context, Place};
 use crate::state::ledger::{Memory, Record, Seen, State};
@@ -43,12 +44,14 @@ pub struct OpenStore {
 
 impl OpenStore {
     /// A store that cannot be read is reported, and then left exactly as it is.
-    pub fn new(place: &mut Place, cx: &Context, store: Store, role: Role) -> Self {
+    pub fn new(place: &mut Place, cx: &Context, store: Store, role: Role, tree: Option<&Tree>) -> Self {
         let mut open = Self { role, ..Self::absent(store) };
         if let Some(record) = place.record.stores.iter().find(|record| open.is_recorded_by(record)) {
             (open.memory, open.is_known) = (record.memory.clone(), true);
         }
-        if let Err(error) = open.read(place).with_context(|| format!("cannot use {}", cx.app.show(&open.store.path))) {
+        if let Err(error) =
+            open.read(place, tree).with_context(|| format!("cannot use {}", cx.app.show(&open.store.path)))
+        {
             open.is_broken = true;
             if open.store.outlet.is_some() || open.is_ours() {
                 place.report.fail(&error)
@@ -77,11 +80,13 @@ impl OpenStore {
         record.path == self.store.path && record.shape.is_block() == self.store.shape.is_block()
     }
 
-    fn read(&mut self, place: &Place) -> Result<()> {
-        let in_tree = place.site.git.as_ref().and_then(|tree| RepoPath::under(tree, &self.store.path));
-        self.bytes = match place.committed.as_ref().zip(in_tree) {
+    fn read(&mut self, place: &Place, tree: Option<&Tree>) -> Result<()> {
+        let on_disk = read_settled(&self.store.path, self.memory.hash);
+        let is_changed = || !on_disk.as_ref().is_ok_and(|bytes| bytes.as_deref().map(hash) == Some(self.memory.hash));
+        let committed = tree.filter(|_| is_changed()).map(Tree::committed_if_dirty).transpose()?.flatten();
+        self.bytes = match committed.and_then(|files| Some((files, RepoPath::under(&tree?.root, &self.store.path)?))) {
             Some((committed, path)) => committed.read(&path)?,
-            None => read_settled(&self.store.path, self.memory.hash)?,
+            None => on_disk?,
         };
         let now = self.bytes.as_deref().map_or(0, hash);
         if !self.is_known || self.bytes.is_none() {

@@ -9,9 +9,10 @@ use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::claims::{Claims, claim};
+use super::committer::Tree;
 use super::notes::OpenFolder;
 use super::store::{OpenStore, Role};
-use super::{Context, Place, Report, Selector, committer, copies};
+use super::{Context, Place, Report, Selector, copies};
 use crate::app::{App, resolved};
 use crate::pattern;
 use crate::shelf::Shelf;
@@ -120,7 +121,7 @@ impl Place {
             is_present: false,
             stores: Vec::new(),
             folders: Vec::new(),
-            committed: None,
+            was_dirty: false,
         }
     }
 
@@ -151,11 +152,9 @@ impl Place {
 
     /// Reads every store that `claims` gives to this site.
     pub(super) fn open(&mut self, cx: &Context, claims: &mut Claims) -> Result<()> {
-        (self.stores, self.folders, self.committed) = Default::default();
-        if let Some(tree) = self.site.git.clone() {
-            self.committed = committer::committed_if_dirty(&tree, cx.preview)
-                .with_context(|| format!("cannot read {}", cx.app.show(&tree)))?;
-        }
+        (self.stores, self.folders) = Default::default();
+        let open = |root| Tree::open(root, cx.preview).with_context(|| format!("cannot read {}", cx.app.show(root)));
+        let tree = self.site.git.as_deref().map(open).transpose()?;
         let mut wanted: Vec<(Store, Role)> =
             self.site.stores.iter().map(|store| (store.clone(), Role::Plain)).collect();
         wanted.extend(self.site.copies.iter().flat_map(copies::existing));
@@ -202,10 +201,11 @@ impl Place {
             } else if let Err(why) = claims.take(real, &store) {
                 store.outlet.inspect(|_| self.report.note(format!("{shown} {why}")));
             } else {
-                let store = OpenStore::new(self, cx, store, role);
+                let store = OpenStore::new(self, cx, store, role, tree.as_ref());
                 self.stores.push(store);
             }
         }
+        self.was_dirty = tree.is_some_and(|tree| tree.was_dirty());
         Ok(())
     }
 

@@ -2,25 +2,23 @@
 
 mod adapt;
 mod conclude;
+mod opening;
+
+pub use opening::Opening;
 mod unite;
 
 use std::fs::File;
-use std::io::ErrorKind;
-use std::path::Path;
 
-use anyhow::{Context as _, Result, anyhow, bail};
-use memrepo_adapters::Spellings;
-use memrepo_memory::atomic;
+use anyhow::{Context as _, Result, bail};
 use memrepo_memory::format::Entry;
 use memrepo_memory::project::Checkout;
-use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 
 use crate::app::App;
 use crate::engine::tool::Tool;
-use crate::engine::{self, Claims, Context, Decision, Place, Report, Selector, Write};
+use crate::engine::{Claims, Context, Decision, Place, Report, Write};
 use crate::shelf::Shelf;
 use crate::state::ledger::Ledger;
-use crate::templates::{Ahead, Templates};
+use crate::templates::Templates;
 
 /// What a command means to do with the harnesses.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -35,15 +33,11 @@ pub enum Purpose {
     Uninstall,
 }
 
-#[derive(Default)]
-pub struct Opening {
-    pub purpose: Purpose,
-    /// Write nothing, as `--dry-run` does.
-    pub preview: bool,
-    /// The harnesses to work on; all if empty.
-    pub only: Vec<Selector>,
-    /// Uncommitted changes in the repos are no obstacle.
-    pub allow_dirty: bool,
+impl Purpose {
+    /// Whether the user has asked for the harnesses to be served, and not merely kept in step.
+    fn is_explicit(self) -> bool {
+        matches!(self, Self::Adapt | Self::Install)
+    }
 }
 
 pub struct Session<'a> {
@@ -77,122 +71,6 @@ impl<'a> Session<'a> {
         let mut session = Self::open(app, Opening::default())?;
         session.collect()?;
         Ok(session)
-    }
-
-    /// Takes the locks, reads the repos and finds the harnesses.
-    pub fn open(app: &'a mut App, opening: Opening) -> Result<Self> {
-        let Opening { purpose, only, allow_dirty, .. } = opening;
-        let preview = opening.preview || app.dry_run || purpose == Purpose::Inspect;
-        let ahead = Ahead::start(app.config.harnesses.iter().map(|name| Selector::harness_in(name)));
-        let (mut lock, mut pending) = (None, None);
-        if app.is_installed() && !preview {
-            match atomic::create_private_dir(&app.state_dir)
-                .and_then(|()| atomic::lock(&app.state_dir.join("lock"), LOCK_PATIENCE))
-            {
-                Err(error)
-                    if purpose == Purpose::Edit
-                        && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
-                {
-                    pending = Some(format!(
-                        "outlets are pending, since {} cannot be written from here: run `memrepo adapt` outside the sandbox",
-                        app.show(&app.state_dir)
-                    ));
-                }
-                locked => {
-                    lock =
-                        Some(locked.with_context(|| {
-                            format!("cannot lock {}, which must be writable", app.show(&app.state_dir))
-                        })?)
-                }
-            }
-        }
-        let (ledger, is_damaged) = if app.is_installed() { Ledger::load(&app.state_dir)? } else { Default::default() };
-        if lock.is_some() {
-            crate::state::partials::clear(&app.state_dir);
-        }
-        if is_damaged {
-            app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
-        }
-        let open = |root: &Path, name: Option<&str>, is_optional: bool| {
-            let mut repo = (!is_optional || root.join(".git").exists()).then(|| Repo::open(root)).transpose()?;
-            let mut is_clean = false;
-            if let Some(repo) = &mut repo {
-                if !preview {
-                    repo.lock()?;
-                }
-                if !(allow_dirty || purpose == Purpose::Inspect || repo.is_interrupted()) {
-                    repo.require_clean(&name.map(|name| format!(" --in {name}")).unwrap_or_default())?;
-                    is_clean = !preview;
-                }
-            }
-            let mut shelf = Shelf::new(root, repo, preview)?;
-            if is_clean {
-                shelf.tip.mirror(root);
-            }
-            Ok::<_, anyhow::Error>(shelf)
-        };
-        let mut shelves =
-            vec![open(&app.repo, None, purpose == Purpose::Uninstall || (purpose == Purpose::Install && preview))?];
-        let mut unusable = Vec::new();
-        for (name, root, other) in app.other_repos() {
-            let missing = || {
-                anyhow!(
-                    "there is no repo at {}: put it back, or run `memrepo repo remove {name}` and add it again",
-                    app.show(&root)
-                )
-            };
-            match if root.join(".git").exists() { open(&root, Some(name), false) } else { Err(missing()) } {
-                Ok(shelf) => shelves.push(shelf.named(name, other)),
-                Err(error) => unusable.push((name.clone(), error)),
-            }
-        }
-
-        let is_explicit = matches!(purpose, Purpose::Adapt | Purpose::Install);
-        let tool = Tool::find(app, &ledger, is_explicit)?;
-        let is_asked = |selector: &Selector| {
-            only.is_empty() || only.iter().any(|asked| asked.adapter.name() == selector.adapter.name())
-        };
-        if purpose == Purpose::Uninstall {
-            let unlisted: Vec<String> =
-                ledger.sites.keys().filter(|name| !app.config.harnesses.contains(name)).cloned().collect();
-            let is_named = |name: &String| only.is_empty() || only.iter().any(|asked| asked.to_string() == *name);
-            app.config.harnesses.extend(unlisted.into_iter().filter(is_named));
-        }
-        let serves = app.is_installed() && pending.is_none();
-        let mut places = if serves {
-            engine::places(app, &ledger, |selector| is_explicit && is_asked(selector))?
-        } else {
-            Vec::new()
-        };
-        let roots = places.iter().filter(|place| place.is_present()).map(|place| (place.adapter(), &place.record.root));
-        let checkouts = if places.is_empty() { Vec::new() } else { engine::checkouts(app, roots) };
-        for place in &mut places {
-            place.is_selected = only.is_empty() || only.iter().any(|selector| selector.covers(place));
-            place.is_leaving = place.is_selected && purpose == Purpose::Uninstall;
-            place.describe(app, &checkouts, &tool.command);
-        }
-        if purpose == Purpose::Inspect || !preview {
-            app.checkout().inspect(|checkout| app.register(checkout));
-        }
-        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
-        let general = Report { label: "memrepo".to_owned(), ..Report::default() };
-        Ok(Self {
-            app,
-            shelves,
-            unusable,
-            places,
-            general,
-            preview,
-            tool,
-            purpose,
-            ledger,
-            templates,
-            checkouts,
-            pending,
-            previewed: Vec::new(),
-            is_terse: false,
-            lock,
-        })
     }
 
     /// The place among `shelves` of the repo with this name, or of the user's own.
@@ -231,7 +109,7 @@ impl<'a> Session<'a> {
     }
 
     fn split(&mut self, decision: Option<Decision>) -> (Context<'_>, &mut [Place], &[Checkout]) {
-        let refill = matches!(self.purpose, Purpose::Adapt | Purpose::Install);
+        let refill = self.purpose.is_explicit();
         let is_revoking = self.purpose == Purpose::Uninstall;
         let cx = Context {
             app: self.app,
