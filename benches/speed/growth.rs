@@ -60,6 +60,12 @@ impl Costs {
         self.run("`log ID`", a, &["log", &id]);
         a.append("agent-memory/notes/area1/note1.md", "- Added by hand\n");
         self.run("`commit`", a, &["commit"]);
+        for (name, _) in a.files("agent-memory/notes") {
+            a.append(format!("agent-memory/notes/{name}"), "- Checked\n");
+        }
+        self.run("`commit`, of every file", a, &["commit"]);
+        self.run("`log --json`", a, &["log", "--json"]);
+        self.run("`undo`, of every file", a, &["undo"]);
         a.write("old/notes.md", "- Something from an older agent\n");
         self.run("`import`", a, &["import", "old", "--yes"]);
         self.run("`dream`", a, &["dream", "--yes"]);

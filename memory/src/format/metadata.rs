@@ -1,14 +1,23 @@
 //! The trailing `[key: value; key: value]` of an entry.
 
+use std::borrow::Cow;
 use std::cmp::Ordering;
+use std::collections::HashSet;
 use std::fmt;
 
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
 /// An entry's metadata, in order. A key can repeat: a fact learned twice has two sources.
+/// It is kept as a `key:value` line for each pair, since separate strings took a third of a large repo's memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Metadata(Vec<(String, String)>);
+pub struct Metadata(Box<str>);
+
+impl<'a> FromIterator<(&'a str, &'a str)> for Metadata {
+    fn from_iter<T: IntoIterator<Item = (&'a str, &'a str)>>(pairs: T) -> Self {
+        Self(pairs.into_iter().flat_map(|(key, value)| [key, ":", value, "\n"]).collect())
+    }
+}
 
 impl Metadata {
     pub const SOURCE: &str = "source";
@@ -36,19 +45,18 @@ impl Metadata {
 
     /// Splits the bracket groups off the end of one line. The text comes back without final spaces.
     pub fn split(line: &str) -> (&str, Self) {
-        let (mut text, mut pairs) = (line.trim_end(), Vec::new());
+        let (mut text, mut groups) = (line.trim_end(), Vec::new());
         while let Some(inside) = text.strip_suffix(']')
             && let Some(open) = inside.rfind(['[', ']'])
             && inside[open..].starts_with('[')
             && stands_apart(&inside[..open], &inside[open + 1..])
             && let Some(group) = parse_group(&inside[open + 1..])
         {
-            pairs.extend(group.into_iter().rev());
+            groups.push(group);
             text = inside[..open].trim_end();
         }
-        pairs.reverse();
-        pairs.shrink_to_fit();
-        (text, Self(pairs))
+        groups.reverse();
+        (text, Self(groups.concat().into()))
     }
 
     pub fn is_empty(&self) -> bool {
@@ -56,7 +64,7 @@ impl Metadata {
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
-        self.0.iter().map(|(key, value)| (key.as_str(), value.as_str()))
+        self.0.split_terminator('\n').filter_map(|pair| pair.split_once(':'))
     }
 
     pub fn all<'a>(&'a self, key: &'a str) -> impl Iterator<Item = &'a str> {
@@ -82,9 +90,11 @@ impl Metadata {
         if value.is_empty() || self.all(key).any(|held| held == value) {
             return;
         }
-        let beside = self.0.iter().rposition(|(name, _)| name.eq_ignore_ascii_case(key));
-        let usual = if key == Self::SOURCE { 0 } else { self.0.len() };
-        self.0.insert(beside.map_or(usual, |at| at + 1), (key.to_owned(), value));
+        let mut pairs: Vec<_> = self.pairs().collect();
+        let beside = pairs.iter().rposition(|(name, _)| name.eq_ignore_ascii_case(key));
+        let usual = if key == Self::SOURCE { 0 } else { pairs.len() };
+        pairs.insert(beside.map_or(usual, |at| at + 1), (key, &value));
+        *self = Self::from_iter(pairs);
     }
 
     pub fn set(&mut self, key: &str, value: &str) {
@@ -93,21 +103,27 @@ impl Metadata {
     }
 
     pub fn remove(&mut self, key: &str) {
-        self.0.retain(|(name, _)| !name.eq_ignore_ascii_case(key));
+        *self = self.pairs().filter(|(name, _)| !name.eq_ignore_ascii_case(key)).collect();
     }
 
     /// Takes in everything that `other` says. Of two `added` dates the earlier stands, and of two `until` the later.
     pub fn unite(&mut self, other: &Self) {
         for (key, value) in other.pairs() {
-            let held = self.0.iter_mut().find(|(name, _)| name.eq_ignore_ascii_case(key));
-            let order = || parse_date(value).zip(parse_date(&held.as_ref()?.1)).map(|(new, old)| new.cmp(&old));
+            let held = self.pairs().position(|(name, _)| name.eq_ignore_ascii_case(key));
+            let order = || parse_date(value).zip(self.date(key)).map(|(new, old)| new.cmp(&old));
             let replaces = match key {
                 _ if key.eq_ignore_ascii_case(Self::ADDED) => Some(order().is_some_and(Ordering::is_lt)),
                 _ if key.eq_ignore_ascii_case(Self::UNTIL) => order().map(Ordering::is_gt),
                 _ => None,
             };
             match (held, replaces) {
-                (Some((_, held)), Some(true)) => value.clone_into(held),
+                (Some(held), Some(true)) => {
+                    *self = self
+                        .pairs()
+                        .enumerate()
+                        .map(|(at, (name, old))| (name, if at == held { value } else { old }))
+                        .collect();
+                }
                 (Some(_), Some(false)) => {}
                 _ => self.add(key, value),
             }
@@ -116,18 +132,18 @@ impl Metadata {
 
     /// Takes in a later word on the same fact: its sources are added, and its other values replace those held.
     pub fn restate(&mut self, later: &Self) {
-        self.0.retain(|(key, held)| {
+        let stays = |&(key, held): &(&str, &str)| {
             Self::is_provenance(key) || later.get(key).is_none() || later.all(key).any(|value| value == held)
-        });
+        };
+        *self = self.pairs().filter(stays).collect();
         self.unite(later);
     }
 
     /// Three-way merge: a pair that either side dropped is gone, and one that either added is kept.
     pub fn merge(base: &Self, ours: &Self, theirs: &Self) -> Self {
-        let kept = ours.0.iter().filter(|pair| theirs.0.contains(pair) || !base.0.contains(pair));
-        let added = theirs.0.iter().filter(|pair| !base.0.contains(pair));
-        let mut merged = Self(kept.cloned().collect());
-        merged.unite(&Self(added.cloned().collect()));
+        let [before, other] = [base, theirs].map(|side| side.pairs().collect::<HashSet<_>>());
+        let mut merged: Self = ours.pairs().filter(|pair| other.contains(pair) || !before.contains(pair)).collect();
+        merged.unite(&theirs.pairs().filter(|pair| !before.contains(pair)).collect());
         merged
     }
 }
@@ -144,13 +160,14 @@ fn starts_with_usual_key(group: &str) -> bool {
         .any(|usual| key.eq_ignore_ascii_case(usual))
 }
 
-fn parse_group(group: &str) -> Option<Vec<(String, String)>> {
-    let mut pairs: Vec<(String, String)> = Vec::new();
+/// The pairs between two brackets, as `Metadata` keeps them.
+fn parse_group(group: &str) -> Option<String> {
+    let mut pairs = String::with_capacity(group.len());
     for part in group.split(';').filter(|part| !part.trim().is_empty()) {
         match parse_pair(part) {
-            Some((key, value)) => pairs.push((key.to_owned(), decode(value))),
+            Some((key, value)) => pairs.extend([key, ":", &decode(value), "\n"]),
             // Another tool left a `;` unescaped in a value.
-            None => pairs.last_mut()?.1 += &format!(";{}", decode(part.trim_end())),
+            None => pairs.pop().map(|_| pairs.extend([";", &decode(part.trim_end()), "\n"]))?,
         }
     }
     (!pairs.is_empty()).then_some(pairs)
@@ -167,11 +184,11 @@ fn parse_pair(part: &str) -> Option<(&str, &str)> {
 
 const ESCAPES: [(&str, &str); 3] = [(";", "%3B"), ("[", "%5B"), ("]", "%5D")];
 
-fn decode(value: &str) -> String {
-    if !value.contains('%') {
-        return value.to_owned();
+fn decode(value: &str) -> Cow<'_, str> {
+    if memchr::memchr2(b'%', b'\n', value.as_bytes()).is_none() {
+        return value.into();
     }
-    ESCAPES.iter().fold(value.to_owned(), |value, (plain, escaped)| value.replace(escaped, plain))
+    ESCAPES.iter().fold(value.replace('\n', " "), |value, (plain, escaped)| value.replace(escaped, plain)).into()
 }
 
 impl fmt::Display for Metadata {

@@ -1,6 +1,6 @@
 //! Which block of one version is which block of another.
 
-use std::collections::{BTreeMap, HashMap, HashSet, VecDeque};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 
 use crate::format::{Entry, Kind};
@@ -44,16 +44,17 @@ impl<'a> Alignment<'a> {
     }
 
     pub fn pair_by<K: Hash + Eq>(&mut self, key: impl Fn(&'a Entry) -> Option<K>) {
-        let mut free: HashMap<K, VecDeque<usize>> = HashMap::new();
-        for at in (0..self.new.len()).filter(|at| self.backward[*at].is_none()) {
-            if let Some(key) = key(&self.new[at]) {
-                free.entry(key).or_default().push_back(at);
-            }
+        // The first free block with each key, and for each block the next with its key.
+        let (mut first, mut next) = (HashMap::new(), vec![None; self.new.len()]);
+        for at in (0..self.new.len()).rev().filter(|at| self.backward[*at].is_none()) {
+            next[at] = key(&self.new[at]).and_then(|key| first.insert(key, Some(at))).flatten();
         }
         for at in 0..self.old.len() {
             if self.forward[at].is_none()
-                && let Some(found) = key(&self.old[at]).and_then(|key| free.get_mut(&key)?.pop_front())
+                && let Some(free) = key(&self.old[at]).and_then(|key| first.get_mut(&key))
+                && let Some(found) = *free
             {
+                *free = next[found];
                 self.pair(at, found);
             }
         }
