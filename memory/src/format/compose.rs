@@ -115,10 +115,14 @@ impl<'a> Composer<'a> {
                 // Only a bullet, or an item numbered 1, can start right under other text.
                 let is_tight =
                     kind.is_list_item() && (last.kind.is_list_item() || matches!(last.kind, Kind::Heading(2..)));
-                // New metadata on a line of its own would run into text that starts right under it.
+                // Text that starts right under a changed block could run on from it: from new metadata on a line of
+                // its own, or from an item that had ended in a rule or a fence.
                 let own = &self.out[last.start..];
-                let needs_room = own.ends_with(b"]")
-                    && own.rsplit(|b| *b == b'\n').next().is_some_and(|line| line.starts_with(b"["))
+                let ends_in_metadata = own.ends_with(b"]")
+                    && own.rsplit(|b| *b == b'\n').next().is_some_and(|line| line.starts_with(b"["));
+                let is_bare_text = matches!(kind, Kind::Paragraph | Kind::Table | Kind::Heading(_) | Kind::Code)
+                    && ![&b">"[..], b"# ", b"##", b"```", b"~~~"].iter().any(|mark| bytes.starts_with(mark));
+                let needs_room = (ends_in_metadata || (last.kind.is_list_item() && is_bare_text))
                     && last.origin.is_some_and(|(document, index)| document.raw(&document.blocks()[index]) != own);
                 match gap {
                     Some(gap) if follows && (!needs_room || is_tight || is_blank(&gap)) => self.out.extend(gap),

@@ -158,9 +158,10 @@ fn edits_beside_stray_marks_and_damaged_bytes_keep_entries_apart() {
         assert_eq!(read, [(document.blocks()[0].fact, &meta)], "{text:?}");
     }
     assert_eq!(texts("---\nBetween rules [source: chat]\n\n---\n"), ["Between rules"]);
-    let fenced = parse("```\nmake\n```\nThen deploy");
-    let tagged = fenced.retagged(&fenced.blocks()[0], &Metadata::learned(None));
-    assert_eq!(texts(fenced.rewrite(|at, _| (at == 0).then(|| vec![tagged.clone()]))), texts(fenced.bytes()));
+    for tight in ["```\nmake\n```\nThen deploy", "1. ---\nThen deploy"].map(parse) {
+        let tagged = tight.retagged(&tight.blocks()[0], &Metadata::learned(None));
+        assert_eq!(texts(tight.rewrite(|at, _| (at == 0).then(|| vec![tagged.clone()]))), texts(tight.bytes()));
+    }
     assert_eq!(texts(parse(b"<\xe9").append(&[], &[Draft::bullet("new").piece()]))[1], "new");
 }
 
