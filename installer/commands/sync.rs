@@ -21,11 +21,11 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let (mut repos, mut has_failed, mut has_news) = (Vec::new(), !session.unusable.is_empty(), false);
+        let (mut repos, mut has_failed) = (Vec::new(), !session.unusable.is_empty());
         let is_online = !(self.offline || session.app.dry_run);
         for at in 0..session.shelves.len() {
             let (mut done, mut error) = (Exchanged::default(), None);
-            // What arrives can leave a project with two folders, and the other machines should have them united too.
+            // What arrives can call for a commit, as when a project has two folders, and that should leave too.
             for _ in 0..2 {
                 let shelf = &mut session.shelves[at];
                 error = is_online.then(|| exchange(session.app, shelf.repo()?, &mut done)).and_then(Result::err);
@@ -34,8 +34,10 @@ impl Args {
                     break;
                 }
                 shelf.reload()?;
-                has_news = true;
-                if error.is_some() || !session.unite_projects(at)? {
+                let merged = shelf.tip.commit();
+                // The harnesses went on writing meanwhile, and what they hold is now judged by a new tip.
+                session.collect()?;
+                if error.is_some() || session.shelves[at].tip.commit() == merged {
                     break;
                 }
             }
@@ -49,10 +51,6 @@ impl Args {
         repos.extend(
             session.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
         );
-        if has_news {
-            // The harnesses went on writing meanwhile, and what they hold is now judged by a new tip.
-            session.collect()?;
-        }
         let outcome = session.finish(json!({ "repos": repos }))?;
         Ok(if has_failed { Outcome::Failed } else { outcome })
     }

@@ -10,12 +10,12 @@ use crate::pattern;
 use crate::shelf::Shelf;
 
 impl Session<'_> {
-    /// Unites the folders that one project has in the repo at this place, and returns whether there were any.
+    /// Unites the folders that one project has in the repo at this place.
     /// If that fails, the command goes on with the folders as they are.
-    pub fn unite_projects(&mut self, at: usize) -> Result<bool> {
+    pub(super) fn unite_projects(&mut self, at: usize) -> Result<()> {
         let (app, shelf) = (&*self.app, &mut self.shelves[at]);
         if shelf.read_only || app.further_repo(&shelf.root).is_some_and(|other| other.fetch_only) {
-            return Ok(false);
+            return Ok(());
         }
         let (projects, mut torn) = (shelf.projects()?, Vec::new());
         for checkout in self.checkouts.iter().filter(|checkout| projects.all_of(checkout).len() > 1) {
@@ -24,7 +24,7 @@ impl Session<'_> {
             }
         }
         if torn.is_empty() && next_split(shelf)?.is_none() {
-            return Ok(false);
+            return Ok(());
         }
         let before = shelf.tip.clone();
         let moves = match unite(shelf, &torn) {
@@ -36,13 +36,13 @@ impl Session<'_> {
                     "one project has two folders in {}, which cannot be united: {error:#}",
                     app.show(&shelf.root)
                 ));
-                return Ok(false);
+                return Ok(());
             }
         };
         let body = moves.iter().map(|split| format!("Move {split}\n")).collect();
         shelf.commit(&Message { body, ..Message::new(Action::Lint, UNITING) })?;
         mention(app, shelf, &moves);
-        Ok(true)
+        Ok(())
     }
 }
 

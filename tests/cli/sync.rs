@@ -211,6 +211,40 @@ fn commit_a_secret_and_get_out(a: &Peer, remote: &str) {
 }
 
 #[test]
+fn the_way_out_does_not_overrule_what_another_machine_forgot_meanwhile() {
+    let (_, [a, b]) = fleet(&[]);
+    b.remember("Has asthma");
+    b.sync();
+    a.write("agent-memory/ci.md", format!("- The token is {}\n", fake_token()));
+    a.commit_all(REPO);
+    let said = a.memrepo(&["sync"]).exits(2).text();
+    b.forget("Has asthma");
+    b.sync();
+    a.git(REPO, &said.split("`git ").nth(1).unwrap().split('`').next().unwrap().split(' ').collect::<Vec<_>>());
+    a.write("agent-memory/ci.md", "- CI runs nightly\n");
+    a.memrepo(&["commit"]).ok();
+    converge(&[&a, &b]);
+    assert_eq!(b.facts(), ["CI runs nightly"]);
+}
+
+#[test]
+fn what_a_merge_gives_cause_to_collect_leaves_in_the_same_sync() {
+    let (remote, [a, b]) = fleet(&[]);
+    a.write(".openclaw/workspace/AGENTS.md", "# Workspace\n");
+    b.mkdir(".hermes/memories");
+    for peer in [&a, &b] {
+        peer.memrepo(&["install", "--yes"]).ok();
+    }
+    a.write(".openclaw/workspace/MEMORY.md", "- The boiler is serviced in March\n");
+    b.hermes_adds("The boiler is serviced in March");
+    a.sync();
+    b.sync();
+    let tip = b.tip_of(&remote);
+    b.sync();
+    assert!(b.head() == tip && b.read("agent-memory/learned/hermes.md").contains("boiler"));
+}
+
+#[test]
 fn uncommitted_work_is_never_merged_over() {
     let (_, [a, b]) = fleet(&[]);
     b.remember("Prefers tea");

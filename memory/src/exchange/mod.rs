@@ -74,7 +74,14 @@ impl Remote {
         let mut announce = repo.last_sync().is_none().then_some(before_first_push);
         let (mut failure, mut fruitless): (Option<(Option<Oid>, anyhow::Error)>, u32) = (None, 0);
         for attempt in 0..ATTEMPTS {
-            let found = self.take_in(repo, done)?;
+            let found = self.fetch(repo)?;
+            if let Some(((_, tip), head)) = found.as_ref().zip(repo.head()?)
+                && !repo.contains(head, *tip)
+            {
+                // Taking a secret out of the history would take this merge out too, and make its facts look new.
+                outgoing::require_no_secrets(repo, Some(*tip), head)?;
+            }
+            self.take_in(repo, found.as_ref(), done)?;
             let (head, tip) =
                 (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|(_, tip)| *tip));
             if tip == Some(head) {
@@ -121,7 +128,7 @@ impl Remote {
 
     /// The same without the push.
     pub fn pull(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
-        self.take_in(repo, done)?;
+        self.take_in(repo, self.fetch(repo)?.as_ref(), done)?;
         finish(repo, done)
     }
 
@@ -157,13 +164,12 @@ impl Remote {
     }
 
     /// Fetches and merges, and returns the remote's branch and tip. `None` is an empty remote.
-    fn take_in(&self, repo: &Repo, done: &mut Exchanged) -> Result<Option<(String, Oid)>> {
-        let found = self.fetch(repo)?;
-        if let Some((branch, tip)) = &found {
+    fn take_in(&self, repo: &Repo, fetched: Option<&(String, Oid)>, done: &mut Exchanged) -> Result<()> {
+        if let Some((branch, tip)) = fetched {
             self.integrate(repo, *tip, repo.synced(), done)?;
             repo.mark_synced(branch, *tip)?;
         }
-        Ok(found)
+        Ok(())
     }
 
     /// Asks where the remote's default branch is, and fetches it only if that is news.
