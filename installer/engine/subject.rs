@@ -6,7 +6,8 @@ use memrepo_memory::format::{Block, Document, Draft, Kind, parse_date, stands_al
 
 /// Files that hold anything and everything, whatever their title.
 const GENERAL_FILES: [&str; 3] = ["MEMORY", "USER", "AGENTS"];
-const GENERAL_TITLES: [&str; 8] = ["note", "notes", "user", "index", "agents", "instructions", "context", "workspace"];
+const GENERAL_WORDS: &str = "a about agent agents and archive context daily human index instructions log long md memories \
+    memory my note notes of persistent project session shared summary term the user workspace your";
 
 /// Words that go before the headings of some blocks.
 pub struct Subject {
@@ -43,7 +44,7 @@ impl Subject {
 
 /// Whether a title names a subject, and not the kind of file or its day.
 fn is_telling(title: &str) -> bool {
-    let lower = title.to_lowercase();
-    let is_general = lower.contains("memor") || lower.contains(".md") || GENERAL_TITLES.contains(&lower.as_str());
-    !(lower.is_empty() || is_general || lower.get(..10).and_then(parse_date).is_some())
+    let is_general = |word: &str| GENERAL_WORDS.split(' ').any(|general| general.eq_ignore_ascii_case(word));
+    let undated = title.get(..10).and_then(parse_date).map_or(title, |_| &title[10..]);
+    !undated.split(|c: char| !c.is_alphanumeric()).all(|word| word.is_empty() || is_general(word))
 }

@@ -10,6 +10,7 @@ fn titles_and_added_headings_are_collected_with_their_entries() {
     machine.write(format!("{CODEX_NOTES}/a.md"), "# Prefers tabs over spaces everywhere\n");
     machine.write(format!("{CODEX_NOTES}/b.md"), "# Staging database\n\nPort is 5433.\n");
     machine.write(format!("{CODEX_NOTES}/c.md"), "# Memory note\n\nLunch is at noon.\n");
+    machine.write(format!("{CODEX_NOTES}/d.md"), "# 2031-01-05 Memory leak in billing\n\nRestart it nightly.\n");
     machine.write(".deepagents/agent/AGENTS.md", "# Landlord\n\n- Is allergic to nuts\n\n# Tutor\n\n- Is vegan\n");
     let machine = machine.installed();
     machine.edit(".deepagents/agent/AGENTS.md", "<!-- memrepo:end", "### Coach\n- Is diabetic\n<!-- memrepo:end");
@@ -18,6 +19,7 @@ fn titles_and_added_headings_are_collected_with_their_entries() {
     for (words, text) in [
         ("tabs", "Prefers tabs over spaces everywhere"),
         ("staging", "Port is 5433."),
+        ("leak", "Restart it nightly."),
         ("landlord", "Is allergic to nuts"),
         ("tutor", "Is vegan"),
         ("coach", "Is diabetic"),
@@ -76,4 +78,34 @@ fn a_linked_file_is_served_until_its_last_harness_leaves() {
     assert!(machine.read(CODEX).contains("metric"));
     machine.memrepo(&["uninstall"]).ok();
     assert_eq!(machine.read(CODEX), "Mine\n");
+}
+
+#[test]
+fn an_edit_of_a_placed_entry_bears_on_the_heading_that_it_has() {
+    let machine = machine().with_four();
+    machine.write(
+        ROOT,
+        "# Memory\n\n## Staging\n- Deploy freely\n\n## Never\n- Deploy freely\n- Skip review\n- Force-push\n",
+    );
+    machine.commit_all(REPO);
+    let machine = machine.installed();
+    machine.edit(HERMES, "Force-push [under: Never]", "Force-push [under: Only with approval]");
+    machine.memrepo(&["sync"]).ok();
+    let [held] = &machine.review_items()[..] else { panic!("{:?}", machine.review_items()) };
+    assert!(machine.read(HERMES).contains("Only with approval"));
+    machine.memrepo(&["review", held["id"].as_str().unwrap(), "--keep"]).ok();
+    assert!(
+        machine.read(ROOT).contains("- Skip review\n\n## Only with approval\n- Force-push"),
+        "{}",
+        machine.read(ROOT)
+    );
+    assert_eq!((machine.review_items().len(), machine.read(HERMES).matches("Force-push").count()), (0, 1));
+
+    machine.edit(HERMES, "Deploy freely [under: Never]", "Deploy at will [under: Never]");
+    machine.memrepo(&["sync"]).ok();
+    assert!(
+        machine.read(ROOT).contains("## Staging\n- Deploy freely\n\n## Never\n- Deploy freely [disputed"),
+        "{}",
+        machine.read(ROOT)
+    );
 }

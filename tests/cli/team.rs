@@ -270,10 +270,11 @@ fn a_note_about_the_user_reaches_the_team_only_when_kept() {
     me.memrepo(&["install", "--yes"]).ok();
     join(&me, &team, &["--private", "--project", "example.com/acme"]);
     note("health", "user", "Is dyslexic");
-    note("role", "user", "Leads the billing work");
+    note("role", "User", "Leads the billing work");
+    me.append(folder.join("MEMORY.md"), "- Takes medication, see health.md\n");
     note("db", "project", "The database is Postgres 15");
     me.memrepo_in("api", &["sync"]).ok();
-    for (words, verdict) in [("dyslexic", "--drop"), ("billing", "--keep")] {
+    for (words, verdict) in [("dyslexic", "--drop"), ("medication", "--drop"), ("billing", "--keep")] {
         assert!(!me.objects_of(&team).contains(words));
         let item = me.review_items().into_iter().find(|item| item.to_string().contains(words)).unwrap();
         me.memrepo(&["review", item["id"].as_str().unwrap(), verdict]).ok();

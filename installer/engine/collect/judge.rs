@@ -8,8 +8,8 @@ use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stand
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::{redact, suspect};
 
-use crate::engine::contents::{Unit, plain, stated};
-use crate::engine::digest::UNDER;
+use crate::engine::contents::{Unit, plain};
+use crate::engine::digest::{Candidate, UNDER};
 use crate::engine::notes::NewLine;
 use crate::engine::store::{OpenStore, Role};
 use crate::engine::{Cause, Item};
@@ -17,9 +17,8 @@ use crate::shelf::Standing;
 use crate::state::ledger::{Seen, State};
 use crate::templates::SIGNATURE;
 
-use super::known::News;
-
 use super::inlet::Inlet;
+use super::known::{News, is_under, says_all};
 
 impl Inlet<'_, '_> {
     pub(super) fn judge(&mut self, unit: &Unit, situation: &Situation) -> Result<Seen> {
@@ -62,7 +61,7 @@ impl Inlet<'_, '_> {
         if matches!(prior.state, State::Own | State::Placed | State::Dropped)
             && let Some(draft) = &unit.draft
             && draft.details().digest() != prior.details
-            && matches!(self.standing(prior.fact)?, Standing::Current(entry) if stated(draft).add_to(&entry.details()))
+            && matches!(self.standing(prior.fact)?, Standing::Current(entry) if !says_all(&entry, draft))
         {
             return Ok(None);
         }
@@ -139,15 +138,16 @@ impl Inlet<'_, '_> {
             return self.amend(known, unit, draft, situation);
         }
         let old = replaced.map(|old| self.standing(old.fact)).transpose()?;
-        let rival = situation.origin().map(|origin| self.heir(origin)).transpose()?.flatten();
+        let rival = situation.origin().map(|origin| self.heir(origin, &draft)).transpose()?.flatten();
         let is_stale_edit = prior.is_some_and(|prior| prior.state == State::StaleEdit)
             || old.as_ref().is_some_and(|old| !matches!(old, Standing::Current(_)));
         let shown = draft.markdown();
         let cause = suspect(&format!("{}\n{shown}", unit.sections.join("\n"))).map(Cause::Suspect);
         let cause = cause
             .or(standing.is_past().then_some(Cause::Stale))
-            .or(is_stale_edit.then(|| rival.as_ref().map_or(Cause::StaleEdit, |now| Cause::Rival(quote(&now.draft())))))
-            .or(unit.signed.then_some(Cause::EditedFraming));
+            .or(is_stale_edit.then(|| rival.as_ref().map_or(Cause::StaleEdit, |now| Cause::Rival(quote(now)))))
+            .or(unit.signed.then_some(Cause::EditedFraming))
+            .or(self.is_personal(unit).then_some(Cause::Personal));
         if let Some(folder) =
             self.folder.filter(|_| draft.kind == Kind::IndexLine && matches!(cause, None | Some(Cause::Stale)))
         {
@@ -195,12 +195,17 @@ impl Inlet<'_, '_> {
         Ok(State::Own)
     }
 
+    fn is_personal(&self, unit: &Unit) -> bool {
+        let entry = unit.draft.as_ref().filter(|draft| draft.kind.is_entry());
+        self.folder.zip(entry).is_some_and(|(folder, entry)| folder.names_personal_note(&entry.text))
+    }
+
     /// Other brackets on a known text. Both versions would have one id, so they cannot stand as a dispute.
     fn amend(&mut self, known: &Entry, unit: &Unit, mut draft: Draft, situation: &Situation) -> Result<State> {
         let suspicion = suspect(&draft.markdown()).map(Cause::Suspect);
         let is_edit = situation.prior.is_some_and(|prior| matches!(prior.state, State::Own | State::Placed));
         if suspicion.is_some() || !(is_edit && self.only_prolongs(known, &draft)) {
-            let cause = suspicion.unwrap_or_else(|| Cause::Amends(quote(&known.draft())));
+            let cause = suspicion.unwrap_or_else(|| Cause::Amends(quote(known)));
             let key = unit.key.0 ^ draft.details().digest();
             let item = Item::held(&situation.store.store.path, key, unit.line, cause, &plain(&draft));
             if let Some(state) = self.ask(item, State::Waiting) {
@@ -208,8 +213,21 @@ impl Inlet<'_, '_> {
             }
         }
         draft.meta = learned_from(self.adapter.name(), &draft.meta);
+        let heading = draft.meta.get(UNDER).filter(|_| !is_under(known, &draft)).map(str::to_owned);
         draft.meta.remove(UNDER);
-        self.cx.shelves[self.shelf].tip.restate(known, &draft)?;
+        let tip = &mut self.cx.shelves[self.shelf].tip;
+        if let Some(heading) = heading {
+            let mut moved = Draft { meta: known.meta.clone(), ..draft.clone() };
+            moved.meta.restate(&draft.meta);
+            moved.meta.remove(UNDER);
+            tip.replace(known, &[])?;
+            tip.add(
+                &known.path,
+                &[Placed { sections: heading.split(" / ").map(str::to_owned).collect(), draft: moved }],
+            )?;
+        } else {
+            tip.restate(known, &draft)?;
+        }
         *self.report.collected.entry(self.folder.map(|folder| folder.title.clone())).or_default() += 1;
         Ok(situation.prior.filter(|_| is_edit).map_or(State::Own, |prior| prior.state))
     }
@@ -228,9 +246,9 @@ pub fn learned_from(source: &str, found: &Metadata) -> Metadata {
 }
 
 /// An entry of the repo, as a reason for holding another names it.
-fn quote(draft: &Draft) -> String {
-    let mut draft = draft.clone();
-    [Metadata::SOURCE, Metadata::ADDED, Metadata::DISPUTED].iter().for_each(|key| draft.meta.remove(key));
+fn quote(entry: &Entry) -> String {
+    let mut draft = Candidate::of(entry).with_heading_inside().draft;
+    draft.meta.remove(Metadata::DISPUTED);
     redact(&plain(&draft)).into_owned()
 }
 

@@ -17,6 +17,20 @@ pub enum News {
     Unheard(Vec<Entry>),
 }
 
+/// Whether the heading that a harness's entry has in its brackets, if it has any, is that of the repo's.
+pub fn is_under(entry: &Entry, draft: &Draft) -> bool {
+    let placed = || Candidate::of(entry).with_heading_inside().draft.meta;
+    draft
+        .meta
+        .get(UNDER)
+        .is_none_or(|heading| entry.meta.get(UNDER) == Some(heading) || placed().get(UNDER) == Some(heading))
+}
+
+/// Whether the brackets of a harness's entry add nothing to the repo's entry with the same text.
+pub fn says_all(entry: &Entry, draft: &Draft) -> bool {
+    !stated(draft).add_to(&entry.details()) && is_under(entry, draft)
+}
+
 impl Inlet<'_, '_> {
     /// `found` is any entry with the draft's text. With `is_own_word`, we cannot have given that text to the harness.
     pub(super) fn news(
@@ -26,9 +40,8 @@ impl Inlet<'_, '_> {
         identity: Identity,
         is_own_word: bool,
     ) -> Result<Option<News>> {
-        let details = stated(draft);
         let is_hidden = |entry: &Entry| is_own_word && self.is_trusted_over(entry);
-        let says_it = |entry: &Entry| !is_hidden(entry) && !details.add_to(&entry.details());
+        let says_it = |entry: &Entry| !is_hidden(entry) && says_all(entry, draft);
         if !draft.kind.is_entry() || says_it(found) {
             return Ok(None);
         }
@@ -38,8 +51,8 @@ impl Inlet<'_, '_> {
         }
         let (mut hidden, shown): (Vec<_>, Vec<_>) = copies.into_iter().partition(is_hidden);
         hidden.retain(|entry| entry.identity().same_as(identity));
-        let is_under = |entry: &Entry| Candidate::of(entry).heading.as_deref() == draft.meta.get(UNDER);
-        let nearest = shown.into_iter().min_by_key(|entry| (!entry.identity().same_as(identity), !is_under(entry)));
+        let nearest =
+            shown.into_iter().min_by_key(|entry| (!entry.identity().same_as(identity), !is_under(entry, draft)));
         Ok(Some(nearest.map_or(News::Unheard(hidden), News::Amends)))
     }
 
@@ -66,15 +79,20 @@ impl Inlet<'_, '_> {
     pub(super) fn only_prolongs(&self, entry: &Entry, draft: &Draft) -> bool {
         let name = self.adapter.name();
         (self.cx.app.config.trusts(name) || entry.path.learned_from() == Some(name))
+            && is_under(entry, draft)
             && entry.meta.until().is_some_and(|last| Some(last) < draft.meta.until())
             && !stated(draft).without(Metadata::UNTIL).add_to(&entry.details())
     }
 
-    /// The entry that now stands for a text, through any corrections.
-    pub(super) fn heir(&self, fact: Fact) -> Result<Option<Entry>> {
+    /// The entry that now stands for a text, through any corrections. Of several, the one under the heading of `edit`.
+    pub(super) fn heir(&self, fact: Fact, edit: &Draft) -> Result<Option<Entry>> {
         let shelf = &self.cx.shelves[self.shelf];
         match shelf.standing(&self.scope, fact)? {
-            Standing::Current(entry) => Ok(Some(entry)),
+            Standing::Current(entry) if is_under(&entry, edit) => Ok(Some(entry)),
+            Standing::Current(entry) => {
+                let copies = shelf.tip.copies_of(&self.scope, &entry.draft())?;
+                Ok(copies.into_iter().find(|copy| is_under(copy, edit)).or(Some(entry)))
+            }
             _ => shelf.removals()?.successor(&shelf.tip, &self.scope, fact),
         }
     }

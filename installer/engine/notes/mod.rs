@@ -5,6 +5,7 @@ mod collect;
 mod edits;
 mod form;
 mod index;
+mod personal;
 mod place;
 mod sift;
 mod stale;

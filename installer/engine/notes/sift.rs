@@ -80,7 +80,7 @@ impl Sieve<'_> {
             Some(suspicion) => Some(self.item(first, Cause::Suspect(suspicion), &note.name)),
             None => front.and_then(|front| Some(self.item(front, self.suspicion(front)?, &self.text(front)))),
         };
-        let item = item.or_else(|| self.personal(note));
+        let item = item.or_else(|| self.folder.personal_item(note, self.file, self.native));
         match item.as_ref().map(|item| self.cx.decided(item.id)) {
             Some(None) => report.items.extend(item),
             Some(Some(false)) => note.record.ignored = note.hash(),
@@ -91,15 +91,6 @@ impl Sieve<'_> {
             _ => return true,
         }
         false
-    }
-
-    /// Claude Code keeps what it knows of the user among each project's notes. Others read a routed project's repo,
-    /// so each version of such a note needs the user's word.
-    fn personal(&self, note: &Note) -> Option<Item> {
-        let is_personal =
-            self.folder.shelf != 0 && self.native.frontmatter().get("type").is_some_and(|kind| kind == "user");
-        let (key, text) = (note.hash().filter(|_| is_personal)?, String::from_utf8_lossy(self.native.body()));
-        Some(Item::held(self.file, key, 1, Cause::Personal, text.trim()))
     }
 
     fn text(&self, block: &Block) -> String {
