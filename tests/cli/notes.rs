@@ -144,10 +144,44 @@ fn an_unrelated_paragraph_is_no_correction_and_dropping_the_old_takes_nothing_el
     let desk = Desk::with("Rules", "Never run migrations by hand.\n\n**Why:** the team agreed.");
     desk.edit(desk.note(), "Never run migrations by hand.", "The logo is blue.");
     desk.sync();
-    desk.repo_has(&["migrations", "logo"], &[]);
+    desk.repo_has(&["by hand.\n\nThe logo is blue.\n\n**Why:**"], &[]);
+    desk.is_settled();
     assert_eq!(desk.questions(), ["Never run migrations by hand."]);
     desk.answer("--drop");
     desk.repo_has(&["logo", "team agreed"], &["migrations"]);
+}
+
+#[test]
+fn an_edit_in_place_is_a_quiet_correction_whatever_else_changed() {
+    let body = "Use npm.\n\n**Why:** CI caches it.\n\n**How to apply:** Flag other lock files.\n\n\
+        - Port: 8080\n- Freeze: 2026-03-05\n- Never run migrations by hand\n- Owns a bike";
+    let a = Desk::with("Tooling", body);
+    let b = a.second();
+    let edits = [
+        ("Use npm", "Use pnpm"),
+        ("CI caches it", "Workspaces"),
+        ("Flag other lock files", "Ask before merging"),
+        ("8080", "9090"),
+        ("03-05", "03-12"),
+    ];
+    edits.iter().for_each(|(old, new)| a.edit(a.note(), old, new));
+    a.edit(a.note(), "Never run migrations by hand", "The logo is blue");
+    [&a, &b].into_iter().for_each(Desk::sync);
+    b.folder_has(&edits.map(|(_, new)| new), &edits.map(|(old, _)| old));
+    b.folder_has(&["03-12\n- Never run migrations by hand\n- The logo is blue\n- Owns"], &["disputed"]);
+    assert_eq!(a.questions(), ["Never run migrations by hand"]);
+    a.is_settled();
+}
+
+#[test]
+fn a_note_written_anew_after_a_deletion_leaves_each_reason_with_its_fact() {
+    let desk = Desk::with("Tooling", "Use npm.\n\n**Why:** CI caches it.");
+    std::fs::remove_file(desk.note()).unwrap();
+    desk.sync();
+    desk.save("n", "Tooling", "Use pnpm.\n\n**Why:** Workspaces.");
+    desk.sync();
+    desk.repo_has(&["Use npm.\n\n**Why:** CI caches it.\n\nUse pnpm.\n\n**Why:** Workspaces."], &[]);
+    assert_eq!(desk.questions().len(), 2);
 }
 
 #[test]

@@ -132,7 +132,6 @@ impl OpenFolder {
         let sieve = Sieve { folder: self, cx, file, native: &native, known, edits, foreign };
         let Some(sifted) = sieve.sift(note, report)? else { return Ok(()) };
         let taken = in_repo_form(&sifted.sound)?;
-        let base = base.as_ref().map(|base| edits.base_for(base, &taken)).transpose()?;
         edits.record(&taken, &mut note.record);
 
         let shelf = &mut cx.shelves[self.shelf];
@@ -141,7 +140,10 @@ impl OpenFolder {
         // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
         let may_be_renamed = has_absences && base.is_none() && taken.entries().next().is_some();
         if held.as_ref().map_or(news > 0 || may_be_renamed, |held| held.bytes() != taken.bytes()) {
-            self.merge_into(shelf, path, base.as_ref(), &taken)?;
+            match base.map(|base| edits.for_merge(&base, &taken)).transpose()? {
+                Some([base, taken]) => self.merge_into(shelf, path, Some(&base), &taken)?,
+                None => self.merge_into(shelf, path, None, &taken)?,
+            }
         }
         for kept in sifted.kept {
             match edits.origin_of(kept) {

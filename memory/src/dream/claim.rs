@@ -219,7 +219,7 @@ fn is_ideograph(c: char) -> bool {
 }
 
 /// The words in a run of text without spaces. Each ideograph is one.
-fn parts(text: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn parts(text: &str) -> impl Iterator<Item = &str> {
     let runs = text.split(|c: char| !c.is_alphanumeric()).flat_map(|run| run.split_inclusive(is_ideograph));
     runs.filter(|part| !part.is_empty())
 }

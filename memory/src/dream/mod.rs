@@ -16,7 +16,7 @@ use serde::Serialize;
 pub(crate) use archive::heir_of;
 pub use archive::{Archived, Reason};
 pub use check::{Accepted, Problem, Rules, check};
-pub(crate) use claim::Lexicon;
+pub(crate) use claim::{Lexicon, parts};
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
 

@@ -139,14 +139,16 @@ fn a_removed_entry_does_not_return_in_the_other_sides_summaries() {
 }
 
 #[test]
-fn a_rewording_keeps_half_of_the_words_that_matter() {
+fn a_rewording_keeps_some_word_beyond_the_commonest() {
     for (old, new, expected) in [
         ("Port is 8080", "The port is 9090", true),
         ("Use pnpm", "Use pnpm, since npm breaks the lock file", true),
         ("部署在周二进行", "部署在周三进行", true),
-        ("Always use pnpm", "Always use tabs", false),
-        ("Never run migrations on production by hand", "Never run the linter", false),
-        ("Staging is in eu-west and is wiped every night", "Staging", false),
+        ("Use npm.", "Use pnpm.", true),
+        ("**Why:** CI caches it", "**Why:** the team agreed", true),
+        ("Deploys are frozen", "Deploy freely", true),
+        ("Never run migrations by hand", "The logo is blue", false),
+        ("It's the port of a proxy", "It's the name of a cat", false),
     ] {
         assert_eq!(is_rewording(old, new), expected, "{old} / {new}");
     }

@@ -2,19 +2,25 @@
 
 use std::collections::HashSet;
 
-use crate::dream::Lexicon;
+use crate::dream::{Lexicon, parts};
 use crate::format::{Document, Kind, normalise};
+use crate::search::english::stem;
+
+/// Words that any two sentences may share. "Use" and "why" are not among them: often nothing else survives a correction.
+const COMMONEST: &str =
+    "a an and are as at be by for from has have in is it of on or s t that the this to was were with";
 
 fn words(lexicon: &mut Lexicon, text: &str) -> HashSet<u32> {
     lexicon.claim(text).stems().collect()
 }
 
-/// Whether `new` may be taken for a new wording of `old`: it has all its words, or each has half of the other's.
+/// Whether `new`, which stands where `old` stood, may be taken for a correction of it: they share a word.
 pub fn is_rewording(old: &str, new: &str) -> bool {
-    let lexicon = &mut Lexicon::default();
-    let [old, new] = [old, new].map(|text| words(lexicon, text));
-    let shared = old.intersection(&new).count();
-    shared > 0 && (shared == old.len() || 2 * shared >= old.len().max(new.len()))
+    let [old, new] = [old, new].map(|text| -> HashSet<String> {
+        let text = normalise(text).to_lowercase();
+        parts(&text).filter(|word| !COMMONEST.split(' ').any(|common| common == *word)).map(stem).collect()
+    });
+    !old.is_disjoint(&new)
 }
 
 /// Whether a note's description or index line tells of an entry that has gone, given what is `left` of the note.
