@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Document, Entry, Fact};
-use memrepo_memory::history::{Files, Message, Removals, changes};
+use memrepo_memory::history::{Departure, Files, Message, Removal, Removals, changes};
 use memrepo_memory::project::Projects;
 use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::{RepoPath, Scope};
@@ -147,10 +147,23 @@ impl Shelf {
         if let Some(entry) = self.tip.find(scope, fact)? {
             return Ok(Standing::Current(entry));
         }
-        Ok(match self.removals()?.get(scope, fact) {
-            Some(removal) if removal.declined => Standing::Declined,
-            Some(_) => Standing::Removed,
-            None => Standing::Unknown,
+        Ok(self.removals()?.get(scope, fact).map_or(Standing::Unknown, Standing::after))
+    }
+
+    /// Where a text stands as an entry of one of a project's notes. The same text in another note is another fact.
+    pub fn standing_in(&self, note: &RepoPath, fact: Fact) -> Result<Standing> {
+        if let Some(entry) = self.tip.find_in(note, fact)? {
+            return Ok(Standing::Current(entry));
+        }
+        let (past, scope) = (self.removals()?, &note.scope());
+        Ok(match past.departure(note, fact) {
+            Some(Departure::Removed(removal)) => Standing::after(removal),
+            Some(Departure::Moved) => self.standing(scope, fact)?,
+            // What the whole project has given up must not come back under a new file name.
+            None => match past.get(scope, fact) {
+                Some(removal) if !removal.is_local && self.tip.find(scope, fact)?.is_none() => Standing::after(removal),
+                _ => Standing::Unknown,
+            },
         })
     }
 }
@@ -165,6 +178,10 @@ pub enum Standing {
 }
 
 impl Standing {
+    fn after(removal: Removal) -> Self {
+        if removal.declined { Self::Declined } else { Self::Removed }
+    }
+
     pub fn is_past(&self) -> bool {
         matches!(self, Self::Removed | Self::Declined)
     }

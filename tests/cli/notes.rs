@@ -418,3 +418,74 @@ fn what_was_given_back_stays_out_when_history_is_erased() {
         assert_eq!(desk.text_under(&desk.folder), native);
     }
 }
+
+const SHARED: &str = "Is allergic to peanuts.";
+
+#[test]
+fn a_note_whose_only_sentence_the_project_has_is_collected() {
+    let desk = Desk::with("The lead", &format!("Leads payments.\n\n{SHARED}"));
+    desk.memrepo_in("app", &["remember", "--project", "Works remotely."]).ok();
+    desk.save("tester", "The tester", SHARED);
+    desk.save("designer", "The designer", "Works remotely.");
+    desk.sync();
+    desk.is_settled();
+    desk.repo_has(&["description: The tester", "description: The designer"], &[]);
+    desk.folder_has(&["description: The tester", "description: The designer"], &[]);
+}
+
+#[test]
+fn a_sentence_forgotten_from_one_of_two_notes_stays_out_of_that_one() {
+    for loses_ledger in [false, true] {
+        let desk = Desk::with("The lead", &format!("Leads payments.\n\n{SHARED}"));
+        let (old, id) = (desk.read(desk.note()), desk.id_of("peanuts"));
+        desk.run(&["forget", &id]);
+        desk.save("tester", "The tester", &format!("Tests search.\n\n{SHARED}"));
+        desk.sync();
+        desk.answer("--keep");
+        desk.write(desk.note(), old);
+        if loses_ledger {
+            std::fs::remove_file(desk.path(LEDGER)).unwrap();
+        }
+        desk.sync();
+        assert_eq!(desk.questions(), [SHARED]);
+        assert_eq!(desk.text_under(REPO).matches(SHARED).count(), 1);
+    }
+}
+
+#[test]
+fn an_undo_leaves_the_original_of_a_shared_sentence() {
+    let desk = Desk::with("The lead", &format!("Leads payments.\n\n{SHARED}"));
+    desk.save("tester", "The tester", &format!("Tests search.\n\n{SHARED}"));
+    let native = desk.files(&desk.folder);
+    desk.sync();
+    desk.run(&["undo"]);
+    desk.is_settled();
+    assert_eq!(desk.files(&desk.folder), native);
+    assert_eq!(desk.text_under(REPO).matches(SHARED).count(), 1);
+}
+
+#[test]
+fn correcting_a_short_line_in_one_note_does_not_bar_it_from_the_next() {
+    let desk = Desk::with("Login", "The login is rewritten on Mondays.\n\nStatus: in progress");
+    desk.edit(desk.note(), "in progress", "done");
+    desk.edit(desk.note(), "Mondays", "Fridays");
+    desk.sync();
+    desk.save("billing", "Billing", "Status: in progress\n\nThe login is rewritten on Mondays.");
+    desk.sync();
+    desk.repo_has(&["Status: in progress", "Status: done"], &["Mondays"]);
+    assert_eq!(desk.questions(), ["The login is rewritten on Mondays."]);
+}
+
+#[test]
+fn a_note_that_history_never_held_is_not_removed() {
+    let desk = Desk::with("The lead", &format!("Leads payments.\n\n{SHARED}"));
+    desk.save("tester", "The tester", SHARED);
+    desk.sync();
+    desk.git(REPO, &["reset", "--hard", "HEAD~"]);
+    let note = desk.files(REPO).into_keys().find(|path| path.ends_with("/n.md")).unwrap();
+    desk.edit(desk.path(REPO).join(note), SHARED, "");
+    desk.commit_all(REPO);
+    desk.sync();
+    assert!(desk.read(desk.folder.join("tester.md")).contains(SHARED));
+    desk.repo_has(&[], &["peanuts"]);
+}

@@ -129,7 +129,7 @@ impl OpenFolder {
         let base = base.clone().map_or_else(|| only_given_back(&whole, &note.record), |base| Ok(Some(base)))?;
         let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
         let (known, foreign) = (&held.clone().unwrap_or_default(), &self.foreign_edits(path, &whole, cx)?);
-        let sieve = Sieve { folder: self, cx, file, native: &native, known, edits, foreign };
+        let sieve = Sieve { folder: self, cx, file, path, native: &native, known, edits, foreign };
         let Some(sifted) = sieve.sift(note, report)? else { return Ok(()) };
         let taken = in_repo_form(&sifted.sound)?;
         edits.record(&taken, &mut note.record);
@@ -194,8 +194,8 @@ impl OpenFolder {
 
     /// Where the user keeps text beside its own correction, the two disagree.
     fn dispute_correction(&self, shelf: &mut Shelf, path: &RepoPath, kept: Fact) -> Result<()> {
-        let correction = shelf.removals()?.successor(&shelf.tip, &self.scope, kept)?;
-        let old = shelf.tip.entries_in(path)?.into_iter().find(|entry| entry.fact == kept);
+        let correction = shelf.removals()?.successor_in(&shelf.tip, path, kept)?;
+        let old = shelf.tip.find_in(path, kept)?;
         let Some(pair): Option<[Entry; 2]> = correction.filter(|new| new.fact != kept).zip(old).map(Into::into) else {
             return Ok(());
         };

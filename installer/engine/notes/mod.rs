@@ -174,7 +174,7 @@ impl OpenFolder {
 
     /// Where an entry of a note stands in the repo.
     fn standing(&self, note: &Note, fact: Fact, shelf: &Shelf) -> Result<Standing> {
-        Ok(match shelf.standing(&self.scope, fact)? {
+        Ok(match shelf.standing_in(&self.scope.join(&note.name)?, fact)? {
             Standing::Unknown if note.record.given_back.contains(&fact) => Standing::Declined,
             standing => standing,
         })

@@ -77,6 +77,10 @@ impl OpenFolder {
         {
             return Ok(note.bytes.is_some());
         }
+        if !(shelf.tip.exists(&path) || note.is_ours() || note.has_dropped || shelf.removals()?.knows(&path)) {
+            // The repo never had this note, so nothing that happened there removes it.
+            return Ok(true);
+        }
         let base = agreed.and_then(|agreed| stored(shelf, &agreed.blob));
         let held = shelf.tip.document(&path)?.filter(|_| !is_withdrawn);
         if let Some((base, held)) = base.as_ref().zip(held.as_ref()).filter(|_| !shelf.trusted && !note.is_ours())
@@ -120,7 +124,8 @@ impl OpenFolder {
         let mut found = Vec::new();
         for fact in base.entries().map(|entry| entry.fact) {
             if matches!(self.standing(note, fact, shelf)?, Standing::Declined) {
-                found.push((fact, shelf.removals()?.get(&self.scope, fact).and_then(|removal| removal.successor)));
+                let removal = shelf.removals()?.get_in(&self.scope.join(&note.name)?, fact);
+                found.push((fact, removal.and_then(|removal| removal.successor)));
             }
         }
         Ok(found)

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use anyhow::Result;
+use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Entry, Fact, Kind, Piece};
 use memrepo_memory::history::Change;
 use memrepo_memory::screen::suspect;
@@ -26,6 +27,8 @@ pub struct Sieve<'a> {
     pub folder: &'a OpenFolder,
     pub cx: &'a Context<'a>,
     pub file: &'a Path,
+    /// Its place in the repo.
+    pub path: &'a RepoPath,
     pub native: &'a Document,
     /// The repo's version.
     pub known: &'a Document,
@@ -110,7 +113,7 @@ impl Sieve<'_> {
     }
 
     fn standing(&self, fact: Fact) -> Result<Standing> {
-        self.cx.shelves[self.folder.shelf].standing(&self.folder.scope, fact)
+        self.cx.shelves[self.folder.shelf].standing_in(self.path, fact)
     }
 
     /// Why a new or changed entry must wait, apart from what the screens find.

@@ -23,12 +23,10 @@ impl OpenFolder {
         let (mut after, mut base) = (note.bytes.clone(), Some(agreed.bytes().to_vec()));
         for entry in native.entries() {
             let fact = self.fact_of(entry);
-            if shelf.removals()?.get(&self.scope, fact).is_none()
-                || !matches!(shelf.standing(&self.scope, fact)?, Standing::Removed)
-            {
+            if !matches!(shelf.standing_in(&path, fact)?, Standing::Removed) {
                 continue;
             }
-            let successor = self.successor(shelf, fact)?;
+            let successor = successor(shelf, &path, fact)?;
             let in_native = successor.as_ref().map(|draft| self.links.draft_to_native(draft));
             match has(&agreed, fact).then(|| superseding(&path, after.as_deref(), entry, in_native)) {
                 Some(Ok(bytes)) => {
@@ -52,14 +50,14 @@ impl OpenFolder {
         }
         Ok(())
     }
+}
 
-    /// What a removed entry has become, if the harness may be given that.
-    fn successor(&self, shelf: &Shelf, fact: Fact) -> Result<Option<Draft>> {
-        let entry = shelf.removals()?.successor(&shelf.tip, &self.scope, fact)?;
-        let may_be_given = |entry: &Entry| shelf.trusted && !entry.damaged && !entry.path.is_archived();
-        let draft = entry.filter(may_be_given).map(|entry| Candidate::of(&entry).draft);
-        Ok(draft.filter(|draft| suspect(&draft.markdown()).is_none()))
-    }
+/// What a removed entry has become, if the harness may be given that.
+fn successor(shelf: &Shelf, path: &RepoPath, fact: Fact) -> Result<Option<Draft>> {
+    let entry = shelf.removals()?.successor_in(&shelf.tip, path, fact)?;
+    let may_be_given = |entry: &Entry| shelf.trusted && !entry.damaged && !entry.path.is_archived();
+    let draft = entry.filter(may_be_given).map(|entry| Candidate::of(&entry).draft);
+    Ok(draft.filter(|draft| suspect(&draft.markdown()).is_none()))
 }
 
 /// A note with one entry corrected or removed as the repo does it, description included. `None` once it is empty.

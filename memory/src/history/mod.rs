@@ -12,6 +12,6 @@ pub(crate) use align::Alignment;
 pub use align::pair_by_likeness;
 pub use changes::{Change, Files, changes};
 pub use log::{Event, Record, Selection};
-pub use removals::{Removal, Removals};
+pub use removals::{Departure, Removal, Removals};
 pub use revision::{Action, Message, Revision};
 pub use undo::Replayed;

@@ -9,10 +9,10 @@ use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Change, Revision};
-use crate::format::{Entry, Fact, Frontmatter};
+use crate::format::{Entry, Fact, Frontmatter, hash, stands_alone};
 use crate::project::{Kin, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
-use crate::{Scope, atomic};
+use crate::{RepoPath, Scope, atomic};
 
 const CACHE: &str = "removals-2.json";
 
@@ -24,6 +24,17 @@ pub struct Removal {
     /// The repo gave it back to the harness it came from, which may keep it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub declined: bool,
+    /// It was a note's short line, such as "Status: open", and was corrected. That says nothing of other notes.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_local: bool,
+}
+
+/// How a text last left one note.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub enum Departure {
+    /// For another file of the project.
+    Moved,
+    Removed(Removal),
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -32,6 +43,8 @@ pub struct Removals {
     tip: Option<String>,
     /// By text within its scope, under every name that the scope's folder has had.
     removed: HashMap<Fact, Removal>,
+    /// For each project note that history has held, what has left it. One sentence in two notes is two facts.
+    notes: HashMap<Fact, HashMap<Fact, Departure>>,
     kin: Kin,
     /// The folders that text has left.
     touched: BTreeSet<Scope>,
@@ -81,6 +94,9 @@ impl Removals {
             _ => None,
         });
         for change in changes {
+            for note in change.entries().map(|entry| &entry.path).filter(|path| path.scope() != Scope::User) {
+                self.notes.entry(note_key(&note.scope(), note)).or_default();
+            }
             let (Some(from), to) = change.sides() else { continue };
             let to = to.or(filed.filter(|_| from.kind.is_entry()));
             let home = from.path.scope();
@@ -90,10 +106,26 @@ impl Removals {
                 // A link in it names the folder, by the name that it had then or by this one.
                 for fact in [from.fact, from.fact_in(&scope)] {
                     let key = fact.within(&scope);
-                    if (stays.is_none() || now != Some(fact)) && !(is_merge && self.removed.contains_key(&key)) {
-                        let successor = now.filter(|now| *now != fact);
-                        self.removed.insert(key, Removal { successor, declined: action == Action::Decline });
-                        self.touched.insert(home.clone());
+                    let departure = if stays.is_none() || now != Some(fact) {
+                        let (successor, declined) = (now.filter(|now| *now != fact), action == Action::Decline);
+                        let is_local =
+                            successor.is_some() && !declined && !from.path.is_inbox() && !stands_alone(&from.text);
+                        let removal = Removal { successor, declined, is_local };
+                        if !(is_merge && self.removed.contains_key(&key)) {
+                            self.removed.insert(key, removal);
+                        }
+                        Departure::Removed(removal)
+                    } else if stays.is_some_and(|to| to.path.within_scope() != from.path.within_scope()) {
+                        Departure::Moved
+                    } else {
+                        continue;
+                    };
+                    self.touched.insert(home.clone());
+                    if scope != Scope::User {
+                        let left = self.notes.entry(note_key(&scope, &from.path)).or_default();
+                        if !(is_merge && left.contains_key(&fact)) {
+                            left.insert(fact, departure);
+                        }
                     }
                 }
             }
@@ -110,17 +142,52 @@ impl Removals {
         self.removed.get(&fact.within(scope)).copied()
     }
 
+    /// Whether history has held entries in a project's note.
+    pub fn knows(&self, note: &RepoPath) -> bool {
+        self.notes.contains_key(&note_key(&note.scope(), note))
+    }
+
+    /// How a text last left a project's note. It may have come back since.
+    pub fn departure(&self, note: &RepoPath, fact: Fact) -> Option<Departure> {
+        self.notes.get(&note_key(&note.scope(), note))?.get(&fact).copied()
+    }
+
+    /// As `get`, but what happened in the note itself comes first.
+    pub fn get_in(&self, note: &RepoPath, fact: Fact) -> Option<Removal> {
+        match self.departure(note, fact) {
+            Some(Departure::Removed(removal)) => Some(removal),
+            _ => self.get(&note.scope(), fact),
+        }
+    }
+
     /// The entry of the tip that a removed text has become, through any number of corrections.
-    pub fn successor(&self, tip: &Snapshot, scope: &Scope, mut fact: Fact) -> Result<Option<Entry>> {
+    pub fn successor(&self, tip: &Snapshot, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
+        self.follow(tip, scope, None, fact)
+    }
+
+    /// The same, for a text of this note.
+    pub fn successor_in(&self, tip: &Snapshot, note: &RepoPath, fact: Fact) -> Result<Option<Entry>> {
+        self.follow(tip, &note.scope(), Some(note), fact)
+    }
+
+    fn follow(&self, tip: &Snapshot, scope: &Scope, note: Option<&RepoPath>, mut fact: Fact) -> Result<Option<Entry>> {
         for _ in 0..self.removed.len() {
-            let Some(next) = self.get(scope, fact).and_then(|removal| removal.successor) else { break };
-            if let Some(entry) = tip.find(scope, next)? {
-                return Ok(Some(entry));
+            let removal = note.map_or_else(|| self.get(scope, fact), |note| self.get_in(note, fact));
+            let Some(next) = removal.and_then(|removal| removal.successor) else { break };
+            let own = note.map(|note| tip.find_in(note, next)).transpose()?.flatten();
+            let has_left = matches!(note.and_then(|note| self.departure(note, next)), Some(Departure::Removed(_)));
+            let found = if own.is_some() || has_left { own } else { tip.find(scope, next)? };
+            if found.is_some() {
+                return Ok(found);
             }
             fact = next;
         }
         Ok(None)
     }
+}
+
+fn note_key(scope: &Scope, note: &RepoPath) -> Fact {
+    Fact(hash(note.within_scope().as_bytes())).within(scope)
 }
 
 /// The commits after `since` that can have removed something, oldest first.

@@ -253,6 +253,13 @@ impl Snapshot {
         Ok(None)
     }
 
+    /// The entry or index line with this text in one note.
+    pub fn find_in(&self, note: &RepoPath, fact: Fact) -> Result<Option<Entry>> {
+        let Some(document) = self.document(note)? else { return Ok(None) };
+        let index = document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
+        Ok(index.map(|index| Entry { path: note.clone(), document, index }))
+    }
+
     /// Sets the content of a regular file.
     pub fn write(&mut self, path: &RepoPath, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
