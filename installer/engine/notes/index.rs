@@ -5,13 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Document, Draft, Entry, Fact};
+use memrepo_memory::format::{Document, Draft, Entry, Fact, normalise};
 use memrepo_memory::merge::repeats;
 
 use super::{Note, OpenFolder};
 use crate::engine::digest::Candidate;
 use crate::engine::store::OpenStore;
-use crate::engine::{Context, Report};
+use crate::engine::{Cause, Context, Item, Report};
 use crate::shelf::Shelf;
 use crate::state::ledger::State;
 
@@ -31,11 +31,11 @@ impl OpenFolder {
         let path = self.links.target(&line.draft.text);
         let is_target = |note: &&Note| path.as_ref().is_some_and(|path| path.within_scope() == note.name);
         let note = self.notes.iter().find(is_target).filter(|note| note.bytes.is_some());
-        let shelf = &mut cx.shelves[self.shelf];
+        let shelf = &cx.shelves[self.shelf];
         let is_shared =
             note.is_some_and(|note| note.is_replaceable) && path.as_ref().is_some_and(|path| shelf.tip.exists(path));
         let why = match note.zip(path.as_ref()) {
-            Some((note, path)) if is_shared => return self.take_line(line, note, path, shelf),
+            Some((note, path)) if is_shared => return self.take_line(line, note, path, cx, report),
             Some((note, _)) if note.has_dropped && note.withheld.is_empty() => return Ok(State::Dropped),
             Some(_) => "the repo does not have its note as it stands",
             None => "it links to no note in that folder. To have it collected, put the link after its words",
@@ -44,18 +44,50 @@ impl OpenFolder {
         Ok(State::Waiting)
     }
 
-    fn take_line(&self, line: &NewLine, note: &Note, path: &RepoPath, shelf: &mut Shelf) -> Result<State> {
+    fn take_line(
+        &self,
+        line: &NewLine,
+        note: &Note,
+        path: &RepoPath,
+        cx: &mut Context,
+        report: &mut Report,
+    ) -> Result<State> {
+        let shelf = &cx.shelves[self.shelf];
         let is_new = shelf.tip.original(path)?.is_none() && shelf.tip.edited().any(|edited| edited == path);
+        let rest = Pointer::parse(&line.draft.text).map_or("", |pointer| pointer.rest);
         if line.is_stale && !note.has_kept && (note.is_stale || !is_new) {
             // As the harness's own it is corrected, which must wait while the note's own change does.
-            let waits = note.withheld.iter().any(|block| block.stands_for.is_some());
-            return Ok(if waits { State::Waiting } else { State::Own });
+            if note.withheld.iter().any(|block| block.stands_for.is_some()) {
+                return Ok(State::Waiting);
+            } else if note.is_stale {
+                return Ok(State::Own);
+            }
+            let description = shelf.tip.editable(path)?.frontmatter().get("description");
+            if description
+                .is_none_or(|text| normalise(&text) != normalise(rest.trim_start_matches(['—', '–', '-', ':'])))
+            {
+                let item = Item::held(
+                    &line.index.store.path,
+                    line.draft.fact().0,
+                    line.number,
+                    Cause::Stale,
+                    &line.draft.text,
+                );
+                match cx.decided(item.id) {
+                    Some(true) => {}
+                    Some(false) => return Ok(State::Own),
+                    None => {
+                        report.items.push(item);
+                        return Ok(State::Waiting);
+                    }
+                }
+            }
         }
+        let shelf = &mut cx.shelves[self.shelf];
         if note.is_stale || self.tells_of_the_past(line.draft, note, path, shelf)? {
             // It may repeat the forgotten text in other words.
             return Ok(if note.has_dropped && note.withheld.is_empty() { State::Dropped } else { State::Waiting });
         }
-        let rest = Pointer::parse(&line.draft.text).map_or("", |pointer| pointer.rest);
         let draft = Draft::index_line(format!("[[{}]] {rest}", path.link_target()).trim_end());
         let lines = shelf.tip.index_lines(path)?;
         match (self.superseded(line, &lines, is_new), lines.last()) {
