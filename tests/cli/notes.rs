@@ -489,3 +489,81 @@ fn a_note_that_history_never_held_is_not_removed() {
     assert!(desk.read(desk.folder.join("tester.md")).contains(SHARED));
     desk.repo_has(&[], &["peanuts"]);
 }
+
+#[test]
+fn a_rewording_spares_another_machines_description_unless_that_quotes_it() {
+    for (description, stays) in
+        [("Approvals, and never on a Friday", true), ("Production needs two approvals now", false)]
+    {
+        let a = Desk::with("How we ship", "Deploys use the pipeline.\n\nProduction needs two approvals.");
+        let b = a.second();
+        a.edit(a.note(), "approvals", "reviewers");
+        [b.note(), b.index()].iter().for_each(|file| b.edit(file, "How we ship", description));
+        [&a, &b, &a, &b].into_iter().for_each(Desk::sync);
+        for desk in [&a, &b] {
+            assert_eq!(desk.text_under(&desk.folder).matches(description).count(), if stays { 2 } else { 0 });
+            assert_eq!(desk.read(desk.index()).matches("(n.md)").count(), 1);
+            assert!(desk.questions().is_empty());
+            desk.is_settled();
+        }
+    }
+}
+
+#[test]
+fn renaming_a_projects_folder_rewrites_no_description() {
+    let a = Desk::with("Read before touching storage", "The database is Postgres 15.\n\nBackups run nightly.");
+    let b = a.second();
+    let note = a.files(REPO).into_keys().find(|path| path.ends_with("/n.md")).unwrap();
+    let folder = note.trim_end_matches("/n.md");
+    a.git(REPO, &["mv", folder, "projects/shop"]);
+    for index in [ROOT.to_owned(), format!("{REPO}/projects/shop/MEMORY.md")] {
+        a.write(&index, a.read(&index).replace(folder, "projects/shop"));
+    }
+    a.run(&["commit"]);
+    b.edit(b.note(), "15", "16");
+    [&a, &b, &a, &b].into_iter().for_each(Desk::sync);
+    for desk in [&a, &b] {
+        desk.folder_has(&["description: Read before", "— Read before", "Postgres 16"], &["Postgres 15"]);
+        assert_eq!(desk.read(desk.index()).matches("(n.md)").count(), 1);
+        desk.is_settled();
+    }
+}
+
+#[test]
+fn an_index_line_can_go_back_to_its_notes_description() {
+    for changes_description in [true, false] {
+        let a = Desk::with("How we ship", "Deploys use the pipeline.");
+        let b = a.second();
+        for (old, new) in [("How we ship", "Frozen"), ("Frozen", "How we ship")] {
+            a.edit(a.index(), old, new);
+            if changes_description {
+                a.edit(a.note(), old, new);
+            }
+            [&a, &b, &a].into_iter().for_each(Desk::sync);
+        }
+        for desk in [&a, &b] {
+            desk.folder_has(&["— How we ship"], &["Frozen"]);
+            assert!(desk.questions().is_empty());
+            desk.is_settled();
+        }
+    }
+}
+
+#[test]
+fn any_other_earlier_wording_of_an_index_line_is_held() {
+    for (verdict, stays, goes) in [("--keep", "— open", "— frozen"), ("--drop", "— frozen", "— open")] {
+        let desk = Desk::with("How we ship", "Deploys use the pipeline.");
+        for (old, new) in [("— How we ship", "— open"), ("— open", "— frozen"), ("— frozen", "— open")] {
+            desk.edit(desk.index(), old, new);
+            desk.sync();
+        }
+        desk.is_settled();
+        desk.folder_has(&["— open"], &["— frozen"]);
+        assert_eq!(desk.questions().len(), 1);
+        desk.answer(verdict);
+        desk.is_settled();
+        desk.repo_has(&[stays], &[goes]);
+        desk.folder_has(&[stays], &[goes]);
+        assert!(desk.questions().is_empty());
+    }
+}

@@ -9,7 +9,7 @@ use git2::Oid;
 use serde::{Deserialize, Serialize};
 
 use super::{Action, Change, Revision};
-use crate::format::{Entry, Fact, Frontmatter, hash, stands_alone};
+use crate::format::{Entry, Fact, Frontmatter, Kind, hash, stands_alone};
 use crate::project::{Kin, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope, atomic};
@@ -72,7 +72,11 @@ impl Removals {
         }
         for Revision { id, parents, message, .. } in unread {
             for parent in &parents {
-                removals.note(&repo.changes_roughly(Some(*parent), id)?, message.action, parents.len() > 1);
+                let changes = match message.action {
+                    Action::Merge => retold(repo, *parent, id)?,
+                    _ => repo.changes_roughly(Some(*parent), id)?,
+                };
+                removals.note(&changes, message.action, parents.len() > 1);
             }
         }
         removals.tip = Some(tip.to_string());
@@ -190,16 +194,28 @@ fn note_key(scope: &Scope, note: &RepoPath) -> Fact {
     Fact(hash(note.within_scope().as_bytes())).within(scope)
 }
 
+/// Our own merge drops nothing that neither side dropped, except index lines that told of what is gone.
+fn retold(repo: &Repo, parent: Oid, merge: Oid) -> Result<Vec<Change>> {
+    let mut indexes = repo.changed_notes(Some(parent), merge)?;
+    indexes.retain(|(path, ..)| is_project_index(path));
+    let mut changes = repo.compare(&indexes, true)?;
+    changes.retain(|change| change.entries().all(|line| line.kind == Kind::IndexLine));
+    Ok(changes)
+}
+
 /// The commits after `since` that can have removed something, oldest first.
 fn revisions(repo: &Repo, since: Option<Oid>, tip: Oid) -> Result<Vec<Revision>> {
     let all = repo.commits(since, tip)?.into_iter().map(|commit| repo.revision(commit));
-    let only_adds = |revision: &Revision| matches!(revision.message.action, Action::Remember | Action::Merge);
+    let only_adds = |revision: &Revision| revision.message.action == Action::Remember;
     all.filter(|revision| !revision.as_ref().is_ok_and(only_adds)).collect()
 }
 
 /// Takes in the folders that a commit renamed, united, deleted or gave another key.
 fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> {
-    if matches!(revision.message.action, Action::Collect | Action::Import | Action::Forget | Action::Correct) {
+    if matches!(
+        revision.message.action,
+        Action::Collect | Action::Import | Action::Forget | Action::Correct | Action::Merge
+    ) {
         return Ok(());
     }
     for parent in &revision.parents {

@@ -28,8 +28,7 @@ pub fn is_rewording(old: &str, new: &str) -> bool {
 /// A note with a description is about one thing, so a single word that only that entry had gives it away.
 /// The line of any other note names a broad topic, and must have half of those words.
 pub fn repeats(summary: &str, gone: &str, left: &Document) -> bool {
-    let verbatim = normalise(gone).to_lowercase();
-    if verbatim.contains(' ') && summary.to_lowercase().contains(&verbatim) {
+    if quotes(summary, gone) {
         return true;
     }
     let lexicon = &mut Lexicon::default();
@@ -42,6 +41,12 @@ pub fn repeats(summary: &str, gone: &str, left: &Document) -> bool {
     }
     let told = said.intersection(&lost).count();
     told > 0 && (2 * told >= lost.len() || left.frontmatter().get("description").is_some())
+}
+
+/// Whether a summary has all of an entry, word for word.
+pub(super) fn quotes(summary: &str, entry: &str) -> bool {
+    let verbatim = normalise(entry).to_lowercase();
+    verbatim.contains(' ') && summary.to_lowercase().contains(&verbatim)
 }
 
 /// Whether two texts differ only in case and punctuation.
