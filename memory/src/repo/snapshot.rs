@@ -242,12 +242,8 @@ impl Snapshot {
         let (inboxes, others): (Vec<_>, Vec<_>) =
             self.notes(scope).partition(|path| path.is_inbox() && !path.is_archived());
         for path in inboxes.into_iter().chain(others) {
-            if let Some(Ok(parsed)) = self.parsed(path)?
-                && parsed.facts.contains(&fact)
-            {
-                let index =
-                    parsed.document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
-                return Ok(index.map(|index| Entry { path: path.clone(), document: parsed.document.clone(), index }));
+            if let Some(entry) = self.find_in(path, fact)? {
+                return Ok(Some(entry));
             }
         }
         Ok(None)
@@ -255,9 +251,12 @@ impl Snapshot {
 
     /// The entry or index line with this text in one note.
     pub fn find_in(&self, note: &RepoPath, fact: Fact) -> Result<Option<Entry>> {
-        let Some(document) = self.document(note)? else { return Ok(None) };
-        let index = document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
-        Ok(index.map(|index| Entry { path: note.clone(), document, index }))
+        let Some(Ok(parsed)) = self.parsed(note)? else { return Ok(None) };
+        if !parsed.facts.contains(&fact) {
+            return Ok(None);
+        }
+        let index = parsed.document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
+        Ok(index.map(|index| Entry { path: note.clone(), document: parsed.document.clone(), index }))
     }
 
     /// Sets the content of a regular file.
