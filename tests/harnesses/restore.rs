@@ -38,6 +38,7 @@ fn one_restore_reaches_nine_harnesses_and_awkward_text_is_intact_or_counted() {
     machine.memrepo(&["restore", &remote, "--private", "--yes", "--harness", &names(&NINE)]).ok();
 
     // Group chats see OpenClaw's prompt, so by default it has to search.
+    faults.of(OpenClaw, machine.text_under(".openclaw/workspace/memory/memrepo")).has(FACT).has(NOTE);
     let outcome = Harness::openclaw_searches(&machine, &["staging cluster", "invoices"]);
     faults.of(OpenClaw, outcome.prompt()).once(SKILL).has("memory/memrepo/").never(FACT).never("Alderfly");
     faults.of(OpenClaw, &outcome.tool_results()[0]).has(FACT);
