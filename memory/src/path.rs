@@ -116,17 +116,21 @@ impl RepoPath {
 
     /// Whether entries land here unsorted, so that the file's name says nothing about them.
     pub fn is_inbox(&self) -> bool {
-        self.learned_from().is_some() || self.is_archived() || *self == self.scope().memory_file()
+        self.learned_from().is_some() || self.is_archived() || self.within_scope() == "MEMORY.md"
     }
 
     pub fn scope(&self) -> Scope {
-        let project = self.0.strip_prefix("projects/").and_then(|rest| rest.split_once('/'));
-        project.map_or(Scope::User, |(name, _)| Scope::Project(name.to_owned()))
+        self.in_project().map_or(Scope::User, |(name, _)| Scope::Project(name.to_owned()))
     }
 
     /// This path as seen from its scope's folder.
     pub fn within_scope(&self) -> &str {
-        &self.0[self.scope().prefix().len()..]
+        self.in_project().map_or(&self.0, |(_, rest)| rest)
+    }
+
+    /// The project's name, and the rest.
+    fn in_project(&self) -> Option<(&str, &str)> {
+        self.0.strip_prefix("projects/")?.split_once('/')
     }
 }
 

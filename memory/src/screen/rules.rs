@@ -20,10 +20,10 @@ pub struct Rules {
 
 /// Building an automaton would take longer than a whole command's scanning does with this table.
 struct Prepared {
-    /// Each needle after its start, with its rule, in order.
+    /// Each needle under every start that it can have, with its rule, in order.
     needles: Vec<(usize, &'static [u8], usize)>,
-    /// Whether any needle has this start.
-    starts: Vec<bool>,
+    /// For each start, how many needles stand before its first one, plus 1. It is 0 if no needle has it.
+    firsts: Box<[u16; STARTS]>,
     patterns: Vec<OnceLock<Regex>>,
 }
 
@@ -49,12 +49,15 @@ impl Rules {
             .iter()
             .enumerate()
             .flat_map(|(index, rule)| rule.needs.iter().map(move |needle| (needle.as_bytes(), index)));
-        let mut needles: Vec<(usize, &[u8], usize)> =
-            each.map(|(needle, index)| (start_of(needle), needle, index)).collect();
+        let mut needles = Vec::new();
+        for (needle, index) in each {
+            let seconds = needle.get(1).map_or(0..=0x7f, |second| *second..=*second);
+            needles.extend(seconds.map(|second| (start_of(needle[0], second), needle, index)));
+        }
         needles.sort_unstable();
-        let mut starts = vec![false; STARTS];
-        needles.iter().for_each(|(start, ..)| starts[*start] = true);
-        Prepared { needles, starts, patterns: self.rules.iter().map(|_| OnceLock::new()).collect() }
+        let mut firsts = Box::new([0; STARTS]);
+        needles.iter().enumerate().rev().for_each(|(at, (start, ..))| firsts[*start] = at as u16 + 1);
+        Prepared { needles, firsts, patterns: self.rules.iter().map(|_| OnceLock::new()).collect() }
     }
 }
 
@@ -62,18 +65,13 @@ impl Prepared {
     /// The rules that have a needle in the text.
     fn candidates(&self, text: &[u8]) -> BTreeSet<usize> {
         let mut found = BTreeSet::new();
-        for at in 0..text.len() {
-            let rest = &text[at..];
-            for start in [start_of(rest), start_of(&rest[..1])].into_iter().filter(|start| self.starts[*start]) {
-                let alike = self.needles[self.needles.partition_point(|(held, ..)| *held < start)..].iter();
-                let is_here =
-                    |needle: &[u8]| rest.get(..needle.len()).is_some_and(|head| head.eq_ignore_ascii_case(needle));
-                found.extend(
-                    alike
-                        .take_while(|(held, ..)| *held == start)
-                        .filter(|(_, needle, _)| is_here(needle))
-                        .map(|(.., rule)| *rule),
-                );
+        for (at, byte) in text.iter().enumerate() {
+            let start = start_of(*byte, text.get(at + 1).copied().unwrap_or(0));
+            let Some(first) = self.firsts[start].checked_sub(1) else { continue };
+            for (_, needle, rule) in self.needles[first.into()..].iter().take_while(|(held, ..)| *held == start) {
+                if text.get(at..at + needle.len()).is_some_and(|here| here.eq_ignore_ascii_case(needle)) {
+                    found.insert(*rule);
+                }
             }
         }
         found
@@ -82,8 +80,26 @@ impl Prepared {
 
 const STARTS: usize = 1 << 12;
 
-/// Twelve bits of the first two bytes, the same in either case.
-fn start_of(bytes: &[u8]) -> usize {
-    let fold = |at: usize| bytes.get(at).map_or(0, |byte| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1)));
-    fold(0) << 6 | fold(1)
+/// Twelve bits of two bytes, the same in either case.
+fn start_of(first: u8, second: u8) -> usize {
+    let fold = |byte: u8| usize::from((byte & 0x1f) | ((byte & 0x40) >> 1));
+    fold(first) << 6 | fold(second)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_needle_is_found_in_any_case_and_before_any_byte() {
+        static RULES: Rules = Rules::new(&[
+            Rule { name: "short", needs: &["@"], pattern: "@" },
+            Rule { name: "long", needs: &["key", "keel"], pattern: "(?i)key|keel" },
+        ]);
+        let names = |text: &str| RULES.matches(text).map(|(name, _)| name).collect::<Vec<_>>();
+        for after in ('\0'..='\u{17f}').map(String::from).chain([String::new()]) {
+            assert_eq!(names(&format!("a@{after}"))[0], "short", "{after:?}");
+        }
+        assert_eq!([names("a KEY"), names("Keel"), names("ke")], [vec!["long"], vec!["long"], vec![]]);
+    }
 }
