@@ -126,6 +126,11 @@ impl Config {
         self.harness.get(harness).copied().unwrap_or_default()
     }
 
+    /// Whether nothing is to be collected from a harness, or from its profile that has this label.
+    pub fn excludes(&self, harness: &str, label: &str) -> bool {
+        self.exclude.iter().any(|name| name == harness || name == label)
+    }
+
     /// Whether the entries of a file in the repo may enter prompts.
     pub fn trusts_file(&self, path: &memrepo_memory::RepoPath) -> bool {
         path.learned_from().is_none_or(|harness| self.trusts(harness))

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use anyhow::{Result, bail};
-use memrepo_memory::format::{BOM, line_ending};
+use memrepo_memory::format::{BOM, bom_length, line_ending};
 
 const BEGIN: &str = "<!-- memrepo:begin";
 const END: &str = "<!-- memrepo:end";
@@ -26,7 +26,7 @@ pub struct Block {
 impl Block {
     pub fn find(file: &[u8]) -> Result<Option<Self>> {
         let (mut begins, mut ends) = (Vec::new(), Vec::new());
-        let mut start = if file.starts_with(BOM) { BOM.len() } else { 0 };
+        let mut start = bom_length(file);
         for (number, line) in file[start..].split_inclusive(|b| *b == b'\n').enumerate() {
             for (marker, found) in [(BEGIN, &mut begins), (END, &mut ends)] {
                 if line.trim_ascii_start().starts_with(marker.as_bytes())
@@ -82,7 +82,7 @@ pub fn put(file: &[u8], inside: &[u8], at_top: bool) -> Result<Vec<u8>> {
         ]
         .concat());
     }
-    let (bom, text) = file.split_at(if file.starts_with(BOM) { BOM.len() } else { 0 });
+    let (bom, text) = file.split_at(bom_length(file));
     let lacks_newline = !at_top && !text.is_empty() && !text.ends_with(b"\n");
     let begin = format!("{BEGIN}{} -->", if lacks_newline { NO_FINAL_NEWLINE } else { "" });
     let block = [begin.as_bytes(), eol, &inside, END.as_bytes(), b" -->", eol].concat();

@@ -39,8 +39,7 @@ pub struct Wanted {
 pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: &Context) -> Result<(Vec<Wanted>, usize)> {
     let tip = &cx.shelves[0].tip;
     let is_allowed = |path: &&RepoPath| {
-        !path.is_archived()
-            && path.learned_from().is_none_or(|from| from == adapter.name() || cx.app.config.trusts(from))
+        !path.is_archived() && (path.learned_from() == Some(adapter.name()) || cx.app.config.trusts_file(path))
     };
     let mut notes: Vec<&RepoPath> = tip.notes(&Scope::User).filter(is_allowed).collect();
     notes.sort_by_key(|path| (**path != RepoPath::root(), !path.is_inbox()));

@@ -1,6 +1,6 @@
 //! A file of plain entries with a separator line between them.
 
-use memrepo_memory::format::{BOM, line_ending};
+use memrepo_memory::format::{bom_length, line_ending};
 
 /// Joining the parts again gives the file's exact bytes.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ impl List {
             tail: Vec::new(),
             joint: format!("{eol}{separator}{eol}").into_bytes(),
         };
-        let mut at = if file.starts_with(BOM) { BOM.len() } else { 0 };
+        let mut at = bom_length(file);
         let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
         let mut is_open = false;
         for line in file[at..].split_inclusive(|b| *b == b'\n') {
@@ -39,7 +39,7 @@ impl List {
             }
             at += line.len();
         }
-        let mut done = spans.first().map_or(if file.starts_with(BOM) { BOM.len() } else { 0 }, |first| first.start);
+        let mut done = spans.first().map_or(bom_length(file), |first| first.start);
         list.head = file[..done].to_vec();
         for span in spans {
             list.entries.push((file[done..span.start].to_vec(), file[span.clone()].to_vec()));

@@ -67,8 +67,8 @@ impl Origin {
         if roots.is_empty() {
             bail!("{selector} is not on this machine: to import a copy of its files, give their folder");
         }
-        let is_excluded = app.config.exclude.iter().any(|name| name == adapter.name() || *name == selector.to_string());
-        let is_collected = !is_excluded && app.config.harnesses.contains(&selector.to_string());
+        let label = selector.to_string();
+        let is_collected = app.config.harnesses.contains(&label) && !app.config.excludes(adapter.name(), &label);
         for root in roots {
             let context = memrepo_adapters::Context {
                 env: &app.env,

@@ -60,7 +60,7 @@ pub fn extract(app: &App, repo: Option<&str>) -> String {
 /// The latest conversations of the harnesses that are not excluded.
 fn recent(app: &App, since: Timestamp) -> Vec<(&'static dyn Adapter, PathBuf)> {
     let mut files = Vec::new();
-    for adapter in ADAPTERS.iter().filter(|adapter| !app.config.exclude.iter().any(|name| name == adapter.name())) {
+    for adapter in ADAPTERS.iter().filter(|adapter| !app.config.excludes(adapter.name(), adapter.name())) {
         for file in adapter.roots(&app.env, None).iter().flatten().flat_map(|root| adapter.conversations(root)) {
             let found = file.metadata().ok().filter(std::fs::Metadata::is_file);
             let modified = found.and_then(|found| Timestamp::try_from(found.modified().ok()?).ok());

@@ -57,7 +57,7 @@ impl Place {
 
     fn gather(&mut self, cx: &mut Context, is_blind: bool, is_same_repo: bool) -> Result<()> {
         let adapter = self.adapter();
-        let is_excluded = cx.app.config.exclude.iter().any(|name| name == adapter.name() || *name == self.report.label);
+        let is_excluded = cx.app.config.excludes(adapter.name(), &self.report.label);
         if is_excluded {
             self.report.note("nothing is collected from it: it is excluded in config.toml".to_owned());
         }

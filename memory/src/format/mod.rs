@@ -21,7 +21,7 @@ pub use frontmatter::Frontmatter;
 pub use identity::{EntryId, Fact, Identity, hash, normalise, stands_alone};
 pub use lines::line_ending;
 pub use metadata::{Metadata, parse_date, today};
-pub use parse::BOM;
+pub use parse::{BOM, bom_length};
 pub(crate) use {
     lines::{ODD_BULLETS, split_marker},
     metadata::MONTHS,

@@ -16,9 +16,14 @@ use crate::screen::armour::{self, Armour};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 
+/// How many bytes of a file are its byte order mark.
+pub fn bom_length(bytes: &[u8]) -> usize {
+    if bytes.starts_with(BOM) { BOM.len() } else { 0 }
+}
+
 pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, Unreadable> {
     let text = decode(bytes);
-    let start = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
+    let start = bom_length(bytes);
     let front = frontmatter_end(&text, start).map(|end| (Kind::Frontmatter, start..end));
     let body = front.as_ref().map_or(start, |(_, range)| range.end);
     let mut reader = Reader {
@@ -77,7 +82,7 @@ fn lines_at(text: &str, offset: usize) -> impl Iterator<Item = (usize, &str)> {
 
 /// How far a file's frontmatter goes, or 0.
 pub(crate) fn frontmatter_length(bytes: &[u8]) -> usize {
-    let start = if bytes.starts_with(BOM) { BOM.len() } else { 0 };
+    let start = bom_length(bytes);
     bytes[start..].starts_with(b"---").then(|| frontmatter_end(&decode(bytes), start)).flatten().unwrap_or(0)
 }
 

@@ -14,9 +14,9 @@ pub struct Armour {
 impl Armour {
     /// Whether this next block goes on with a key that the one before left unfinished.
     pub fn continues(&mut self, block: &str) -> bool {
-        let mut lines = block.lines().map(|line| line.trim_matches([' ', '\t', '>', '`', '"', '\\']));
+        let lines = block.lines().map(|line| line.trim_matches([' ', '\t', '>', '`', '"', '\\']));
         let continues = self.is_open && lines.clone().next().is_some_and(|line| is_inner(line) || is_end(line));
-        self.is_open = lines.by_ref().fold(self.is_open, |is_open, line| match line.rfind("-----BEGIN") {
+        self.is_open = lines.fold(self.is_open, |is_open, line| match line.rfind("-----BEGIN") {
             Some(at) => line[at..].contains(LABEL) && !is_end(&line[at..]),
             None => is_open && is_inner(line),
         });

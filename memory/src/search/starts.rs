@@ -3,7 +3,7 @@
 use memchr::{memchr, memchr_iter, memchr3_iter, memmem};
 
 use super::outline::{Outline, Role};
-use crate::format::{BOM, Document, Kind, Unreadable, frontmatter_length};
+use crate::format::{Document, Kind, Unreadable, bom_length, frontmatter_length};
 use crate::limits;
 use crate::screen::armour;
 
@@ -22,7 +22,7 @@ pub(super) struct Start {
 
 impl Start {
     pub(super) fn of_file(bytes: &[u8]) -> Self {
-        Self { role: Role::Decoration, offset: if bytes.starts_with(BOM) { BOM.len() as u32 } else { 0 }, line: 1 }
+        Self { role: Role::Decoration, offset: bom_length(bytes) as u32, line: 1 }
     }
 
     /// Whether it could be a link definition. Only under one does a block read otherwise than it would alone.
