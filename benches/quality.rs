@@ -7,7 +7,7 @@ use std::collections::HashSet;
 use anyhow::{Context, Result};
 use memrepo_memory::format::{Draft, Metadata, parse_date};
 use memrepo_test_support::Machine;
-use memrepo_test_support::quality::{Ranks, technical};
+use memrepo_test_support::quality::{Ranks, technical, with_typo};
 use serde_json::Value;
 
 /// LoCoMo's questions of this category have no answer.
@@ -16,7 +16,10 @@ const ADVERSARIAL: u64 = 5;
 fn main() -> Result<()> {
     let machine = Machine::new(env!("CARGO_BIN_EXE_memrepo"));
     println!("Technical memories (model-labelled)");
-    technical(&machine).iter().for_each(|(kind, ranks)| println!("  {kind:12}{ranks}"));
+    let mistyped = technical(&machine, with_typo);
+    for (kind, ranks) in technical(&machine, str::to_owned) {
+        println!("  {kind:12}{ranks}\n    {:10}{}", "one typo", mistyped[&kind]);
+    }
     let Some(path) = std::env::args().skip(1).find(|arg| !arg.starts_with("--")) else {
         println!("To score LoCoMo too, give its file: cargo bench --bench quality -- locomo10.json");
         return Ok(());
@@ -25,6 +28,7 @@ fn main() -> Result<()> {
     let samples: Vec<Value> =
         serde_json::from_slice(&data).with_context(|| format!("{path} is not a list of conversations"))?;
     let (mut all, mut entries) = (Ranks::default(), 0);
+    let mut mistyped = Ranks::default();
     println!("LoCoMo");
     for (number, sample) in samples.iter().enumerate() {
         let (folder, mut ranks) = (format!("conversation-{number}"), Ranks::default());
@@ -34,15 +38,16 @@ fn main() -> Result<()> {
             let has_evidence = qa["evidence"].as_array().is_some_and(|ids| !ids.is_empty());
             if let Some(question) = qa["question"].as_str().filter(|_| has_evidence && qa["category"] != ADVERSARIAL) {
                 let evidence: HashSet<String> = dialogue_ids(&qa["evidence"].to_string()).collect();
-                ranks.ask(&machine, &machine.path(&folder), question, |source| {
-                    dialogue_ids(source).any(|id| evidence.contains(&id))
-                });
+                let is_right = |source: &str| dialogue_ids(source).any(|id| evidence.contains(&id));
+                ranks.ask(&machine, &machine.path(&folder), question, is_right);
+                mistyped.ask(&machine, &machine.path(&folder), &with_typo(question), is_right);
             }
         }
         println!("  {:12}{ranks}", sample["sample_id"].as_str().unwrap_or(&folder));
         all.0.extend(ranks.0);
     }
     println!("  {:12}{all}   {entries} entries", "all");
+    println!("    {:10}{mistyped}", "one typo");
     Ok(())
 }
 

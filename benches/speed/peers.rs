@@ -125,7 +125,7 @@ fn restore() {
 }
 
 fn recall() {
-    for (entries, label, most) in [(10_000, "10,000", 2.0), (100_000, "100,000", 3.0)] {
+    for (entries, label, most) in [(10_000, "10,000", 1.5), (100_000, "100,000", 1.5)] {
         let machine = machine();
         Corpus::new(entries).commit(&machine, REPO, 1);
         let machine = machine.installed();
@@ -133,6 +133,8 @@ fn recall() {
         for (kind, ranks) in [("rare", [2000, 5000]), ("common", [10, 40])] {
             beside_ripgrep(&machine, &format!("{label} entries, two {kind} words"), ranks.map(word), most);
         }
+        let mistyped = [word(2000), word(5000).replacen(['a', 'i', 'o', 'u'], "e", 1)];
+        beside_ripgrep(&machine, &format!("{label} entries, two rare words, one mistyped"), mistyped, most);
         time(&mut peer(&machine, "qmd", &["collection", "add", REPO, "--name", "memory"]));
         let words = [word(2000)];
         let times = race(5, |_| ask(&words), |_| time(&mut peer(&machine, "qmd", &["search", &words[0]])));

@@ -2,7 +2,8 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use memrepo_memory::search::{self, Found, Hit, Query, Reach};
+use memrepo_memory::screen::printable;
+use memrepo_memory::search::{self, Found, Hit, Query, Reach, Respelling};
 use serde_json::json;
 
 use super::{Outcome, entry_json};
@@ -12,16 +13,20 @@ use crate::state::recalled;
 
 const HITS: usize = 10;
 const OVERVIEW: usize = 50;
-/// Lines of one entry that are shown to a reader. JSON has them all.
-const LINES: usize = 40;
+/// The bytes of an entry that a reader is shown. JSON has them all.
+const TEXT_BYTES: usize = 400;
+/// A long heading line takes from the text's room, so that the default ten hits stay under 5 KB.
+const HIT_BYTES: usize = 480;
+/// The bytes shown of an entry's headings, and of its sources.
+const NOTE_BYTES: usize = 70;
 
 /// Find the entries that best match keywords or a question
 #[derive(clap::Args)]
 #[command(
-    after_help = "Example:\n  memrepo recall how long are backups kept\n  memrepo recall build_time --all-projects --json"
+    after_help = "It matches words, not meanings, so give the question and two rewordings of it in one call.\n\nExample:\n  memrepo recall \"which test fails at times\" \"flaky test\" \"random failure\"\n  memrepo recall build_time --all-projects --json"
 )]
 pub struct Args {
-    /// Keywords or a question. With none, the memory for the current folder
+    /// Keywords or a question, then the same in other words. With none, the memory for the current folder
     query: Vec<String>,
     /// The most entries to show [default: 10, or 50 with no query]
     #[arg(short = 'n', long, value_name = "N")]
@@ -51,6 +56,9 @@ impl Args {
         for (repo, skipped) in &found.skipped {
             app.out.warn(format!("{} was not searched: {}", label(*repo, &skipped.path), skipped.reason));
         }
+        for Respelling { typed, meant } in &found.respellings {
+            app.out.note(format!("No entry says `{typed}`, so `{meant}` was searched for too."));
+        }
         if app.out.json {
             let hits = found.hits.iter().map(|hit| {
                 let mut fields = entry_json(&hit.entry);
@@ -63,7 +71,15 @@ impl Args {
             });
             app.out.emit(json!({ "hits": hits.collect::<Vec<_>>() }));
         } else {
-            found.hits.iter().for_each(|hit| app.out.say(describe(hit, &label(hit.repo, hit.entry.path.as_str()))));
+            let mut is_any_cut = false;
+            for hit in &found.hits {
+                let (text, is_cut) = describe(hit, &label(hit.repo, hit.entry.path.as_str()), &found.query);
+                app.out.say(text);
+                is_any_cut |= is_cut;
+            }
+            if is_any_cut {
+                app.out.note("Long entries are cut at `…`. `--json` has them whole.");
+            }
         }
         if found.hits.is_empty() {
             app.out.note(nothing(&found, text.trim().is_empty()));
@@ -109,24 +125,25 @@ fn overview(app: &App, roots: &[&Path], reach: Reach, limit: usize) -> Result<Fo
     Ok(found)
 }
 
-fn describe(hit: &Hit, path: &str) -> String {
+/// A hit for a reader, and whether its text had to be cut.
+fn describe(hit: &Hit, path: &str, query: &Query) -> (String, bool) {
     let entry = &hit.entry;
-    let sections = entry.headings.sections.join(" > ");
+    // Masking comes before each cut, which could part a secret from what marks it as one.
+    let brief = |note: &str| query.passage(&printable(note), NOTE_BYTES);
+    let sections = brief(&entry.headings.sections.join(" > "));
     let notes = [
         (!sections.is_empty()).then(|| format!("under {sections}")),
-        entry.source().map(|source| format!("source: {source}")),
+        entry.source().map(|source| format!("source: {}", brief(&source))),
         entry.added().map(|added| format!("added: {added}")),
         entry.meta.get("until").map(|until| format!("until: {until}")),
         entry.dispute().map(|_| "disputed: see `memrepo review`".to_owned()),
         entry.damaged.then(|| "`?` stands for bytes that are not UTF-8".to_owned()),
     ];
     let notes: String = notes.into_iter().flatten().map(|note| format!("  {note}")).collect();
-    // Masking comes before the cut, which could part a secret from what marks it as one.
-    let text = memrepo_memory::screen::redact(&entry.text);
-    let mut lines: Vec<String> = text.lines().take(LINES).map(str::to_owned).collect();
-    let rest = text.lines().skip(LINES).count();
-    lines.extend((rest > 0).then(|| format!("… and {}", count(rest, "more line", "more lines"))));
-    format!("{}  {path}:{}{notes}\n    {}", hit.id, entry.line, lines.join("\n    "))
+    let heading = format!("{}  {path}:{}{notes}\n    ", hit.id, entry.line);
+    let text = printable(&entry.text).replace('\n', "\n    ");
+    let room = HIT_BYTES.saturating_sub(heading.len()).clamp(TEXT_BYTES / 4, TEXT_BYTES);
+    (heading + &query.passage(&text, room), text.len() > room)
 }
 
 /// Says that there is no hit, and where else to look.

@@ -108,7 +108,7 @@ fn several_repos_are_searched_together_and_named() {
 
 #[test]
 fn old_paraphrased_and_corrected_facts_are_found() {
-    let ranks = technical(&machine());
+    let ranks = technical(&machine(), str::to_owned);
     for (kind, k, least) in [
         ("old", 1, 90.0),
         ("exact", 1, 100.0),
@@ -118,4 +118,31 @@ fn old_paraphrased_and_corrected_facts_are_found() {
     ] {
         assert!(ranks[kind].hit_at(k) >= least, "{kind} at {k}: {:?}", ranks[kind]);
     }
+}
+
+#[test]
+fn a_typo_is_respelled_and_the_reader_is_told() {
+    let machine = machine();
+    machine.write("agent-memory/MEMORY.md", "- Staging runs on Kubernetes\n- Lunch is at noon\n");
+    let run = machine.memrepo(&["recall", "kuberentes"]).ok().says("Staging runs on Kubernetes");
+    assert_eq!(run.stderr, "No entry says `kuberentes`, so `kubernetes` was searched for too.\n");
+    assert_eq!(machine.memrepo(&["recall", "kubernetes"]).ok().stderr, "");
+    machine.memrepo(&["recall", "--help"]).ok().says("two rewordings");
+}
+
+#[test]
+fn long_entries_are_cut_around_the_match_except_in_json() {
+    let machine = machine();
+    let filler = "Nothing of note happened here.\n  ".repeat(60);
+    let heading = "A heading that runs on ".repeat(20);
+    let sources = "source: chat; ".repeat(30);
+    for number in 0..12 {
+        let entry = format!("- {filler}The heron {number} nests by the weir. {filler}End [{sources}added: 2031-04-05]");
+        machine.write(format!("agent-memory/birds/long-name-{number}.md"), format!("## {heading}\n{entry}\n"));
+    }
+    let run = machine.memrepo(&["recall", "heron"]).ok().says("`--json` has them whole");
+    assert!(run.text().len() < 5000, "{}", run.text().len());
+    assert_eq!(run.stdout.matches("nests by the weir").count(), 10);
+    let texts = field(machine.memrepo(&["recall", "heron", "--json"]).ok(), "text");
+    assert!(texts.iter().all(|text| text.starts_with("Nothing") && text.ends_with("End")));
 }

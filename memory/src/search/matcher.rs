@@ -5,6 +5,7 @@ use aho_corasick::{AhoCorasick, Input, MatchKind, Span, packed};
 use super::english;
 use super::fold::{Fold, char_at, char_before, is_letter};
 use super::query::{Pattern, Query, Terms};
+use super::spelling::{Doubt, Lookout, Sightings};
 use crate::format::hash;
 
 /// The shortest stem that also matches longer ones: `auth` finds `authentication`.
@@ -12,7 +13,7 @@ const SHORTEST_BEGINNING: usize = 4;
 /// The shortest stem in a note that a longer term matches: `configuration` finds `config`.
 const SHORTEST_CLIPPING: usize = 5;
 /// Longer runs of letters are hashes and the like, which are compared but not stemmed.
-const LONGEST_WORD: usize = 64;
+pub(super) const LONGEST_WORD: usize = 64;
 
 /// The terms found in some text.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -36,13 +37,13 @@ impl Marks {
 }
 
 /// Finds the next place where any of several needles starts.
-enum Finder {
+pub(super) enum Finder {
     Simd(packed::Searcher),
     Portable(AhoCorasick),
 }
 
 impl Finder {
-    fn new(mut needles: Vec<&[u8]>) -> Option<Self> {
+    pub(super) fn new(mut needles: Vec<&[u8]>) -> Option<Self> {
         needles.sort_unstable();
         needles.dedup_by(|longer, shorter| longer.starts_with(shorter));
         needles.first()?;
@@ -52,7 +53,7 @@ impl Finder {
         simd.map(Self::Simd).or_else(|| portable().map(Self::Portable))
     }
 
-    fn next(&self, text: &[u8], start: usize) -> Option<usize> {
+    pub(super) fn next(&self, text: &[u8], start: usize) -> Option<usize> {
         let span = Span { start, end: text.len() };
         let found = match self {
             Self::Simd(searcher) => searcher.find_in(text, span),
@@ -65,7 +66,10 @@ impl Finder {
 /// A query made ready for scanning. Threads share it.
 pub(super) struct Patterns<'q> {
     stems: Vec<(&'q str, Terms)>,
+    /// Whole words that mistyped terms stand for.
+    meant: Vec<(&'q str, Terms)>,
     literals: Vec<(&'q [u8], Terms)>,
+    doubts: Vec<Doubt<'q>>,
     word_finders: Vec<Finder>,
     literal_finder: Option<Finder>,
 }
@@ -73,17 +77,20 @@ pub(super) struct Patterns<'q> {
 impl<'q> Patterns<'q> {
     pub(super) fn new(query: &'q Query) -> Self {
         let (mut stems, mut literals) = (Vec::new(), Vec::new());
+        let mut meant = Vec::new();
         for (bit, term) in query.terms.iter().enumerate() {
+            meant.extend(term.meant.iter().map(|word| (word.as_str(), 1 << bit)));
             match &term.pattern {
                 Pattern::Word(forms) => stems.extend(forms.iter().map(|stem| (stem.as_str(), 1 << bit))),
                 Pattern::Literal(forms) => literals.extend(forms.iter().map(|text| (text.as_bytes(), 1 << bit))),
             }
         }
         // A finder is only as selective as its shortest needle, so short ones get their own.
-        let (short, long) = stems.iter().map(|(stem, _)| beginning(stem)).partition(|needle| needle.len() < 3);
+        let needles = stems.iter().chain(&meant).map(|(stem, _)| beginning(stem));
+        let (short, long) = needles.partition(|needle| needle.len() < 3);
         let word_finders = [short, long].into_iter().filter_map(Finder::new).collect();
         let literal_finder = Finder::new(literals.iter().map(|(text, _)| *text).collect());
-        Self { stems, literals, word_finders, literal_finder }
+        Self { stems, meant, literals, doubts: Doubt::all(query), word_finders, literal_finder }
     }
 
     fn judge(&self, word: &[u8]) -> Marks {
@@ -96,6 +103,12 @@ impl<'q> Patterns<'q> {
                 marks.once |= term;
             } else if is_longer || is_clipped {
                 marks.partly |= term;
+            }
+        }
+        for (meant, term) in &self.meant {
+            if word == *meant {
+                marks.once |= term;
+                marks.partly &= !term;
             }
         }
         marks
@@ -117,19 +130,32 @@ pub(super) struct Matcher<'q> {
     folded: Vec<u8>,
     /// Verdicts on words seen before, each with the word's hash and in the slot that the hash names.
     judged: Vec<(u64, Marks)>,
+    lookout: Lookout<'q>,
 }
 
 impl<'q> Matcher<'q> {
     const SLOTS: usize = 512;
 
     pub(super) fn new(patterns: &'q Patterns<'q>) -> Self {
-        Self { patterns, fold: Fold::default(), folded: Vec::new(), judged: vec![Default::default(); Self::SLOTS] }
+        Self {
+            patterns,
+            fold: Fold::default(),
+            folded: Vec::new(),
+            judged: vec![Default::default(); Self::SLOTS],
+            lookout: Lookout::new(&patterns.doubts),
+        }
+    }
+
+    /// What the texts scanned since the last call say about the query's spelling.
+    pub(super) fn sightings(&mut self) -> Sightings {
+        self.lookout.take()
     }
 
     /// Reports each match in whole lines of text with its offset. Offsets rise, but may start over.
     pub(super) fn scan(&mut self, text: &[u8], mut report: impl FnMut(usize, Marks)) {
         self.fold.apply(text, &mut self.folded);
         let view = View { text, folded: &self.folded };
+        let mut seen = 0;
         for (pass, finder) in self.patterns.word_finders.iter().enumerate() {
             let mut from = 0;
             while let Some(start) = finder.next(view.folded, from) {
@@ -152,11 +178,13 @@ impl<'q> Matcher<'q> {
                 let is_counted =
                     pass > 0 && self.patterns.word_finders[0].next(&view.folded[start..whole], 0) == Some(0);
                 if marks.any() != 0 && !is_counted && !view.is_key(start, whole) {
+                    seen |= marks.once;
                     report(start, marks);
                 }
                 from = from.max(part);
             }
         }
+        self.lookout.watch(&view, seen);
         let mut from = 0;
         while let Some(start) = self.patterns.literal_finder.as_ref().and_then(|finder| finder.next(view.folded, from))
         {
@@ -174,9 +202,9 @@ impl<'q> Matcher<'q> {
 }
 
 /// Text as written and as folded, at the same offsets.
-struct View<'a> {
+pub(super) struct View<'a> {
     text: &'a [u8],
-    folded: &'a [u8],
+    pub folded: &'a [u8],
 }
 
 impl View<'_> {
@@ -191,8 +219,19 @@ impl View<'_> {
             || self.is_hump(at)
     }
 
+    /// Where the word starts that has a letter at `at`, if that is among its first `most` letters.
+    pub(super) fn word_start(&self, mut at: usize, most: usize) -> Option<usize> {
+        for _ in 0..most {
+            match char_before(self.folded, at) {
+                Some(before) if is_letter(before) && !self.is_hump(at) => at -= before.len_utf8(),
+                _ => return Some(at),
+            }
+        }
+        None
+    }
+
     /// Where the word that starts here ends: at its first hump, and at its last letter.
-    fn word_ends(&self, start: usize) -> (usize, usize) {
+    pub(super) fn word_ends(&self, start: usize) -> (usize, usize) {
         let (mut end, mut hump) = (start, None);
         while let Some(char) = char_at(self.folded, end).filter(|char| is_letter(*char)) {
             if end > start && self.is_hump(end) {
@@ -208,7 +247,7 @@ impl View<'_> {
     }
 
     /// The `source` of `[source: x]` is on nearly every entry and says nothing about it.
-    fn is_key(&self, start: usize, end: usize) -> bool {
+    pub(super) fn is_key(&self, start: usize, end: usize) -> bool {
         let before = &self.folded[..start];
         self.folded.get(end) == Some(&b':') && (before.ends_with(b"[") || before.ends_with(b"; "))
     }

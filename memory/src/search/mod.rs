@@ -1,7 +1,8 @@
 //! Ranked search over the files as they are now, with no index.
 //!
 //! Every file in reach is scanned as raw bytes (`scan`, with `starts` and `matcher`), the entries
-//! that match are scored (`rank`), and only the best few are parsed (`excerpt`).
+//! that match are scored (`rank`), and only the best few are parsed (`excerpt`). A word that no file
+//! holds is tried in the spelling that they do have (`spelling`).
 
 mod dates;
 pub(crate) mod english;
@@ -9,10 +10,12 @@ mod excerpt;
 mod fold;
 mod matcher;
 mod outline;
+mod passage;
 mod query;
 mod rank;
 mod reach;
 mod scan;
+mod spelling;
 mod starts;
 
 use std::cmp::Reverse;
@@ -26,6 +29,7 @@ use anyhow::Result;
 
 pub use query::Query;
 pub use reach::{LeftOut, Reach};
+pub use spelling::Respelling;
 
 use self::matcher::Patterns;
 use self::rank::Ranking;
@@ -58,6 +62,9 @@ pub struct Found {
     /// What could not be read, each with the folder that it is in.
     pub skipped: Vec<(usize, Skipped)>,
     pub left_out: LeftOut,
+    pub respellings: Vec<Respelling>,
+    /// The query as it was searched for: respelled, and with rare terms weighing more.
+    pub query: Query,
 }
 
 impl Found {
@@ -89,14 +96,17 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
         .enumerate()
         .flat_map(|(repo, covered)| covered.folder.files.iter().map(move |path| (repo, path)))
         .collect();
+    let mut query = query.clone();
+    let mut results = scan_all(&repos, &files, &query);
+    found.respellings = respell(&repos, &files, &mut query, &mut results);
     let mut scans = Vec::with_capacity(files.len());
-    for (file, scan) in scan_all(&repos, &files, query) {
+    for (file, scan) in results {
         match scan {
             Ok(scan) => scans.push((file, scan)),
             Err(skipped) => found.skipped.push((files[file].0, skipped)),
         }
     }
-    let ranking = Ranking::new(query, scans.iter().map(|(_, scan)| scan));
+    let ranking = Ranking::new(&query, scans.iter().map(|(_, scan)| scan));
     // Positive floats sort as their bits do. Ties go to the first path, and then to the first line.
     let mut ranked = Vec::with_capacity(scans.iter().map(|(_, scan)| scan.candidates.len()).sum());
     for (at, (file, scan)) in scans.iter().enumerate().filter(|(_, (_, scan))| !scan.candidates.is_empty()) {
@@ -136,7 +146,32 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
     found.hits.truncate(limit);
     found.skipped.sort();
     found.skipped.dedup();
+    for (term, weight) in query.terms.iter_mut().zip(ranking.weights) {
+        term.weight = weight;
+    }
+    found.query = query;
     Ok(found)
+}
+
+/// Respells the words that no file holds, and scans again the files that have them in their right spelling.
+fn respell(
+    repos: &[Covered],
+    files: &[(usize, &RepoPath)],
+    query: &mut Query,
+    results: &mut [(usize, Result<Scan, Skipped>)],
+) -> Vec<Respelling> {
+    let sightings: Vec<_> = results.iter().filter_map(|(_, scan)| Some(&scan.as_ref().ok()?.sightings)).collect();
+    let respellings = spelling::respell(query, &sightings);
+    if respellings.is_empty() {
+        return respellings;
+    }
+    let is_outdated = |at: &usize| results[*at].1.as_ref().is_ok_and(|scan| scan.sightings.bear_on(query));
+    let outdated: Vec<usize> = (0..results.len()).filter(is_outdated).collect();
+    let again: Vec<_> = outdated.iter().map(|at| files[results[*at].0]).collect();
+    for (file, scan) in scan_all(repos, &again, query) {
+        results[outdated[file]].1 = scan;
+    }
+    respellings
 }
 
 /// Scans every file, in no set order. Each result comes with the file's index.

@@ -3,9 +3,19 @@
 use super::dates::Period;
 use super::english;
 use super::fold::{Fold, is_letter, is_unspaced};
+use super::spelling;
 
 /// A set of a query's terms, a bit for each.
 pub(super) type Terms = u64;
+
+/// The place in the query of each of these terms.
+pub(super) fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let bit = (terms != 0).then(|| terms.trailing_zeros() as usize)?;
+        terms &= terms - 1;
+        Some(bit)
+    })
+}
 
 const FULL: f32 = 1.0;
 const DATE: f32 = 1.5;
@@ -25,6 +35,10 @@ pub(super) struct Term {
     pub weight: f32,
     /// Whether it makes a hit with no other term beside it.
     pub suffices: bool,
+    /// The word as typed, while it may yet prove to be a typo.
+    pub doubtful: Option<String>,
+    /// The words that it also matches, having proved to be one.
+    pub meant: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -73,13 +87,20 @@ impl Query {
         match self.terms.iter().any(|term| term.pattern == pattern) {
             true => {}
             false if self.terms.len() == Self::MOST_TERMS => self.is_cut = true,
-            false => self.terms.push(Term { pattern, weight, suffices }),
+            false => self.terms.push(Term { pattern, weight, suffices, doubtful: None, meant: Vec::new() }),
         }
     }
 
     fn add_word(&mut self, word: &str) {
         let is_framing = english::is_framing(word);
+        let before = self.terms.len();
         self.add(Pattern::Word(english::stems(word)), if is_framing { SLIGHT } else { FULL }, !is_framing);
+        if let Some(added) = self.terms.get_mut(before)
+            && !is_framing
+            && spelling::may_be_typo(word)
+        {
+            added.doubtful = Some(word.to_owned());
+        }
     }
 
     fn add_period(&mut self, period: Period) {

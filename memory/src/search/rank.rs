@@ -3,7 +3,7 @@
 use jiff::civil::Date;
 
 use super::Hit;
-use super::query::{Query, Terms};
+use super::query::{Query, Terms, each};
 use super::scan::{Candidate, Scan};
 use crate::format::parse_date;
 
@@ -26,17 +26,9 @@ const HALF_LIFE: f32 = 365.0;
 
 pub(super) struct Ranking {
     /// Each term's weight times its rarity.
-    weights: Vec<f32>,
+    pub weights: Vec<f32>,
     sufficient: Terms,
     mean_length: f32,
-}
-
-fn each(mut terms: Terms) -> impl Iterator<Item = usize> {
-    std::iter::from_fn(move || {
-        let bit = (terms != 0).then(|| terms.trailing_zeros() as usize)?;
-        terms &= terms - 1;
-        Some(bit)
-    })
 }
 
 impl Ranking {

@@ -10,6 +10,7 @@ use memchr::{memchr, memrchr};
 use super::matcher::{Marks, Matcher, Patterns};
 use super::outline::Role;
 use super::query::Terms;
+use super::spelling::Sightings;
 use super::starts::{self, Start};
 use crate::folder::{Folder, Skipped};
 use crate::format::{Document, Unreadable};
@@ -62,6 +63,7 @@ pub(super) struct Scan {
     pub stamp: (u64, Option<SystemTime>),
     /// The title of an inbox ("Memory") says nothing about its entries.
     pub is_inbox: bool,
+    pub sightings: Sightings,
     is_markdown: bool,
     has_body: bool,
 }
@@ -115,6 +117,12 @@ impl<'q> Scanner<'q> {
     }
 
     pub(super) fn scan(&mut self, folder: &Folder, path: &RepoPath) -> Result<Scan, Skipped> {
+        let scan = self.read(folder, path);
+        let sightings = self.matcher.sightings();
+        Ok(Scan { sightings, ..scan? })
+    }
+
+    fn read(&mut self, folder: &Folder, path: &RepoPath) -> Result<Scan, Skipped> {
         let (file, metadata) = match folder.open(path) {
             // A recording or a database is not memory that was missed.
             Err(skipped) if !path.is_markdown() && skipped == Skipped::new(path, Unreadable::TooLarge) => {

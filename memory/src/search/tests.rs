@@ -89,6 +89,74 @@ fn a_look_alike_is_not_found() {
     }
 }
 
+/// What a query is respelled to among these entries, and the best hit.
+fn respelled(entries: &[&str], query: &str) -> (Vec<String>, Option<String>) {
+    let files: Vec<(String, String)> =
+        entries.iter().enumerate().map(|(at, entry)| (format!("{at}.md"), format!("- {entry}\n"))).collect();
+    let files: Vec<(&str, &String)> = files.iter().map(|(name, text)| (name.as_str(), text)).collect();
+    let found = find(&folder_of(&files), query, Reach::default());
+    let best = found.hits.first().map(|hit| hit.entry.text.clone());
+    (found.respellings.into_iter().map(|respelling| respelling.meant).collect(), best)
+}
+
+#[test]
+fn every_single_slip_after_the_first_letter_is_respelled() {
+    for word in ["backup", "migrations", "терминал"] {
+        let letters: Vec<char> = word.chars().collect();
+        let stray = if word.is_ascii() { 'x' } else { 'ю' };
+        for at in 1..letters.len() {
+            let mut typos = [letters.clone(), letters.clone(), letters.clone(), letters.clone()];
+            typos[0].remove(at);
+            typos[1].insert(at, stray);
+            typos[2][at] = stray;
+            typos[3].swap(at - 1, at);
+            // Only a Latin first letter can be swapped.
+            for typo in typos.into_iter().filter(|typo| word.is_ascii() || typo[0] == letters[0]) {
+                let typo = String::from_iter(typo);
+                let entry = format!("See the {word} first");
+                assert_eq!(respelled(&["Cats nap", &entry], &typo).1, Some(entry), "{typo}");
+            }
+        }
+    }
+}
+
+#[test]
+fn the_commonest_near_word_is_taken_in_all_its_forms() {
+    let entries = ["A stroke of luck", "The store opens", "The store closes"];
+    assert_eq!(respelled(&entries, "stroe").0, ["store"]);
+    assert_eq!(among(&entries, "stroe"), entries[1..]);
+    let entries = ["Deploys wait", "We deploy daily", "Cats nap"];
+    assert_eq!(among(&entries, "deplyoing").len(), 2);
+    assert_eq!(respelled(&["Mirrored on GitHub"], "githbu").0, ["github"]);
+}
+
+#[test]
+fn a_word_is_not_respelled_without_good_reason() {
+    for (query, entries) in [
+        ("stove", &["The store opens", "The store closes", "Two stoves"][..]),
+        ("cart", &["The card expired"]),
+        ("night", &["The light is on"]),
+        ("port8080", &["It listens on port8081"]),
+        ("whcih", &["The one which failed"]),
+        ("sourec", &["Frozen [source: chat]"]),
+        ("deplayed", &["Nothing is displayed"]),
+    ] {
+        assert_eq!(respelled(entries, query).0, [""; 0], "{query}");
+    }
+}
+
+#[test]
+fn a_passage_shows_the_rarest_terms() {
+    let filler = "and so on ".repeat(30);
+    let long = format!("The build starts {filler}until the linker fails {filler}at last");
+    let dir = folder_of(&[("MEMORY.md", format!("- {long}\n- A build\n- Another build\n"))]);
+    let passage = |query: &str| find(&dir, query, Reach::default()).query.passage(&long, 70);
+    assert_eq!(passage("build linker"), "… and so on and so on until the linker fails and so on and so on …");
+    assert_eq!(passage("build lniker"), passage("build linker"));
+    assert_eq!(passage("build"), "The build starts and so on and so on and so on and so on and …");
+    assert_eq!(passage("last"), "… on and so on and so on and so on and so on and so on at last");
+}
+
 #[test]
 fn an_identifier_ranks_above_its_parts() {
     for whole in ["Watch build_time on the dashboard", "Watch buildTime on the dashboard"] {
@@ -219,6 +287,12 @@ proptest! {
         let document = Document::parse(note).unwrap();
         let blocks = document.blocks().iter().map(|block| (starts::role(block.kind), block.range.start, block.line));
         prop_assert_eq!(starts, blocks.collect::<Vec<_>>());
+    }
+
+    #[test]
+    fn a_passage_fits_its_room_and_holds_the_match(before in "\\PC{0,200}", after in "\\PC{0,200}", room in 70..400_usize) {
+        let passage = Query::parse("zebra").passage(&format!("{before} zebra {after}"), room);
+        prop_assert!(passage.len() <= room && passage.contains("zebra"), "{passage}");
     }
 
     #[test]

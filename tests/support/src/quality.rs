@@ -34,8 +34,30 @@ impl fmt::Display for Ranks {
     }
 }
 
+/// The question with one typo, which is the same on every run. It is in one of the words of five letters or more, and
+/// after the first letter: a letter is dropped, doubled, swapped with the one before, or replaced by the key beside it.
+pub fn with_typo(question: &str) -> String {
+    const KEYS: &str = "qwertyuiopo asdfghjklk zxcvbnmn";
+    let seed = question.bytes().fold(0_u64, |seed, byte| seed.wrapping_mul(31).wrapping_add(byte.into()));
+    let mut rng = fastrand::Rng::with_seed(seed);
+    let words: Vec<&str> = question.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| word.len() >= 5).collect();
+    let Some(word) = rng.choice(words) else { return question.to_owned() };
+    let mut typo: Vec<char> = word.chars().collect();
+    while typo.iter().copied().eq(word.chars()) {
+        let at = rng.usize(1..typo.len());
+        match rng.u8(..4) {
+            0 => _ = typo.remove(at),
+            1 => typo.insert(at, typo[at]),
+            2 => typo.swap(at.max(2) - 1, at.max(2)),
+            _ => typo[at] = KEYS.chars().skip_while(|key| !key.eq_ignore_ascii_case(&typo[at])).nth(1).unwrap(),
+        }
+    }
+    question.replacen(word, &String::from_iter(typo), 1)
+}
+
 /// The ranks on the technical memories in `tests/data/technical`, by kind of question.
-pub fn technical(machine: &Machine) -> BTreeMap<String, Ranks> {
+/// `spell` gives each question as it is typed.
+pub fn technical(machine: &Machine, spell: fn(&str) -> String) -> BTreeMap<String, Ranks> {
     let data = Path::new(env!("CARGO_MANIFEST_DIR")).join("../data/technical");
     let mut ranks: BTreeMap<String, Ranks> = BTreeMap::new();
     for line in
@@ -44,7 +66,10 @@ pub fn technical(machine: &Machine) -> BTreeMap<String, Ranks> {
         let [kind, answer, question] = line.split('\t').collect::<Vec<_>>()[..] else {
             panic!("not three columns: {line}")
         };
-        ranks.entry(kind.to_owned()).or_default().ask(machine, &data.join("memory"), question, |hit| hit == answer);
+        ranks
+            .entry(kind.to_owned())
+            .or_default()
+            .ask(machine, &data.join("memory"), &spell(question), |hit| hit == answer);
     }
     ranks
 }
