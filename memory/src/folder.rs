@@ -8,7 +8,7 @@ use std::{fmt, io};
 use anyhow::{Context, Result, bail};
 
 use crate::format::Unreadable;
-use crate::repo::{Blob, Oid, Snapshot};
+use crate::repo::{Blob, Oid, Repo, Snapshot};
 use crate::{RepoPath, atomic, limits};
 
 /// Something in a folder that was not read.
@@ -38,7 +38,7 @@ impl fmt::Display for Skipped {
 
 impl std::error::Error for Skipped {}
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Folder {
     root: PathBuf,
     /// The regular files, sorted.
@@ -47,6 +47,8 @@ pub struct Folder {
     pub special: Vec<RepoPath>,
     /// Subfolders that cannot be listed, and names that are not UTF-8.
     pub skipped: Vec<Skipped>,
+    /// Notes that are as a Git filter stored them, such as ciphertext, since that filter is not set up. Sorted.
+    sealed: Vec<(RepoPath, Unreadable)>,
 }
 
 impl Folder {
@@ -56,7 +58,7 @@ impl Folder {
 
     /// Lists `root`, going only into the subfolders that `enters` accepts.
     pub fn list_where(root: &Path, enters: impl Fn(&RepoPath) -> bool) -> Result<Self> {
-        let mut folder = Self { root: root.to_owned(), files: Vec::new(), special: Vec::new(), skipped: Vec::new() };
+        let mut folder = Self { root: root.to_owned(), ..Self::default() };
         let (mut pending, mut count) = (vec![String::new()], 0);
         while let Some(prefix) = pending.pop() {
             let children = match fs::read_dir(root.join(&prefix)) {
@@ -95,6 +97,8 @@ impl Folder {
         folder.files.sort_unstable();
         folder.special.sort_unstable();
         folder.skipped.sort_unstable();
+        // A folder is of use even if libgit2 cannot open its repository.
+        folder.sealed = Repo::sealed_notes(root, &folder.files).unwrap_or_default();
         Ok(folder)
     }
 
@@ -102,8 +106,11 @@ impl Folder {
         &self.root
     }
 
-    /// Opens a listed file, unless it is over the limit.
+    /// Opens a listed file, unless it is sealed or over the limit.
     pub fn open(&self, path: &RepoPath) -> Result<(File, fs::Metadata), Skipped> {
+        if let Ok(at) = self.sealed.binary_search_by_key(&path, |(sealed, _)| sealed) {
+            return Err(Skipped::new(path, self.sealed[at].1));
+        }
         let opened = File::open(self.root.join(path.as_str())).and_then(|file| Ok((file.metadata()?, file)));
         let (metadata, file) = opened.map_err(|error| Skipped::refused(path, &error))?;
         if metadata.len() > limits::FILE_BYTES as u64 {
@@ -128,7 +135,7 @@ impl Folder {
     /// What was not read stands in the snapshot as a link does, so that no edit can overwrite it.
     pub fn snapshot(&self) -> Result<(Snapshot, Vec<Skipped>)> {
         let (mut snapshot, mut skipped) = (Snapshot::default(), self.skipped.clone());
-        let opaque = Some(Blob { id: Oid::ZERO_SHA1, mode: Blob::LINK });
+        let opaque = Some(Blob::new(Oid::ZERO_SHA1, Blob::LINK));
         self.special.iter().for_each(|path| snapshot.put(path, opaque));
         for path in &self.files {
             match self.read(path) {

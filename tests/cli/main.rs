@@ -6,6 +6,7 @@ mod context;
 mod dream;
 mod exclusions;
 mod faults;
+mod filters;
 mod forms;
 mod history;
 mod identity;

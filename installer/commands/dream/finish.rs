@@ -34,7 +34,7 @@ impl Dream {
                 self.command(app, "discard")
             );
         }
-        let stamp = format!("Begun at {}", start.time);
+        let stamp = format!("{}{}", memrepo_memory::history::BEGUN, start.time);
         if let Some(id) = merged_as(seen.repo()?, start.commit, &stamp)? {
             if !app.dry_run {
                 self.workspace.discard()?;

@@ -105,6 +105,7 @@ impl Remote {
                 self.require_private(repo)?;
             }
             outgoing::require_no_secrets(repo, tip, head)?;
+            outgoing::require_filtered(repo, tip, head)?;
             announce.take().into_iter().for_each(|announce| announce());
             let branch =
                 found.map(|(branch, _)| branch).or_else(|| self.unborn_branch(repo)).unwrap_or_else(|| "main".into());
@@ -232,7 +233,32 @@ impl Remote {
         self.require_memory(repo, tip, is_new_to_us)?;
         self.require_apart(repo, head, tip)?;
         self.require_plain_names(repo, head, tip)?;
+        self.require_filters_kept(repo, head, tip)?;
         repo.require_clean("")
+    }
+
+    /// Without its rule, an encrypted note would be read as it is stored, and what is added to it pushed in clear.
+    fn require_filters_kept(&self, repo: &Repo, head: Option<Oid>, tip: Oid) -> Result<()> {
+        let base = repo.snapshot(head.and_then(|head| repo.git().merge_base(head, tip).ok()))?;
+        if !base.has_filters() {
+            return Ok(());
+        }
+        let theirs = repo.snapshot(Some(tip))?;
+        for path in base.paths().filter(|path| path.is_markdown()) {
+            if let (Some(was), Some(now)) = (base.blob(path), theirs.blob(path))
+                && was.id == now.id
+                && was.is_concealed()
+                && now.filter.is_none()
+                && repo.objects.read(path, was)? != repo.objects.raw(now)?
+            {
+                bail!(
+                    "{path} is still encrypted on {}, but has lost its rule in .gitattributes, so nothing was taken from there: \
+                     revert the commit that dropped the rule and push, then run `memrepo sync`",
+                    self.address
+                );
+            }
+        }
+        Ok(())
     }
 
     fn require_memory(&self, repo: &Repo, tip: Oid, is_new_to_us: bool) -> Result<()> {

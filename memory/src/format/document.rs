@@ -201,9 +201,18 @@ impl Document {
 pub enum Unreadable {
     Utf16,
     Binary,
+    /// By git-crypt.
+    Encrypted,
+    LfsPointer,
+    /// By another filter of Git's.
+    Filtered,
     TooLarge,
-    EntryTooLarge { line: usize },
-    TooDeep { line: usize },
+    EntryTooLarge {
+        line: usize,
+    },
+    TooDeep {
+        line: usize,
+    },
 }
 
 impl Unreadable {
@@ -222,6 +231,10 @@ impl Unreadable {
         let alternate = |start: usize| head.iter().skip(start).step_by(2).filter(|b| **b == 0).count() == zeros;
         if bytes.len() > limits::FILE_BYTES {
             Err(Self::TooLarge)
+        } else if head.starts_with(b"\0GITCRYPT") {
+            Err(Self::Encrypted)
+        } else if head.starts_with(b"version https://git-lfs.github.com/spec/") {
+            Err(Self::LfsPointer)
         } else if head.starts_with(b"\xff\xfe")
             || head.starts_with(b"\xfe\xff")
             || (zeros * 4 > head.len() && (alternate(0) || alternate(1)))
@@ -240,6 +253,13 @@ impl fmt::Display for Unreadable {
         match self {
             Self::Utf16 => write!(f, "it is UTF-16: save it as UTF-8"),
             Self::Binary => write!(f, "it is not text: save it as UTF-8 or move it away"),
+            Self::Encrypted => write!(f, "git-crypt has locked it: run `git-crypt unlock` in its repository"),
+            Self::LfsPointer => {
+                write!(f, "Git LFS keeps its text: run `git lfs install` and `git lfs pull` in its repository")
+            }
+            Self::Filtered => {
+                write!(f, "its Git filter is not set up: set up the one that .gitattributes names, in its repository")
+            }
             Self::TooLarge => write!(f, "it is over the limit of {} MiB: split it", limits::FILE_BYTES >> 20),
             Self::EntryTooLarge { line } => {
                 write!(f, "the entry at line {line} is over the limit of {} MiB: split it", limits::ENTRY_BYTES >> 20)

@@ -103,11 +103,14 @@ impl Repo {
     pub(super) fn compare(&self, notes: &[Difference], roughly: bool) -> Result<Vec<Change>> {
         let (mut before, mut after) = (Files::new(), Files::new());
         for (path, old, new) in notes {
+            if [old, new].into_iter().flatten().any(|blob| blob.obstacle().is_some()) {
+                continue;
+            }
             let read = |blob: Option<Blob>| {
-                blob.filter(|blob| blob.is_regular()).map(|blob| self.git().find_blob(blob.id)).transpose()
+                blob.filter(|blob| blob.is_regular()).map(|blob| self.objects.read(path, blob)).transpose()
             };
             let (old, new) = (read(*old)?, read(*new)?);
-            let whole = [&old, &new].map(|blob| blob.as_ref().map_or(&[][..], git2::Blob::content));
+            let whole = [&old, &new].map(|blob| blob.as_deref().unwrap_or_default());
             // A file that cannot be read on either side says nothing about its entries.
             if let [Ok(old), Ok(new)] =
                 if roughly { abridged(whole) } else { whole.map(Vec::from) }.map(Document::parse)

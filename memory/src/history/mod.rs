@@ -13,5 +13,5 @@ pub use align::pair_by_likeness;
 pub use changes::{Change, Files, changes};
 pub use log::{Event, Record, Selection};
 pub use removals::{Departure, Removal, Removals};
-pub use revision::{Action, Message, Revision};
+pub use revision::{Action, BEGUN, Message, Revision};
 pub use undo::Replayed;

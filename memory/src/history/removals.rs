@@ -53,7 +53,10 @@ pub struct Removals {
 impl Removals {
     /// Reads the history of `tip`, which holds `projects`. With `keep`, which needs the lock, the work is saved for next time.
     pub fn of(repo: &Repo, tip: Oid, projects: &Projects, keep: bool) -> Result<Self> {
-        let cache = repo.private_path(CACHE);
+        let cache = match repo.state_of_filters() {
+            Some(state) => repo.private_path(&format!("{state:016x}-{CACHE}")),
+            None => repo.private_path(CACHE),
+        };
         let saved = atomic::read(&cache).ok().flatten().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
         let mut removals =
             saved.filter(|saved| saved.read_to().is_some_and(|old| repo.contains(tip, old))).unwrap_or_default();
@@ -224,9 +227,11 @@ fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> 
             if is_project_index(&path) {
                 gone.extend(after.is_none().then(|| path.scope()));
                 new.extend(before.is_none().then(|| path.scope()));
-                for blob in [before, after].into_iter().flatten().filter(|blob| blob.is_regular()) {
-                    let blob = repo.git().find_blob(blob.id)?;
-                    indexes.push((path.clone(), Frontmatter::at_start_of(&String::from_utf8_lossy(blob.content()))));
+                for blob in [before, after].into_iter().flatten() {
+                    if blob.is_regular() && blob.obstacle().is_none() {
+                        let bytes = repo.objects.read(&path, blob)?;
+                        indexes.push((path.clone(), Frontmatter::at_start_of(&String::from_utf8_lossy(&bytes))));
+                    }
                 }
             }
         }

@@ -13,6 +13,8 @@ const ACTION: &str = "Memrepo-Action: ";
 const BY: &str = "Memrepo-By: ";
 const AFFIRMS: &str = "Memrepo-Affirms: ";
 const TIME: &str = "Memrepo-Time: ";
+/// Starts the last line of a dream's body, by which the dream is known to be committed.
+pub const BEGUN: &str = "Begun at ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

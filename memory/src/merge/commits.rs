@@ -45,7 +45,7 @@ impl Repo {
         for (path, bytes) in merged.files {
             let [was, ours, theirs] = versions.each_ref().map(|version| version.blob(&path).map(|blob| blob.mode));
             let mode = if ours == was { theirs.or(ours) } else { ours.or(theirs) }.unwrap_or(Blob::PLAIN);
-            result.insert(path, bytes.map(|bytes| self.git().blob(&bytes).map(|id| Blob { id, mode })).transpose()?);
+            result.insert(path, bytes.map(|bytes| self.git().blob(&bytes).map(|id| Blob::new(id, mode))).transpose()?);
         }
         disputes += merged.disputes + make_way_for_folders(&mut result);
 

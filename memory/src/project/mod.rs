@@ -8,7 +8,7 @@ use std::cell::LazyCell;
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 
 pub use self::kin::Kin;
 use self::remotes::Remotes;
@@ -216,6 +216,12 @@ impl Snapshot {
     /// Makes sure that a project has a `MEMORY.md` which names it by its current key.
     pub fn open_project(&mut self, scope: &Scope, checkout: &Checkout) -> Result<()> {
         let path = scope.memory_file();
+        if !self.exists(&path)
+            && let Some((sealed, obstacle)) = self.sealed().find(|(sealed, _)| is_project_index(sealed))
+        {
+            // A second folder for the same project might not be encrypted.
+            bail!("cannot tell whether {sealed} is this project's, since {obstacle}");
+        }
         self.ensure_note(&path)?;
         let mut front = self.editable(&path)?.frontmatter();
         let held = keys_in(&front);

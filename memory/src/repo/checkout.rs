@@ -10,6 +10,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use git2::Oid;
 
+use super::attributes::{ATTRIBUTES, AttributeFiles};
 use super::{Blob, Repo};
 use crate::RepoPath;
 use crate::atomic::{self, Options};
@@ -37,6 +38,12 @@ impl Repo {
                 );
             }
         }
+        for (path, _, new) in &differences {
+            // A filter that is going to fail should do so while nothing has happened.
+            if let Some(blob) = new.filter(|blob| blob.filter.is_some()) {
+                self.to_check_out(path, blob)?;
+            }
+        }
         let (branch, journal) = (self.branch()?, self.private_path("journal"));
         let failed = || self.unwritable();
         clear_stale_locks(&self.git_locks(&branch));
@@ -44,8 +51,8 @@ impl Repo {
             .with_context(failed)?;
         crate::crash::point();
         let moved = match old {
-            Some(old) => self.git.reference_matching(&branch, new, true, old, reason),
-            None => self.git.reference(&branch, new, false, reason),
+            Some(old) => self.git().reference_matching(&branch, new, true, old, reason),
+            None => self.git().reference(&branch, new, false, reason),
         };
         moved.inspect_err(|_| _ = fs::remove_file(&journal)).with_context(failed)?;
         self.check_out(&differences).with_context(failed)?;
@@ -54,7 +61,7 @@ impl Repo {
 
     pub(super) fn recover(&self) -> Result<()> {
         // An index too short for its own header and checksum holds nothing, and stops Git too.
-        let (index, journal) = (self.git.path().join("index"), self.private_path("journal"));
+        let (index, journal) = (self.git().path().join("index"), self.private_path("journal"));
         if fs::metadata(&index).is_ok_and(|found| found.len() < 32) {
             fs::remove_file(index)?;
             self.head()?.map(|_| self.unstage()).transpose()?;
@@ -65,7 +72,7 @@ impl Repo {
             text.split(' ').filter(|id| id.len() == 40).filter_map(|id| id.parse().ok()).collect();
         if let Some(head) = self.head()?.filter(|_| commits.len() != 2) {
             // A power cut took the journal's text. Checking out the last commit again does no harm.
-            commits = vec![self.git.find_commit(head)?.parent_id(0).unwrap_or(Oid::ZERO_SHA1), head];
+            commits = vec![self.git().find_commit(head)?.parent_id(0).unwrap_or(Oid::ZERO_SHA1), head];
         }
         // Whoever wrote the journal has died, so Git's lock files are its leftovers.
         self.git_locks(&self.branch()?).iter().for_each(|lock| _ = fs::remove_file(lock));
@@ -94,7 +101,7 @@ impl Repo {
         // `git commit` also takes these, to delete what a merge may have left.
         locks.extend(
             ["AUTO_MERGE", "CHERRY_PICK_HEAD", "REVERT_HEAD", "packed-refs"]
-                .map(|name| self.git.path().join(format!("{name}.lock"))),
+                .map(|name| self.git().path().join(format!("{name}.lock"))),
         );
         clear_stale_locks(&locks);
         Ok(())
@@ -102,24 +109,33 @@ impl Repo {
 
     fn git_locks(&self, branch: &str) -> [PathBuf; 3] {
         [
-            self.git.path().join("index.lock"),
-            self.git.path().join("HEAD.lock"),
-            self.git.commondir().join(format!("{branch}.lock")),
+            self.git().path().join("index.lock"),
+            self.git().path().join("HEAD.lock"),
+            self.git().commondir().join(format!("{branch}.lock")),
         ]
     }
 
     /// The paths that differ between two commits.
     pub(crate) fn differences(&self, old: Option<Oid>, new: Option<Oid>) -> Result<Vec<Difference>> {
         let tree = |commit: Option<Oid>| {
-            commit.map(|commit| self.git.find_commit(commit).map(|commit| commit.tree_id())).transpose()
+            commit.map(|commit| self.git().find_commit(commit).map(|commit| commit.tree_id())).transpose()
         };
         let (mut found, mut queue) = (Vec::new(), vec![(String::new(), tree(old)?, tree(new)?)]);
+        // Every folder above a difference is visited, so these are all the rules that bear on one.
+        let mut attribute_files = [AttributeFiles::new(), AttributeFiles::new()];
         while let Some((folder, old, new)) = queue.pop() {
-            let (old, new) =
-                (old.map(|id| self.git.find_tree(id)).transpose()?, new.map(|id| self.git.find_tree(id)).transpose()?);
+            let (old, new) = (
+                old.map(|id| self.git().find_tree(id)).transpose()?,
+                new.map(|id| self.git().find_tree(id)).transpose()?,
+            );
             let get = |tree: &Option<git2::Tree>, name: &[u8]| {
-                tree.as_ref()?.get_name_bytes(name).map(|entry| Blob { id: entry.id(), mode: entry.filemode() })
+                tree.as_ref()?.get_name_bytes(name).map(|entry| Blob::new(entry.id(), entry.filemode()))
             };
+            for (tree, files) in [&old, &new].into_iter().zip(&mut attribute_files) {
+                if let Some(rules) = get(tree, ATTRIBUTES.as_bytes()).filter(|blob| blob.is_regular()) {
+                    files.push((RepoPath::new(&format!("{folder}{ATTRIBUTES}"))?, rules.id));
+                }
+            }
             let added = new.iter().flatten().filter(|entry| get(&old, entry.name_bytes()).is_none());
             for entry in old.iter().flatten().chain(added) {
                 let sides = [get(&old, entry.name_bytes()), get(&new, entry.name_bytes())];
@@ -149,7 +165,23 @@ impl Repo {
             }
         }
         found.sort_by(|a, b| a.0.cmp(&b.0));
+        self.label(&mut found, attribute_files)?;
         Ok(found)
+    }
+
+    /// Gives both sides of each difference the filter that their commit has for the path.
+    fn label(&self, differences: &mut [Difference], [mut before, mut after]: [AttributeFiles; 2]) -> Result<()> {
+        before.sort();
+        after.sort();
+        let rules = [self.objects.attributes(&before)?, self.objects.attributes(&after)?];
+        for (path, old, new) in differences {
+            for (side, rules) in [old, new].into_iter().zip(&rules) {
+                if let Some(blob) = side {
+                    *blob = self.objects.labelled(rules.as_deref(), path, *blob)?;
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Whether the work tree holds nothing at this path that only the work tree has.
@@ -165,18 +197,16 @@ impl Repo {
             Ok(found) if found.is_file() => fs::read(&file)?,
             _ => return Ok(true),
         };
-        // With `core.autocrlf` the work tree's line endings are not the commit's.
-        let same = |held: &[u8]| {
-            held == actual || held.iter().filter(|b| **b != b'\r').eq(actual.iter().filter(|b| **b != b'\r'))
-        };
-        Ok([old, new]
-            .into_iter()
-            .flatten()
-            .any(|blob| self.git.find_blob(blob.id).is_ok_and(|blob| same(blob.content()))))
+        for blob in [old, new].into_iter().flatten() {
+            if self.objects.holds(path, *blob, &actual)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     fn check_out(&self, differences: &[Difference]) -> Result<()> {
-        let mut index = self.git.index()?;
+        let mut index = self.git().index()?;
         index.read(false)?;
         let (removed, written): (Vec<_>, Vec<_>) = differences.iter().partition(|(_, _, new)| new.is_none());
         for difference @ (path, _, new) in removed.into_iter().chain(written) {
@@ -192,52 +222,70 @@ impl Repo {
                 continue;
             };
             if may_write {
-                self.write_file(&file, *blob)?;
-                _ = index.add_path(relative);
+                self.write_file(path, *blob)?;
+                if blob.filter.is_none() {
+                    _ = index.add_path(relative);
+                }
             }
             if index.get_path(relative, 0).is_none_or(|entry| entry.id != blob.id || entry.mode as i32 != blob.mode) {
-                let never = git2::IndexTime::new(0, 0);
-                let (id, mode, path) = (blob.id, blob.mode as u32, path.as_str().into());
-                index.add(&git2::IndexEntry {
-                    ctime: never,
-                    mtime: never,
-                    dev: 0,
-                    ino: 0,
-                    mode,
-                    uid: 0,
-                    gid: 0,
-                    file_size: 0,
-                    id,
-                    flags: 0,
-                    flags_extended: 0,
-                    path,
-                })?;
+                index.add(&index_entry(path, *blob))?;
             }
         }
         crate::crash::point();
-        Ok(index.write()?)
+        index.write()?;
+        if differences.iter().any(|(_, _, new)| new.is_some_and(|blob| blob.filter.is_some())) {
+            // Only Git can note that a filtered file is unchanged. Until then, each look at it runs the filter.
+            let mut refresh = crate::exchange::git(&self.root);
+            _ = refresh.args(["-c", "core.splitIndex=false", "update-index", "-q", "--refresh"]).output();
+        }
+        Ok(())
     }
 
-    fn write_file(&self, file: &Path, blob: Blob) -> Result<()> {
+    /// What belongs in the work tree. A sealed file stands there as it is stored, as Git has it.
+    fn to_check_out(&self, path: &RepoPath, blob: Blob) -> Result<Vec<u8>> {
+        if blob.obstacle().is_some() { self.objects.raw(blob) } else { self.objects.read(path, blob) }
+    }
+
+    fn write_file(&self, path: &RepoPath, blob: Blob) -> Result<()> {
+        let file = &path.to_path(&self.root);
         if !blob.is_regular() && blob.mode != Blob::LINK {
             return Ok(fs::create_dir_all(file)?);
         }
-        let content = self.git.find_blob(blob.id)?;
+        let content = self.to_check_out(path, blob)?;
         #[cfg(unix)]
         if blob.mode == Blob::LINK {
             fs::create_dir_all(file.parent().unwrap_or(&self.root))?;
             _ = fs::remove_file(file);
             return Ok(std::os::unix::fs::symlink(
-                <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(content.content()),
+                <std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(&content),
                 file,
             )?);
         }
         let mode = if blob.mode == Blob::EXECUTABLE { 0o755 } else { 0o644 };
         Ok(atomic::write(
             file,
-            content.content(),
+            &content,
             Options { staging: Some(&self.private_path("")), mode: Some(mode), durable: false },
         )?)
+    }
+}
+
+/// An entry with no times, so that Git compares the file's content when it next looks.
+pub(super) fn index_entry(path: &RepoPath, blob: Blob) -> git2::IndexEntry {
+    let never = git2::IndexTime::new(0, 0);
+    git2::IndexEntry {
+        ctime: never,
+        mtime: never,
+        dev: 0,
+        ino: 0,
+        mode: blob.mode as u32,
+        uid: 0,
+        gid: 0,
+        file_size: 0,
+        id: blob.id,
+        flags: 0,
+        flags_extended: 0,
+        path: path.as_str().into(),
     }
 }
 

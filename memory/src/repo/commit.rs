@@ -16,6 +16,7 @@ impl Repo {
     /// Commits a snapshot's edits on top of the tip and checks them out. `None` if they change nothing.
     pub fn commit(&self, snapshot: &mut Snapshot, message: &Message) -> Result<Option<Oid>> {
         snapshot.require_no_secrets()?;
+        snapshot.require_nothing_exposed(message.action)?;
         self.record(snapshot, message, None)
     }
 
@@ -34,7 +35,7 @@ impl Repo {
     /// A power cut can leave an object's file empty, and Git then never writes that object again.
     fn remove_empty_objects(&self) -> bool {
         let list = |dir: std::path::PathBuf| fs::read_dir(dir).into_iter().flatten().flatten();
-        let loose = list(self.git.commondir().join("objects"))
+        let loose = list(self.git().commondir().join("objects"))
             .filter(|dir| dir.file_name().len() == 2)
             .flat_map(|dir| list(dir.path()));
         let empty =
@@ -46,9 +47,12 @@ impl Repo {
         if snapshot.edited.is_empty() && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
-        let failed = || self.unwritable();
-        let stored = self.store(snapshot).with_context(failed)?;
-        let commit = self.write_commit(snapshot, &stored, message, theirs).with_context(failed)?;
+        let blame_disk = |error: anyhow::Error| match error.is::<git2::Error>() {
+            true => error.context(self.unwritable()),
+            false => error,
+        };
+        let stored = self.store(snapshot, theirs.is_some()).map_err(blame_disk)?;
+        let commit = self.write_commit(snapshot, &stored, &snapshot.discreet(message)?, theirs).map_err(blame_disk)?;
         if let Some(commit) = commit {
             self.advance_for("commit: memrepo", snapshot.commit, commit)?;
             snapshot.commit = Some(commit);
@@ -56,17 +60,6 @@ impl Repo {
         snapshot.files.extend(stored.into_iter().filter_map(|(path, blob)| Some((path, Content::Stored(blob?)))));
         snapshot.edited.clear();
         Ok(commit)
-    }
-
-    fn store(&self, snapshot: &Snapshot) -> Result<Vec<(RepoPath, Option<Blob>)>> {
-        let blob = |content: &Content| match content {
-            Content::Stored(blob) => Ok(*blob),
-            Content::Written { bytes, mode } => {
-                let id = self.git.blob(bytes)?;
-                self.git.odb()?.read_header(id).map(|_| Blob { id, mode: *mode })
-            }
-        };
-        snapshot.edited().map(|path| Ok((path.clone(), snapshot.files.get(path).map(blob).transpose()?))).collect()
     }
 
     fn write_commit(
@@ -80,11 +73,11 @@ impl Repo {
             .commit
             .into_iter()
             .chain(theirs)
-            .map(|id| self.git.find_commit(id))
+            .map(|id| self.git().find_commit(id))
             .collect::<Result<Vec<_>, _>>()?;
         let before = match snapshot.commit {
             Some(_) => parents[0].tree_id(),
-            None => self.git.treebuilder(None)?.write()?,
+            None => self.git().treebuilder(None)?.write()?,
         };
         // Removals go first, in a step of their own, since a file may be giving way to a folder.
         let (mut removals, mut additions) =
@@ -99,17 +92,18 @@ impl Repo {
                 additions.upsert(path.as_str(), blob.id, file_mode(blob.mode));
             }
         }
-        let between = if removes { removals.create_updated(&self.git, &self.git.find_tree(before)?)? } else { before };
-        let tree = additions.create_updated(&self.git, &self.git.find_tree(between)?)?;
+        let between =
+            if removes { removals.create_updated(self.git(), &self.git().find_tree(before)?)? } else { before };
+        let tree = additions.create_updated(self.git(), &self.git().find_tree(between)?)?;
         if tree == before && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
-        let author = self.git.signature().or_else(|_| Signature::now("memrepo", "memrepo@localhost"))?;
+        let author = self.git().signature().or_else(|_| Signature::now("memrepo", "memrepo@localhost"))?;
         let text = screen::printable(&message.to_string());
-        let (tree, parents) = (self.git.find_tree(tree)?, parents.iter().collect::<Vec<_>>());
+        let (tree, parents) = (self.git().find_tree(tree)?, parents.iter().collect::<Vec<_>>());
         // libgit2 1.9's own `commit` reports success when the disk had no room for the object.
-        let commit = self.git.commit_create_buffer(&author, &author, &text, &tree, &parents)?;
-        Ok(Some(self.git.odb()?.write(git2::ObjectType::Commit, &commit)?))
+        let commit = self.git().commit_create_buffer(&author, &author, &text, &tree, &parents)?;
+        Ok(Some(self.git().odb()?.write(git2::ObjectType::Commit, &commit)?))
     }
 
     /// The tip with every uncommitted change in the work tree as an edit.
@@ -138,8 +132,8 @@ impl Repo {
 
     /// Makes the index agree with the tip, after hand edits that were staged and then undone.
     pub fn unstage(&self) -> Result<()> {
-        let mut index = self.git.index()?;
-        index.read_tree(&self.git.head()?.peel_to_tree()?)?;
+        let mut index = self.git().index()?;
+        index.read_tree(&self.git().head()?.peel_to_tree()?)?;
         Ok(index.write()?)
     }
 }
@@ -147,7 +141,7 @@ impl Repo {
 impl Snapshot {
     /// The secret gate. What a file already held passes, or a secret could never be forgotten.
     pub fn require_no_secrets(&self) -> Result<()> {
-        for path in self.edited() {
+        for path in self.edited().filter(|path| self.files.get(*path).is_some_and(Content::is_readable)) {
             let Some(new) = self.read(path)? else { continue };
             let in_name = screen::secrets(path.as_str());
             if let Some(secret) = new_secrets(self.original(path)?.as_slice(), &new).first().or(in_name.first()) {

@@ -10,7 +10,7 @@ use crate::history::{Action, Message};
 use crate::project::real_path;
 use crate::{RepoPath, atomic};
 
-const STARTER: &str = "# Memory\n\n## Index\n";
+pub(crate) const STARTER: &str = "# Memory\n\n## Index\n";
 const BUILD_FILES: [&str; 7] =
     ["Cargo.toml", "package.json", "pyproject.toml", "go.mod", "pom.xml", "CMakeLists.txt", "Gemfile"];
 /// Where `.git` is put together, so that it appears whole or not at all.

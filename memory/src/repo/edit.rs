@@ -142,6 +142,9 @@ impl Snapshot {
 
     /// Lists a note in its index. A description, which follows the link, replaces the one it has.
     pub fn index(&mut self, note: &RepoPath, description: Option<&str>) -> Result<()> {
+        // A description tells what the note holds, so an encrypted note has none in an index that is in clear.
+        let must_not_tell = self.conceals(note)? && !self.conceals(&index_of(note))?;
+        let description = description.map(|text| if must_not_tell { "" } else { text });
         let line =
             Draft::index_line(format!("[[{}]] {}", note.link_target(), description.unwrap_or_default()).trim_end());
         match self.index_line(note)? {

@@ -1,10 +1,16 @@
 //! The Git repository: opening it, reading a commit's files, and making commits under a lock.
 
+mod attributes;
 mod checkout;
 mod commit;
+mod conceal;
 mod create;
 mod edit;
+mod filter;
+mod objects;
+mod settings;
 mod snapshot;
+mod store;
 mod tidy;
 
 use std::fs::File;
@@ -18,19 +24,24 @@ pub use git2::Oid;
 pub(crate) use checkout::clear_stale_locks;
 pub use commit::new_secrets;
 pub use create::Found;
+pub(crate) use create::STARTER;
 pub(crate) use edit::index_of;
 pub use edit::{Placed, Remembered, summary};
-pub use snapshot::{Blob, Snapshot};
+pub use filter::Filter;
+pub use objects::Blob;
+pub use snapshot::Snapshot;
 pub(crate) use tidy::lines_for;
 
-use crate::atomic;
+use self::checkout::index_entry;
+use self::objects::Objects;
+use crate::{RepoPath, atomic};
 
 /// How long a command waits for others to finish. Many agents may be writing at once.
 pub const LOCK_PATIENCE: Duration = Duration::from_secs(300);
 
 pub struct Repo {
     root: PathBuf,
-    git: Rc<git2::Repository>,
+    pub(crate) objects: Rc<Objects>,
     lock: Option<File>,
 }
 
@@ -46,8 +57,7 @@ impl Repo {
                 root.display()
             );
         }
-        let git = git2::Repository::open(root).map_err(|error| explain(root, &error))?;
-        Ok(Self { root: root.to_owned(), git: Rc::new(git), lock: None })
+        Ok(Self { root: root.to_owned(), objects: Rc::new(Objects::new(open_git(root)?, root)), lock: None })
     }
 
     pub fn root(&self) -> &Path {
@@ -55,17 +65,17 @@ impl Repo {
     }
 
     pub fn git(&self) -> &git2::Repository {
-        &self.git
+        &self.objects.git
     }
 
     /// A place inside `.git` for what memrepo keeps about this clone.
     pub fn private_path(&self, name: &str) -> PathBuf {
-        self.git.path().join("memrepo").join(name)
+        self.git().path().join("memrepo").join(name)
     }
 
     /// The commit that is checked out; none before the first.
     pub fn head(&self) -> Result<Option<Oid>> {
-        match self.git.head() {
+        match self.git().head() {
             Ok(head) => Ok(head.target()),
             Err(error) if error.code() == git2::ErrorCode::UnbornBranch => Ok(None),
             Err(error) => Err(explain(&self.root, &error)),
@@ -74,7 +84,7 @@ impl Repo {
 
     /// The full name of the branch that is checked out.
     pub fn branch(&self) -> Result<String> {
-        let head = self.git.find_reference("HEAD")?;
+        let head = self.git().find_reference("HEAD")?;
         let branch = head.symbolic_target()?.map(str::to_owned);
         branch.with_context(|| format!("{} is not on a branch: run `git switch -` there", self.root.display()))
     }
@@ -85,12 +95,12 @@ impl Repo {
     }
 
     pub fn snapshot(&self, commit: Option<Oid>) -> Result<Snapshot> {
-        Snapshot::load(self.git.clone(), commit).with_context(|| format!("cannot read {}", self.root.display()))
+        Snapshot::load(self.objects.clone(), commit).with_context(|| format!("cannot read {}", self.root.display()))
     }
 
     /// Whether `commit` is `tip` or in its history.
     pub fn contains(&self, tip: Oid, commit: Oid) -> bool {
-        tip == commit || self.git.graph_descendant_of(tip, commit).unwrap_or(false)
+        tip == commit || self.git().graph_descendant_of(tip, commit).unwrap_or(false)
     }
 
     /// Keeps other writers out until this value is dropped, and finishes what a stopped one began.
@@ -107,7 +117,7 @@ impl Repo {
                 }
                 _ => "",
             };
-            anyhow!("cannot write to {}: {error}{fix}", self.git.path().display())
+            anyhow!("cannot write to {}: {error}{fix}", self.git().path().display())
         })?);
         self.recover()
     }
@@ -116,14 +126,32 @@ impl Repo {
     pub fn uncommitted(&self) -> Result<Vec<String>> {
         let mut options = git2::StatusOptions::new();
         options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
-        let statuses = self.git.statuses(Some(&mut options)).map_err(|error| explain(&self.root, &error))?;
-        let paths = statuses.iter().map(|status| String::from_utf8_lossy(status.path_bytes()).into_owned());
-        Ok(paths.filter(|path| !is_litter(path)).collect())
+        let statuses = self.git().statuses(Some(&mut options)).map_err(|error| explain(&self.root, &error))?;
+        let mut paths = Vec::new();
+        for status in statuses.iter() {
+            let path = String::from_utf8_lossy(status.path_bytes()).into_owned();
+            if !is_litter(&path) && !self.differs_only_by_filter(&path, &status)? {
+                paths.push(path);
+            }
+        }
+        Ok(paths)
+    }
+
+    /// libgit2 compares a file's text with what its filter made of it, and so takes any touched file for changed.
+    fn differs_only_by_filter(&self, path: &str, status: &git2::StatusEntry) -> Result<bool> {
+        let (Ok(path), Some(change)) = (RepoPath::new(path), status.index_to_workdir()) else { return Ok(false) };
+        let indexed = change.old_file();
+        if status.status() != git2::Status::WT_MODIFIED || indexed.mode() != change.new_file().mode() {
+            return Ok(false);
+        }
+        let Some(filter) = self.objects.filter_in_work_tree(&path)? else { return Ok(false) };
+        let blob = Blob { id: indexed.id(), mode: indexed.mode().into(), filter: Some(filter) };
+        self.objects.holds(&path, blob, &std::fs::read(path.to_path(&self.root))?)
     }
 
     /// Refuses to go on while a Git operation is under way.
     pub fn require_idle(&self) -> Result<()> {
-        if self.git.state() != git2::RepositoryState::Clean {
+        if self.git().state() != git2::RepositoryState::Clean {
             bail!("a Git merge, rebase or the like is under way in {}: finish or abort it there", self.root.display());
         }
         self.branch().map(drop)
@@ -143,6 +171,15 @@ impl Repo {
             paths[..paths.len().min(5)].join(", ")
         )
     }
+}
+
+fn open_git(root: &Path) -> Result<git2::Repository> {
+    let git = git2::Repository::open(root).map_err(|error| explain(root, &error))?;
+    // It may name files of attributes and ignore rules.
+    if let Some(global) = std::env::var_os("GIT_CONFIG_GLOBAL") {
+        _ = git.config()?.add_file(Path::new(&global), git2::ConfigLevel::Global, true);
+    }
+    Ok(git)
 }
 
 /// What file managers and editors drop in any folder that they open.

@@ -10,26 +10,10 @@ use anyhow::{Context, Result, bail};
 use git2::Oid;
 use unicode_normalization::UnicodeNormalization;
 
+use super::attributes::{ATTRIBUTES, AttributeFiles, Attributes};
+use super::{Blob, Filter, Objects};
 use crate::format::{Document, Entry, Fact, Unreadable, hash};
 use crate::{RepoPath, Scope, limits};
-
-/// A file as Git holds it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Blob {
-    pub id: Oid,
-    pub mode: i32,
-}
-
-impl Blob {
-    pub const PLAIN: i32 = 0o100_644;
-    pub const EXECUTABLE: i32 = 0o100_755;
-    pub const LINK: i32 = 0o120_000;
-
-    /// Links and submodules are carried along, but never read or followed.
-    pub fn is_regular(self) -> bool {
-        self.mode >> 12 == 0o10
-    }
-}
 
 #[derive(Clone)]
 pub(super) enum Content {
@@ -44,7 +28,9 @@ struct Parsed {
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    git: Option<Rc<git2::Repository>>,
+    objects: Option<Rc<Objects>>,
+    /// None if no path has a filter.
+    pub(super) attributes: Option<Rc<Attributes>>,
     pub(super) commit: Option<Oid>,
     pub(super) files: BTreeMap<RepoPath, Content>,
     /// What the commit has at each path that was edited since.
@@ -56,7 +42,9 @@ pub struct Snapshot {
 }
 
 impl Snapshot {
-    pub(super) fn load(git: Rc<git2::Repository>, commit: Option<Oid>) -> Result<Self> {
+    pub(super) fn load(objects: Rc<Objects>, commit: Option<Oid>) -> Result<Self> {
+        let git = &objects.git;
+        let mut attribute_files = AttributeFiles::new();
         let (mut files, mut unnamed) = (BTreeMap::new(), Vec::new());
         let mut trees = commit
             .map(|commit| git.find_commit(commit).map(|commit| (String::new(), commit.tree_id())))
@@ -78,11 +66,42 @@ impl Snapshot {
                 if entry.kind() == Some(git2::ObjectType::Tree) {
                     trees.push((format!("{path}/"), entry.id()));
                 } else {
-                    files.insert(path, Content::Stored(Blob { id: entry.id(), mode: entry.filemode() }));
+                    let blob = Blob::new(entry.id(), entry.filemode());
+                    if blob.is_regular() && entry.name_bytes() == ATTRIBUTES.as_bytes() {
+                        attribute_files.push((path.clone(), blob.id));
+                    }
+                    files.insert(path, Content::Stored(blob));
                 }
             }
         }
-        Ok(Self { git: Some(git), commit, files, unnamed, ..Self::default() })
+        attribute_files.sort();
+        let attributes = objects.attributes(&attribute_files)?;
+        if let Some(rules) = attributes.as_deref() {
+            for (path, content) in &mut files {
+                if let Content::Stored(blob) = content {
+                    *blob = objects.labelled(Some(rules), path, *blob)?;
+                }
+            }
+        }
+        Ok(Self { objects: Some(objects), attributes, commit, files, unnamed, ..Self::default() })
+    }
+
+    pub(crate) fn has_filters(&self) -> bool {
+        self.attributes.is_some()
+    }
+
+    /// The filter that a file at this path is stored through.
+    pub(crate) fn filter(&self, path: &RepoPath) -> Result<Option<&'static Filter>> {
+        match &self.objects {
+            Some(objects) => objects.filter_by(self.attributes.as_deref(), path),
+            None => Ok(None),
+        }
+    }
+
+    /// The notes that cannot be read here, since their filter is not set up. They exist, but `paths` leaves them out.
+    pub fn sealed(&self) -> impl Iterator<Item = (&RepoPath, Unreadable)> {
+        let sealed = self.files.iter().filter_map(|(path, content)| Some((path, content.obstacle()?)));
+        sealed.filter(|(path, _)| path.is_markdown())
     }
 
     /// The commit that the edits start from.
@@ -90,9 +109,9 @@ impl Snapshot {
         self.commit
     }
 
-    /// Every regular file.
+    /// Every regular file that is not sealed.
     pub fn paths(&self) -> impl Iterator<Item = &RepoPath> {
-        self.files.iter().filter(|(_, content)| content.is_regular()).map(|(path, _)| path)
+        self.files.iter().filter(|(_, content)| content.is_readable()).map(|(path, _)| path)
     }
 
     /// The Markdown files of one scope.
@@ -120,22 +139,24 @@ impl Snapshot {
         if let Some(found) = self.mirrored(path).and_then(|file| file.metadata().ok()) {
             return Ok(found.len().try_into()?);
         }
-        Ok(match (self.files.get(path), &self.git) {
+        Ok(match (self.files.get(path), &self.objects) {
             (Some(Content::Written { bytes, .. }), _) => bytes.len(),
-            (Some(Content::Stored(blob)), Some(git)) if blob.is_regular() => {
-                git.odb()?.read_header(blob.id).with_context(|| damaged(path))?.0
+            (Some(Content::Stored(blob)), Some(objects)) if blob.filter.is_some() && blob.obstacle().is_none() => {
+                objects.read(path, *blob)?.len()
+            }
+            (Some(Content::Stored(blob)), Some(objects)) if blob.is_regular() => {
+                objects.git.odb()?.read_header(blob.id).with_context(|| damaged(path))?.0
             }
             _ => 0,
         })
     }
 
-    /// The bytes of a regular file.
+    /// The bytes of a regular file. A sealed one is an error.
     pub fn read(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
-        Ok(match (self.files.get(path).filter(|content| content.is_regular()), &self.git) {
+        Ok(match (self.files.get(path).filter(|content| content.is_regular()), &self.objects) {
             (Some(Content::Written { bytes, .. }), _) => Some(bytes.to_vec()),
-            (Some(Content::Stored(blob)), Some(git)) => {
-                Some(git.find_blob(blob.id).with_context(|| damaged(path))?.content().to_vec())
-            }
+            (Some(Content::Stored(blob)), Some(objects)) if blob.filter.is_some() => Some(objects.read(path, *blob)?),
+            (Some(Content::Stored(blob)), Some(objects)) => Some(objects.raw(*blob).with_context(|| damaged(path))?),
             _ => None,
         })
     }
@@ -147,7 +168,9 @@ impl Snapshot {
         if let Some(known) = self.parsed.borrow().get(path) {
             return Ok(Some(known.clone()));
         }
-        let document = if self.size(path)? > limits::FILE_BYTES {
+        let document = if let Some(obstacle) = self.files[path].obstacle() {
+            Err(obstacle)
+        } else if self.size(path)? > limits::FILE_BYTES {
             Err(Unreadable::TooLarge)
         } else {
             Document::parse(self.read(path)?.unwrap_or_default())
@@ -172,9 +195,16 @@ impl Snapshot {
         Ok(parsed.map(|parsed| parsed.document.clone()).unwrap_or_default())
     }
 
-    /// The files asked for so far that could not be read.
+    /// The files asked for so far that could not be read, and one that stands for all the sealed notes.
     pub fn unreadable(&self) -> BTreeMap<RepoPath, Unreadable> {
-        self.parsed.borrow().iter().filter_map(|(path, parsed)| Some((path.clone(), *parsed.as_ref().err()?))).collect()
+        let mut unreadable = BTreeMap::new();
+        for (path, parsed) in self.parsed.borrow().iter() {
+            if let Err(cause) = parsed {
+                unreadable.insert(path.clone(), *cause);
+            }
+        }
+        unreadable.extend(self.sealed().next().map(|(path, obstacle)| (path.clone(), obstacle)));
+        unreadable
     }
 
     /// The entries of one file.
@@ -278,6 +308,9 @@ impl Snapshot {
                 "cannot write {path}: {obstacle} is in its way, and links are never followed. Rename that in the repo, or choose another name"
             );
         }
+        if let Some(obstacle) = self.filter(path)?.and_then(Filter::obstacle) {
+            bail!("cannot write {path}: {obstacle}");
+        }
         if self.read(path)?.as_ref() != Some(&bytes) {
             let mode = self.files.get(path).map_or(Blob::PLAIN, Content::mode);
             self.set(path, Some(Content::Written { bytes: bytes.into(), mode }));
@@ -308,10 +341,11 @@ impl Snapshot {
         self.files.get(path).and_then(Content::stored)
     }
 
-    /// The Git id of a regular file, stored or not.
+    /// The Git id of a regular file's text, stored or not.
     pub fn blob_id(&self, path: &RepoPath) -> Option<Oid> {
         match self.files.get(path).filter(|content| content.is_regular())? {
-            Content::Stored(blob) => Some(blob.id),
+            Content::Stored(blob) if blob.filter.is_none() || blob.obstacle().is_some() => Some(blob.id),
+            Content::Stored(_) => Oid::hash_object(git2::ObjectType::Blob, &self.read(path).ok()??).ok(),
             Content::Written { bytes, .. } => Oid::hash_object(git2::ObjectType::Blob, bytes).ok(),
         }
     }
@@ -347,12 +381,12 @@ impl Snapshot {
 
     /// The bytes that an edited file had in the commit.
     pub fn original(&self, path: &RepoPath) -> Result<Option<Vec<u8>>> {
-        let Some((blob, git)) =
-            self.edited.get(path).copied().flatten().filter(|blob| blob.is_regular()).zip(self.git.as_ref())
-        else {
-            return Ok(None);
-        };
-        Ok(Some(git.find_blob(blob.id)?.content().to_vec()))
+        match (self.edited.get(path).copied().flatten(), &self.objects) {
+            (Some(blob), Some(objects)) if blob.is_regular() && blob.obstacle().is_none() => {
+                objects.read(path, blob).map(Some)
+            }
+            _ => Ok(None),
+        }
     }
 }
 
@@ -367,8 +401,16 @@ impl Content {
         }
     }
 
-    fn is_regular(&self) -> bool {
+    pub(super) fn is_regular(&self) -> bool {
         self.mode() >> 12 == 0o10
+    }
+
+    pub(super) fn is_readable(&self) -> bool {
+        self.is_regular() && self.obstacle().is_none()
+    }
+
+    fn obstacle(&self) -> Option<Unreadable> {
+        self.stored()?.obstacle()
     }
 
     fn stored(&self) -> Option<Blob> {

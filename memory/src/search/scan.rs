@@ -225,6 +225,7 @@ impl<'q> Scanner<'q> {
 fn is_text(head: &[u8], path: &RepoPath) -> Result<bool, Skipped> {
     match Unreadable::check(head) {
         Err(cause) if path.is_markdown() || cause == Unreadable::Utf16 => Err(Skipped::new(path, cause)),
+        Err(Unreadable::LfsPointer) => Ok(false),
         _ => Ok(path.is_markdown() || memchr(0, head).is_none()),
     }
 }
