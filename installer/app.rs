@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::Env;
+use memrepo_adapters::{Env, shell_quoted};
 use memrepo_memory::project::{Checkout, real_path};
 use memrepo_memory::ssh_hosts::SshHosts;
 
@@ -105,6 +105,19 @@ impl App {
         self.config.remotes.iter().find(|(path, _)| self.configured_path(path) == root).map(|(_, url)| url.as_str())
     }
 
+    /// Whether the user has agreed to a folder of notes. It counts by where it leads, since a link can be changed.
+    pub fn allows_folder(&self, dir: &Path) -> bool {
+        let real = resolved(dir);
+        self.config.folders.iter().any(|allowed| self.configured_path(allowed) == real)
+    }
+
+    /// Allows a folder in the config as it will next be saved.
+    pub fn allow_folder(&mut self, dir: &Path) {
+        if !self.allows_folder(dir) {
+            self.config.folders.push(self.show(&resolved(dir)));
+        }
+    }
+
     /// Writes what changed in the config, keeping the user's comments. A dry run writes nothing.
     pub fn save_config(&mut self) -> Result<()> {
         if self.dry_run { Ok(()) } else { self.config.save(&self.config_dir) }
@@ -131,6 +144,15 @@ impl App {
     pub fn show(&self, path: &Path) -> String {
         let from_real_home = path.strip_prefix(&self.real_home).ok().map(|rest| self.env.home.join(rest));
         self.env.abbreviate(from_real_home.as_deref().unwrap_or(path))
+    }
+
+    /// A path as one word of a command that a message advises.
+    pub fn quote(&self, path: &Path) -> String {
+        let shown = self.show(path);
+        match shown.strip_prefix("~/") {
+            Some(rest) => format!("~/{}", shell_quoted(rest)),
+            None => shell_quoted(&shown),
+        }
     }
 
     /// The harness in whose shell this command runs, where it can be told.

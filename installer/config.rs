@@ -25,6 +25,9 @@ pub struct Config {
     /// Harnesses, remote patterns and paths from which nothing is collected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
+    /// Folders outside a harness's own whose notes the user has agreed to have collected and written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub harness: BTreeMap<String, HarnessOptions>,
     /// The authorized address for each repo, by the repo's path.

@@ -31,7 +31,7 @@ use memrepo_memory::format::{Block, Document, Draft};
 pub use budget::{Budget, Unit};
 pub use dream::{Headless, Said};
 pub use env::Env;
-pub use site::{Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
+pub use site::{ChosenBy, Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
 pub use skills::shared_dir as shared_skills_dir;
 pub use spelling::{Spellings, shell_quoted};
 

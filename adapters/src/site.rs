@@ -160,8 +160,19 @@ pub struct ProjectFolder {
     pub checkout: Checkout,
     /// It need not exist yet.
     pub dir: PathBuf,
+    pub chosen_by: ChosenBy,
     /// For the index.
     pub limits: Vec<Budget>,
+}
+
+/// Who decided where a folder of notes is. Any but the harness's own may hold files that are no memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChosenBy {
+    Harness,
+    /// A setting or a link of the user's.
+    User,
+    /// A file that came with the checkout, and so may be a stranger's.
+    Project,
 }
 
 /// A file of ours that holds no memory.

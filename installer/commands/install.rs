@@ -1,5 +1,7 @@
+use std::path::PathBuf;
+
 use anyhow::{Result, bail};
-use memrepo_adapters::{ADAPTERS, Grant, Shape};
+use memrepo_adapters::{ADAPTERS, ChosenBy, Grant, Shape};
 use memrepo_memory::folder::Folder;
 use memrepo_memory::repo::{Found, Repo, Snapshot};
 use serde_json::{Value, json};
@@ -23,6 +25,9 @@ pub struct Args {
     /// Collect nothing from this harness, remote pattern or path. Can be repeated
     #[arg(long, value_name = "WHAT")]
     exclude: Vec<String>,
+    /// Collect and write the notes in this folder, where a setting has moved a harness's memory. Can be repeated
+    #[arg(long, value_name = "PATH")]
+    allow_folder: Vec<PathBuf>,
 }
 
 impl Args {
@@ -42,8 +47,10 @@ impl Args {
             );
         }
         let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)?, incoming: None };
-        let is_new = app.config.is_changed() || setup.found != Found::Repo || from.is_some();
         let mut session = setup.open(app, true)?;
+        // The plan names these folders, so agreeing to it allows them. What a project names takes `--allow-folder`.
+        session.allow_users_folders(|_, _| true);
+        let is_new = session.app.config.is_changed() || setup.found != Found::Repo || from.is_some();
         for place in session.places.iter().filter(|place| place.is_present()) {
             if session.app.repo.starts_with(resolved(&place.record.root.dir))
                 || place.site.stores.iter().any(|store| store.path.starts_with(&session.app.repo))
@@ -91,6 +98,9 @@ impl Args {
                     list.push(item.clone());
                 }
             }
+        }
+        for dir in &self.allow_folder {
+            app.allow_folder(&app.env.expand(dir));
         }
         if self.allow_writes {
             for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
@@ -266,11 +276,16 @@ fn reads(app: &App, place: &Place) -> Vec<String> {
         .iter()
         .filter(|store| matches!(store.shape, Shape::Markdown | Shape::List { .. }))
         .map(|store| &store.path);
-    let folders = place.site.projects.iter().map(|folder| &folder.dir).filter(|dir| dir.exists());
+    let (usual, moved): (Vec<_>, Vec<_>) =
+        place.site.projects.iter().partition(|folder| folder.chosen_by == ChosenBy::Harness);
+    let folders = usual.iter().map(|folder| &folder.dir).filter(|dir| dir.exists());
     let mut all: Vec<String> = own.chain(folders).map(|path| app.show(path)).collect();
     if all.len() > 4 {
         let more = all.split_off(3).len();
         all.push(format!("and {more} more"));
+    }
+    for folder in moved.iter().filter(|folder| app.allows_folder(&folder.dir)) {
+        all.insert(0, format!("all the Markdown in {}", app.show(&resolved(&folder.dir))));
     }
     all
 }

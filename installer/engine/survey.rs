@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::{Context as _, Result};
-use memrepo_adapters::{Adapter, ProjectFolder, Root, Site, Store};
+use memrepo_adapters::{Adapter, ChosenBy, ProjectFolder, Root, Site, Store};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -212,6 +212,13 @@ impl Place {
     fn open_folder(&mut self, cx: &Context, at: usize) -> Result<Option<OpenFolder>> {
         let described = &self.site.projects[at];
         let (dir, checkout) = (&described.dir, &described.checkout);
+        if described.chosen_by != ChosenBy::Harness
+            && !cx.app.allows_folder(dir)
+            && !pattern::is_excluded(cx.app, checkout)
+        {
+            self.report.warn(needs_consent(cx.app, described));
+            return Ok(None);
+        }
         let route = pattern::route(cx.app, checkout);
         let shelf = cx.shelves.iter().position(|shelf| shelf.name.as_deref() == route);
         let home = &cx.shelves[shelf.unwrap_or(0)];
@@ -257,6 +264,17 @@ impl Place {
         }
         Ok(None)
     }
+}
+
+fn needs_consent(app: &App, folder: &ProjectFolder) -> String {
+    let chooser = if folder.chosen_by == ChosenBy::Project { "a file of that project" } else { "a setting or link" };
+    let real = resolved(&folder.dir);
+    format!(
+        "the memory of {} is not collected: {chooser} puts it in {}. If all the Markdown there is memory, run `memrepo install --allow-folder {}`",
+        app.show(&folder.checkout.root),
+        app.show(&real),
+        app.quote(&real)
+    )
 }
 
 /// Why a folder of notes that belonged to the project at `former` is left alone, and how to go on.

@@ -6,10 +6,13 @@ mod opening;
 
 pub use opening::Opening;
 mod unite;
+mod upgrade;
 
 use std::fs::File;
+use std::path::Path;
 
 use anyhow::{Context as _, Result, bail};
+use memrepo_adapters::ChosenBy;
 use memrepo_memory::format::Entry;
 use memrepo_memory::project::Checkout;
 
@@ -17,7 +20,7 @@ use crate::app::App;
 use crate::engine::tool::Tool;
 use crate::engine::{Claims, Context, Decision, Place, Report, Write};
 use crate::shelf::Shelf;
-use crate::state::ledger::Ledger;
+use crate::state::ledger::{Ledger, SiteRecord};
 use crate::templates::Templates;
 
 /// What a command means to do with the harnesses.
@@ -106,6 +109,17 @@ impl<'a> Session<'a> {
                 .is_some_and(|known| known.iter().all(|record| record.root.dir != place.record.root.dir))
         };
         self.places.iter().any(|place| place.is_remembered && is_new(place))
+    }
+
+    /// Allows those of the folders that the user's own settings and links lead to which are `wanted`.
+    pub fn allow_users_folders(&mut self, wanted: impl Fn(&SiteRecord, &Path) -> bool) {
+        for place in self.places.iter().filter(|place| place.is_selected) {
+            for folder in &place.site.projects {
+                if folder.chosen_by == ChosenBy::User && wanted(&place.record, &folder.dir) {
+                    self.app.allow_folder(&folder.dir);
+                }
+            }
+        }
     }
 
     fn split(&mut self, decision: Option<Decision>) -> (Context<'_>, &mut [Place], &[Checkout]) {

@@ -66,7 +66,7 @@ impl<'a> Session<'a> {
             app.checkout().inspect(|checkout| app.register(checkout));
         }
         let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
-        Ok(Self {
+        let mut session = Self {
             app,
             shelves,
             unusable,
@@ -82,7 +82,9 @@ impl<'a> Session<'a> {
             previewed: Vec::new(),
             is_terse: false,
             lock,
-        })
+        };
+        session.inherit_folders()?;
+        Ok(session)
     }
 }
 

@@ -25,9 +25,21 @@ pub struct Ledger {
     pub skills: BTreeSet<PathBuf>,
     /// Folders and lock files that we created, which `uninstall` removes if they are empty.
     pub created: BTreeSet<PathBuf>,
+    /// The steps that are due once after an upgrade, and have been taken.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub upgrades: BTreeSet<Upgrade>,
     /// The file as it was last read or written.
     #[serde(skip)]
     saved: Vec<u8>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Upgrade {
+    Folders,
+    /// One that a later release knows.
+    #[serde(other)]
+    Later,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]

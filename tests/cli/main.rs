@@ -2,6 +2,7 @@
 
 mod collect;
 mod collect_many;
+mod consent;
 mod context;
 mod dream;
 mod exclusions;

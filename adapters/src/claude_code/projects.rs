@@ -3,21 +3,23 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
-use memrepo_memory::project::Checkout;
+use memrepo_memory::project::{Checkout, real_path};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::config::Config;
-use crate::{Budget, Context, Env, ProjectFolder, Site, Unit, find};
+use crate::{Budget, ChosenBy, Context, Env, ProjectFolder, Site, Unit, find};
 
 const INDEX_LIMITS: [Budget; 2] = [Budget::new(200, Unit::Lines), Budget::new(25_000, Unit::Utf16)];
 const SLUG_UNITS: usize = 200;
 /// How much of a transcript or of the history is searched for a working folder.
 const HEAD_BYTES: u64 = 256 << 10;
 
+const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
+const SHARED_SETTINGS: &str = ".claude/settings.json";
 const MANAGED_SETTINGS: &str = if cfg!(target_os = "macos") {
     "/Library/Application Support/ClaudeCode/managed-settings.json"
 } else if cfg!(windows) {
@@ -40,48 +42,89 @@ fn slug(project: &Path) -> String {
     format!("{name}-{}", digits.iter().rev().collect::<String>())
 }
 
-/// A relative `autoMemoryDirectory` is ignored.
+/// Claude Code ignores a relative `autoMemoryDirectory`, and one such as `~/` or `~/..` that is the home or above it.
 fn moved_by(settings: &Config, env: &Env) -> Option<PathBuf> {
     let value = settings.text(&["autoMemoryDirectory"])?;
-    (value.starts_with("~/") || Path::new(value).is_absolute()).then(|| env.expand(value))
-}
-
-fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<PathBuf> {
-    let name = env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| find::is_folder_name(name));
-    let own = config_dir.join("projects").join(name.map_or_else(|| slug(&checkout.root), str::to_owned));
-    // A cloned project chooses what its shared settings say, so they wait until Claude Code has been run there.
-    let files = ["settings.local.json"].into_iter().chain(own.is_dir().then_some("settings.json"));
-    for file in files {
-        if let Some(dir) = moved_by(&Config::json(&checkout.root.join(".claude").join(file))?, env) {
-            return Ok(dir);
+    if !value.starts_with("~/") && !Path::new(value).is_absolute() {
+        return None;
+    }
+    let mut dir = PathBuf::new();
+    for part in env.expand(value).components() {
+        match part {
+            Component::ParentDir => _ = dir.pop(),
+            part => dir.push(part),
         }
     }
-    Ok(moved_by(user, env).unwrap_or_else(|| own.join("memory")))
+    (!env.home.starts_with(&dir)).then_some(dir)
+}
+
+fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<(PathBuf, ChosenBy)> {
+    let name = env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| find::is_folder_name(name));
+    let projects = config_dir.join("projects");
+    let own = projects.join(name.map_or_else(|| slug(&checkout.root), str::to_owned));
+    let setting = |file: &str| Config::json(&checkout.root.join(file)).map(|settings| moved_by(&settings, env));
+    if let Some(dir) = setting(LOCAL_SETTINGS)? {
+        let came_with_the_clone = is_tracked(&checkout.root, LOCAL_SETTINGS);
+        return Ok((dir, if came_with_the_clone { ChosenBy::Project } else { ChosenBy::User }));
+    }
+    // Claude Code heeds a project's shared settings only once it has been run there.
+    if own.is_dir()
+        && let Some(dir) = setting(SHARED_SETTINGS)?
+    {
+        return Ok((dir, ChosenBy::Project));
+    }
+    if let Some(dir) = moved_by(user, env) {
+        return Ok((dir, ChosenBy::User));
+    }
+    let dir = own.join("memory");
+    let is_linked_away = (own.is_symlink() || dir.is_symlink())
+        && !real_path(&dir).is_some_and(|real| real.ancestors().nth(2) == real_path(&projects).as_deref());
+    Ok((dir, if is_linked_away { ChosenBy::User } else { ChosenBy::Harness }))
+}
+
+/// Whether Git has the file, or a link or submodule in the place of its folder. Where Git cannot tell, it may have.
+fn is_tracked(checkout: &Path, file: &str) -> bool {
+    if !checkout.join(".git").exists() {
+        return false;
+    }
+    let Ok(index) = git2::Repository::open(checkout).and_then(|repo| repo.index()) else { return true };
+    index.iter().any(|entry| Path::new(file).starts_with(String::from_utf8_lossy(&entry.path).to_lowercase()))
 }
 
 pub fn describe(config_dir: &Path, user: &Config, context: &Context, site: &mut Site) {
     let env = context.env;
     let managed = Config::json(Path::new(MANAGED_SETTINGS)).ok().and_then(|policy| moved_by(&policy, env));
-    let mut claims: BTreeMap<PathBuf, Vec<&Checkout>> = BTreeMap::new();
+    // Links can give one folder several names, so folders are told apart by where they really are.
+    let real = |dir: &Path| real_path(dir).unwrap_or_else(|| dir.to_owned());
+    let mut claims: BTreeMap<PathBuf, Vec<ProjectFolder>> = BTreeMap::new();
     for checkout in context.checkouts {
-        match managed.clone().map_or_else(|| memory_folder(config_dir, user, checkout, env), Ok) {
-            Ok(dir) => claims.entry(dir).or_default().push(checkout),
+        let found = match &managed {
+            Some(dir) => Ok((dir.clone(), ChosenBy::User)),
+            None => memory_folder(config_dir, user, checkout, env),
+        };
+        match found {
+            Ok((dir, chosen_by)) => claims.entry(real(&dir)).or_default().push(ProjectFolder {
+                checkout: checkout.clone(),
+                dir,
+                chosen_by,
+                limits: INDEX_LIMITS.to_vec(),
+            }),
             // One project's broken settings must not stop the others.
             Err(error) => site.notes.push(format!("a project's memory is skipped: {error}")),
         }
     }
     let mut unmatched: BTreeSet<PathBuf> = native_folders(config_dir).chain(moved_by(user, env)).collect();
-    for (dir, checkouts) in claims {
-        let (first, others) = (checkouts[0], &checkouts[1..]);
+    for (dir, mut folders) in claims {
+        for folder in &folders {
+            unmatched.remove(&folder.dir);
+        }
         if dir.join(".git").exists() {
             // It may be the memory repo itself, which would be copied into its own `projects/`.
-            site.notes.push(format!("{} is a Git repository, so it is left alone", env.abbreviate(&dir)));
-            unmatched.remove(&dir);
-        } else if others.iter().all(|other| other.key() == first.key()) {
-            unmatched.remove(&dir);
-            site.projects.push(ProjectFolder { checkout: first.clone(), dir, limits: INDEX_LIMITS.to_vec() });
+            site.notes.push(format!("{} is a Git repository, so it is left alone", env.abbreviate(&folders[0].dir)));
+        } else if folders.iter().all(|other| other.checkout.key() == folders[0].checkout.key()) {
+            site.projects.push(folders.swap_remove(0));
         } else {
-            unmatched.insert(dir);
+            unmatched.extend(folders.into_iter().map(|folder| folder.dir));
         }
     }
     site.unmatched = unmatched.into_iter().filter(|dir| holds_notes(dir)).collect();

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
-use crate::Machine;
+use crate::{Machine, Run};
 
 pub const REPO: &str = "agent-memory";
 pub const ROOT: &str = "agent-memory/MEMORY.md";
@@ -97,6 +97,15 @@ impl Machine {
     #[track_caller]
     pub fn review_items(&self) -> Vec<Value> {
         self.memrepo(&["review", "--json"]).ok().json()["items"].as_array().unwrap().clone()
+    }
+
+    /// Runs, in a shell and with `--yes`, the command starting with `start` that a message gave in backticks.
+    #[track_caller]
+    pub fn follow_advice(&self, dir: &str, said: &Run, start: &str) -> Run {
+        let text = said.text();
+        let command = text.split('`').find(|part| part.starts_with(start));
+        let command = command.unwrap_or_else(|| panic!("no command starts with {start:?} in:\n{text}"));
+        Run::of(self.command("sh").args(["-c", &format!("{command} --yes")]).current_dir(self.path(dir))).ok()
     }
 
     /// The text of everything in the five harnesses' folders.

@@ -1,0 +1,24 @@
+//! What is done once, on a machine that an earlier release has served.
+
+use anyhow::Result;
+
+use super::Session;
+use crate::state::ledger::Upgrade;
+
+impl Session<'_> {
+    /// The first release served any folder that a setting or link named. Those of the user's own stay allowed.
+    pub(super) fn inherit_folders(&mut self) -> Result<()> {
+        if self.ledger.upgrades.contains(&Upgrade::Folders) {
+            return Ok(());
+        }
+        let allowed = self.app.config.folders.len();
+        self.allow_users_folders(|record, dir| record.owners.contains_key(dir));
+        if self.lock.is_some() && self.places.iter().all(|place| place.is_selected) {
+            if self.app.config.folders.len() > allowed {
+                self.app.save_config()?;
+            }
+            self.ledger.upgrades.insert(Upgrade::Folders);
+        }
+        Ok(())
+    }
+}
