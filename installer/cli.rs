@@ -1,11 +1,9 @@
 //! The command line.
 
-use std::path::PathBuf;
-
 use anyhow::Result;
-use clap::{Args, Parser, Subcommand};
+use clap::{Parser, Subcommand};
 
-use crate::app::App;
+use crate::app::{App, Options};
 use crate::commands::{self, Outcome};
 
 /// One Git repository of Markdown as the memory of every coding agent on every machine
@@ -20,23 +18,6 @@ pub struct Cli {
     pub options: Options,
     #[command(subcommand)]
     pub command: Command,
-}
-
-#[derive(Args)]
-#[command(next_help_heading = "Options for every command")]
-pub struct Options {
-    /// The memory repo [default: the installed one, else ~/agent-memory; also MEMREPO_DIR]
-    #[arg(long, global = true, value_name = "PATH")]
-    pub repo: Option<PathBuf>,
-    /// Print the result as one JSON object
-    #[arg(long, global = true)]
-    pub json: bool,
-    /// Answer yes instead of asking
-    #[arg(short, long, global = true)]
-    pub yes: bool,
-    /// Show what would change, and change nothing
-    #[arg(long, global = true)]
-    pub dry_run: bool,
 }
 
 #[derive(Subcommand)]

@@ -2,17 +2,15 @@
 
 mod app;
 mod cli;
+mod collect;
 mod commands;
-mod config;
-mod engine;
-mod import;
-mod output;
-mod pattern;
-mod remotes;
+mod native;
+mod plan;
+mod render;
+mod report;
+mod repos;
 mod session;
-mod shelf;
 mod state;
-mod templates;
 
 use std::process::ExitCode;
 
@@ -20,12 +18,14 @@ use clap::Parser;
 use memrepo_memory::remote_url::RemoteUrl;
 use memrepo_memory::screen::printable;
 
+use crate::app::output::Output;
+
 fn main() -> ExitCode {
     let cli = match cli::Cli::try_parse() {
         Ok(cli) => cli,
         Err(error) => return refuse(&error),
     };
-    let out = output::Output { json: cli.options.json };
+    let out = Output { json: cli.options.json };
     let run = |mut app: app::App| app.require_separate_folders().and_then(|()| cli.command.run(&mut app));
     match app::App::new(cli.options).and_then(run) {
         Ok(outcome) => ExitCode::from(outcome as u8),
@@ -48,11 +48,11 @@ fn refuse(error: &clap::Error) -> ExitCode {
     }
     if error.use_stderr() && std::env::args_os().take_while(|argument| argument != "--").any(|flag| flag == "--json") {
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        output::Output { json: true }.emit(serde_json::json!({ "error": cause }));
+        Output { json: true }.emit(serde_json::json!({ "error": cause }));
     }
     if !error.use_stderr() || printable(&text) == said {
         error.exit();
     }
-    output::Output { json: false }.note(text.trim_end());
+    Output { json: false }.note(text.trim_end());
     ExitCode::from(error.exit_code() as u8)
 }

@@ -8,7 +8,7 @@ use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Fixed, Grant, Headless, Root, Said, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape, Skills, find, skills};
 
 /// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
 const MEMORY_FOLDERS: [&str; 2] = ["memories", "memories_v2"];
@@ -46,27 +46,28 @@ impl Adapter for Codex {
         &["CODEX_THREAD_ID"]
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let dir = &root.dir;
         // An override with any text in it hides AGENTS.md. An empty one is passed over, so filling it would hide that file.
         let hiding = dir.join("AGENTS.override.md");
         let instructions = if find::has_text(&hiding) { hiding } else { dir.join("AGENTS.md") };
         // The global file is never cut, and does not count against a project's 32 KiB.
-        let mut stores = vec![Store::digest(instructions, Shape::Block { at_top: false }, "codex/digest", Vec::new())];
+        let mut files =
+            vec![FileSpec::digest(instructions, Shape::Block { at_top: false }, "codex/digest", Vec::new())];
 
         // A model rewrites these folders, and Codex replaces any `.git` in them, so we only read there.
         let folders = MEMORY_FOLDERS.map(|folder| dir.join(folder));
         let notes = folders.iter().flat_map(|folder| find::markdown(&folder.join("extensions/ad_hoc/notes")));
-        stores.extend(notes.map(|note| Store::native(note, false)));
+        files.extend(notes.map(|note| FileSpec::native(note, false)));
 
-        Ok(Site {
+        Ok(Layout {
             skills: Some(Skills::new(skills::shared_dir(&context.env.home), own_skills(dir)?)),
-            stores,
+            files,
             // Writable roots would not do: they have no effect in a read-only session, the default of `codex exec`.
             grants: vec![Grant::File(Fixed { path: dir.join("rules/memrepo.rules"), template: "codex/rules" })],
             imports: folders.iter().map(|folder| folder.join(SUMMARY)).filter(|file| file.is_file()).collect(),
             untouched: vec!["config.toml", "its memories folder"],
-            ..Site::default()
+            ..Layout::default()
         })
     }
 

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Adapter, Context, Env, Root, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
 
 pub struct Cursor;
 
@@ -16,16 +16,21 @@ impl Adapter for Cursor {
         find::sole_root(env, named, self.name(), program, Root::at(env.home.join(".cursor")))
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let plugin = root.dir.join("plugins/local").join(skills::NAME);
         let others = [plugin, context.env.home.join(".codex/skills")].into_iter().chain(skills::claude_dir(context));
-        Ok(Site {
+        Ok(Layout {
             skills: Some(Skills::shared(context.env, root.dir.join("skills"), others)),
             // A rule must end in `.mdc`, and loads every time only with `alwaysApply`.
-            stores: vec![Store::digest(root.dir.join("rules/memrepo.mdc"), Shape::Owned, "cursor/digest", Vec::new())],
+            files: vec![FileSpec::digest(
+                root.dir.join("rules/memrepo.mdc"),
+                Shape::Owned,
+                "cursor/digest",
+                Vec::new(),
+            )],
             untouched: vec!["your other rules"],
             notes: vec!["Cursor may not load the digest in projects outside your home folder".to_owned()],
-            ..Site::default()
+            ..Layout::default()
         })
     }
 }

@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::config::Config;
-use crate::{Adapter, Context, Env, Root, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
 
 const DEFAULT_AGENT: &str = "agent";
 /// Folders beside the agents' that hold the program's own state.
@@ -34,23 +34,23 @@ impl Adapter for DeepAgents {
         Ok(vec![Root { name: (name != DEFAULT_AGENT).then(|| name.to_owned()), ..Root::at(top.join(name)) }])
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let file = root.dir.join("AGENTS.md");
-        let mut site = Site {
+        let mut layout = Layout {
             skills: Some(Skills::shared(context.env, root.dir.join("skills"), skills::claude_dir(context))),
             untouched: vec!["config.toml"],
-            ..Site::default()
+            ..Layout::default()
         };
         if file.is_symlink() {
             let file = context.env.abbreviate(&file);
             // What the link leads to is some other tool's file, and no memory of this one's.
-            site.waiting = Some(format!("it cannot start while {file} is a link: replace that with a copy"));
+            layout.waiting = Some(format!("it cannot start while {file} is a link: replace that with a copy"));
         } else {
             // The model saves into the same file, and never sees our markers: comments are taken out of its prompt.
-            let block = Store::digest(file.clone(), Shape::Block { at_top: false }, "deepagents/digest", Vec::new());
-            site.stores = vec![block, Store::native(file, true)];
+            let block = FileSpec::digest(file.clone(), Shape::Block { at_top: false }, "deepagents/digest", Vec::new());
+            layout.files = vec![block, FileSpec::native(file, true)];
         }
-        Ok(site)
+        Ok(layout)
     }
 
     /// Comments go even from code, and one left open would take every entry down to our end marker with it.

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use memrepo_memory::project::real_path;
 
-use crate::{Adapter, Budget, Context, Env, Root, Shape, Site, Skills, Store, Unit, find, skills};
+use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Root, Shape, Skills, Unit, find, skills};
 
 /// Each always-on file loses what comes after this. Users measured it; the changelog says twice as much.
 const LIMIT: Budget = Budget::new(16_384, Unit::Bytes);
@@ -22,7 +22,7 @@ impl Adapter for Devin {
         find::sole_root(env, named, self.name(), "devin", Root::at(dir))
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let home = &context.env.home;
         // Creating the usual name might hide the singular one.
         let file =
@@ -30,21 +30,21 @@ impl Adapter for Devin {
         // Of Claude Code's rules Devin loads only CLAUDE.md, and Claude Code's digest is in `rules/`, so Devin needs
         // its own. Where a link makes the two one file, a block there would reach both harnesses twice.
         let is_shared = real_path(&file).is_some_and(|real| Some(real) == real_path(&home.join(".claude/CLAUDE.md")));
-        let store = if is_shared {
-            Store::digest(home.join(".devin/rules/memrepo.md"), Shape::Owned, "devin/rule", vec![LIMIT])
+        let file = if is_shared {
+            FileSpec::digest(home.join(".devin/rules/memrepo.md"), Shape::Owned, "devin/rule", vec![LIMIT])
         } else {
-            Store::digest(file, Shape::Block { at_top: true }, "devin/digest", vec![LIMIT])
+            FileSpec::digest(file, Shape::Block { at_top: true }, "devin/digest", vec![LIMIT])
         };
         let channels = find::children(&home.join(".codeium")).into_iter().map(|channel| channel.join("skills"));
-        Ok(Site {
+        Ok(Layout {
             skills: Some(Skills::shared(
                 context.env,
                 root.dir.join("skills"),
                 channels.chain(skills::claude_dir(context)),
             )),
-            stores: vec![store],
+            files: vec![file],
             untouched: vec!["its config", "its hosted memory"],
-            ..Site::default()
+            ..Layout::default()
         })
     }
 }

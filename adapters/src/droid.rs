@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Adapter, Budget, Context, Env, Root, Shape, Site, Skills, Store, Unit, find};
+use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Root, Shape, Skills, Unit, find};
 
 /// All of these are loaded, so creating one hides nothing. A link is skipped without a word.
 const INSTRUCTIONS: [&str; 4] = [".factory/AGENTS.md", ".factory/CLAUDE.md", ".agent/AGENTS.md", ".agents/AGENTS.md"];
@@ -23,20 +23,20 @@ impl Adapter for Droid {
         find::sole_root(env, named, self.name(), "droid", Root::at(home.join(".factory")))
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let env = &Env { home: root.dir.parent().unwrap_or(&root.dir).to_owned(), ..context.env.clone() };
         let skills = Skills::shared(env, root.dir.join("skills"), [env.home.join(".agent/skills")]);
-        let mut site = Site { skills: Some(skills), untouched: vec!["its settings"], ..Site::default() };
+        let mut layout = Layout { skills: Some(skills), untouched: vec!["its settings"], ..Layout::default() };
         match INSTRUCTIONS.iter().map(|file| env.home.join(file)).find(|file| !file.is_symlink()) {
             Some(file) => {
-                site.stores.push(Store::digest(file, Shape::Block { at_top: true }, "droid/digest", vec![LIMIT]))
+                layout.files.push(FileSpec::digest(file, Shape::Block { at_top: true }, "droid/digest", vec![LIMIT]))
             }
             None => {
                 let usual = context.env.abbreviate(&root.dir.join("AGENTS.md"));
-                site.waiting =
+                layout.waiting =
                     Some(format!("Droid ignores links: replace {usual} with a copy, then run `memrepo adapt`"));
             }
         }
-        Ok(site)
+        Ok(layout)
     }
 }

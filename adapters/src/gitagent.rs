@@ -8,7 +8,7 @@ use memrepo_memory::format::{Block, Document, Draft};
 use memrepo_memory::project::real_path;
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, Root, Shape, Site, Skills, Store, find, skills};
+use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
 
 const MANIFEST: &str = "agent.yaml";
 
@@ -34,16 +34,17 @@ impl Adapter for GitAgent {
         false
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let dir = &root.dir;
         let manifest = Config::yaml(&dir.join(MANIFEST))?;
         // `memory/MEMORY.md` would not do: the command line only names it, and each save replaces it whole.
-        let block = Store::digest(dir.join("AGENTS.md"), Shape::Block { at_top: false }, "gitagent/digest", Vec::new());
-        let mut stores = vec![block, Store::native(working_layer(dir)?, true)];
+        let block =
+            FileSpec::digest(dir.join("AGENTS.md"), Shape::Block { at_top: false }, "gitagent/digest", Vec::new());
+        let mut files = vec![block, FileSpec::native(working_layer(dir)?, true)];
         // A save that passes `max_lines` moves the top of the file here, perhaps before we have seen it.
-        stores.extend(find::markdown(&dir.join("memory/archive")).into_iter().map(|file| Store::native(file, false)));
-        if let Some(store) = stores.iter().find(|store| leads_out(dir, &store.path)) {
-            let path = context.env.abbreviate(&store.path);
+        files.extend(find::markdown(&dir.join("memory/archive")).into_iter().map(|file| FileSpec::native(file, false)));
+        if let Some(file) = files.iter().find(|file| leads_out(dir, &file.path)) {
+            let path = context.env.abbreviate(&file.path);
             bail!("a link leads {path} outside the agent's folder, which may be shared: replace the link with a copy");
         }
 
@@ -54,13 +55,13 @@ impl Adapter for GitAgent {
         if !listed.is_empty() && !listed.iter().any(|skill| skill == skills::NAME) {
             notes.push(format!("`skills` in its {MANIFEST} hides our skill: add `{}` to that list", skills::NAME));
         }
-        Ok(Site {
+        Ok(Layout {
             // It reads no folder of skills but the agent's own.
             skills: Some(Skills::new(dir.join("skills"), [])),
-            stores,
+            files,
             untouched: vec![MANIFEST, "SOUL.md", "its Git history"],
             notes,
-            ..Site::default()
+            ..Layout::default()
         })
     }
 

@@ -14,12 +14,14 @@ mod dream;
 mod droid;
 mod env;
 mod find;
+mod foreign;
 mod gitagent;
 mod hermes;
+mod layout;
 mod letta;
+mod notes;
 mod openclaw;
 mod pi;
-mod site;
 mod skills;
 mod spelling;
 
@@ -31,7 +33,11 @@ use memrepo_memory::format::{Block, Document, Draft};
 pub use budget::{Budget, Unit};
 pub use dream::{Headless, Said};
 pub use env::Env;
-pub use site::{ChosenBy, Context, Copies, Fixed, Grant, Outlet, ProjectFolder, Root, Shape, Site, Skills, Store};
+pub use foreign::{is_always_loaded, is_catch_all, shape_of};
+pub use layout::{
+    ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Layout, Outlet, ProjectFolder, Root, Shape, Skills,
+};
+pub use notes::{Links, NoteFormat};
 pub use skills::shared_dir as shared_skills_dir;
 pub use spelling::{Spellings, shell_quoted};
 
@@ -60,12 +66,12 @@ pub trait Adapter: Sync {
 
     /// The profiles or agents to serve: the one `named` after a colon, else the active or pinned
     /// ones, else the last used. None means that the harness is not on this machine.
-    /// A harness that is here but has not been started yet gives a root whose site is `waiting`.
+    /// A harness that is here but has not been started yet gives a root whose layout is `waiting`.
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>>;
 
     /// What is read and written in one root. Roots are remembered, so this one may come from an
     /// earlier run with other environment variables.
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site>;
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout>;
 
     /// Folders in which the harness records having worked, leaving out those that `known` explains.
     fn recorded_checkouts(&self, _root: &Root, _env: &Env, _known: &[PathBuf]) -> Vec<PathBuf> {

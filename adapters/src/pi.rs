@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
-use crate::{Adapter, Context, Env, Root, Shape, Site, Skills, Store, blocks, find};
+use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, blocks, find};
 
 /// Only the first of these that exists is loaded, even if it is empty, so creating one could hide another.
 const INSTRUCTIONS: [&str; 5] = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
@@ -26,18 +26,18 @@ impl Adapter for Pi {
         find::sole_root(env, named, self.name(), "pi", Root::at(dir).with(MEMORY, memory))
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let instructions = find::first_file(&root.dir, &INSTRUCTIONS).unwrap_or_else(|| root.dir.join("AGENTS.md"));
         // This file has no limit and needs no extension. pi-memory's loses its middle past 4,000 characters.
-        let mut stores = vec![Store::digest(instructions, Shape::Block { at_top: false }, "pi/digest", Vec::new())];
+        let mut files = vec![FileSpec::digest(instructions, Shape::Block { at_top: false }, "pi/digest", Vec::new())];
         // A later revision keeps user-wide memory in `global/`.
         let folders = root.paths.get(MEMORY).into_iter().flat_map(|dir| [dir.clone(), dir.join("global")]);
-        stores.extend(folders.filter(|dir| dir.is_dir()).map(|dir| Store::native(dir.join("MEMORY.md"), true)));
-        Ok(Site {
+        files.extend(folders.filter(|dir| dir.is_dir()).map(|dir| FileSpec::native(dir.join("MEMORY.md"), true)));
+        Ok(Layout {
             skills: Some(Skills::shared(context.env, root.dir.join("skills"), [])),
-            stores,
+            files,
             untouched: vec!["its settings", "pi-memory's logs and scratchpad"],
-            ..Site::default()
+            ..Layout::default()
         })
     }
 

@@ -2,9 +2,9 @@
 #![no_main]
 
 #[allow(dead_code)]
-#[path = "../../installer/engine/block.rs"]
+#[path = "../../installer/native/block.rs"]
 mod block;
-#[path = "../../installer/engine/list.rs"]
+#[path = "../../installer/native/list.rs"]
 mod list;
 
 use block::Block;

@@ -25,13 +25,15 @@ impl Args {
             app,
             Opening { purpose: Purpose::Adapt, preview: self.check, only: only.clone(), ..Opening::default() },
         )?;
-        if let Some(unknown) = only.iter().find(|selector| !session.places.iter().any(|place| selector.covers(place))) {
+        if let Some(unknown) =
+            only.iter().find(|selector| !session.harnesses.iter().any(|harness| harness.is_named_by(selector)))
+        {
             bail!("{unknown} is not served here: run `memrepo install --harness {unknown}`");
         }
         session.collect()?;
         session.adapt()?;
         let is_current = session.reports().all(|report| report.changed == 0 && report.total_collected() == 0);
-        if is_current && session.reports().all(|report| report.state(true) == "current") {
+        if is_current && session.reports().all(|report| report.is_current()) {
             session.app.out.say("Everything is current.");
         } else {
             session.print_table(false);

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::log::print_events;
 use super::{Outcome, Within};
 use crate::app::App;
-use crate::output::count;
+use crate::app::output::count;
 use crate::session::{Opening, Session};
 
 /// Check and commit what was edited by hand in the repo, and give it to the harnesses
@@ -29,22 +29,22 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::open(app, Opening { allow_dirty: true, ..Opening::default() })?;
         let (at, out) = (self.within.writable(&session)?, session.app.out);
-        let shelf = &mut session.shelves[at];
-        shelf.repo()?.require_idle()?;
-        let edited = shelf.repo()?.with_hand_edits()?;
+        let repo = &mut session.repos[at];
+        repo.repo()?.require_idle()?;
+        let edited = repo.repo()?.with_hand_edits()?;
         let findings = examine(&edited)?;
         let paths: Vec<RepoPath> = edited.edited().cloned().collect();
-        let changes = changes(&shelf.tip.documents(paths.iter())?, &edited.documents(paths.iter())?);
+        let changes = changes(&repo.tip.documents(paths.iter())?, &edited.documents(paths.iter())?);
         let events = Event::all(&changes, Action::Commit);
 
-        shelf.tip = edited;
+        repo.tip = edited;
         let files = count(paths.len(), "file", "files");
         let subject = self.message.as_deref().map(|text| text.split_whitespace().collect::<Vec<_>>().join(" "));
         let subject = subject.filter(|text| !text.is_empty()).unwrap_or_else(|| format!("Edit {files} by hand"));
         let by = session.app.caller().map(str::to_owned);
-        let commit = shelf.commit(&Message { by, ..Message::new(Action::Commit, subject) })?;
-        if !session.preview && !shelf.repo()?.uncommitted()?.is_empty() {
-            shelf.repo()?.unstage()?;
+        let commit = repo.commit(&Message { by, ..Message::new(Action::Commit, subject) })?;
+        if !session.preview && !repo.repo()?.uncommitted()?.is_empty() {
+            repo.repo()?.unstage()?;
         }
 
         match commit {

@@ -3,8 +3,8 @@ use clap::CommandFactory;
 
 use super::Outcome;
 use crate::app::App;
+use crate::app::output::Output;
 use crate::cli::Cli;
-use crate::output::Output;
 
 /// Print a shell's completion script
 #[derive(clap::Args)]

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use anyhow::Result;
 use memrepo_memory::format::Entry;
 use memrepo_memory::history::{Action, Message};
@@ -6,7 +8,8 @@ use serde_json::json;
 
 use super::{Outcome, entry_json};
 use crate::app::App;
-use crate::output::count;
+use crate::app::output::count;
+use crate::repos::RepoId;
 use crate::session::Session;
 
 /// Remove entries from the repo and from the harnesses. Git history keeps them
@@ -24,21 +27,23 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let mut named: Vec<Vec<Entry>> = vec![Vec::new(); session.shelves.len()];
+        let mut named: BTreeMap<RepoId, Vec<Entry>> = BTreeMap::new();
         for id in &self.ids {
-            let (at, entries) = session.resolve_in(id, self.from.as_deref())?;
-            session.shelves[at].require_writable()?;
+            let (at, entries) = session.repos.resolve(id, self.from.as_deref())?;
+            session.repos[at].require_writable()?;
+            let named = named.entry(at).or_default();
             for entry in entries {
-                if !named[at].iter().any(|held| (&held.path, held.index) == (&entry.path, entry.index)) {
-                    named[at].push(entry);
+                if !named.iter().any(|held| (&held.path, held.index) == (&entry.path, entry.index)) {
+                    named.push(entry);
                 }
             }
         }
         let mut forgotten = Vec::new();
-        for (shelf, entries) in session.shelves.iter_mut().zip(&named) {
-            let gone = shelf.tip.forget(entries)?;
+        for (at, entries) in &named {
+            let repo = &mut session.repos[*at];
+            let gone = repo.tip.forget(entries)?;
             // The subject does not repeat the text, which would be one more place to erase it from.
-            shelf.commit(&Message {
+            repo.commit(&Message {
                 by: session.app.caller().map(str::to_owned),
                 ..Message::new(Action::Forget, format!("Forget {}", count(gone.len(), "entry", "entries")))
             })?;
@@ -47,7 +52,7 @@ impl Args {
                     "{} {} from {}: {}",
                     if session.preview { "Would forget" } else { "Forgot" },
                     entry.id(),
-                    shelf.label(&entry.path),
+                    repo.label(&entry.path),
                     summary(&entry.text)
                 ));
             }

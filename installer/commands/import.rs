@@ -8,11 +8,11 @@ use memrepo_memory::repo::summary;
 use serde_json::json;
 
 use super::Outcome;
+use crate::app::Selector;
+use crate::app::output::count;
+use crate::app::routing;
 use crate::app::{App, resolved};
-use crate::engine::Selector;
-use crate::import::{Import, Origin};
-use crate::output::count;
-use crate::pattern;
+use crate::collect::import::{Import, Origin};
 use crate::session::{Opening, Session};
 
 /// How many of a file's new entries the preview shows. `--dry-run` shows all.
@@ -34,7 +34,7 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut origin = self.origin(app)?;
         let (checkout, to) = if self.project {
-            pattern::project_here(app, None).map(|(checkout, to)| (Some(checkout), to))?
+            routing::project_here(app, None).map(|(checkout, to)| (Some(checkout), to))?
         } else {
             (None, None)
         };
@@ -47,13 +47,13 @@ impl Args {
         origin.keep_apart(app, to.as_deref())?;
         let import = |session: &mut Session| {
             session.collect()?;
-            let at = session.shelf(to.as_deref())?;
-            let shelf = &mut session.shelves[at];
+            let at = session.repos.named(to.as_deref())?;
+            let repo = &session.repos[at];
             let scope = checkout
                 .as_ref()
-                .map(|checkout| shelf.projects().map(|projects| projects.scope(checkout)))
+                .map(|checkout| repo.projects().map(|projects| projects.scope(checkout)))
                 .transpose()?;
-            Ok::<_, anyhow::Error>((Import::plan(&origin, shelf, scope.unwrap_or(Scope::User))?, at))
+            Ok::<_, anyhow::Error>((Import::plan(&origin, &session.repos, at, scope.unwrap_or(Scope::User))?, at))
         };
 
         // The question is asked with no lock held, since other agents may be writing.
@@ -64,13 +64,13 @@ impl Args {
         }
         let mut session = Session::open(app, Opening::default())?;
         let (plan, at) = import(&mut session)?;
-        let shelf = &mut session.shelves[at];
+        let repo = &mut session.repos[at];
         if let Some(checkout) = checkout.as_ref().filter(|_| plan.total() > 0) {
-            shelf.tip.open_project(&plan.scope, checkout)?;
+            repo.tip.open_project(&plan.scope, checkout)?;
         }
-        plan.apply(&mut shelf.tip)?;
+        plan.apply(&mut repo.tip)?;
         let by = origin.adapter.map(|adapter| adapter.name().to_owned());
-        shelf.commit(&Message { by, ..Message::new(Action::Import, format!("Import from {}", origin.name)) })?;
+        repo.commit(&Message { by, ..Message::new(Action::Import, format!("Import from {}", origin.name)) })?;
         session.app.out.say(match plan.total() {
             0 => "Nothing new to import.".to_owned(),
             new => format!(

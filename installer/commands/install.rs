@@ -7,10 +7,13 @@ use memrepo_memory::repo::{Found, Repo, Snapshot};
 use serde_json::{Value, json};
 
 use super::{Harnesses, Outcome};
-use crate::app::{App, resolved};
-use crate::engine::{Place, Selector, skills};
-use crate::output::count;
-use crate::pattern;
+use crate::app::output::count;
+use crate::app::routing;
+use crate::app::{App, Selector, resolved};
+use crate::native::Harness;
+use crate::plan::skills;
+use crate::repos::RepoId;
+use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
 
 /// Create or adopt the memory repo, and give it to the harnesses on this machine
@@ -51,14 +54,14 @@ impl Args {
         // The plan names these folders, so agreeing to it allows them. What a project names takes `--allow-folder`.
         session.allow_users_folders(|_, _| true);
         let is_new = session.app.config.is_changed() || setup.found != Found::Repo || from.is_some();
-        for place in session.places.iter().filter(|place| place.is_present()) {
-            if session.app.repo.starts_with(resolved(&place.record.root.dir))
-                || place.site.stores.iter().any(|store| store.path.starts_with(&session.app.repo))
+        for harness in session.harnesses.iter().filter(|harness| harness.is_ready()) {
+            if session.app.repo.starts_with(resolved(&harness.record.root.dir))
+                || harness.layout.files.iter().any(|spec| spec.path.starts_with(&session.app.repo))
             {
                 bail!(
                     "{} is a folder that {} manages, and memory needs one of its own: choose another with `--repo`",
                     session.app.show(&session.app.repo),
-                    place.report.label
+                    harness.report.label
                 );
             }
         }
@@ -90,7 +93,7 @@ impl Args {
             app.config.repo = Some(app.show(&app.repo));
         }
         let storable =
-            |what: &String| if Selector::parse(what).is_ok() { Ok(what.clone()) } else { pattern::storable(app, what) };
+            |what: &String| if Selector::parse(what).is_ok() { Ok(what.clone()) } else { routing::storable(app, what) };
         let excluded: Vec<String> = self.exclude.iter().map(storable).collect::<Result<_>>()?;
         for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
             for item in new {
@@ -126,7 +129,7 @@ impl Setup {
         let allow_dirty = self.found != Found::Repo;
         let mut session =
             Session::open(app, Opening { purpose: Purpose::Install, preview, only: self.only.clone(), allow_dirty })?;
-        let own = &mut session.shelves[0];
+        let own = &mut session.repos[RepoId::OWN];
         if session.preview && self.found == Found::Files {
             own.tip = Folder::list(&own.root)?.snapshot()?.0;
         }
@@ -148,14 +151,14 @@ impl Setup {
         session.adapt()?;
         let (app, out) = (&*session.app, session.app.out);
         if self.found == Found::Repo
-            && session.reports().all(|report| report.state(true) == "current" && report.total_collected() == 0)
+            && session.reports().all(|report| report.is_current() && report.total_collected() == 0)
         {
             out.say("Everything is current.");
         } else {
             out.say(format!("Memory is in {}.", app.show(&app.repo)));
             session.print_table(true);
         }
-        if !session.places.iter().any(|place| place.is_remembered || place.site.waiting.is_some()) {
+        if !session.harnesses.iter().any(|harness| harness.is_recorded() || harness.layout.waiting.is_some()) {
             out.say(format!("No harness was found. The skill is in {}. Install a harness and start it once, then run `memrepo install` again.", app.show(&skills::shared_dir(app))));
         } else if self.found == Found::Nothing && !app.dry_run {
             out.say(format!(
@@ -198,16 +201,14 @@ fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<String>
         format!("This program is not on PATH, so it is copied to {} for agents to run.", app.show(&copy.path))
     }));
     let (mut sources, mut listed) = (Vec::new(), Vec::new());
-    for place in session.places.iter().filter(|place| place.is_selected) {
-        lines.push(format!(
-            "{}{}",
-            place.report.label,
-            place.report.skipped.iter().chain(&place.report.errors).map(|why| format!(": {why}")).collect::<String>()
-        ));
+    for harness in session.harnesses.iter().filter(|harness| harness.is_selected()) {
+        let report = &harness.report;
+        let troubles = report.skipped.iter().map(words::skip).chain(report.errors.iter().cloned());
+        lines.push([report.label.clone()].into_iter().chain(troubles).collect::<Vec<_>>().join(": "));
         let parts = [
-            ("writes", writes(app, place)),
-            ("reads", reads(app, place)),
-            ("leaves", place.site.untouched.iter().map(|what| (*what).to_owned()).collect()),
+            ("writes", writes(app, harness)),
+            ("reads", reads(app, harness)),
+            ("leaves", harness.layout.untouched.iter().map(|what| (*what).to_owned()).collect()),
         ];
         lines.extend(
             parts
@@ -215,18 +216,18 @@ fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<String>
                 .filter(|(_, what)| !what.is_empty())
                 .map(|(verb, what)| format!("  {verb:7}{}", what.join(", "))),
         );
-        for (project, number) in &place.report.collected {
-            sources.push(project.clone().unwrap_or_else(|| place.report.label.clone()));
+        for (project, number) in &harness.report.collected {
+            sources.push(project.clone().unwrap_or_else(|| harness.report.label.clone()));
             listed.push(format!(
                 "  {}. {}, {}: {}",
                 sources.len(),
-                place.report.label,
+                harness.report.label,
                 project.as_deref().unwrap_or("user-wide"),
                 count(*number, "entry", "entries")
             ));
         }
     }
-    if session.places.iter().all(|place| place.site.skills.is_none()) {
+    if session.harnesses.iter().all(|harness| harness.layout.skills.is_none()) {
         lines.push(format!("Writes the skill to {}", app.show(&skills::shared_dir(app))));
     }
     if !listed.is_empty() {
@@ -242,24 +243,25 @@ fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<String>
     sources
 }
 
-fn writes(app: &App, place: &Place) -> Vec<String> {
-    let site = &place.site;
-    let outlets = site.stores.iter().filter(|store| store.outlet.is_some()).map(|store| match store.shape {
-        Shape::Block { .. } => format!("a marked block in {}", app.show(&store.path)),
-        Shape::List { .. } => format!("entries in {}", app.show(&store.path)),
-        _ => app.show(&store.path),
+fn writes(app: &App, harness: &Harness) -> Vec<String> {
+    let layout = &harness.layout;
+    let outlets = layout.files.iter().filter(|spec| spec.outlet.is_some()).map(|spec| match spec.shape {
+        Shape::Block { .. } => format!("a marked block in {}", app.show(&spec.path)),
+        Shape::List { .. } => format!("entries in {}", app.show(&spec.path)),
+        _ => app.show(&spec.path),
     });
     let mut all: Vec<String> = outlets.collect();
-    all.extend(site.copies.iter().map(|copies| format!("copies in {}", app.show(&copies.dir))));
-    all.extend(site.projects.first().map(|_| "each project's notes in its memory folder".to_owned()));
+    all.extend(layout.copies.iter().map(|copies| format!("copies in {}", app.show(&copies.dir))));
+    all.extend(layout.projects.first().map(|_| "each project's notes in its memory folder".to_owned()));
     all.extend(
-        site.skills
+        layout
+            .skills
             .iter()
             .filter(|skills| skills::other_source(skills).is_none())
             .map(|skills| format!("the skill in {}", app.show(&skills.dir))),
     );
-    if app.config.options(place.adapter().name()).allow_writes {
-        all.extend(site.grants.iter().map(|grant| match grant {
+    if app.config.options(harness.adapter().name()).allow_writes {
+        all.extend(layout.grants.iter().map(|grant| match grant {
             Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::JsonList { path, .. } => {
                 format!("permission for recall, remember and sync in {}", app.show(path))
             }
@@ -269,15 +271,15 @@ fn writes(app: &App, place: &Place) -> Vec<String> {
     all
 }
 
-fn reads(app: &App, place: &Place) -> Vec<String> {
-    let own = place
-        .site
-        .stores
+fn reads(app: &App, harness: &Harness) -> Vec<String> {
+    let own = harness
+        .layout
+        .files
         .iter()
-        .filter(|store| matches!(store.shape, Shape::Markdown | Shape::List { .. }))
-        .map(|store| &store.path);
+        .filter(|spec| matches!(spec.shape, Shape::Markdown | Shape::List { .. }))
+        .map(|spec| &spec.path);
     let (usual, moved): (Vec<_>, Vec<_>) =
-        place.site.projects.iter().partition(|folder| folder.chosen_by == ChosenBy::Harness);
+        harness.layout.projects.iter().partition(|folder| folder.chosen_by == ChosenBy::Harness);
     let folders = usual.iter().map(|folder| &folder.dir).filter(|dir| dir.exists());
     let mut all: Vec<String> = own.chain(folders).map(|path| app.show(path)).collect();
     if all.len() > 4 {

@@ -9,8 +9,10 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::app::App;
-use crate::output::{count, diff};
+use crate::app::output::{count, diff};
+use crate::repos::RepoId;
 use crate::session::Session;
+use crate::state::checkouts;
 
 /// Check the memory files for broken links, duplicates, secrets and other faults
 #[derive(clap::Args)]
@@ -24,7 +26,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         app.require_folder()?;
-        app.checkout().inspect(|checkout| app.register(checkout));
+        checkouts::visit(app);
         let is_git = app.repo.join(".git").exists();
         let findings = if self.fix && is_git { fix_by_commit(app)? } else { self.on_disk(app)? };
         Ok(if findings.is_empty() { Outcome::Done } else { Outcome::Noteworthy })
@@ -63,14 +65,14 @@ impl Args {
 
 fn fix_by_commit(app: &mut App) -> Result<Vec<Finding>> {
     let mut session = Session::edit(app)?;
-    let shelf = &mut session.shelves[0];
-    let repairs = lint::fix(&mut shelf.tip, &|path| session.app.config.trusts_file(path))?;
-    shelf.commit(&Message {
+    let repo = &mut session.repos[RepoId::OWN];
+    let repairs = lint::fix(&mut repo.tip, &|path| session.app.config.trusts_file(path))?;
+    repo.commit(&Message {
         by: session.app.caller().map(str::to_owned),
         body: repairs.iter().map(|repair| format!("{repair}\n")).collect(),
         ..Message::new(Action::Lint, format!("Mend {}", count(repairs.len(), "finding", "findings")))
     })?;
-    let findings = lint::check(&shelf.tip)?;
+    let findings = lint::check(&repo.tip)?;
     let result = report(session.app, &repairs, &findings);
     session.finish(result)?;
     Ok(findings)

@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::{Outcome, Within};
 use crate::app::App;
-use crate::output::{Output, thousands};
+use crate::app::output::{Output, thousands};
 
 /// An import can hold thousands of entries. `--json` gives them all.
 const EVENTS_SHOWN: usize = 50;

@@ -4,8 +4,8 @@ use clap_mangen::Man;
 
 use super::Outcome;
 use crate::app::App;
+use crate::app::output::Output;
 use crate::cli::Cli;
-use crate::output::Output;
 
 /// Print the man page
 #[derive(clap::Args)]

@@ -25,16 +25,10 @@ use anyhow::Result;
 use memrepo_memory::format::Entry;
 use serde_json::{Value, json};
 
-use crate::engine::Selector;
-
-/// The exit code.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Outcome {
-    Done = 0,
-    /// A check found something, or a search found nothing.
-    Noteworthy = 1,
-    Failed = 2,
-}
+pub use crate::app::output::Outcome;
+use crate::app::{App, Selector};
+use crate::repos::{OWN_NAME, RepoId};
+use crate::session::Session;
 
 #[derive(clap::Args, Default)]
 pub struct Harnesses {
@@ -57,16 +51,17 @@ pub struct Within {
 }
 
 impl Within {
-    pub fn root(&self, app: &crate::app::App) -> Result<std::path::PathBuf> {
-        let Some(name) = self.name.as_ref().filter(|name| *name != repo::OWN) else { return Ok(app.repo.clone()) };
+    pub fn root(&self, app: &App) -> Result<std::path::PathBuf> {
+        let Some(name) = self.name.as_ref().filter(|name| *name != OWN_NAME) else { return Ok(app.repo.clone()) };
         let found = app.other_repos().find(|(held, ..)| *held == name).map(|(_, root, _)| root);
         found.ok_or_else(|| anyhow::anyhow!("there is no repo called {name:?}: `memrepo repo list` shows their names"))
     }
 
-    /// Its place among a session's shelves, if it may be written.
-    pub fn writable(&self, session: &crate::session::Session) -> Result<usize> {
-        let at = session.shelf(self.name.as_deref())?;
-        session.shelves[at].require_writable().map(|()| at)
+    /// The repo, if it may be written.
+    pub fn writable(&self, session: &Session) -> Result<RepoId> {
+        let id = session.repos.named(self.name.as_deref())?;
+        session.repos[id].require_writable()?;
+        Ok(id)
     }
 }
 

@@ -8,8 +8,9 @@ use serde_json::json;
 
 use super::{Outcome, entry_json};
 use crate::app::App;
-use crate::output::count;
-use crate::state::recalled;
+use crate::app::output::count;
+use crate::repos::OWN_NAME;
+use crate::state::{checkouts, recalled};
 
 const HITS: usize = 10;
 const OVERVIEW: usize = 50;
@@ -43,8 +44,8 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let repos = repos(app)?;
         let roots: Vec<&Path> = repos.iter().map(|(_, root)| root.as_path()).collect();
-        roots.iter().for_each(|root| crate::remotes::warn_if_stale(app, root));
-        let checkout = app.checkout().inspect(|checkout| app.register(checkout));
+        roots.iter().for_each(|root| crate::app::remotes::warn_if_stale(app, root));
+        let checkout = checkouts::visit(app);
         let reach = Reach { checkout: checkout.as_ref(), other_projects: self.all_projects, archive: self.archive };
         let (text, limit) = (self.query.join(" "), self.limit.map(usize::from));
         let found = match text.trim() {
@@ -95,7 +96,7 @@ impl Args {
 /// The folders to search with their names, the user's own first.
 fn repos(app: &App) -> Result<Vec<(&str, PathBuf)>> {
     app.require_folder()?;
-    let mut repos = vec![(super::repo::OWN, app.repo.clone())];
+    let mut repos = vec![(OWN_NAME, app.repo.clone())];
     for (name, root, _) in app.other_repos() {
         match root.read_dir() {
             Ok(_) => repos.push((name, root)),

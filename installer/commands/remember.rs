@@ -9,7 +9,7 @@ use memrepo_memory::{RepoPath, limits};
 
 use super::{Outcome, entry_json};
 use crate::app::App;
-use crate::pattern;
+use crate::app::routing;
 use crate::session::Session;
 
 /// Add or correct a fact, commit it, and give it to the harnesses
@@ -41,17 +41,17 @@ impl Args {
         let draft = self.draft(app)?;
         let topic = self.topic.as_deref().map(RepoPath::topic).transpose()?;
         let (project, to) = match self.project {
-            true => pattern::project_here(app, self.to.clone()).map(|(checkout, to)| (Some(checkout), to))?,
+            true => routing::project_here(app, self.to.clone()).map(|(checkout, to)| (Some(checkout), to))?,
             false => (None, self.to.clone()),
         };
 
         let mut session = Session::edit(app)?;
-        let old = self.replaces.as_deref().map(|id| session.resolve_in(id, to.as_deref())).transpose()?;
-        let at = old.as_ref().map_or_else(|| session.shelf(to.as_deref()), |(at, _)| Ok(*at))?;
-        let shelf = &mut session.shelves[at];
-        if let Some((name, (_, old))) = shelf.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {
-            let routed = session.app.checkout().filter(|checkout| pattern::route(session.app, checkout) == Some(name));
-            if routed.map(|checkout| shelf.projects().map(|projects| projects.scope(&checkout))).transpose()?
+        let old = self.replaces.as_deref().map(|id| session.repos.resolve(id, to.as_deref())).transpose()?;
+        let at = old.as_ref().map_or_else(|| session.repos.named(to.as_deref()), |(at, _)| Ok(*at))?;
+        let repo = &mut session.repos[at];
+        if let Some((name, (_, old))) = repo.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {
+            let routed = session.app.checkout().filter(|checkout| routing::route(session.app, checkout) == Some(name));
+            if routed.map(|checkout| repo.projects().map(|projects| projects.scope(&checkout))).transpose()?
                 != Some(old[0].path.scope())
             {
                 bail!(
@@ -59,30 +59,30 @@ impl Args {
                 );
             }
         }
-        shelf.require_writable()?;
+        repo.require_writable()?;
         let (action, Remembered { entry, is_new, is_amended }) = match (&old, &project) {
             (Some((_, old)), _) => {
-                let mut entry = shelf.tip.correct(old, &draft)?;
+                let mut entry = repo.tip.correct(old, &draft)?;
                 // The correction is the user's word, and no longer that of an untrusted harness.
                 if !session.app.config.trusts_file(&entry.path) {
-                    entry = shelf.tip.remember(&RepoPath::root(), &draft)?.entry;
+                    entry = repo.tip.remember(&RepoPath::root(), &draft)?.entry;
                 }
                 (Action::Correct, Remembered { entry, is_new: true, is_amended: false })
             }
             (None, Some(checkout)) => {
-                let scope = shelf.projects()?.scope(checkout);
-                shelf.tip.open_project(&scope, checkout)?;
-                (Action::Remember, shelf.tip.remember(&scope.memory_file(), &draft)?)
+                let scope = repo.projects()?.scope(checkout);
+                repo.tip.open_project(&scope, checkout)?;
+                (Action::Remember, repo.tip.remember(&scope.memory_file(), &draft)?)
             }
             (None, None) => {
-                let path = topic.map_or_else(RepoPath::root, |topic| shelf.tip.spelled_as_held(&topic));
-                (Action::Remember, shelf.tip.remember(&path, &draft)?)
+                let path = topic.map_or_else(RepoPath::root, |topic| repo.tip.spelled_as_held(&topic));
+                (Action::Remember, repo.tip.remember(&path, &draft)?)
             }
         };
         let subject = format!("{}: {}", if old.is_some() { "Correct" } else { "Remember" }, summary(&entry.text));
-        let is_shared = session.app.authorized_remote(&shelf.root).is_some();
+        let is_shared = session.app.authorized_remote(&repo.root).is_some();
         let affirms = (!is_new && is_shared).then(|| entry.identity().fact);
-        let commit = shelf.commit(&Message {
+        let commit = repo.commit(&Message {
             by: session.app.caller().map(str::to_owned),
             affirms,
             ..Message::new(action, subject)
@@ -96,9 +96,9 @@ impl Args {
             (_, true, _) => "Corrected to",
             _ => "Remembered",
         };
-        session.app.out.say(format!("{verb} {} in {}", entry.id(), session.shelves[at].label(&entry.path)));
+        session.app.out.say(format!("{verb} {} in {}", entry.id(), session.repos[at].label(&entry.path)));
         session.is_terse = old.is_none();
-        session.places.iter_mut().for_each(|place| place.welcome(entry.fact));
+        session.welcome(entry.fact);
         let mut result = entry_json(&entry);
         (result["new"], result["commit"]) = (is_new.into(), commit.map(|id| id.to_string()).into());
         session.finish(result)

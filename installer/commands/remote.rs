@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Outcome;
 use crate::app::App;
-use crate::remotes::{Backlog, what_leaves};
+use crate::app::remotes::{Backlog, what_leaves};
 
 /// Authorize, show or drop the private remote that `sync` exchanges with
 #[derive(clap::Args)]

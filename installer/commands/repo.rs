@@ -6,14 +6,13 @@ use memrepo_memory::repo::{Found, Repo};
 use serde_json::json;
 
 use super::Outcome;
+use crate::app::config::OtherRepo;
+use crate::app::remotes::Backlog;
+use crate::app::routing;
 use crate::app::{App, resolved};
-use crate::config::OtherRepo;
-use crate::pattern;
-use crate::remotes::Backlog;
+use crate::repos::OWN_NAME;
 use crate::session::Session;
 
-/// What listings call the user's own repo.
-pub const OWN: &str = "personal";
 const EXAMPLE: &str =
     "Example:\n  memrepo repo add team git@example.com:acme/memory.git --private --project 'example.com/acme/*'";
 
@@ -84,11 +83,11 @@ impl Add {
         {
             bail!("{name:?} cannot name a repo: use letters, digits, `-` and `_`, as in `team`");
         }
-        if name == OWN || app.config.repos.contains_key(name) {
+        if name == OWN_NAME || app.config.repos.contains_key(name) {
             bail!("there is already a repo called `{name}`: choose another name");
         }
         let projects: Vec<String> =
-            self.projects.iter().map(|typed| pattern::storable(app, typed)).collect::<Result<_>>()?;
+            self.projects.iter().map(|typed| routing::storable(app, typed)).collect::<Result<_>>()?;
         let (root, address) = self.locate(app)?;
         if let Some(other) = app.configured_repos().find(|other| other.starts_with(&root) || root.starts_with(other)) {
             bail!("{} is already a memory repo here: give `{name}` a folder of its own", app.show(&other));
@@ -164,7 +163,7 @@ impl Add {
 
 fn list(app: &App) -> Result<Outcome> {
     let others = app.other_repos().map(|(name, root, settings)| (Some(name.as_str()), root, Some(settings)));
-    let width = app.other_repos().map(|(name, ..)| name.chars().count()).fold(OWN.len(), usize::max);
+    let width = app.other_repos().map(|(name, ..)| name.chars().count()).fold(OWN_NAME.len(), usize::max);
     let mut repos = Vec::new();
     for (name, root, settings) in [(None, app.repo.clone(), None)].into_iter().chain(others) {
         let backlog = Repo::open(&root).and_then(|repo| Backlog::of(app, &repo));
@@ -178,7 +177,7 @@ fn list(app: &App) -> Result<Outcome> {
         facts.extend(read_only.then(|| "read-only".to_owned()));
         facts.extend((trusted && name.is_some()).then(|| "trusted".to_owned()));
         facts.extend(projects.iter().map(|pattern| format!("for {pattern}")));
-        app.out.say(format!("{:width$}   {}   {}", name.unwrap_or(OWN), app.show(&root), facts.join(", ")));
+        app.out.say(format!("{:width$}   {}   {}", name.unwrap_or(OWN_NAME), app.show(&root), facts.join(", ")));
         let error = backlog.as_ref().err().map(|error| format!("{error:#}"));
         repos.push(json!({ "name": name, "path": root, "remote": backlog.ok(), "read_only": read_only, "trusted": trusted, "projects": projects, "error": error }));
     }

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::{Outcome, install, sync};
 use crate::app::App;
-use crate::remotes::{contents, what_leaves};
+use crate::app::remotes::{contents, what_leaves};
 
 /// Fetch your memory repo, or merge it with the one that is here, and give it to the harnesses
 #[derive(clap::Args)]

@@ -11,7 +11,10 @@ use serde_json::{Value, json};
 
 use super::{Outcome, entry_json};
 use crate::app::App;
-use crate::engine::{Cause, Decision, Item};
+use crate::collect::Reviews;
+use crate::report::{Cause, Item};
+use crate::repos::RepoId;
+use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
 
 /// List and settle disputes, held entries, and entries that a harness deleted
@@ -31,7 +34,7 @@ pub struct Args {
 
 /// A disagreement that a repo holds both sides of.
 pub struct Dispute {
-    shelf: usize,
+    repo: RepoId,
     id: EntryId,
     sides: Sides,
 }
@@ -43,21 +46,22 @@ enum Sides {
 
 pub fn disputes(session: &Session) -> Result<Vec<Dispute>> {
     let mut found = Vec::new();
-    for (shelf, tip) in session.shelves.iter().map(|shelf| &shelf.tip).enumerate() {
+    for repo in session.repos.ids() {
+        let tip = &session.repos[repo].tip;
         let mut by_tag: BTreeMap<String, Vec<Entry>> = BTreeMap::new();
         for entry in tip.disputed()? {
             by_tag.entry(entry.dispute().unwrap_or_default().to_owned()).or_default().push(entry);
         }
         // The tag may be the id of one of the versions, so the dispute as a whole gets another.
-        let id = |name: &str| EntryId::from_parts(&[shelf as u64, hash(name.as_bytes())]);
+        let id = |name: &str| EntryId::from_parts(&[repo.number(), hash(name.as_bytes())]);
         found.extend(by_tag.into_iter().map(|(tag, entries)| Dispute {
-            shelf,
+            repo,
             id: id(&tag),
             sides: Sides::Entries(entries),
         }));
         let files = tip.paths().filter_map(|other| {
             Some(Dispute {
-                shelf,
+                repo,
                 id: id(other.as_str()),
                 sides: Sides::Files { original: original_of(other)?, other: other.clone() },
             })
@@ -80,8 +84,8 @@ fn list(mut session: Session) -> Result<Outcome> {
     session.collect()?;
     let (app, mut items) = (&*session.app, Vec::<Value>::new());
     let indented = |text: &str| text.replace('\n', "\n    ");
-    for Dispute { shelf, id, sides } in disputes(&session)? {
-        let shelf = &session.shelves[shelf];
+    for Dispute { repo, id, sides } in disputes(&session)? {
+        let repo = &session.repos[repo];
         match sides {
             Sides::Entries(entries) => {
                 app.out.say(format!(
@@ -92,20 +96,19 @@ fn list(mut session: Session) -> Result<Outcome> {
                     app.out.say(format!(
                         "  {}  {}:{}\n    {}",
                         entry.id(),
-                        shelf.label(&entry.path),
+                        repo.label(&entry.path),
                         entry.line,
                         indented(&entry.text)
                     ))
                 });
-                items.push(json!({ "id": id, "kind": "dispute", "repo": shelf.name, "versions": entries.iter().map(entry_json).collect::<Vec<_>>() }));
+                items.push(json!({ "id": id, "kind": "dispute", "repo": repo.name, "versions": entries.iter().map(entry_json).collect::<Vec<_>>() }));
             }
             Sides::Files { original, other } => {
                 app.out.say(format!(
                     "{id}  {} is another version of {original}. Keeping it replaces that",
-                    shelf.label(&other)
+                    repo.label(&other)
                 ));
-                items
-                    .push(json!({ "id": id, "kind": "file", "repo": shelf.name, "path": other, "original": original }));
+                items.push(json!({ "id": id, "kind": "file", "repo": repo.name, "path": other, "original": original }));
             }
         }
     }
@@ -113,9 +116,10 @@ fn list(mut session: Session) -> Result<Outcome> {
         let (kind, path) =
             (if matches!(item.cause, Cause::Gone { .. }) { "deleted" } else { "held" }, app.show(&item.path));
         let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
-        app.out.say(format!("{}  {kind}, {harness}, {path}{line}: it {}", item.id, item.cause));
+        let reason = words::cause(&item.cause);
+        app.out.say(format!("{}  {kind}, {harness}, {path}{line}: it {reason}", item.id));
         item.text.iter().for_each(|text| app.out.say(format!("    {}", indented(text))));
-        items.push(json!({ "id": item.id, "kind": kind, "harness": harness, "path": path, "line": item.line, "reason": item.cause.to_string(), "text": item.text }));
+        items.push(json!({ "id": item.id, "kind": kind, "harness": harness, "path": path, "line": item.line, "reason": reason, "text": item.text }));
     }
     app.out.say(match items.len() {
         0 => "Nothing needs a decision.",
@@ -138,28 +142,28 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
     match (&items[..], &disputes[..]) {
         ([], []) => bail!("nothing awaits review under the id {typed:?}: `memrepo review` lists what does"),
         ([], [dispute]) => {
-            let shelf = &mut session.shelves[dispute.shelf];
-            shelf.require_writable()?;
-            dispute.settle(&mut shelf.tip, typed, keep)?;
-            shelf.commit(&message)?;
+            let repo = &mut session.repos[dispute.repo];
+            repo.require_writable()?;
+            dispute.settle(&mut repo.tip, typed, keep)?;
+            repo.commit(&message)?;
         }
         ([item, rest @ ..], []) if rest.iter().all(|other| other.id == item.id) => match &item.cause {
             Cause::Suspect(Suspicion::Secret(_)) if keep => bail!(
                 "a secret never goes into the repo: take it out of {} and the rest is collected, or use `--drop`",
                 session.app.show(&item.path)
             ),
-            Cause::Gone { shelf, path, facts } if !keep => {
-                let shelf = &mut session.shelves[*shelf];
-                shelf.require_writable()?;
-                let (mut entries, mut shown) = (shelf.tip.entries_in(path)?, facts.clone());
+            Cause::Gone { repo, path, facts } if !keep => {
+                let repo = &mut session.repos[*repo];
+                repo.require_writable()?;
+                let (mut entries, mut shown) = (repo.tip.entries_in(path)?, facts.clone());
                 entries.retain(|entry| {
                     shown.iter().position(|fact| *fact == entry.fact).map(|at| shown.remove(at)).is_some()
                 });
-                shelf.tip.remove(&entries)?;
-                shelf.commit(&message)?;
+                repo.tip.remove(&entries)?;
+                repo.commit(&message)?;
                 session.collect()?;
             }
-            _ => session.collect_with(Some(Decision { item: item.id, keep }))?,
+            _ => session.collect_with(&Reviews::answering(item.id, keep))?,
         },
         _ => bail!("more than one id starts with {typed:?}: give all 12 digits"),
     }

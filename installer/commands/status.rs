@@ -3,8 +3,8 @@ use serde_json::json;
 
 use super::{Outcome, install, review};
 use crate::app::App;
-use crate::output::count;
-use crate::remotes::Backlog;
+use crate::app::output::count;
+use crate::app::remotes::Backlog;
 use crate::session::{Opening, Purpose, Session};
 
 /// Show what each harness loads, what is left out and why, and what is waiting
@@ -16,20 +16,20 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
         let (out, mut repos) = (session.app.out, Vec::new());
-        for shelf in &session.shelves {
-            let repo = shelf.repo()?;
+        for repo in session.repos.iter() {
+            let git = repo.repo()?;
             let (entries, uncommitted) =
-                (shelf.tip.count_entries()?, if repo.is_interrupted() { Vec::new() } else { repo.uncommitted()? });
+                (repo.tip.count_entries()?, if git.is_interrupted() { Vec::new() } else { git.uncommitted()? });
             let mut facts = vec![count(entries, "entry", "entries")];
             facts.extend((!uncommitted.is_empty()).then(|| {
                 format!("{} (run `memrepo commit`)", count(uncommitted.len(), "uncommitted file", "uncommitted files"))
             }));
-            let backlog = Backlog::of(session.app, repo)?;
+            let backlog = Backlog::of(session.app, git)?;
             facts.extend(backlog.iter().flat_map(Backlog::facts));
-            out.say(format!("{}   {}", session.app.show(&shelf.root), facts.join(", ")));
+            out.say(format!("{}   {}", session.app.show(&repo.root), facts.join(", ")));
 
             repos.push(
-                json!({ "name": shelf.name, "path": shelf.root, "entries": entries, "uncommitted": uncommitted, "remote": backlog }),
+                json!({ "name": repo.name, "path": repo.root, "entries": entries, "uncommitted": uncommitted, "remote": backlog }),
             );
         }
         session.collect()?;

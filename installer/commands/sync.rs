@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 
 use super::Outcome;
 use crate::app::App;
-use crate::output::count;
-use crate::remotes::{Backlog, what_leaves};
+use crate::app::output::count;
+use crate::app::remotes::{Backlog, what_leaves};
 use crate::session::Session;
 
 /// Collect from the harnesses, exchange with each authorized remote, and bring the harnesses up to date
@@ -21,35 +21,35 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let (mut repos, mut has_failed) = (Vec::new(), !session.unusable.is_empty());
+        let (mut repos, mut has_failed) = (Vec::new(), !session.repos.unusable.is_empty());
         let is_online = !(self.offline || session.app.dry_run);
-        for at in 0..session.shelves.len() {
+        for at in session.repos.ids() {
             let (mut done, mut error) = (Exchanged::default(), None);
             // What arrives can call for a commit, as when a project has two folders, and that should leave too.
             for _ in 0..2 {
-                let shelf = &mut session.shelves[at];
-                error = is_online.then(|| exchange(session.app, shelf.repo()?, &mut done)).and_then(Result::err);
+                let repo = &mut session.repos[at];
+                error = is_online.then(|| exchange(session.app, repo.repo()?, &mut done)).and_then(Result::err);
                 // A merge may have been made even if the push then failed.
-                if shelf.repo()?.head()? == shelf.tip.commit() {
+                if repo.repo()?.head()? == repo.tip.commit() {
                     break;
                 }
-                shelf.reload()?;
-                let merged = shelf.tip.commit();
+                repo.reload()?;
+                let merged = repo.tip.commit();
                 // The harnesses went on writing meanwhile, and what they hold is now judged by a new tip.
                 session.collect()?;
-                if error.is_some() || session.shelves[at].tip.commit() == merged {
+                if error.is_some() || session.repos[at].tip.commit() == merged {
                     break;
                 }
             }
-            let (app, shelf) = (&*session.app, &session.shelves[at]);
-            let mut result = report(app, shelf.repo()?, done, is_online && error.is_none())?;
-            result["name"] = shelf.name.clone().into();
+            let (app, repo) = (&*session.app, &session.repos[at]);
+            let mut result = report(app, repo.repo()?, done, is_online && error.is_none())?;
+            result["name"] = repo.name.clone().into();
             result["error"] = error.map(|error| format!("{error:#}")).inspect(|error| app.out.complain(error)).into();
             has_failed |= !result["error"].is_null();
             repos.push(result);
         }
         repos.extend(
-            session.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
+            session.repos.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
         );
         let outcome = session.finish(json!({ "repos": repos }))?;
         Ok(if has_failed { Outcome::Failed } else { outcome })

@@ -5,7 +5,7 @@ use serde_json::json;
 use super::log::print_events;
 use super::{Outcome, Within};
 use crate::app::App;
-use crate::output::count;
+use crate::app::output::count;
 use crate::session::{Opening, Session};
 
 /// Take back what one commit did, with a new commit. Later changes stay
@@ -24,23 +24,23 @@ impl Args {
         let mut session = Session::open(app, Opening::default())?;
         let at = self.within.writable(&session)?;
         // Collecting may make a commit of its own, which is not the one that the user means.
-        let revision = session.shelves[at].repo()?.undoable(self.revision.as_deref())?;
+        let revision = session.repos[at].repo()?.undoable(self.revision.as_deref())?;
         session.collect()?;
 
-        let shelf = &mut session.shelves[at];
-        let repo = shelf.repo.as_ref().context("there is no repo")?;
-        let replayed = repo.revert(&revision, &mut shelf.tip)?;
+        let repo = &mut session.repos[at];
+        let git = repo.repo.as_ref().context("there is no repo")?;
+        let replayed = git.revert(&revision, &mut repo.tip)?;
         let (id, undone) = (revision.id, revision.message.action);
         let action = if matches!(undone, Action::Collect | Action::Import) { Action::Decline } else { Action::Undo };
         // The old subject may quote the entry, and would be one more place to erase it from.
-        let commit = shelf.commit(&Message {
+        let commit = repo.commit(&Message {
             body: format!("This reverts commit {id}."),
             by: session.app.caller().map(str::to_owned),
             ..Message::new(action, format!("Undo {} {id:.7}", undone.name()))
         })?;
 
         let (out, events) = (session.app.out, Event::all(&replayed.changes, action));
-        if commit.is_none() && shelf.tip.edited().next().is_none() {
+        if commit.is_none() && repo.tip.edited().next().is_none() {
             out.say(format!("Nothing to undo: what {id:.7} did is no longer in effect."));
         } else {
             out.say(format!("{} {id:.7} ({})", if session.preview { "Would undo" } else { "Undid" }, undone.name()));
@@ -55,7 +55,7 @@ impl Args {
         }
         for change in &replayed.changes {
             if let Change::Added(entry) | Change::Corrected { to: entry, .. } = change {
-                session.places.iter_mut().for_each(|place| place.welcome(entry.fact));
+                session.welcome(entry.fact);
             }
         }
         let commit = commit.map(|id| id.to_string());

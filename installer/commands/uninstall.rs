@@ -3,6 +3,9 @@ use serde_json::json;
 
 use super::{Harnesses, Outcome};
 use crate::app::App;
+use crate::native::Role;
+use crate::repos::RepoId;
+use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
 
 /// Collect once more, then take out exactly what memrepo put in. The repo stays
@@ -21,7 +24,7 @@ impl Args {
         }
         let mut session =
             Session::open(app, Opening { purpose: Purpose::Uninstall, only: only.clone(), ..Opening::default() })?;
-        if !only.is_empty() && !session.places.iter().any(|place| place.is_leaving) {
+        if !only.is_empty() && !session.harnesses.iter().any(|harness| harness.role == Role::Remove) {
             session.app.out.say("Nothing to remove: that harness is not served here.");
             return session.conclude_table(json!({ "removed": [] }));
         }
@@ -29,10 +32,12 @@ impl Args {
         session.adapt()?;
 
         let (out, mut removed) = (session.app.out, Vec::new());
-        for place in session.places.iter().filter(|place| place.is_leaving) {
-            let report = &place.report;
-            if let Some(why) = report.skipped.as_ref().filter(|_| place.is_busy) {
-                out.warn(format!("{} is still served: {why}", report.label));
+        for harness in session.harnesses.iter().filter(|harness| harness.role == Role::Remove) {
+            let report = &harness.report;
+            if let Some(why) = &report.skipped
+                && report.is_busy()
+            {
+                out.warn(format!("{} is still served: {}", report.label, words::skip(why)));
             } else if report.errors.is_empty() {
                 out.say(format!(
                     "{} {}",
@@ -47,9 +52,9 @@ impl Args {
         }
         let stays = |name: &str| {
             session
-                .places
+                .harnesses
                 .iter()
-                .any(|place| place.selector.to_string() == name && !removed.contains(&place.report.label))
+                .any(|harness| harness.selector.to_string() == name && !removed.contains(&harness.report.label))
         };
         let config = &mut session.app.config;
         config.harnesses.retain(|name| stays(name));
@@ -58,7 +63,7 @@ impl Args {
             options.allow_writes &= served.contains(harness);
         }
         session.app.save_config()?;
-        out.say(if session.shelves[0].repo.is_some() {
+        out.say(if session.repos[RepoId::OWN].repo.is_some() {
             format!("Your memory stays in {}.", session.app.show(&session.app.repo))
         } else {
             "There is no memory repo here.".to_owned()

@@ -5,74 +5,104 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use super::{Purpose, Session};
-use crate::engine::{Applier, Changed, Place, Pool, Write, skills};
+use crate::native::{Harness, Presence, Role};
+use crate::plan::skills::{self, SkillsFolder};
+use crate::plan::{Applier, Changed, Plan, Write};
+use crate::render::{self, digest::DigestInputs};
+use crate::report::Skip;
 
-/// How often a site is read and planned again when its harness writes at the same moment.
-const ATTEMPTS: usize = 4;
+/// How often a harness is read and planned again when it writes at the same moment.
+pub(super) const ATTEMPTS: usize = 4;
 
 impl Session<'_> {
-    /// Brings the harnesses up to date with the tips of `shelves`.
+    /// Brings the harnesses up to date with the tips of the repos.
     pub fn adapt(&mut self) -> Result<()> {
         if !self.app.is_installed() || self.pending.is_some() {
             return Ok(());
         }
-        let is_last_leaving = self.purpose == Purpose::Uninstall && self.places.iter().all(|place| place.is_leaving);
+        let is_uninstall = self.purpose == Purpose::Uninstall;
+        let is_last_leaving = is_uninstall && self.harnesses.iter().all(|harness| harness.role == Role::Remove);
         if !is_last_leaving {
             self.adapt_tool(true)?;
         }
         for attempt in 1..=ATTEMPTS {
-            if !self.adapt_sites(attempt == ATTEMPTS)? {
+            if !self.adapt_harnesses(attempt == ATTEMPTS)? {
                 break;
             }
             self.collect()?;
         }
         self.adapt_skills(is_last_leaving)?;
-        if self.purpose == Purpose::Uninstall && !self.preview {
-            let is_done = |place: &Place| place.is_leaving && place.report.errors.is_empty() && !place.is_busy;
-            self.places.iter_mut().filter(|place| is_done(place)).for_each(|place| place.is_remembered = false);
-        }
-        if is_last_leaving && (self.preview || self.places.iter().all(|place| !place.is_remembered)) {
-            self.adapt_tool(false)?;
-        }
-        if self.purpose == Purpose::Uninstall && !self.preview {
-            let staying: Vec<&Place> = self.places.iter().filter(|place| place.is_remembered).collect();
-            Applier::tidy(&mut self.ledger.created, |path| {
-                staying.iter().any(|place| path.starts_with(&place.record.root.dir))
-            });
+        if is_uninstall {
+            self.finish_leaving(is_last_leaving)?;
         }
         self.save_ledger()
     }
 
-    /// Plans and writes every site. Returns whether one had changed meanwhile and should be tried again.
-    fn adapt_sites(&mut self, is_last: bool) -> Result<bool> {
-        let (cx, places, checkouts) = self.split(None);
-        let pool = if places.is_empty() { Pool::default() } else { Pool::new(&cx, checkouts)? };
-        let plans: Vec<_> =
-            places.iter_mut().enumerate().filter_map(|(at, place)| Some((at, place.plan(&cx, &pool)?))).collect();
+    /// Takes the harnesses that we have left out of the ledger, and removes what nothing needs any more.
+    fn finish_leaving(&mut self, is_last_leaving: bool) -> Result<()> {
+        if self.preview {
+            return if is_last_leaving { self.adapt_tool(false) } else { Ok(()) };
+        }
+        for harness in &mut self.harnesses {
+            if harness.role == Role::Remove && harness.report.errors.is_empty() && !harness.report.is_busy() {
+                harness.presence = Presence::Unrecorded;
+            }
+        }
+        if is_last_leaving && !self.harnesses.iter().any(Harness::is_recorded) {
+            self.adapt_tool(false)?;
+        }
+        let staying: Vec<&Harness> = self.harnesses.iter().filter(|harness| harness.is_recorded()).collect();
+        Applier::tidy(&mut self.ledger.created, |path| {
+            staying.iter().any(|harness| path.starts_with(&harness.record.root.dir))
+        });
+        Ok(())
+    }
+
+    /// Plans and writes every harness. Returns whether one had changed meanwhile and should be tried again.
+    fn adapt_harnesses(&mut self, is_last: bool) -> Result<bool> {
+        let plans = self.plan_harnesses()?;
         for (at, plan) in &plans {
-            self.places[*at].record = if plan.writes.is_empty() { &plan.after } else { &plan.intent }.clone();
+            self.harnesses[*at].record = if plan.writes.is_empty() { &plan.after } else { &plan.intent }.clone();
             self.ledger.created.extend(plan.writes.iter().flat_map(Write::creates));
         }
         self.save_ledger()?;
-        let mut again = false;
         let jobs: Vec<_> =
-            plans.iter().map(|(at, plan)| (&plan.writes[..], self.places[*at].site.git.as_deref())).collect();
-        let outcomes =
+            plans.iter().map(|(at, plan)| (&plan.writes[..], self.harnesses[*at].layout.git.as_deref())).collect();
+        let outcomes: Vec<_> =
             if self.preview { jobs.iter().map(|_| Ok(())).collect() } else { self.applier().apply_all(&jobs) };
-        for ((at, plan), applied) in plans.into_iter().zip::<Vec<_>>(outcomes) {
-            let number = plan.writes.len();
-            self.previewed.extend(plan.writes.into_iter().filter(|_| self.preview));
-            let place = &mut self.places[at];
+        let mut again = false;
+        for ((at, plan), applied) in plans.into_iter().zip(outcomes) {
+            let harness = &mut self.harnesses[at];
             match applied {
-                Ok(()) => (place.record, place.report.changed) = (plan.after, place.report.changed + number),
-                Err(error) if error.is::<Changed>() && !is_last => again = true,
-                Err(error) if error.is::<Changed>() => {
-                    (place.is_busy, place.report.skipped) = (true, Some(Changed.to_string()))
+                Ok(()) => {
+                    harness.record = plan.after;
+                    harness.report.changed += plan.writes.len();
                 }
-                Err(error) => place.report.fail(&error),
+                Err(error) if error.is::<Changed>() && !is_last => again = true,
+                Err(error) if error.is::<Changed>() => harness.report.skipped = Some(Skip::Writing),
+                Err(error) => harness.report.fail(&error),
+            }
+            if self.preview {
+                self.previewed.extend(plan.writes);
             }
         }
         Ok(again)
+    }
+
+    /// A plan for each harness that has been collected from, with its place among `harnesses`.
+    fn plan_harnesses(&mut self) -> Result<Vec<(usize, Plan)>> {
+        if self.harnesses.is_empty() {
+            return Ok(Vec::new());
+        }
+        let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
+        let inputs = DigestInputs::new(cx, &self.checkouts)?;
+        let mut plans = Vec::new();
+        for (at, collected) in &mut self.collected {
+            if let Some(plan) = Plan::of(&mut self.harnesses[*at], collected, cx, &inputs, self.purpose.is_explicit()) {
+                plans.push((*at, plan));
+            }
+        }
+        Ok(plans)
     }
 
     fn apply(&mut self, writes: Vec<Write>) -> Result<()> {
@@ -84,11 +114,11 @@ impl Session<'_> {
     }
 
     fn applier(&self) -> Applier<'_> {
-        Applier { app: self.app, backs_up_all: self.purpose == Purpose::Install || self.shelves[0].repo.is_none() }
+        Applier { app: self.app, backs_up_all: self.purpose == Purpose::Install || self.repos.own().repo.is_none() }
     }
 
-    /// Applies writes that the ledger needs no intent for, and reports them under a site or in general.
-    fn apply_simply(&mut self, writes: Result<Vec<Write>>, site: Option<usize>) -> Result<bool> {
+    /// Applies writes that the ledger needs no intent for, and reports them under a harness or in general.
+    fn apply_simply(&mut self, writes: Result<Vec<Write>>, harness: Option<usize>) -> Result<bool> {
         let created: Vec<PathBuf> = writes.iter().flatten().flat_map(Write::creates).collect();
         if !created.is_empty() {
             self.ledger.created.extend(created);
@@ -96,7 +126,7 @@ impl Session<'_> {
         }
         let number = writes.as_ref().map_or(0, Vec::len);
         let applied = writes.and_then(|writes| self.apply(writes));
-        let report = site.map_or(&mut self.general, |at| &mut self.places[at].report);
+        let report = harness.map_or(&mut self.general, |at| &mut self.harnesses[at].report);
         match &applied {
             Ok(()) => report.changed += number,
             Err(error) => report.fail(error),
@@ -107,29 +137,30 @@ impl Session<'_> {
     fn adapt_tool(&mut self, is_wanted: bool) -> Result<()> {
         let write = self.tool.plan(is_wanted).map(Vec::from_iter);
         if self.apply_simply(write, None)? {
-            (self.ledger.tool, self.ledger.tool_copy) =
-                if is_wanted { (Some(self.tool.command.clone()), self.tool.copy.clone()) } else { (None, None) };
+            self.ledger.tool = is_wanted.then(|| self.tool.command.clone());
+            self.ledger.tool_copy = if is_wanted { self.tool.copy.clone() } else { None };
         }
         Ok(())
     }
 
     fn adapt_skills(&mut self, is_last_leaving: bool) -> Result<()> {
-        let is_explicit = self.purpose != Purpose::Edit;
         let needs_shared =
-            self.purpose == Purpose::Install && self.places.iter().all(|place| place.site.skills.is_none());
-        for (dir, is_wanted, site) in
-            skills::folders(self.app, &mut self.places, &self.ledger.skills, needs_shared, is_last_leaving)
-        {
-            if (is_explicit || is_wanted != self.ledger.skills.contains(&dir))
-                && self.apply_simply(skills::plan(&dir, is_wanted), site)?
-                && !self.preview
-            {
-                if is_wanted {
-                    self.ledger.skills.insert(dir);
-                } else {
-                    skills::prune(&dir);
-                    self.ledger.skills.remove(&dir);
-                }
+            self.purpose == Purpose::Install && self.harnesses.iter().all(|harness| harness.layout.skills.is_none());
+        let folders =
+            skills::folders(self.app, &mut self.harnesses, &self.ledger.skills, needs_shared, is_last_leaving);
+        for SkillsFolder { dir, is_wanted, harness } in folders {
+            // An edit to the repo leaves a skill that is in its place unread.
+            if self.purpose == Purpose::Edit && is_wanted == self.ledger.skills.contains(&dir) {
+                continue;
+            }
+            if !self.apply_simply(skills::plan(&dir, is_wanted), harness)? || self.preview {
+                continue;
+            }
+            if is_wanted {
+                self.ledger.skills.insert(dir);
+            } else {
+                skills::prune(&dir);
+                self.ledger.skills.remove(&dir);
             }
         }
         Ok(())

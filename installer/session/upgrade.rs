@@ -3,6 +3,7 @@
 use anyhow::Result;
 
 use super::Session;
+use crate::native::Harness;
 use crate::state::ledger::Upgrade;
 
 impl Session<'_> {
@@ -13,7 +14,7 @@ impl Session<'_> {
         }
         let allowed = self.app.config.folders.len();
         self.allow_users_folders(|record, dir| record.owners.contains_key(dir));
-        if self.lock.is_some() && self.places.iter().all(|place| place.is_selected) {
+        if self.lock.is_some() && self.harnesses.iter().all(Harness::is_selected) {
             if self.app.config.folders.len() > allowed {
                 self.app.save_config()?;
             }

@@ -5,6 +5,9 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use memrepo_memory::atomic;
+use memrepo_memory::project::Checkout;
+
+use crate::app::App;
 
 const FILE: &str = "checkouts";
 const MOST: usize = 500;
@@ -14,8 +17,17 @@ pub fn known(state_dir: &Path) -> Vec<PathBuf> {
     text.lines().map(PathBuf::from).filter(|path| path.is_absolute()).collect()
 }
 
-/// Failing to register is harmless, and usual inside a sandbox.
-pub fn register(state_dir: &Path, root: &Path) {
+/// The checkout that the command runs in, which is noted for later commands.
+pub fn visit(app: &App) -> Option<Checkout> {
+    let checkout = app.checkout()?;
+    if !app.dry_run {
+        register(&app.state_dir, &checkout.root);
+    }
+    Some(checkout)
+}
+
+/// Failing to register is harmless, and usual inside a sandbox or before an install.
+fn register(state_dir: &Path, root: &Path) {
     let mut all = known(state_dir);
     let Some(line) = root.to_str().filter(|line| !line.contains('\n') && !all.iter().any(|held| held == root)) else {
         return;

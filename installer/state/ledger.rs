@@ -20,7 +20,8 @@ pub struct Ledger {
     pub tool: Option<String>,
     pub tool_copy: Option<ToolCopy>,
     /// By the name under which the config lists the harness.
-    pub sites: BTreeMap<String, Vec<SiteRecord>>,
+    #[serde(rename = "sites")]
+    pub harnesses: BTreeMap<String, Vec<HarnessRecord>>,
     /// Skills folders that hold our skill.
     pub skills: BTreeSet<PathBuf>,
     /// Folders and lock files that we created, which `uninstall` removes if they are empty.
@@ -50,10 +51,10 @@ pub struct ToolCopy {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub struct SiteRecord {
+pub struct HarnessRecord {
     pub root: Root,
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
-    pub stores: Vec<Record>,
+    #[serde(rename = "stores", default, skip_serializing_if = "Vec::is_empty")]
+    pub files: Vec<FileRecord>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub notes: BTreeMap<PathBuf, NoteRecord>,
     /// For each folder of project notes, the key of the project that it was seen to belong to, and its name in the repo.
@@ -66,15 +67,25 @@ pub struct SiteRecord {
     pub granted: BTreeMap<PathBuf, Granted>,
 }
 
-impl SiteRecord {
+impl HarnessRecord {
     pub fn new(root: Root) -> Self {
         Self {
             root,
-            stores: Vec::new(),
+            files: Vec::new(),
             notes: BTreeMap::new(),
             owners: BTreeMap::new(),
             fixed: BTreeMap::new(),
             granted: BTreeMap::new(),
+        }
+    }
+
+    /// A note with nothing to remember has no record.
+    pub fn set_note(&mut self, path: PathBuf, record: NoteRecord) {
+        let has_version = record.agreed.is_some() || record.intended.is_some() || record.ignored.is_some();
+        if has_version || record.absence.is_some() || !record.declined.is_empty() {
+            self.notes.insert(path, record);
+        } else {
+            self.notes.remove(&path);
         }
     }
 }
@@ -89,18 +100,18 @@ pub struct Granted {
     pub values: Vec<(Vec<String>, String)>,
 }
 
-/// One store.
+/// One file of a harness.
 #[derive(Clone, Serialize, Deserialize)]
-pub struct Record {
+pub struct FileRecord {
     pub path: PathBuf,
     pub shape: Shape,
     #[serde(flatten)]
-    pub memory: Memory,
+    pub state: FileState,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Memory {
+pub struct FileState {
     /// The repo and project that its entries belong to, where that is not the user's own memory.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub home: String,
@@ -128,7 +139,7 @@ pub struct Memory {
     pub existed: bool,
 }
 
-/// One unit of a store.
+/// One unit of a file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Seen {
@@ -302,8 +313,8 @@ impl Ledger {
     /// Writes the file, unless it would be the same.
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
         self.version = VERSION;
-        for site in self.sites.values_mut().flatten() {
-            site.stores.sort_by_key(|record| (record.path.clone(), record.shape.is_block()));
+        for harness in self.harnesses.values_mut().flatten() {
+            harness.files.sort_by_key(|record| (record.path.clone(), record.shape.is_block()));
         }
         let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
         if bytes != self.saved {

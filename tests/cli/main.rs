@@ -13,6 +13,7 @@ mod history;
 mod identity;
 mod import;
 mod install;
+mod layers;
 mod limits;
 mod lint;
 mod manifests;

@@ -2,6 +2,7 @@
 
 mod dream;
 mod imports;
+mod notes;
 mod projects;
 
 use std::path::{Path, PathBuf};
@@ -11,7 +12,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    Adapter, Context, Env, Grant, Headless, Root, Said, Shape, Site, Skills, Spellings, Store, blocks, find, skills,
+    Adapter, Context, Env, FileSpec, Grant, Headless, Layout, Root, Said, Shape, Skills, Spellings, blocks, find,
+    skills,
 };
 
 pub const NAME: &str = "claude-code";
@@ -47,22 +49,22 @@ impl Adapter for ClaudeCode {
         &["CLAUDECODE"]
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let dir = &root.dir;
         let settings = Config::json(&dir.join("settings.json"))?;
         let plugins = config::pairs(settings.get(&["enabledPlugins"])).filter(|(_, enabled)| **enabled == true);
         // A rules file loads whole in every project, even with auto memory off, and needs no edit to a user's file.
-        let rules = Store::digest(dir.join("rules/memrepo.md"), Shape::Owned, "claude-code/digest", Vec::new());
-        let mut site = Site {
+        let rules = FileSpec::digest(dir.join("rules/memrepo.md"), Shape::Owned, "claude-code/digest", Vec::new());
+        let mut layout = Layout {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
-            stores: vec![rules],
+            files: vec![rules],
             grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
-            ..Site::default()
+            ..Layout::default()
         };
-        projects::describe(dir, &settings, context, &mut site);
-        Ok(site)
+        projects::describe(dir, &settings, context, &mut layout);
+        Ok(layout)
     }
 
     fn recorded_checkouts(&self, root: &Root, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {
@@ -74,7 +76,7 @@ impl Adapter for ClaudeCode {
     }
 
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
-        Some(blocks::sourced(document.draft(block), document.frontmatter().get("originSessionId").as_deref()))
+        Some(blocks::sourced(document.draft(block), document.frontmatter().get(notes::CONVERSATION).as_deref()))
     }
 }
 

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::config::Config;
-use crate::{Budget, ChosenBy, Context, Env, ProjectFolder, Site, Unit, find};
+use crate::{Budget, ChosenBy, Context, Env, Layout, ProjectFolder, Unit, find};
 
 const INDEX_LIMITS: [Budget; 2] = [Budget::new(200, Unit::Lines), Budget::new(25_000, Unit::Utf16)];
 const SLUG_UNITS: usize = 200;
@@ -77,8 +77,8 @@ fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &En
         return Ok((dir, ChosenBy::User));
     }
     let dir = own.join("memory");
-    let is_linked_away = (own.is_symlink() || dir.is_symlink())
-        && !real_path(&dir).is_some_and(|real| real.ancestors().nth(2) == real_path(&projects).as_deref());
+    let stays_among_projects = |real: PathBuf| real.ancestors().nth(2) == real_path(&projects).as_deref();
+    let is_linked_away = (own.is_symlink() || dir.is_symlink()) && !real_path(&dir).is_some_and(stays_among_projects);
     Ok((dir, if is_linked_away { ChosenBy::User } else { ChosenBy::Harness }))
 }
 
@@ -91,7 +91,7 @@ fn is_tracked(checkout: &Path, file: &str) -> bool {
     index.iter().any(|entry| Path::new(file).starts_with(String::from_utf8_lossy(&entry.path).to_lowercase()))
 }
 
-pub fn describe(config_dir: &Path, user: &Config, context: &Context, site: &mut Site) {
+pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mut Layout) {
     let env = context.env;
     let managed = Config::json(Path::new(MANAGED_SETTINGS)).ok().and_then(|policy| moved_by(&policy, env));
     // Links can give one folder several names, so folders are told apart by where they really are.
@@ -107,10 +107,11 @@ pub fn describe(config_dir: &Path, user: &Config, context: &Context, site: &mut 
                 checkout: checkout.clone(),
                 dir,
                 chosen_by,
+                format: &super::notes::Notes,
                 limits: INDEX_LIMITS.to_vec(),
             }),
             // One project's broken settings must not stop the others.
-            Err(error) => site.notes.push(format!("a project's memory is skipped: {error}")),
+            Err(error) => layout.notes.push(format!("a project's memory is skipped: {error}")),
         }
     }
     let mut unmatched: BTreeSet<PathBuf> = native_folders(config_dir).chain(moved_by(user, env)).collect();
@@ -120,14 +121,14 @@ pub fn describe(config_dir: &Path, user: &Config, context: &Context, site: &mut 
         }
         if dir.join(".git").exists() {
             // It may be the memory repo itself, which would be copied into its own `projects/`.
-            site.notes.push(format!("{} is a Git repository, so it is left alone", env.abbreviate(&folders[0].dir)));
+            layout.notes.push(format!("{} is a Git repository, so it is left alone", env.abbreviate(&folders[0].dir)));
         } else if folders.iter().all(|other| other.checkout.key() == folders[0].checkout.key()) {
-            site.projects.push(folders.swap_remove(0));
+            layout.projects.push(folders.swap_remove(0));
         } else {
             unmatched.extend(folders.into_iter().map(|folder| folder.dir));
         }
     }
-    site.unmatched = unmatched.into_iter().filter(|dir| holds_notes(dir)).collect();
+    layout.unmatched = unmatched.into_iter().filter(|dir| holds_notes(dir)).collect();
 }
 
 fn native_folders(config_dir: &Path) -> impl Iterator<Item = PathBuf> {

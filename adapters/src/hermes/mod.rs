@@ -9,9 +9,9 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use crate::config::{self, Config};
-use crate::{Adapter, Budget, Context, Env, Outlet, Root, Shape, Site, Skills, Store, Unit, find};
+use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Outlet, Root, Shape, Skills, Unit, find};
 
-const SEPARATOR: &str = "§";
+pub const SEPARATOR: &str = "§";
 
 /// One of the two memory files, and its keys under `memory` in `config.yaml`.
 struct MemoryFile {
@@ -69,23 +69,23 @@ impl Adapter for Hermes {
         Ok(find::is_present(env, &root.dir, "hermes").then_some(root).into_iter().collect())
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let config = Config::yaml(&root.dir.join("config.yaml"))?;
-        let mut site = Site {
+        let mut layout = Layout {
             skills: Some(skills(&root.dir, &config, context.env)),
             untouched: vec!["SOUL.md", "config.yaml", "its own entries"],
-            ..Site::default()
+            ..Layout::default()
         };
         let shown = context.env.abbreviate(&config.path);
         for file in FILES {
             let limit = config.count(&["memory", file.limit])?.unwrap_or(file.default_limit);
             let is_on = config.get(&["memory"]).get(file.switch).is_none_or(is_true);
             if !is_on {
-                site.notes.push(format!("{} is not loaded: `memory.{}` is off in {shown}", file.name, file.switch));
+                layout.notes.push(format!("{} is not loaded: `memory.{}` is off in {shown}", file.name, file.switch));
             }
             let folder = root.dir.join("memories");
             // Plain Markdown here would be one entry, and replacing a word of it would erase the rest.
-            site.stores.push(Store {
+            layout.files.push(FileSpec {
                 path: folder.join(file.name),
                 shape: Shape::List {
                     separator: SEPARATOR.to_owned(),
@@ -99,12 +99,12 @@ impl Adapter for Hermes {
                 writable: true,
             });
         }
-        if site.stores.iter().all(|store| store.outlet.is_none()) {
+        if layout.files.iter().all(|file| file.outlet.is_none()) {
             let waiting =
                 format!("its memory is off: set `memory.memory_enabled` in {shown}, then run `memrepo adapt`");
-            return Ok(Site { waiting: Some(waiting), skills: site.skills, ..Site::default() });
+            return Ok(Layout { waiting: Some(waiting), skills: layout.skills, ..Layout::default() });
         }
-        Ok(site)
+        Ok(layout)
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {

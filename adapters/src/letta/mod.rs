@@ -1,7 +1,7 @@
 //! Letta Code. The quirks are those of 0.32.18.
 
 mod agents;
-mod layout;
+mod scheme;
 mod starter;
 
 use std::fs;
@@ -12,7 +12,7 @@ use git2::{Repository, RepositoryState};
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::Config;
-use crate::{Adapter, Context, Env, Root, Site, Skills};
+use crate::{Adapter, Context, Env, Layout, Root, Skills};
 
 pub struct Letta;
 
@@ -37,22 +37,22 @@ impl Adapter for Letta {
         &["LETTA_AGENT_ID"]
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         // It does not read `~/.agents/skills`.
         let skills = Skills::new(context.env.home.join(".letta/skills"), [root.dir.join("skills")]);
-        let mut site = Site { skills: Some(skills), ..Site::default() };
+        let mut layout = Layout { skills: Some(skills), ..Layout::default() };
         let Some(id) = agents::id_of(&root.dir) else {
-            site.waiting = Some(agents::why_none(context.env));
-            return Ok(site);
+            layout.waiting = Some(agents::why_none(context.env));
+            return Ok(layout);
         };
         if agents::uploads(&root.dir) {
             if !root.by_name {
-                site.waiting = Some(format!(
+                layout.waiting = Some(format!(
                     "this agent uploads its memory: to let yours go with it, run `memrepo install --harness letta:{id}`"
                 ));
-                return Ok(site);
+                return Ok(layout);
             }
-            site.notes.push("this agent uploads its memory, and with it what memrepo puts there".to_owned());
+            layout.notes.push("this agent uploads its memory, and with it what memrepo puts there".to_owned());
         }
         let unreadable = || {
             let dir = context.env.abbreviate(&root.dir);
@@ -61,13 +61,13 @@ impl Adapter for Letta {
             )
         };
         let repo = Repository::open(&root.dir).with_context(unreadable)?;
-        let files = layout::committed(&repo).with_context(unreadable)?;
-        layout::describe(&root.dir, &files, &mut site)?;
-        site.busy = busy(&repo);
-        site.git = Some(root.dir.clone());
-        site.untouched = vec!["its persona", "its hooks and limits"];
-        site.notes.push("Letta loads a change in its next new conversation, or after `/recompile`".to_owned());
-        Ok(site)
+        let files = scheme::committed(&repo).with_context(unreadable)?;
+        scheme::describe(&root.dir, &files, &mut layout)?;
+        layout.busy = busy(&repo);
+        layout.git = Some(root.dir.clone());
+        layout.untouched = vec!["its persona", "its hooks and limits"];
+        layout.notes.push("Letta loads a change in its next new conversation, or after `/recompile`".to_owned());
+        Ok(layout)
     }
 
     /// The prompt is built with JavaScript's `replace`, which gives these pairs a meaning.

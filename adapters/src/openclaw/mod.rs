@@ -11,7 +11,7 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config;
 use crate::{
-    Adapter, Budget, Context, Copies, Env, Fixed, Outlet, Root, Shape, Site, Skills, Store, Unit, find, skills,
+    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, Root, Shape, Skills, Unit, find, skills,
 };
 use setup::Setup;
 
@@ -29,25 +29,25 @@ impl Adapter for OpenClaw {
         setup::roots(env, named)
     }
 
-    fn describe(&self, root: &Root, context: &Context) -> Result<Site> {
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let (workspace, env) = (&root.dir, context.env);
         let setup = Setup::of(root, env)?;
-        let mut site = Site { skills: Some(skills(&setup, workspace, env)), ..Site::default() };
+        let mut layout = Layout { skills: Some(skills(&setup, workspace, env)), ..Layout::default() };
 
         if setup.is_undecided(root) {
-            site.waiting =
+            layout.waiting =
                 Some("it has several agents: name yours with `memrepo install --harness openclaw:ID`".to_owned());
-            return Ok(site);
+            return Ok(layout);
         }
         // Files that are there before its first run cancel that run's set-up, and its own AGENTS.md with it.
         let agents = workspace.join("AGENTS.md");
         let seeds_nothing = *setup.config.get(&["agents", "defaults", "skipBootstrap"]) == true;
         if !(agents.exists() || seeds_nothing && workspace.is_dir()) {
-            site.waiting = Some("no workspace yet: start OpenClaw once, then run `memrepo adapt`".to_owned());
-            return Ok(site);
+            layout.waiting = Some("no workspace yet: start OpenClaw once, then run `memrepo adapt`".to_owned());
+            return Ok(layout);
         }
         if agents.is_symlink() {
-            site.notes.push(format!(
+            layout.notes.push(format!(
                 "OpenClaw refuses to load {} because it is a link: replace it with a copy",
                 env.abbreviate(&agents)
             ));
@@ -57,14 +57,14 @@ impl Adapter for OpenClaw {
         let template = if context.inline { "openclaw/digest" } else { "openclaw/preamble" };
         let limits = vec![agents_limit(&setup, root, context.inline)?];
         let outlet = Some(Outlet { template, limits, entries: context.inline });
-        site.stores.push(Store { path: agents, shape: Shape::Block { at_top: false }, outlet, writable: true });
+        layout.files.push(FileSpec { path: agents, shape: Shape::Block { at_top: false }, outlet, writable: true });
         // An outside edit between two of the agent's own takes either file out of the prompt for good.
-        site.stores.extend(["MEMORY.md", "USER.md"].map(|file| Store::native(workspace.join(file), false)));
+        layout.files.extend(["MEMORY.md", "USER.md"].map(|file| FileSpec::native(workspace.join(file), false)));
 
         let dir = workspace.join("memory/memrepo");
         // The workspace is a Git repository, which may be pushed somewhere less private.
-        site.fixed.push(Fixed { path: dir.join(".gitignore"), template: "openclaw/gitignore" });
-        site.copies = Some(Copies {
+        layout.fixed.push(Fixed { path: dir.join(".gitignore"), template: "openclaw/gitignore" });
+        layout.copies = Some(Copies {
             dir,
             template: "openclaw/copy",
             name: copy_name,
@@ -73,9 +73,9 @@ impl Adapter for OpenClaw {
             max_files: 200,
             max_bytes: 512 << 10,
         });
-        site.imports = daily_notes(workspace);
-        site.untouched = vec!["MEMORY.md", "USER.md", "its daily notes", "its config"];
-        Ok(site)
+        layout.imports = daily_notes(workspace);
+        layout.untouched = vec!["MEMORY.md", "USER.md", "its daily notes", "its config"];
+        Ok(layout)
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {

@@ -18,7 +18,7 @@ fn checkout(root: impl Into<PathBuf>, remote: &str) -> Checkout {
 }
 
 fn folders(home: &Home) -> Vec<String> {
-    home.short(home.site().projects.iter().map(|project| &project.dir))
+    home.short(home.layout().projects.iter().map(|project| &project.dir))
 }
 
 /// The folder that Claude Code keeps for a project with a short ASCII path.
@@ -55,11 +55,11 @@ fn a_folder_of_two_projects_or_of_none_is_unmatched_if_it_holds_notes() {
     home.write(".claude/projects/-empty/memory/data.json", "");
     home.checkouts = vec![checkout("/a/b", "one"), checkout("/a.b", "two")];
     assert!(folders(&home).is_empty());
-    assert_eq!(home.short(&home.site().unmatched), [".claude/projects/-a-b/memory", ".claude/projects/-gone/memory"]);
+    assert_eq!(home.short(&home.layout().unmatched), [".claude/projects/-a-b/memory", ".claude/projects/-gone/memory"]);
 
     home.checkouts[1] = checkout("/a.b", "one");
     assert_eq!(folders(&home), [".claude/projects/-a-b/memory"]);
-    assert_eq!(home.site().unmatched.len(), 1);
+    assert_eq!(home.layout().unmatched.len(), 1);
 }
 
 #[test]
@@ -80,7 +80,7 @@ fn settings_move_the_folder_in_order_of_precedence() {
 
     home.mkdir("local/.git");
     assert!(folders(&home).is_empty());
-    assert_says(&home.site().notes[0], &["Git repository"]);
+    assert_says(&home.layout().notes[0], &["Git repository"]);
 }
 
 #[test]
@@ -97,7 +97,7 @@ fn one_projects_broken_settings_skip_only_that_project() {
     home.write("shop/.claude/settings.local.json", "{");
     home.checkouts = vec![checkout(home.path("shop"), "shop"), checkout("/a", "a")];
     assert_eq!(folders(&home), [".claude/projects/-a/memory"]);
-    assert_says(&home.site().notes[0], &["settings.local.json"]);
+    assert_says(&home.layout().notes[0], &["settings.local.json"]);
 }
 
 #[test]
@@ -146,7 +146,7 @@ fn a_note_is_sourced_to_its_conversation() {
 fn grants_name_three_commands_as_the_agent_types_them() {
     let mut home = started();
     home.tool = "/my bin/memrepo";
-    let lists = home.site().grants.into_iter().map(|grant| match grant {
+    let lists = home.layout().grants.into_iter().map(|grant| match grant {
         Grant::JsonList { keys, values, .. } => format!("{} {}", keys.join("."), values.join(", ")),
         Grant::File(file) => panic!("{file:?}"),
     });

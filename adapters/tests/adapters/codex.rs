@@ -20,9 +20,9 @@ fn notes_of_both_layouts_are_read_and_the_summary_is_only_imported() {
     for other in ["MEMORY.md", "memory_summary.md", "extensions/ad_hoc/instructions.md"] {
         home.write(&format!(".codex/memories/{other}"), "text");
     }
-    let site = home.site();
-    assert_eq!(home.inlets(&site), notes.map(|note| (note, false)));
-    assert_eq!(home.short(&site.imports), [".codex/memories/memory_summary.md"]);
+    let layout = home.layout();
+    assert_eq!(home.inlets(&layout), notes.map(|note| (note, false)));
+    assert_eq!(home.short(&layout.imports), [".codex/memories/memory_summary.md"]);
     assert_eq!(home.texts("memory_summary.md", "v1\n\n## User Profile\n\nWrites Rust\n"), ["Writes Rust"]);
 }
 

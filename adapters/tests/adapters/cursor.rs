@@ -7,7 +7,7 @@ fn the_digest_is_a_rule_of_our_own() {
     let home = Home::of("cursor");
     home.mkdir(".cursor");
     assert_eq!(home.outlets(), [".cursor/rules/memrepo.mdc"]);
-    assert_eq!(home.site().stores[0].shape, Shape::Owned);
+    assert_eq!(home.layout().files[0].shape, Shape::Owned);
 }
 
 #[test]

@@ -19,7 +19,7 @@ fn one_file_is_both_outlet_and_inlet() {
     let home = Home::of("deepagents");
     home.mkdir(".deepagents");
     assert_eq!(home.outlets(), [".deepagents/agent/AGENTS.md"]);
-    assert_eq!(home.inlets(&home.site()), [(".deepagents/agent/AGENTS.md".into(), true)]);
+    assert_eq!(home.inlets(&home.layout()), [(".deepagents/agent/AGENTS.md".into(), true)]);
     assert!(home.adapter.admit("Templates open with <!--").is_err());
 }
 
@@ -28,6 +28,6 @@ fn one_file_is_both_outlet_and_inlet() {
 fn a_linked_file_is_not_read_as_its_memory() {
     let home = Home::of("deepagents");
     home.link(".deepagents/agent/AGENTS.md", ".codex/AGENTS.md");
-    let site = home.site();
-    assert!(site.stores.is_empty() && site.waiting.unwrap().contains("link"));
+    let layout = home.layout();
+    assert!(layout.files.is_empty() && layout.waiting.unwrap().contains("link"));
 }

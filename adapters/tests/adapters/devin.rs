@@ -10,9 +10,9 @@ fn the_block_opens_whichever_rules_file_the_user_has() {
     assert_eq!(home.outlets(), [".config/devin/AGENTS.md"]);
     home.write(".config/devin/AGENT.md", "Be brief.");
     assert_eq!(home.outlets(), [".config/devin/AGENT.md"]);
-    let site = home.site();
-    assert_eq!(site.stores[0].shape, Shape::Block { at_top: true });
-    assert_eq!(limits(&site), [Budget::new(16_384, Unit::Bytes)]);
+    let layout = home.layout();
+    assert_eq!(layout.files[0].shape, Shape::Block { at_top: true });
+    assert_eq!(limits(&layout), [Budget::new(16_384, Unit::Bytes)]);
 }
 
 #[cfg(unix)]
@@ -22,5 +22,5 @@ fn a_file_shared_with_claude_code_gets_no_block() {
     home.write(".claude/CLAUDE.md", "Be brief.");
     home.link(".config/devin/AGENTS.md", ".claude/CLAUDE.md");
     assert_eq!(home.outlets(), [".devin/rules/memrepo.md"]);
-    crate::every::assert_templates_exist(&home.site());
+    crate::every::assert_templates_exist(&home.layout());
 }

@@ -18,5 +18,5 @@ fn a_linked_file_is_passed_over_for_another_that_it_loads() {
     [".factory/CLAUDE.md", ".agent/AGENTS.md", ".agents/AGENTS.md"]
         .iter()
         .for_each(|file| home.link(file, "dotfiles/AGENTS.md"));
-    assert!(home.site().waiting.unwrap().contains("ignores links"));
+    assert!(home.layout().waiting.unwrap().contains("ignores links"));
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memrepo_adapters::{ADAPTERS, Grant, Root, Site, Spellings, shell_quoted};
+use memrepo_adapters::{ADAPTERS, Grant, Layout, Root, Spellings, shell_quoted};
 
 use crate::home::{Home, assert_says};
 
@@ -32,20 +32,20 @@ fn a_program_on_path_is_a_harness_and_describing_it_writes_nothing() {
     for (harness, program) in PROGRAMS {
         let mut home = Home::of(harness);
         home.install(program);
-        let site = home.site();
-        assert!(site.skills.is_some(), "{harness}");
-        assert_eq!(site.waiting.is_some(), site.stores.is_empty(), "{harness}");
+        let layout = home.layout();
+        assert!(layout.skills.is_some(), "{harness}");
+        assert_eq!(layout.waiting.is_some(), layout.files.is_empty(), "{harness}");
         assert_eq!(std::fs::read_dir(&home.env.home).unwrap().count(), 1, "{harness}");
-        assert_templates_exist(&site);
+        assert_templates_exist(&layout);
     }
 }
 
-pub fn assert_templates_exist(site: &Site) {
-    let outlets = site.stores.iter().filter_map(|store| Some(store.outlet.as_ref()?.template));
+pub fn assert_templates_exist(layout: &Layout) {
+    let outlets = layout.files.iter().filter_map(|file| Some(file.outlet.as_ref()?.template));
     let copies =
-        site.copies.iter().flat_map(|copies| copies.index.map(|index| index.1).into_iter().chain([copies.template]));
-    let grants = site.grants.iter().filter_map(|grant| if let Grant::File(file) = grant { Some(file) } else { None });
-    for template in outlets.chain(copies).chain(site.fixed.iter().chain(grants).map(|file| file.template)) {
+        layout.copies.iter().flat_map(|copies| copies.index.map(|index| index.1).into_iter().chain([copies.template]));
+    let grants = layout.grants.iter().filter_map(|grant| if let Grant::File(file) = grant { Some(file) } else { None });
+    for template in outlets.chain(copies).chain(layout.fixed.iter().chain(grants).map(|file| file.template)) {
         let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("../templates/{template}.hbs"));
         assert!(file.is_file(), "{template}");
     }

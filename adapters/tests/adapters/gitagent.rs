@@ -1,4 +1,4 @@
-use memrepo_adapters::Site;
+use memrepo_adapters::Layout;
 
 use crate::every::assert_templates_exist;
 use crate::home::{Home, assert_says};
@@ -9,7 +9,7 @@ fn with_agent(manifest: &str) -> Home {
     home
 }
 
-fn site(home: &Home) -> Site {
+fn layout(home: &Home) -> Layout {
     home.describe(&home.roots(Some("bot"))[0]).unwrap()
 }
 
@@ -27,16 +27,16 @@ fn an_agent_is_only_ever_named_by_its_folder() {
 #[test]
 fn the_working_layer_and_the_archive_are_read() {
     let home = with_agent("name: bot");
-    assert_templates_exist(&site(&home));
-    assert_eq!(home.inlets(&site(&home)), [("bot/memory/MEMORY.md".into(), true)]);
+    assert_templates_exist(&layout(&home));
+    assert_eq!(home.inlets(&layout(&home)), [("bot/memory/MEMORY.md".into(), true)]);
     home.write("bot/memory/memory.yaml", "layers:\n- {name: old, path: a.md}\n- {name: working, path: now.md}\n");
     home.write("bot/memory/archive/2031-04.md", "");
     assert_eq!(
-        home.inlets(&site(&home)),
+        home.inlets(&layout(&home)),
         [("bot/now.md".into(), true), ("bot/memory/archive/2031-04.md".into(), false)]
     );
     home.write("bot/memory/now.md", "");
-    assert_eq!(home.inlets(&site(&home))[0].0, "bot/memory/now.md");
+    assert_eq!(home.inlets(&layout(&home))[0].0, "bot/memory/now.md");
     assert_eq!(home.texts("2031-04.md", "\n---\n_Archived: 2031-04-05T09:30:00.000Z_\n\n- Old\n"), ["Old"]);
 }
 
@@ -64,6 +64,6 @@ fn a_link_cannot_lead_outside_the_folder() {
 
 #[test]
 fn the_user_is_told_of_commits_and_of_a_list_that_hides_the_skill() {
-    assert_eq!(site(&with_agent("skills: [memrepo]")).notes.len(), 1);
-    assert_says(&site(&with_agent("skills: [other]")).notes.join("\n"), &["commits", "hides our skill"]);
+    assert_eq!(layout(&with_agent("skills: [memrepo]")).notes.len(), 1);
+    assert_says(&layout(&with_agent("skills: [other]")).notes.join("\n"), &["commits", "hides our skill"]);
 }

@@ -31,12 +31,12 @@ fn a_name_beats_a_profile_in_the_variable_which_beats_the_active_profile() {
 #[test]
 fn both_files_are_locked_lists_and_only_memory_takes_entries() {
     let home = configured("# nothing set yet\n");
-    let site = home.site();
-    assert_eq!(site.stores.len(), 2);
-    for (store, (name, limit, entries)) in site.stores.iter().zip([("MEMORY", 2200, true), ("USER", 1375, false)]) {
+    let layout = home.layout();
+    assert_eq!(layout.files.len(), 2);
+    for (file, (name, limit, entries)) in layout.files.iter().zip([("MEMORY", 2200, true), ("USER", 1375, false)]) {
         let lock = home.path(&format!(".hermes/memories/{name}.md.lock"));
-        assert_eq!(store.shape, Shape::List { separator: "§".into(), lock });
-        let outlet = store.outlet.as_ref().unwrap();
+        assert_eq!(file.shape, Shape::List { separator: "§".into(), lock });
+        let outlet = file.outlet.as_ref().unwrap();
         assert_eq!((&outlet.limits[..], outlet.entries), (&[Budget::new(limit, Unit::CodePoints)][..], entries));
     }
 }
@@ -44,16 +44,16 @@ fn both_files_are_locked_lists_and_only_memory_takes_entries() {
 #[test]
 fn limits_come_from_the_config() {
     let home = configured("\u{feff}model: a\r\nmodel: b\r\n1: x\r\nmemory:\r\n  memory_char_limit: 9000 # more\r\n");
-    assert_eq!(limits(&home.site())[0].amount, 9000);
+    assert_eq!(limits(&home.layout())[0].amount, 9000);
     assert_says(&configured("memory: {memory_char_limit: lots}").error(None), &["memory.memory_char_limit", "number"]);
 }
 
 #[test]
 fn a_file_that_is_switched_off_gets_nothing() {
     assert_eq!(configured("memory: {memory_enabled: no}").outlets(), [".hermes/memories/USER.md"]);
-    let site = configured("memory: {memory_enabled: false, user_profile_enabled: off}").site();
-    assert!(site.stores.is_empty() && site.skills.is_some());
-    assert_says(&site.waiting.unwrap(), &["memory_enabled"]);
+    let layout = configured("memory: {memory_enabled: false, user_profile_enabled: off}").layout();
+    assert!(layout.files.is_empty() && layout.skills.is_some());
+    assert_says(&layout.waiting.unwrap(), &["memory_enabled"]);
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use memrepo_adapters::{Adapter, Budget, Context, Env, Root, Site, adapter};
+use memrepo_adapters::{Adapter, Budget, Context, Env, Layout, Root, adapter};
 use memrepo_memory::format::{Document, Draft};
 use memrepo_memory::project::{Checkout, real_path};
 use tempfile::TempDir;
@@ -74,37 +74,37 @@ impl Home {
         self.short(self.roots(named).iter().map(|root| &root.dir))
     }
 
-    pub fn describe(&self, root: &Root) -> anyhow::Result<Site> {
+    pub fn describe(&self, root: &Root) -> anyhow::Result<Layout> {
         let Self { env, checkouts, served, tool, inline, .. } = self;
         self.adapter.describe(root, &Context { env, checkouts, served, tool, inline: *inline })
     }
 
-    pub fn site(&self) -> Site {
+    pub fn layout(&self) -> Layout {
         self.describe(&self.roots(None)[0]).unwrap()
     }
 
     /// What the user is told when finding or describing the harness fails.
     pub fn error(&self, named: Option<&str>) -> String {
-        let site = self.adapter.roots(&self.env, named).and_then(|roots| self.describe(&roots[0]));
-        format!("{:#}", site.unwrap_err())
+        let layout = self.adapter.roots(&self.env, named).and_then(|roots| self.describe(&roots[0]));
+        format!("{:#}", layout.unwrap_err())
     }
 
     pub fn outlets(&self) -> Vec<String> {
-        self.short(self.site().stores.iter().filter(|store| store.outlet.is_some()).map(|store| &store.path))
+        self.short(self.layout().files.iter().filter(|file| file.outlet.is_some()).map(|file| &file.path))
     }
 
     /// The harness's own files, and whether we may change each.
-    pub fn inlets(&self, site: &Site) -> Vec<(String, bool)> {
-        let inlets = site.stores.iter().filter(|store| store.outlet.is_none());
-        inlets.map(|store| (self.short([&store.path]).remove(0), store.writable)).collect()
+    pub fn inlets(&self, layout: &Layout) -> Vec<(String, bool)> {
+        let inlets = layout.files.iter().filter(|file| file.outlet.is_none());
+        inlets.map(|file| (self.short([&file.path]).remove(0), file.writable)).collect()
     }
 
     pub fn skills_dir(&self) -> String {
-        self.short([&self.site().skills.unwrap().dir]).remove(0)
+        self.short([&self.layout().skills.unwrap().dir]).remove(0)
     }
 
     pub fn looks_for_skill_in(&self, relative: &str) -> bool {
-        self.site().skills.unwrap().elsewhere.contains(&self.path(relative))
+        self.layout().skills.unwrap().elsewhere.contains(&self.path(relative))
     }
 
     pub fn drafts(&self, file: &str, text: &str) -> Vec<Draft> {
@@ -117,9 +117,9 @@ impl Home {
     }
 }
 
-/// The limits of the first store.
-pub fn limits(site: &Site) -> &[Budget] {
-    &site.stores[0].outlet.as_ref().unwrap().limits
+/// The limits of the first file.
+pub fn limits(layout: &Layout) -> &[Budget] {
+    &layout.files[0].outlet.as_ref().unwrap().limits
 }
 
 #[track_caller]

@@ -3,7 +3,7 @@ use std::collections::BTreeSet;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use git2::{IndexAddOption, Repository, RepositoryInitOptions, Signature};
-use memrepo_adapters::Site;
+use memrepo_adapters::Layout;
 use memrepo_memory::RepoPath;
 use serde_json::{Value, json};
 
@@ -33,7 +33,7 @@ fn local_agent(home: &Home, id: &str, record: Value, files: &[(&str, &str)]) -> 
     commit(home, &memory(id), files)
 }
 
-fn named(home: &Home, name: &str) -> Site {
+fn named(home: &Home, name: &str) -> Layout {
     home.describe(&home.roots(Some(name))[0]).unwrap()
 }
 
@@ -45,14 +45,14 @@ fn amounts(limits: &[memrepo_adapters::Budget]) -> Vec<usize> {
 fn pinned_agents_are_served_else_the_last_used_else_the_only_one() {
     let mut home = Home::of("letta");
     home.mkdir(".letta");
-    assert_says(&home.site().waiting.unwrap(), &["no agent yet"]);
+    assert_says(&home.layout().waiting.unwrap(), &["no agent yet"]);
     local_agent(&home, "a", json!({"name": "main"}), &[]);
     local_agent(&home, "sub", json!({"tags": ["role:subagent"]}), &[]);
     assert_eq!(home.dirs(None), [memory("a")]);
 
     local_agent(&home, "b", json!({"name": "twin"}), &[]);
     local_agent(&home, "c", json!({"name": "twin"}), &[]);
-    assert_says(&home.site().waiting.unwrap(), &["pin one", "letta:a"]);
+    assert_says(&home.layout().waiting.unwrap(), &["pin one", "letta:a"]);
     let mut settings = json!({"sessionsByServer": {"local:x": {"agentId": "c"}}});
     home.write(".letta/settings.json", &settings.to_string());
     assert_eq!(home.dirs(None), [memory("c")]);
@@ -71,15 +71,15 @@ fn pinned_agents_are_served_else_the_last_used_else_the_only_one() {
 fn an_agent_that_uploads_is_served_only_by_name() {
     let home = Home::of("letta");
     commit(&home, CLOUD, &[]);
-    assert_says(&home.site().waiting.unwrap(), &["letta:agent-cloud"]);
+    assert_says(&home.layout().waiting.unwrap(), &["letta:agent-cloud"]);
     assert_says(&named(&home, "agent-cloud").notes[0], &["uploads"]);
 
     let home = Home::of("letta");
     let repo = local_agent(&home, "a", json!({}), &[]);
     let remembered = home.roots(None).remove(0);
     repo.config().unwrap().set_str("letta.memoryRepository.url", "/backup.git").unwrap();
-    let site = home.describe(&remembered).unwrap();
-    assert!(site.waiting.is_some() && site.stores.is_empty() && site.copies.is_none());
+    let layout = home.describe(&remembered).unwrap();
+    assert!(layout.waiting.is_some() && layout.files.is_empty() && layout.copies.is_none());
     assert!(named(&home, "a").waiting.is_none());
 }
 
@@ -94,23 +94,23 @@ fn committed_notes_are_read_less_persona_skills_and_ours() {
     let dir = memory("a");
     home.write(&format!("{dir}/system/untracked.md"), "text");
 
-    let site = home.site();
-    assert_eq!(home.inlets(&site), [(format!("{dir}/MEMORY.md"), true), (format!("{dir}/system/rules.md"), false)]);
+    let layout = home.layout();
+    assert_eq!(home.inlets(&layout), [(format!("{dir}/MEMORY.md"), true), (format!("{dir}/system/rules.md"), false)]);
     assert_eq!(home.outlets(), [format!("{dir}/system/memrepo.md")], "a local agent never has the root layout");
-    assert!(limits(&site).is_empty());
-    assert_eq!(site.git, Some(home.path(&dir)));
-    assert_templates_exist(&site);
+    assert!(limits(&layout).is_empty());
+    assert_eq!(layout.git, Some(home.path(&dir)));
+    assert_templates_exist(&layout);
 }
 
 #[test]
 fn the_root_layout_has_an_index_and_limits() {
     let home = Home::of("letta");
     commit(&home, CLOUD, &[("MEMORY.md", &"é".repeat(61_536)), ("deep/a.md", "not core")]);
-    let site = named(&home, "agent-cloud");
-    assert_eq!(site.stores[0].path, home.path(CLOUD).join("memrepo.md"));
-    assert_eq!(amounts(limits(&site)), [20_000, 3000]);
-    assert_templates_exist(&site);
-    let copies = site.copies.unwrap();
+    let layout = named(&home, "agent-cloud");
+    assert_eq!(layout.files[0].path, home.path(CLOUD).join("memrepo.md"));
+    assert_eq!(amounts(limits(&layout)), [20_000, 3000]);
+    assert_templates_exist(&layout);
+    let copies = layout.copies.unwrap();
     assert_eq!((copies.dir, copies.index.unwrap().0), (home.path(CLOUD).join("memrepo"), "MEMORY.md"));
 }
 
@@ -125,18 +125,18 @@ fn its_own_config_sets_sizes_and_depth() {
         {"pattern": "**/root-*.md", "maxCharacters": 300},
         {"pattern": "reference/**", "maxCharacters": null},
     ]}));
-    let site = home.site();
-    assert_eq!(amounts(limits(&site)), [500]);
-    assert_eq!(amounts(&site.copies.unwrap().limits), [300]);
+    let layout = home.layout();
+    assert_eq!(amounts(limits(&layout)), [500]);
+    assert_eq!(amounts(&layout.copies.unwrap().limits), [300]);
     configure(json!({"maxDepth": 1}));
-    assert!(home.site().copies.is_none());
+    assert!(home.layout().copies.is_none());
 }
 
 #[test]
 fn copy_names_are_flat_ascii_and_distinct_in_any_case() {
     let home = Home::of("letta");
     local_agent(&home, "a", json!({}), &[]);
-    let name = home.site().copies.unwrap().name;
+    let name = home.layout().copies.unwrap().name;
     let paths = [
         "a/b.md",
         "a.b.md",
@@ -164,16 +164,16 @@ fn a_lock_a_merge_or_another_branch_makes_it_busy() {
     for (file, text, why) in
         [("letta-memory-operation.lock", lock, "working"), ("MERGE_HEAD", tip.to_string(), "merge")]
     {
-        assert_eq!(home.site().busy, None);
+        assert_eq!(home.layout().busy, None);
         std::fs::write(repo.path().join(file), text).unwrap();
-        assert_says(&home.site().busy.unwrap(), &[why]);
+        assert_says(&home.layout().busy.unwrap(), &[why]);
         std::fs::remove_file(repo.path().join(file)).unwrap();
     }
     std::fs::write(repo.path().join("letta-memory-operation.lock"), json!({"pid": u32::MAX}).to_string()).unwrap();
-    assert_eq!(home.site().busy.is_none(), cfg!(target_os = "linux"), "the lock's owner is dead");
+    assert_eq!(home.layout().busy.is_none(), cfg!(target_os = "linux"), "the lock's owner is dead");
     std::fs::remove_file(repo.path().join("letta-memory-operation.lock")).unwrap();
     repo.set_head_detached(tip).unwrap();
-    assert_says(&home.site().busy.unwrap(), &["`main`"]);
+    assert_says(&home.layout().busy.unwrap(), &["`main`"]);
 }
 
 #[test]

@@ -43,7 +43,7 @@ fn of_several_agents_one_is_served_and_the_others_are_named() {
     assert_eq!(home.dirs(None), [".openclaw/workspace-main"]);
     assert_eq!(home.dirs(Some("helper")), [".openclaw/workspace-helper"]);
     let equals = configured("{agents: {ownership: 'explicit', entries: {shop: {}, family: {}}}}");
-    assert_says(&equals.site().waiting.unwrap(), &["openclaw:ID"]);
+    assert_says(&equals.layout().waiting.unwrap(), &["openclaw:ID"]);
 
     let home = configured("{agents: {defaults: {workspace: '~/w'}, list: [{id: 'a'}, {id: 'b', default: true}]}}");
     assert_eq!(home.dirs(None), ["w"]);
@@ -70,17 +70,17 @@ fn a_remembered_root_keeps_its_state_and_config_under_other_variables() {
     home.set("OPENCLAW_CONFIG_PATH", "elsewhere.json");
     let stored = serde_json::to_string(&home.roots(None)[0]).unwrap();
     home.env.vars.clear();
-    let site = home.describe(&serde_json::from_str(&stored).unwrap()).unwrap();
-    assert_eq!(limits(&site), [Budget::new(700, Unit::Utf16)]);
-    assert_eq!(site.skills.unwrap().dir, home.path("alt/.openclaw/skills"));
+    let layout = home.describe(&serde_json::from_str(&stored).unwrap()).unwrap();
+    assert_eq!(limits(&layout), [Budget::new(700, Unit::Utf16)]);
+    assert_eq!(layout.skills.unwrap().dir, home.path("alt/.openclaw/skills"));
 }
 
 #[test]
 fn nothing_goes_in_a_workspace_that_openclaw_has_not_seeded() {
     let home = configured("{}");
     home.mkdir(".openclaw/workspace");
-    let site = home.site();
-    assert!(site.waiting.is_some() && site.stores.is_empty() && site.copies.is_none() && site.fixed.is_empty());
+    let layout = home.layout();
+    assert!(layout.waiting.is_some() && layout.files.is_empty() && layout.copies.is_none() && layout.fixed.is_empty());
     home.write(".openclaw/openclaw.json", "{agents: {defaults: {skipBootstrap: true}}}");
     assert_eq!(home.outlets(), [".openclaw/workspace/AGENTS.md"]);
 }
@@ -91,9 +91,9 @@ fn entries_reach_agents_md_only_on_request_and_leave_room_for_its_memory() {
     home.write(".openclaw/workspace/MEMORY.md", &"😀".repeat(1000));
     for (inline, limit) in [(false, 5000), (true, 3000)] {
         home.inline = inline;
-        let site = home.site();
-        assert_eq!((site.stores[0].outlet.as_ref().unwrap().entries, limits(&site)[0].amount), (inline, limit));
-        assert_templates_exist(&site);
+        let layout = home.layout();
+        assert_eq!((layout.files[0].outlet.as_ref().unwrap().entries, limits(&layout)[0].amount), (inline, limit));
+        assert_templates_exist(&layout);
     }
 }
 
@@ -103,15 +103,15 @@ fn its_memory_is_never_written_and_daily_notes_are_only_imported() {
     for file in ["2031-04-05.md", "runbook.md", "dreaming/2031-04-05.md", "imports/x/2031-04-05.md"] {
         home.write(&format!(".openclaw/workspace/memory/{file}"), "text");
     }
-    let site = home.site();
-    assert_eq!(home.inlets(&site), ["MEMORY", "USER"].map(|name| (format!(".openclaw/workspace/{name}.md"), false)));
-    assert_eq!(home.short(&site.imports), [".openclaw/workspace/memory/2031-04-05.md"]);
+    let layout = home.layout();
+    assert_eq!(home.inlets(&layout), ["MEMORY", "USER"].map(|name| (format!(".openclaw/workspace/{name}.md"), false)));
+    assert_eq!(home.short(&layout.imports), [".openclaw/workspace/memory/2031-04-05.md"]);
     assert!(!home.adapter.is_trusted());
 }
 
 #[test]
 fn no_copy_is_named_like_a_daily_note() {
-    let name = started("{}").site().copies.unwrap().name;
+    let name = started("{}").layout().copies.unwrap().name;
     let names =
         ["MEMORY.md", "log/2031-04-05-x.md", "log/_2031-04-05-x.md"].map(|path| name(&RepoPath::new(path).unwrap()));
     assert_eq!(names, ["MEMORY.md", "log/_2031-04-05-x.md", "log/__2031-04-05-x.md"]);

@@ -17,7 +17,7 @@ fn pi_memory_has_its_own_variable() {
     ["moved", ".pi/agent/memory", "notes"].iter().for_each(|dir| home.mkdir(dir));
     home.set("PI_CODING_AGENT_DIR", "~/moved");
     assert_eq!(home.outlets(), ["moved/AGENTS.md"]);
-    assert_eq!(home.inlets(&home.site()), [(".pi/agent/memory/MEMORY.md".into(), true)]);
+    assert_eq!(home.inlets(&home.layout()), [(".pi/agent/memory/MEMORY.md".into(), true)]);
     home.set("PI_MEMORY_DIR", "~/notes");
     let remembered = home.roots(None).remove(0);
     home.env.vars.clear();

@@ -9,8 +9,8 @@ use memrepo_memory::project::Checkout;
 use memrepo_memory::screen::{printable, suspect};
 
 use crate::app::App;
-use crate::output::count;
-use crate::pattern;
+use crate::app::output::count;
+use crate::app::routing;
 
 const DAYS: i64 = 14;
 const CONVERSATIONS: usize = 200;
@@ -76,9 +76,9 @@ fn is_for(app: &App, repo: Option<&str>, dir: &Path) -> bool {
     match Checkout::of(dir, &app.ssh_hosts) {
         Some(checkout) if app.is_memory(&checkout.root) => false,
         Some(checkout) => {
-            pattern::route(app, &checkout) == repo && (repo.is_some() || !pattern::is_excluded_at(app, &checkout, dir))
+            routing::route(app, &checkout) == repo && (repo.is_some() || !routing::is_excluded_at(app, &checkout, dir))
         }
         // A folder that has gone no longer shows its remote, so any pattern might have covered it.
-        None => repo.is_none() && !pattern::sets_projects_apart(app),
+        None => repo.is_none() && !routing::sets_projects_apart(app),
     }
 }

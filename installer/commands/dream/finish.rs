@@ -12,10 +12,10 @@ use serde_json::json;
 
 use super::{Dream, report};
 use crate::app::App;
+use crate::app::output::{count, diff};
 use crate::commands::Outcome;
-use crate::output::{count, diff};
+use crate::repos::OpenRepo;
 use crate::session::Session;
-use crate::shelf::Shelf;
 
 const REFUSED: &str = "refused.md";
 const PROBLEMS_SHOWN: usize = 100;
@@ -26,7 +26,7 @@ impl Dream {
         let start = self.workspace.started()?.context(none.clone())?;
         // No lock is held until the user has answered, so that agents can go on remembering.
         let root = self.within.root(app)?;
-        let seen = Shelf::new(&root, Some(Repo::open(&root)?), true)?;
+        let seen = OpenRepo::new(&root, Some(Repo::open(&root)?), true)?;
         let checked_at = seen.tip.commit();
         if !checked_at.is_some_and(|tip| seen.repo().is_ok_and(|repo| repo.contains(tip, start.commit))) {
             bail!(
@@ -71,19 +71,19 @@ impl Dream {
 
         let mut session = Session::edit(app)?;
         let at = self.within.writable(&session)?;
-        let (app, shelf) = (&*session.app, &mut session.shelves[at]);
+        let (app, repo) = (&*session.app, &mut session.repos[at]);
         self.workspace.started()?.filter(|still| still.time == start.time).context(none)?;
-        if shelf.tip.commit() != checked_at {
-            work = match judge(app, shelf, &base, &handed_in)? {
+        if repo.tip.commit() != checked_at {
+            work = match judge(app, repo, &base, &handed_in)? {
                 Ok((work, _)) => work,
                 Err(problems) => return self.refuse(app, &problems),
             };
         }
         drop((base, handed_in));
-        let repo = shelf.repo.as_ref().context("there is no repo")?;
-        let disputes = repo.replay(start.commit, &work, start.time, &mut shelf.tip)?.disputes;
+        let git = repo.repo.as_ref().context("there is no repo")?;
+        let disputes = git.replay(start.commit, &work, start.time, &mut repo.tip)?.disputes;
         let by = by.map(str::to_owned);
-        let commit = shelf.commit(&Message { body: body + &stamp, by, ..Message::new(Action::Dream, &subject) })?;
+        let commit = repo.commit(&Message { body: body + &stamp, by, ..Message::new(Action::Dream, &subject) })?;
         if !app.dry_run {
             self.workspace.discard()?;
         }
@@ -138,7 +138,7 @@ fn merged_as(repo: &Repo, since: Oid, stamp: &str) -> Result<Option<Oid>> {
 /// The work as it would be merged and what it does, or why it cannot be.
 fn judge(
     app: &App,
-    shelf: &Shelf,
+    repo: &OpenRepo,
     base: &Snapshot,
     handed_in: &Snapshot,
 ) -> Result<Result<(Snapshot, Accepted), Vec<Problem>>> {
@@ -147,7 +147,7 @@ fn judge(
         return Ok(Ok((work, Accepted::default())));
     }
     // A harness may know the user's other repos from its own prompt.
-    let roots = app.other_repos().map(|(_, root, _)| root).chain([app.repo.clone()]).filter(|root| *root != shelf.root);
+    let roots = app.other_repos().map(|(_, root, _)| root).chain([app.repo.clone()]).filter(|root| *root != repo.root);
     let others: Vec<Snapshot> = roots.filter_map(|root| Repo::open(&root).and_then(|repo| repo.tip()).ok()).collect();
     let mut foreign = HashSet::new();
     for other in &others {
@@ -156,7 +156,7 @@ fn judge(
     let is_foreign = |entry: &Entry| Ok(foreign.contains(&entry.fact));
     let is_past = |entry: &Entry| {
         let scope = entry.path.scope();
-        Ok(shelf.removals()?.get(&scope, entry.fact).is_some() && shelf.standing(&scope, entry.fact)?.is_past())
+        Ok(repo.removals()?.get(&scope, entry.fact).is_some() && repo.standing(&scope, entry.fact)?.is_past())
     };
     let rules = Rules {
         today: today(),

@@ -11,8 +11,8 @@ use serde_json::json;
 
 use super::Dream;
 use crate::app::App;
+use crate::app::Selector;
 use crate::commands::Outcome;
-use crate::engine::Selector;
 use crate::session::Session;
 
 const PROMPT: &str = "Tidy the memory notes in this folder. Read .dream/brief.md and follow it. If .dream/refused.md \

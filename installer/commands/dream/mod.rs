@@ -84,19 +84,18 @@ impl Dream {
     fn tidy(&self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
         let at = self.within.writable(&session)?;
-        let (app, shelf) = (&*session.app, &mut session.shelves[at]);
-        let tidied =
-            dream::tidy(&mut shelf.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get), &|path| {
-                app.config.trusts_file(path)
-            })?;
-        let leads = leads(app, &shelf.tip, |_| true)?;
+        let (app, repo) = (&*session.app, &mut session.repos[at]);
+        let tidied = dream::tidy(&mut repo.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get), &|path| {
+            app.config.trusts_file(path)
+        })?;
+        let leads = leads(app, &repo.tip, |_| true)?;
         let (subject, done) = report::tidied(&tidied);
         let body = [done, report::leads(&leads, report::SHOWN)].concat();
         let by = app.caller().map(str::to_owned);
-        let commit = shelf.commit(&Message { body: body.clone(), by, ..Message::new(Action::Dream, &subject) })?;
+        let commit = repo.commit(&Message { body: body.clone(), by, ..Message::new(Action::Dream, &subject) })?;
         match commit {
             Some(id) => app.out.say(format!("{subject}. `memrepo undo {id:.7}` reverses it.")),
-            None if shelf.tip.edited().next().is_some() => app.out.say(format!("{subject}, if this were no dry run.")),
+            None if repo.tip.edited().next().is_some() => app.out.say(format!("{subject}, if this were no dry run.")),
             None => app.out.say("Nothing to tidy."),
         }
         if !body.is_empty() {

@@ -3,7 +3,7 @@
 use memrepo_memory::dream::{Accepted, Leads, Listed, Mention, Reason, Tidied, UNUSED_DAYS};
 use memrepo_memory::repo::summary;
 
-use crate::output::{count, thousands};
+use crate::app::output::{count, thousands};
 
 /// How many items of a list a report gives.
 pub const SHOWN: usize = 20;

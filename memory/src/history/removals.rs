@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Action, Change, Revision};
 use crate::format::{Entry, Fact, Frontmatter, Kind, hash, stands_alone};
-use crate::project::{Kin, Projects, is_project_index};
+use crate::project::{ProjectAliases, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope, atomic};
 
@@ -45,7 +45,7 @@ pub struct Removals {
     removed: HashMap<Fact, Removal>,
     /// For each project note that history has held, what has left it. One sentence in two notes is two facts.
     notes: HashMap<Fact, HashMap<Fact, Departure>>,
-    kin: Kin,
+    aliases: ProjectAliases,
     /// The folders that text has left.
     touched: BTreeSet<Scope>,
 }
@@ -62,14 +62,14 @@ impl Removals {
             saved.filter(|saved| saved.read_to().is_some_and(|old| repo.contains(tip, old))).unwrap_or_default();
         let mut unread =
             if removals.read_to() == Some(tip) { Vec::new() } else { revisions(repo, removals.read_to(), tip)? };
-        let mut kin = removals.kin.clone();
-        kin.learn(projects);
-        unread.iter().try_for_each(|revision| learn_renames(repo, revision, &mut kin))?;
-        if removals.touched.iter().any(|scope| kin.of(scope) != removals.kin.of(scope)) {
+        let mut aliases = removals.aliases.clone();
+        aliases.learn(projects);
+        unread.iter().try_for_each(|revision| learn_renames(repo, revision, &mut aliases))?;
+        if removals.touched.iter().any(|scope| aliases.of(scope) != removals.aliases.of(scope)) {
             // Only hashes are kept, so what left a folder is read again for the folder's new name.
             (removals, unread) = (Self::default(), revisions(repo, None, tip)?);
         }
-        removals.kin = kin;
+        removals.aliases = aliases;
         if removals.read_to() == Some(tip) {
             return Ok(removals);
         }
@@ -107,8 +107,8 @@ impl Removals {
             let (Some(from), to) = change.sides() else { continue };
             let to = to.or(filed.filter(|_| from.kind.is_entry()));
             let home = from.path.scope();
-            let stays = to.filter(|to| self.kin.are_one(&home, &to.path.scope()));
-            for scope in self.kin.of(&home) {
+            let stays = to.filter(|to| self.aliases.are_one(&home, &to.path.scope()));
+            for scope in self.aliases.of(&home) {
                 let now = to.map(|to| if stays.is_some() { to.fact_in(&scope) } else { to.fact });
                 // A link in it names the folder, by the name that it had then or by this one.
                 for fact in [from.fact, from.fact_in(&scope)] {
@@ -140,8 +140,8 @@ impl Removals {
     }
 
     /// Which folders have been one project.
-    pub fn kin(&self) -> &Kin {
-        &self.kin
+    pub fn aliases(&self) -> &ProjectAliases {
+        &self.aliases
     }
 
     /// How a text last left a scope. It may have come back since: ask the tip first.
@@ -214,7 +214,7 @@ fn revisions(repo: &Repo, since: Option<Oid>, tip: Oid) -> Result<Vec<Revision>>
 }
 
 /// Takes in the folders that a commit renamed, united, deleted or gave another key.
-fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> {
+fn learn_renames(repo: &Repo, revision: &Revision, aliases: &mut ProjectAliases) -> Result<()> {
     if matches!(
         revision.message.action,
         Action::Collect | Action::Import | Action::Forget | Action::Correct | Action::Merge
@@ -235,7 +235,7 @@ fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> 
                 }
             }
         }
-        kin.learn(&Projects::new(indexes));
+        aliases.learn(&Projects::new(indexes));
         // Where the name and the key changed together, only the entries show where the project went.
         if let ([gone], [new]) = (&gone[..], &new[..]) {
             let is_carried = |change: &Change| match change {
@@ -243,7 +243,7 @@ fn learn_renames(repo: &Repo, revision: &Revision, kin: &mut Kin) -> Result<()> 
                 _ => false,
             };
             if repo.changes_roughly(Some(*parent), revision.id)?.iter().any(is_carried) {
-                kin.join(gone, new);
+                aliases.join(gone, new);
             }
         }
     }

@@ -1,6 +1,6 @@
 //! Code projects: which one a folder belongs to, and where its memory is in the repo.
 
-mod kin;
+mod aliases;
 mod remotes;
 mod unite;
 
@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 
-pub use self::kin::Kin;
+pub use self::aliases::ProjectAliases;
 use self::remotes::Remotes;
 pub use self::unite::{Split, UNITING};
 use crate::format::{Frontmatter, hash};

@@ -9,8 +9,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::kin::relinked;
-use super::{Kin, Projects, folder_name, keys_in, set_keys};
+use super::aliases::relinked;
+use super::{ProjectAliases, Projects, folder_name, keys_in, set_keys};
 use crate::format::link::Pointer;
 use crate::format::{Entry, Fact, Identity};
 use crate::history::{Action, Files, Removals};
@@ -37,7 +37,7 @@ impl fmt::Display for Split {
 impl Projects {
     /// The folders that share a key with one that has a better name.
     pub fn splits(&self) -> Vec<Split> {
-        let (mut holders, mut twins) = (HashMap::new(), Kin::default());
+        let (mut holders, mut twins) = (HashMap::new(), ProjectAliases::default());
         for (scope, keys) in &self.0 {
             keys.iter().for_each(|key| twins.join(scope, holders.entry(key).or_insert(scope)));
         }
@@ -61,8 +61,8 @@ impl Projects {
     }
 
     /// Where the project that once had the folder `stray` is now.
-    pub fn heir(&self, stray: &Scope, kin: &Kin) -> Option<Split> {
-        let (into, _) = self.0.iter().find(|(scope, _)| kin.are_one(scope, stray))?;
+    pub fn heir(&self, stray: &Scope, aliases: &ProjectAliases) -> Option<Split> {
+        let (into, _) = self.0.iter().find(|(scope, _)| aliases.are_one(scope, stray))?;
         Some(Split { from: stray.clone(), into: into.clone() })
     }
 }
@@ -141,8 +141,9 @@ impl Repo {
         }
         let Some(head) = tip.commit().filter(|_| !suspects.is_empty()) else { return Ok(Vec::new()) };
         let texts: HashSet<Fact> = suspects.iter().map(|(entry, _)| entry.fact_in(into)).collect();
-        let is_suspect =
-            |entry: &&Entry| removals.kin().are_one(into, &entry.path.scope()) && texts.contains(&entry.fact_in(into));
+        let is_suspect = |entry: &&Entry| {
+            removals.aliases().are_one(into, &entry.path.scope()) && texts.contains(&entry.fact_in(into))
+        };
         let (mut removed, mut chosen) = (BTreeMap::<Fact, Vec<Entry>>::new(), HashSet::new());
         for commit in self.commits(None, head)? {
             let revision = self.revision(commit)?;

@@ -1,0 +1,200 @@
+//! The words in which an adapter describes a harness to the installer.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+
+use memrepo_memory::RepoPath;
+use memrepo_memory::project::Checkout;
+use serde::{Deserialize, Serialize};
+
+use crate::{Budget, Env, NoteFormat};
+
+/// One profile, agent or installation of a harness. The ledger stores it.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Root {
+    /// The folder that the harness keeps it in.
+    pub dir: PathBuf,
+    /// What follows the colon in `hermes:work`; none for the default.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub name: Option<String>,
+    /// The user asked for it by name, which is consent where a harness uploads its memory.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_name: bool,
+    /// Other paths that the environment decided when it was found, under keys of the adapter's choosing.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub paths: BTreeMap<String, PathBuf>,
+}
+
+impl Root {
+    pub fn at(dir: impl Into<PathBuf>) -> Self {
+        Self { dir: dir.into(), ..Self::default() }
+    }
+
+    pub(crate) fn with(mut self, key: &str, path: PathBuf) -> Self {
+        self.paths.insert(key.to_owned(), path);
+        self
+    }
+}
+
+/// What an adapter may know besides its own harness.
+pub struct Context<'a> {
+    pub env: &'a Env,
+    /// The code projects known on this machine.
+    pub checkouts: &'a [Checkout],
+    /// The command that runs memrepo, not quoted: its name, or an absolute path.
+    pub tool: &'a str,
+    /// The names of the harnesses being served.
+    pub served: &'a [String],
+    /// The user wants the digest in the prompt even where others may see it.
+    pub inline: bool,
+}
+
+/// Everything that is read or written in one root.
+#[derive(Debug, Default)]
+pub struct Layout {
+    /// Why its memory cannot be served yet, and what to do. Only the skill is installed meanwhile.
+    pub waiting: Option<String>,
+    pub skills: Option<Skills>,
+    pub files: Vec<FileSpec>,
+    pub copies: Option<Copies>,
+    pub projects: Vec<ProjectFolder>,
+    /// Folders of project memory that match no known checkout, or more than one.
+    pub unmatched: Vec<PathBuf>,
+    pub fixed: Vec<Fixed>,
+    /// What `--allow-writes` adds.
+    pub grants: Vec<Grant>,
+    /// A Git work tree. Files under it are read from `HEAD` and written by one `git commit`.
+    pub git: Option<PathBuf>,
+    /// Why nothing may be written just now. Reading goes on.
+    pub busy: Option<String>,
+    /// Files that a model regenerates, which only `import` reads.
+    pub imports: Vec<PathBuf>,
+    /// What `install` promises to leave alone, in a few words each.
+    pub untouched: Vec<&'static str>,
+    /// Things the user should know, shown by `install` and `status`.
+    pub notes: Vec<String>,
+}
+
+#[derive(Debug)]
+pub struct Skills {
+    /// Our skill goes in `memrepo/` under this folder.
+    pub dir: PathBuf,
+    /// Other places where this harness would load a skill named `memrepo` from, such as an enabled
+    /// plugin or a second skills folder. If one holds a `SKILL.md`, we add no second copy.
+    pub elsewhere: Vec<PathBuf>,
+}
+
+/// A file that holds memory. Every one is collected from, and those with an `outlet` are written too.
+/// A path may appear twice, once as `Block` and once as `Markdown` for the text around the block.
+#[derive(Clone, Debug)]
+pub struct FileSpec {
+    pub path: PathBuf,
+    pub shape: Shape,
+    pub outlet: Option<Outlet>,
+    /// Whether an entry that the repo forgets or corrects may be changed here.
+    pub writable: bool,
+}
+
+impl FileSpec {
+    /// An outlet that carries the digest.
+    pub(crate) fn digest(path: PathBuf, shape: Shape, template: &'static str, limits: Vec<Budget>) -> Self {
+        Self { path, shape, outlet: Some(Outlet { template, limits, entries: true }), writable: true }
+    }
+
+    /// A file in a folder of [`Copies`].
+    pub fn copy(path: PathBuf) -> Self {
+        Self { path, shape: Shape::Owned, outlet: None, writable: true }
+    }
+
+    /// The harness's own Markdown.
+    pub(crate) fn native(path: PathBuf, writable: bool) -> Self {
+        Self { path, shape: Shape::Markdown, outlet: None, writable }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Shape {
+    /// The whole file is ours.
+    Owned,
+    /// A marked block in somebody else's file. The text around it is never read as memory.
+    Block { at_top: bool },
+    /// Plain entries with `separator` on a line between them. Writers hold an exclusive lock on `lock`.
+    List { separator: String, lock: PathBuf },
+    /// The harness's own Markdown.
+    Markdown,
+}
+
+impl Shape {
+    /// A file can be listed twice: for our block, and the text around it.
+    pub fn is_block(&self) -> bool {
+        matches!(self, Self::Block { .. })
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Outlet {
+    /// Its name under `templates/`, without `.hbs`. For a list, it renders the pointer to the repo.
+    pub template: &'static str,
+    /// What the harness allows for the whole file, others' text included.
+    pub limits: Vec<Budget>,
+    /// Whether entries go here, or only the preamble or pointer.
+    pub entries: bool,
+}
+
+/// A folder of ours that holds copies of the user-wide notes, for the harness's own search or file tools.
+#[derive(Debug)]
+pub struct Copies {
+    pub dir: PathBuf,
+    /// Renders one copy from `path`, `name` and `body`.
+    pub template: &'static str,
+    /// The copy's `/`-separated path under `dir`, which ends in `.md`.
+    pub name: fn(&RepoPath) -> String,
+    /// A file under `dir` that lists the copies, and its template, which gets `names`.
+    pub index: Option<(&'static str, &'static str)>,
+    /// For each copy.
+    pub limits: Vec<Budget>,
+    pub max_files: usize,
+    /// For all of them together.
+    pub max_bytes: usize,
+}
+
+/// A folder of notes under an index, which maps both ways to `projects/<name>/`.
+#[derive(Clone, Debug)]
+pub struct ProjectFolder {
+    pub checkout: Checkout,
+    /// It need not exist yet.
+    pub dir: PathBuf,
+    pub chosen_by: ChosenBy,
+    pub format: &'static dyn NoteFormat,
+    /// For the index.
+    pub limits: Vec<Budget>,
+}
+
+/// Who decided where a folder of notes is. Any but the harness's own may hold files that are no memory.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ChosenBy {
+    Harness,
+    /// A setting or a link of the user's.
+    User,
+    /// A file that came with the checkout, and so may be a stranger's.
+    Project,
+}
+
+/// A file of ours that holds no memory.
+#[derive(Debug)]
+pub struct Fixed {
+    pub path: PathBuf,
+    pub template: &'static str,
+}
+
+#[derive(Debug)]
+pub enum Grant {
+    File(Fixed),
+    /// Strings to add to the array found at `keys` in a JSON file of the user's.
+    JsonList {
+        path: PathBuf,
+        keys: &'static [&'static str],
+        values: Vec<String>,
+    },
+}

@@ -1,0 +1,67 @@
+//! Translating the `[[links]]` in a project's notes. The repo links by path from its root, and a harness by a note's name.
+
+use std::collections::{HashMap, HashSet};
+
+use memrepo_memory::Scope;
+use memrepo_memory::format::link;
+use memrepo_memory::repo::Snapshot;
+
+#[derive(Default)]
+pub struct Links {
+    prefix: String,
+    /// Each note's path without `.md`, by every name that it goes by.
+    paths: HashMap<String, String>,
+    names: HashMap<String, String>,
+    /// Link targets that the repo has outside the project, which are never translated.
+    outside: HashSet<String>,
+}
+
+/// People and models mix up `-` and `_`, and the harness lower-cases names.
+pub fn fold(name: &str) -> String {
+    name.trim_end_matches(".md").to_lowercase().replace(['_', ' '], "-")
+}
+
+impl Links {
+    /// `notes` are paths within the project, each with the `name` in its frontmatter.
+    pub fn new(scope: &Scope, tip: &Snapshot, notes: &[(String, Option<String>)]) -> Self {
+        let prefix = scope.prefix();
+        let outside = tip
+            .paths()
+            .filter(|path| !path.as_str().starts_with(&prefix))
+            .map(|path| path.link_target().to_owned())
+            .collect();
+        let mut links = Self { prefix, outside, ..Self::default() };
+        for (path, name) in notes {
+            let stem = path.trim_end_matches(".md").to_owned();
+            links.paths.insert(fold(path), stem.clone());
+            if let Some(name) = name.as_ref().filter(|name| !name.is_empty() && !name.contains(['[', ']', '|', '#'])) {
+                links.paths.entry(fold(name)).or_insert(stem.clone());
+                links.names.insert(stem, name.clone());
+            }
+        }
+        links
+    }
+
+    pub fn to_repo(&self, text: &str) -> String {
+        link::retarget(text, |target| match self.paths.get(&fold(target)) {
+            Some(path) => Some(format!("{}{path}", self.prefix)),
+            None if target.starts_with(&self.prefix) || self.outside.contains(target.trim_end_matches(".md")) => None,
+            None => Some(format!("{}{target}", self.prefix)),
+        })
+    }
+
+    pub fn to_native(&self, text: &str) -> String {
+        link::retarget(text, |target| {
+            let path = target.strip_prefix(&self.prefix)?.trim_end_matches(".md");
+            // Where two notes share a name, only the path is unambiguous.
+            let name =
+                self.names.get(path).filter(|name| self.paths.get(&fold(name)).is_some_and(|named| named == path));
+            Some(name.map_or(path, String::as_str).to_owned())
+        })
+    }
+
+    /// The project's folder in the repo, with a final `/`.
+    pub(crate) fn prefix(&self) -> &str {
+        &self.prefix
+    }
+}

@@ -1,0 +1,213 @@
+//! `config.toml`: what the user has chosen on this machine. Nothing in a memory repo can change it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use memrepo_memory::atomic;
+use serde::{Deserialize, Serialize};
+use toml_edit::{DocumentMut, Item, TableLike};
+
+use super::{Selector, resolved, routing};
+
+pub const FILE: &str = "config.toml";
+const VERSION: i64 = 1;
+
+/// Unknown keys are refused: a misspelt exclusion would otherwise leak what it was meant to keep out.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    version: Option<i64>,
+    /// The repo that the harnesses are served from.
+    pub repo: Option<String>,
+    /// Each as `name` or `name:profile`.
+    pub harnesses: Vec<String>,
+    /// Harnesses, remote patterns and paths from which nothing is collected.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude: Vec<String>,
+    /// Folders outside a harness's own whose notes the user has agreed to have collected and written.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub folders: Vec<String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub harness: BTreeMap<String, HarnessOptions>,
+    /// The authorized address for each repo, by the repo's path.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub remotes: BTreeMap<String, String>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub repos: BTreeMap<String, OtherRepo>,
+    /// The remotes of repos that were removed. Your own repo must not take one over by a slip.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub former_remotes: Vec<String>,
+    #[serde(skip_serializing_if = "DreamOptions::is_unset")]
+    pub dream: DreamOptions,
+    /// This value as it was read, so that saving writes only what has changed since.
+    #[serde(skip)]
+    loaded: Option<Box<Self>>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct HarnessOptions {
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_writes: bool,
+    /// Put the digest in the prompt even where others may see it.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub inline: bool,
+    /// Whether what this harness learns enters digests.
+    pub trusted: Option<bool>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct OtherRepo {
+    pub path: String,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub read_only: bool,
+    /// Its remote was authorized without the user's word that it is private, so nothing may be pushed there.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub fetch_only: bool,
+    /// Whether its entries enter prompts.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub trusted: bool,
+    /// Patterns for the projects whose memory is kept here.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub projects: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct DreamOptions {
+    /// The length past which a dream archives the oldest entries of a `MEMORY.md` or a `learned/` file.
+    pub max_lines: Option<std::num::NonZeroUsize>,
+}
+
+impl DreamOptions {
+    fn is_unset(&self) -> bool {
+        *self == Self::default()
+    }
+}
+
+impl Config {
+    pub fn load(dir: &Path) -> Result<Self> {
+        let file = dir.join(FILE);
+        let mut config = read(&file)
+            .and_then(|text| Self::parse(&text))
+            .with_context(|| format!("cannot use {}", file.display()))?;
+        config.loaded = Some(Box::new(config.clone()));
+        Ok(config)
+    }
+
+    fn parse(text: &str) -> Result<Self> {
+        // The parser's own rendering quotes the line, which may hold a password.
+        let explain = |error: toml::de::Error| {
+            let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            anyhow!("line {line}: {}. Correct that line", error.message().trim_end())
+        };
+        let table: toml::Table = toml::from_str(text).map_err(explain)?;
+        if let Some(version) =
+            table.get("version").and_then(toml::Value::as_integer).filter(|version| *version > VERSION)
+        {
+            bail!(
+                "it has version {version}, from a newer memrepo than this one, which reads {VERSION}: upgrade memrepo"
+            );
+        }
+        let config: Self = toml::from_str(text).map_err(explain)?;
+        for name in config.harness.keys().chain(&config.harnesses) {
+            Selector::parse(name)?;
+        }
+        for pattern in config.exclude.iter().filter(|what| Selector::parse(what).is_err()) {
+            routing::require_matchable(pattern)?;
+        }
+        Ok(config)
+    }
+
+    /// The names of the harnesses served, without their profiles.
+    pub fn served(&self) -> Vec<String> {
+        self.harnesses.iter().map(|text| Selector::harness_in(text).to_owned()).collect()
+    }
+
+    pub fn options(&self, harness: &str) -> HarnessOptions {
+        self.harness.get(harness).copied().unwrap_or_default()
+    }
+
+    /// Whether nothing is to be collected from a harness, or from its profile that has this label.
+    pub fn excludes(&self, harness: &str, label: &str) -> bool {
+        self.exclude.iter().any(|name| name == harness || name == label)
+    }
+
+    /// Whether the entries of a file in the repo may enter prompts.
+    pub fn trusts_file(&self, path: &memrepo_memory::RepoPath) -> bool {
+        path.learned_from().is_none_or(|harness| self.trusts(harness))
+    }
+
+    /// Whether entries learned by this harness may enter prompts.
+    pub fn trusts(&self, harness: &str) -> bool {
+        // A folder that was imported under a harness's name is no more trusted than that harness.
+        let harness = harness.trim_end_matches("-import");
+        self.options(harness)
+            .trusted
+            .unwrap_or_else(|| memrepo_adapters::adapter(harness).is_none_or(|adapter| adapter.is_trusted()))
+    }
+
+    pub fn is_changed(&self) -> bool {
+        self.loaded.as_deref().is_none_or(|loaded| *loaded != Self { loaded: None, ..self.clone() })
+    }
+
+    pub fn save(&mut self, dir: &Path) -> Result<()> {
+        if !self.is_changed() {
+            return Ok(());
+        }
+        self.version = Some(VERSION);
+        let file = dir.join(FILE);
+        let [before, after] = [self.loaded.take().unwrap_or_default().as_ref(), self]
+            .map(|config| toml::to_string(config).map(|text| text.parse::<DocumentMut>()));
+        let old = read(&file)?;
+        let mut document: DocumentMut = old.parse()?;
+        carry_over(before??.as_table(), after??.as_table(), document.as_table_mut());
+        let text = if old.contains("\r\n") {
+            document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
+        } else {
+            document.to_string()
+        };
+        let options = atomic::Options { durable: true, ..atomic::Options::default() };
+        atomic::create_private_dir(dir)
+            .and_then(|()| atomic::write(&resolved(&file), text.as_bytes(), options))
+            .with_context(|| {
+                format!("cannot write {}: check that it is writable and that the disk has room", file.display())
+            })?;
+        self.loaded = Some(Box::new(self.clone()));
+        Ok(())
+    }
+}
+
+fn read(file: &Path) -> Result<String> {
+    let bytes = atomic::read_text(file)?.unwrap_or_default();
+    let text = String::from_utf8(bytes).map_err(|_| anyhow!("it is not valid UTF-8: save it as UTF-8"))?;
+    Ok(text.trim_start_matches('\u{feff}').to_owned())
+}
+
+/// Applies the difference between two tables to the user's document.
+fn carry_over(before: &dyn TableLike, after: &dyn TableLike, document: &mut dyn TableLike) {
+    for (key, _) in before.iter().filter(|(key, _)| !after.contains_key(key)) {
+        document.remove(key);
+    }
+    for (key, new) in after.iter() {
+        let old = before.get(key);
+        if let Some(table) = new.as_table_like() {
+            let mut fresh = toml_edit::Table::new();
+            fresh.set_implicit(true);
+            if let Some(held) = document.entry(key).or_insert(Item::Table(fresh)).as_table_like_mut() {
+                carry_over(old.and_then(Item::as_table_like).unwrap_or(&toml_edit::Table::new()), table, held);
+            }
+        } else if old.is_none_or(|old| old.to_string() != new.to_string()) {
+            match (document.get_mut(key).and_then(Item::as_value_mut), new.as_value()) {
+                (Some(held), Some(value)) => {
+                    let comments = held.decor().clone();
+                    *held = value.clone();
+                    *held.decor_mut() = comments;
+                }
+                _ => _ = document.insert(key, new.clone()),
+            }
+        }
+    }
+}

@@ -1,0 +1,122 @@
+//! The patterns that exclude projects or route them to a repo.
+
+use std::cell::LazyCell;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+use memrepo_memory::project::Checkout;
+use memrepo_memory::remote_url::RemoteUrl;
+use memrepo_memory::screen;
+use wildmatch::WildMatch;
+
+use super::{App, resolved};
+
+/// `*` stands for anything, and a pattern covers all that lies below it.
+fn matches(pattern: &str, text: &str) -> bool {
+    let (pattern, text) = (pattern.replace('\\', "/"), text.replace('\\', "/"));
+    let pattern = pattern.trim_end_matches('/');
+    [pattern.to_owned(), format!("{pattern}/*")].iter().any(|form| WildMatch::new_case_insensitive(form).matches(&text))
+}
+
+/// The folder that a pattern names, if it starts like a path.
+fn as_path(app: &App, pattern: &str) -> Option<PathBuf> {
+    (pattern.starts_with('~') || Path::new(pattern).is_absolute()).then(|| app.configured_path(pattern))
+}
+
+fn covers_folder(app: &App, pattern: &str, dir: &Path) -> bool {
+    as_path(app, pattern).is_some_and(|path| matches(&path.to_string_lossy(), &dir.to_string_lossy()))
+}
+
+fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
+    let pattern = RemoteUrl::parse(pattern).normalised();
+    // An alias by itself stands for one account at a host, and not for all the projects there.
+    let owned =
+        pattern.split_once('/').filter(|(host, path)| !host.is_empty() && path.starts_with(|c| !"*?".contains(c)));
+    let resolved = |(host, path)| app.ssh_hosts.resolve(&RemoteUrl { scheme: "ssh", user: None, host, path });
+    // People name a repository as `owner/name`.
+    let is_hostless =
+        pattern.split_once('/').is_some_and(|(first, _)| !first.is_empty() && !first.contains(['.', '~', '*']));
+    let by_name = is_hostless && remote.split_once('/').is_some_and(|(_, name)| matches(&pattern, name));
+    by_name || matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
+}
+
+/// The exclusions that are about projects.
+fn exclusions(app: &App) -> impl Iterator<Item = &String> {
+    app.config.exclude.iter().filter(|name| memrepo_adapters::adapter(name).is_none())
+}
+
+/// Whether any project might be excluded or routed.
+pub fn sets_projects_apart(app: &App) -> bool {
+    exclusions(app).next().is_some() || app.other_repos().any(|(.., other)| !other.projects.is_empty())
+}
+
+/// Whether what is said or kept in `dir`, a folder of this checkout, is excluded.
+pub fn is_excluded_at(app: &App, checkout: &Checkout, dir: &Path) -> bool {
+    let places = LazyCell::new(|| (resolved(dir), checkout.remotes(&app.ssh_hosts)));
+    exclusions(app).any(|pattern| {
+        [&checkout.root, &places.0].iter().any(|dir| covers_folder(app, pattern, dir))
+            || places.1.iter().any(|remote| covers_remote(app, pattern, remote))
+    })
+}
+
+/// Whether any part of a checkout is excluded. A harness keeps one memory for all the work trees and
+/// subfolders of a project, and its notes do not say where they were written.
+pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
+    let trees = LazyCell::new(|| [checkout.work_trees(), vec![checkout.root.clone()]].concat());
+    let covers_part = |pattern: &String| {
+        let Some(path) = as_path(app, pattern) else { return false };
+        // The folder may be a pattern, or be on another branch. It may also be a project of its own.
+        let is_its_own = || path.ancestors().find_map(Checkout::root_of).is_some_and(|root| root == checkout.root);
+        trees.iter().any(|tree| covers_folder(app, pattern, tree) || (path.starts_with(tree) && is_its_own()))
+    };
+    is_excluded_at(app, checkout, &checkout.root) || (checkout.is_git && exclusions(app).any(covers_part))
+}
+
+/// Refuses a pattern that could never match, since the user would believe it to be at work.
+pub fn require_matchable(what: &str) -> Result<()> {
+    if !what.contains(['/', '\\', '*', '.', '~']) {
+        bail!(
+            "{what:?} would match nothing: give a remote such as `example.com/{what}` or `*/{what}`, or a path such as `~/{what}`. An exclusion can also name a harness"
+        );
+    }
+    Ok(())
+}
+
+/// A pattern for projects as it is saved: a path means the same from any folder, and a URL loses its credentials.
+pub fn storable(app: &App, typed: &str) -> Result<String> {
+    let parts = RemoteUrl::parse(typed);
+    if typed.starts_with('.') || app.env.cwd.join(typed).is_dir() {
+        Ok(app.show(&resolved(&app.env.expand(typed))))
+    } else if parts.host.is_empty() {
+        require_matchable(typed).map(|()| typed.to_owned())
+    } else if parts.path.contains('@') || !screen::secrets(parts.path).is_empty() {
+        bail!("a pattern holds a credential that cannot be taken out of it: write it like `example.com/acme/*`")
+    } else {
+        Ok(parts.normalised())
+    }
+}
+
+/// The name of the repo that a project's memory is routed to, if not the user's own.
+pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
+    let covers = |pattern: &String| {
+        covers_folder(app, pattern, &checkout.root)
+            || checkout.remote.iter().chain(&checkout.aliases).any(|remote| covers_remote(app, pattern, remote))
+    };
+    let mut routed = app.other_repos().filter(|(_, _, other)| other.projects.iter().any(covers));
+    routed.next().map(|(name, ..)| name.as_str())
+}
+
+/// The project that `--project` means, and the repo that its memory goes to: `to`, else the one it is routed to.
+pub fn project_here(app: &App, to: Option<String>) -> Result<(Checkout, Option<String>)> {
+    let checkout = app.checkout().filter(|checkout| checkout.is_git || checkout.root != resolved(&app.env.home));
+    let checkout = checkout
+        .context("this folder is no code project: run it in the project's checkout, or leave out `--project`")?;
+    let to = to.or_else(|| route(app, &checkout).map(str::to_owned));
+    if to.is_none() && is_excluded_at(app, &checkout, &app.env.cwd) {
+        bail!(
+            "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
+            app.show(&app.env.cwd)
+        );
+    }
+    Ok((checkout, to))
+}

@@ -1,0 +1,173 @@
+//! Reading memory in any layout, and working out what of it is new to a repo.
+
+mod apart;
+mod origin;
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+
+use anyhow::Result;
+use memrepo_memory::format::{Draft, Fact, Identity, Metadata, Unreadable, link, parse_date, stands_alone};
+use memrepo_memory::repo::{Placed, Snapshot, new_secrets};
+use memrepo_memory::screen::suspect;
+use memrepo_memory::{RepoPath, Scope};
+
+pub use self::origin::Origin;
+use super::learned_from;
+use super::rules::{Evidence, InRepo, Source, Verdict, decide};
+use crate::native::contents::{Contents, Unit};
+use crate::native::read_settled;
+use crate::report::Cause;
+use crate::repos::{RepoId, Repos};
+
+/// What an import would add to a repo.
+#[derive(Default)]
+pub struct Import {
+    pub scope: Scope,
+    pub additions: BTreeMap<RepoPath, Vec<Placed>>,
+    pub attachments: BTreeMap<RepoPath, Vec<u8>>,
+    /// How many entries the repo has already.
+    pub known: usize,
+    /// What was left out, each with its place and the cause.
+    pub skipped: Vec<String>,
+}
+
+impl Import {
+    pub fn plan(origin: &Origin, repos: &Repos, repo: RepoId, scope: Scope) -> Result<Self> {
+        let tip = &repos[repo].tip;
+        let mut held: HashMap<Fact, Vec<Identity>> = HashMap::new();
+        for path in tip.notes(&scope) {
+            for entry in tip.entries_in(path)? {
+                held.entry(entry.fact).or_default().push(entry.identity());
+            }
+        }
+        let import = Self { scope, skipped: origin.skipped.clone(), ..Self::default() };
+        let mut importer = Importer { origin, repos, repo, import, held, taken: HashSet::new() };
+        for (name, file) in &origin.notes {
+            let contents = read_settled(file, 0).and_then(|bytes| {
+                let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
+                Contents::read(origin.adapter, file, &shape, bytes.as_deref(), |_| true)
+            });
+            match contents {
+                Ok(contents) => importer.read(name, &contents)?,
+                Err(error) => importer.import.skipped.push(format!("{name}: {error:#}")),
+            }
+        }
+        Ok(importer.import)
+    }
+
+    pub fn total(&self) -> usize {
+        self.additions.values().map(Vec::len).sum::<usize>() + self.attachments.len()
+    }
+
+    pub fn apply(&self, tip: &mut Snapshot) -> Result<()> {
+        for (path, bytes) in &self.attachments {
+            tip.write(path, bytes.clone())?;
+            tip.index(path, None)?;
+        }
+        self.additions.iter().try_for_each(|(path, entries)| tip.add(path, entries))
+    }
+}
+
+struct Importer<'a> {
+    origin: &'a Origin,
+    repos: &'a Repos,
+    repo: RepoId,
+    import: Import,
+    /// The contexts in which each text stands in the repo, or is about to.
+    held: HashMap<Fact, Vec<Identity>>,
+    /// The texts that this import brings.
+    taken: HashSet<Fact>,
+}
+
+impl Importer<'_> {
+    fn read(&mut self, name: &RepoPath, contents: &Contents) -> Result<()> {
+        let destination = self.origin.destination(name, &self.import.scope)?;
+        let destination = self.repos[self.repo].tip.spelled_as_held(&destination);
+        for unit in &contents.units {
+            let Some(mut draft) = unit.draft.clone() else { continue };
+            draft.text = link::retarget(&draft.text, |target| self.follow(target));
+            if !draft.kind.is_entry() {
+                continue;
+            }
+            let sections = unit.sections.iter().filter(|section| !link::is_index_heading(section));
+            let mut entry = Placed { sections: sections.cloned().collect(), draft };
+            let fact = entry.draft.fact();
+            let identity = Identity::at(&destination, &entry.sections, &entry.draft.text, fact);
+            let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
+                Verdict::Take | Verdict::Amend => {
+                    entry.draft.meta = self.provenance(name, &entry.draft);
+                    self.held.entry(fact).or_default().push(identity);
+                    self.taken.insert(fact);
+                    self.import.additions.entry(destination.clone()).or_default().push(entry);
+                    continue;
+                }
+                Verdict::Known => {
+                    self.import.known += 1;
+                    continue;
+                }
+                Verdict::Ours | Verdict::Ignore => continue,
+                Verdict::Wait(_) => "is not valid UTF-8".to_owned(),
+                Verdict::Hold(Cause::Suspect(suspicion)) => suspicion.to_string(),
+                Verdict::Hold(_) => "was forgotten or corrected (`memrepo remember` brings it back)".to_owned(),
+            };
+            self.import.skipped.push(format!("{name}:{}: it {why_not}", unit.line));
+        }
+        Ok(())
+    }
+
+    fn evidence(&self, name: &RepoPath, unit: &Unit, entry: &Placed, identity: Identity) -> Result<Evidence> {
+        let Placed { sections, draft } = entry;
+        let fact = draft.fact();
+        // What the repo has may have been filed under other headings since an earlier import.
+        let is_filed = stands_alone(&draft.text) && !self.taken.contains(&fact);
+        let in_repo = match self.held.get(&fact) {
+            Some(held) if is_filed || held.iter().any(|other| other.same_as(identity)) => InRepo::Now,
+            Some(_) => InRepo::Never,
+            None => match self.repos[self.repo].removals()?.get(&self.import.scope, fact) {
+                Some(removal) if removal.declined => InRepo::Declined,
+                Some(_) => InRepo::Removed,
+                None => InRepo::Never,
+            },
+        };
+        Ok(Evidence {
+            suspicion: suspect(&format!("{name}\n{}\n{}", sections.join("\n"), draft.markdown())),
+            is_signed: unit.signed,
+            is_damaged: unit.damaged,
+            ..Evidence::new(Source::Import, in_repo)
+        })
+    }
+
+    fn provenance(&self, name: &RepoPath, draft: &Draft) -> Metadata {
+        let mut meta = draft.meta.clone();
+        // A daily note is named for the day on which it was written.
+        if meta.get(Metadata::ADDED).is_none()
+            && let Some(day) = name.file_name().get(..10).and_then(parse_date)
+        {
+            meta.add(Metadata::ADDED, &day.to_string());
+        }
+        match self.origin.adapter {
+            Some(adapter) => learned_from(adapter.name(), &meta),
+            None => learned_from(&format!("{}/{name}", self.origin.name), &meta),
+        }
+    }
+
+    /// A link's new target, if it names a file of the origin. A linked file that is no note comes along.
+    fn follow(&mut self, target: &str) -> Option<String> {
+        let Origin { notes, others, .. } = self.origin;
+        let is_note = |path: &RepoPath| notes.binary_search_by_key(&path, |(name, _)| name).is_ok();
+        let file = link::resolve(target, |path| others.contains_key(path) || is_note(path))?;
+        let destination = self.origin.destination(&file, &self.import.scope).ok()?;
+        if let Some(source) = others.get(&file)
+            && !self.repos[self.repo].tip.exists(&destination)
+            && !self.import.attachments.contains_key(&destination)
+        {
+            match read_settled(source, 0) {
+                Ok(Some(bytes)) if Unreadable::check(&bytes).is_ok() && new_secrets(&[], &bytes).is_empty() => {
+                    self.import.attachments.insert(destination.clone(), bytes);
+                }
+                _ => self.import.skipped.push(format!("{file}: it is not text, or holds a secret")),
+            }
+        }
+        Some(destination.link_target().to_owned())
+    }
+}

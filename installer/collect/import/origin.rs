@@ -1,0 +1,131 @@
+//! What an import reads: a folder, a file, or what a harness regenerates.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Result, bail};
+use memrepo_adapters::{Adapter, Shape};
+use memrepo_memory::folder::Folder;
+use memrepo_memory::{RepoPath, Scope};
+
+use super::apart::Apart;
+use crate::app::{App, Selector, resolved, routing};
+
+/// What is being imported.
+pub struct Origin {
+    pub name: String,
+    pub adapter: Option<&'static dyn Adapter>,
+    /// Each Markdown file by its path within the origin.
+    pub(super) notes: Vec<(RepoPath, PathBuf)>,
+    /// Other files, which come along if a note links to them.
+    pub(super) others: BTreeMap<RepoPath, PathBuf>,
+    pub(super) skipped: Vec<String>,
+}
+
+impl Origin {
+    pub fn path(path: &Path) -> Result<Self> {
+        let root = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let (files, skipped) = if path.is_dir() {
+            let folder = Folder::list_where(root, |folder| {
+                !matches!(folder.file_name(), "node_modules" | "skills") && !folder.file_name().starts_with('.')
+            })?;
+            let links = folder.special.iter().map(|link| format!("{link}: links are never followed"));
+            (folder.files.clone(), folder.skipped.iter().map(ToString::to_string).chain(links).collect())
+        } else {
+            (Vec::from_iter(RepoPath::under(root, path)), Vec::new())
+        };
+        let (notes, others): (Vec<_>, Vec<_>) = files
+            .into_iter()
+            .map(|file| (file.clone(), file.to_path(root)))
+            .partition(|(file, _)| file.is_markdown() || path.is_file());
+        if notes.is_empty() {
+            bail!("it holds no Markdown file: name the folder or file that has the memory");
+        }
+        // Every agent calls its folder "memory", so the one above says more.
+        let is_generic = |name: &str| matches!(name.trim_start_matches('.'), "memory" | "memories" | "workspace");
+        let name = root
+            .ancestors()
+            .filter_map(|dir| dir.file_name()?.to_str())
+            .find(|name| !is_generic(name))
+            .unwrap_or_default();
+        Ok(Self { name: portable(name), adapter: None, notes, others: others.into_iter().collect(), skipped })
+    }
+
+    pub fn harness(app: &App, selector: &Selector) -> Result<Self> {
+        let (adapter, mut notes) = (selector.adapter, Vec::new());
+        let roots = adapter.roots(&app.env, selector.named.as_deref())?;
+        if roots.is_empty() {
+            bail!("{selector} is not on this machine: to import a copy of its files, give their folder");
+        }
+        let label = selector.to_string();
+        let is_collected = app.config.harnesses.contains(&label) && !app.config.excludes(adapter.name(), &label);
+        for root in roots {
+            let context = memrepo_adapters::Context {
+                env: &app.env,
+                checkouts: &[],
+                tool: "memrepo",
+                served: &[],
+                inline: false,
+            };
+            let layout = adapter.describe(&root, &context)?;
+            let own = layout
+                .files
+                .into_iter()
+                .filter(|spec| !is_collected && matches!(spec.shape, Shape::Markdown | Shape::List { .. }));
+            for file in layout.imports.into_iter().chain(own.map(|spec| spec.path)) {
+                notes.extend(RepoPath::under(file.parent().unwrap_or(&file), &file).map(|name| (name, file)));
+            }
+        }
+        Ok(Self {
+            name: adapter.name().to_owned(),
+            adapter: Some(adapter),
+            notes,
+            others: BTreeMap::new(),
+            skipped: Vec::new(),
+        })
+    }
+
+    /// Leaves out the files of projects that are excluded, or routed to another repo than `to`.
+    pub fn keep_apart(&mut self, app: &App, to: Option<&str>) -> Result<()> {
+        if !routing::sets_projects_apart(app) {
+            return Ok(());
+        }
+        let (apart, mut causes) = (Apart::find(app, to)?, BTreeMap::new());
+        let mut may_come = |file: &Path| {
+            let dir = file.parent().unwrap_or(file);
+            causes.entry(dir.to_owned()).or_insert_with(|| apart.withholds(&resolved(dir))).is_none()
+        };
+        self.notes.retain(|(_, file)| may_come(file));
+        self.others.retain(|_, file| may_come(file));
+        let mut named: Option<&Path> = None;
+        for (dir, cause) in causes.iter().filter_map(|(dir, cause)| Some((dir, (*cause)?))) {
+            if named.is_none_or(|above| !dir.starts_with(above)) {
+                self.skipped.push(format!("{}: {cause}", app.show(dir)));
+                named = Some(dir);
+            }
+        }
+        Ok(())
+    }
+
+    /// Where one of its files goes in the repo.
+    pub(super) fn destination(&self, file: &RepoPath, scope: &Scope) -> Result<RepoPath> {
+        let relative = file.as_str().split('/').map(portable).collect::<Vec<_>>().join("/");
+        let relative = if file.is_markdown() || self.others.contains_key(file) { relative } else { relative + ".md" };
+        match scope {
+            Scope::Project(_) if self.adapter.is_some() => Ok(scope.memory_file()),
+            Scope::Project(_) => scope.join(&relative),
+            // This keeps what an untrusted harness wrote out of digests.
+            Scope::User if self.adapter.is_some() => RepoPath::learned(&self.name),
+            Scope::User if memrepo_adapters::is_always_loaded(file.as_str()) => {
+                RepoPath::learned(&format!("{}-import", self.name))
+            }
+            Scope::User => RepoPath::new(&format!("imported/{}/{relative}", self.name)),
+        }
+    }
+}
+
+/// A file name that works on every system and inside a link.
+fn portable(name: &str) -> String {
+    let name: String = name.chars().map(|c| if c.is_alphanumeric() || "._-".contains(c) { c } else { '-' }).collect();
+    Some(name.trim_matches(['.', '-'])).filter(|name| !name.is_empty()).unwrap_or("notes").to_owned()
+}

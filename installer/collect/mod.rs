@@ -1,0 +1,129 @@
+//! Collect: judging what has changed in a harness since the ledger last saw it, and committing what is new.
+
+mod files;
+pub mod import;
+mod notes;
+mod review;
+mod rules;
+
+use anyhow::Result;
+use memrepo_memory::atomic;
+use memrepo_memory::format::{Metadata, hash};
+use memrepo_memory::history::{Action, Message};
+
+pub use self::review::Reviews;
+use crate::app::App;
+use crate::native::{Collected, Harness, Opened};
+use crate::render::{self, templates::Templates};
+use crate::report::Notice;
+use crate::repos::{RepoId, Repos};
+
+/// What the steps of a collect share.
+pub struct Context<'a> {
+    pub app: &'a App,
+    pub repos: &'a mut Repos,
+    pub templates: &'a Templates,
+    pub reviews: &'a Reviews,
+    /// What was reset is about to be filled again, and so needs no mention.
+    pub refill: bool,
+}
+
+impl Context<'_> {
+    fn for_rendering(&self) -> render::Context<'_> {
+        render::Context { app: self.app, repos: self.repos, templates: self.templates }
+    }
+}
+
+/// Commits what a harness has learned. One that fails is reported, leaves the repos as they were, and gives `None`.
+pub fn harness(cx: &mut Context, harness: &mut Harness, opened: Opened) -> Result<Option<Collected>> {
+    opened.into_collected(|opened| {
+        let before: Vec<_> = cx.repos.iter().map(|repo| repo.tip.clone()).collect();
+        if let Err(error) = gather(cx, harness, opened) {
+            for (repo, tip) in cx.repos.iter_mut().zip(before) {
+                repo.tip = tip;
+            }
+            harness.report.fail(&error);
+            return Ok(false);
+        }
+        commit(cx, harness)?;
+        harness.record.files = opened.files.iter().filter_map(|file| file.record(&file.state)).collect();
+        for folder in &opened.folders {
+            for note in &folder.notes {
+                harness.record.set_note(folder.path_of(&note.name), note.record.clone());
+            }
+        }
+        Ok(true)
+    })
+}
+
+/// What holds for all of one harness's text that is bound for one repo.
+#[derive(Clone, Copy)]
+struct Terms {
+    /// Nothing is taken just now.
+    is_paused: bool,
+    /// The ledger's account of the harness was made against this very repo, and not one that it has replaced.
+    is_same_repo: bool,
+}
+
+/// Edits the tips, and commits nothing.
+fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Result<()> {
+    let is_excluded = cx.app.config.excludes(harness.adapter().name(), &harness.report.label);
+    if is_excluded {
+        harness.report.note(Notice::Excluded);
+    }
+    let mut of_folders = Vec::new();
+    for folder in &mut opened.folders {
+        let terms = Terms { is_paused: is_excluded || cx.repos[folder.repo].read_only, is_same_repo: false };
+        notes::collect(cx, folder, terms, &mut harness.report)?;
+        of_folders.push(terms);
+    }
+    // With a trusted repo out of reach, its entries in the harnesses would look like news for the user's own.
+    let is_blind = cx.repos.unusable.iter().any(|(name, _)| cx.app.config.repos[name].trusted);
+    let is_same_repo = mark(cx, RepoId::OWN, harness).is_some_and(|mark| mark.exists());
+    let user_wide = Terms { is_paused: is_excluded || is_blind, is_same_repo };
+    let occurrences = files::occurrences(&opened.files);
+    for file in &mut opened.files {
+        let folder = file.kind.folder().map(|at| &opened.folders[at]);
+        let terms = file.kind.folder().map_or(user_wide, |at| of_folders[at]);
+        files::collect(cx, harness, file, folder, terms, &occurrences)?;
+    }
+    cx.repos.iter().try_for_each(|repo| repo.tip.require_no_secrets())
+}
+
+fn commit(cx: &mut Context, harness: &Harness) -> Result<()> {
+    let name = harness.adapter().name();
+    let message = match cx.reviews.is_empty() {
+        true => Message::new(Action::Collect, format!("Collect from {name}")),
+        false => Message::new(Action::Review, format!("Keep what was held from {name}")),
+    };
+    let message = Message { by: Some(name.to_owned()), ..message };
+    for repo in cx.repos.iter_mut() {
+        repo.commit(&message)?;
+    }
+    if let Some(mark) = mark(cx, RepoId::OWN, harness)
+        && !mark.exists()
+        && !cx.repos.own().preview
+    {
+        _ = atomic::write(&mark, b"", atomic::Options::default());
+    }
+    Ok(())
+}
+
+/// The file that says that a harness has been collected into a repo. It outlives a `git reset`, and a new repo lacks it.
+fn mark(cx: &Context, repo: RepoId, harness: &Harness) -> Option<std::path::PathBuf> {
+    let root = hash(harness.record.root.dir.as_os_str().as_encoded_bytes());
+    Some(cx.repos[repo].repo.as_ref()?.private_path(&format!("collected-{root:016x}")))
+}
+
+/// The metadata of an entry that is being taken in from `source`, given what it came with.
+fn learned_from(source: &str, found: &Metadata) -> Metadata {
+    let conversation = found.get(Metadata::CONVERSATION).map(|id| format!("{source}:{id}"));
+    let mut meta = Metadata::learned(Some(conversation.as_deref().unwrap_or(source)));
+    if found.get(Metadata::ADDED).is_some() {
+        meta.remove(Metadata::ADDED);
+    }
+    meta.unite(found);
+    meta.remove(Metadata::DISPUTED);
+    meta.remove(Metadata::CONVERSATION);
+    meta
+}

@@ -1,0 +1,134 @@
+//! Taking a line of a harness's index into the project's index.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use memrepo_memory::RepoPath;
+use memrepo_memory::format::link::Pointer;
+use memrepo_memory::format::{Document, Draft, Entry, Fact, normalise};
+use memrepo_memory::merge::repeats;
+use memrepo_memory::repo::Snapshot;
+
+use crate::collect::Context;
+use crate::collect::review::Answer;
+use crate::native::{NativeFile, NativeFolder, Note};
+use crate::report::{Cause, Item, Notice, Report};
+use crate::repos::OpenRepo;
+use crate::state::ledger::State;
+
+/// A line of the harness's index that the repo does not have.
+pub struct NewLine<'a> {
+    pub index: &'a NativeFile,
+    pub number: usize,
+    /// In the repo's form.
+    pub draft: &'a Draft,
+    /// The repo had it once.
+    pub is_stale: bool,
+}
+
+impl NewLine<'_> {
+    /// A line follows its note: it is taken once the repo has the note as it stands.
+    pub fn collect(&self, folder: &NativeFolder, cx: &mut Context, report: &mut Report) -> Result<State> {
+        let (file, line) = (self.index.spec.path.clone(), self.number);
+        let path = folder.target_of(&self.draft.text);
+        let note = path.as_ref().and_then(|path| folder.note_at(path)).filter(|note| note.bytes.is_some());
+        let (Some(path), Some(note)) = (path, note) else {
+            report.note(Notice::LineWithoutNote { file, line });
+            return Ok(State::Waiting);
+        };
+        let repo = &cx.repos[folder.repo];
+        let left_behind = if note.has_dropped && note.withheld.is_empty() { State::Dropped } else { State::Waiting };
+        if !note.is_replaceable || !repo.tip.exists(&path) {
+            if left_behind == State::Waiting {
+                report.note(Notice::LineBeforeNote { file, line });
+            }
+            return Ok(left_behind);
+        }
+        let is_new_note = repo.tip.original(&path)?.is_none() && repo.tip.edited().any(|edited| *edited == path);
+        if self.is_stale
+            && !note.has_kept
+            && (note.is_stale || !is_new_note)
+            && let Some(state) = self.as_earlier_wording(note, &repo.tip, &path, cx, report)?
+        {
+            return Ok(state);
+        }
+        if note.is_stale || self.tells_of_the_past(folder, note, &path, repo)? {
+            return Ok(left_behind);
+        }
+        self.write(folder, &mut cx.repos[folder.repo].tip, &path, is_new_note)?;
+        Ok(State::Own)
+    }
+
+    /// What follows the link.
+    fn hook(&self) -> &str {
+        Pointer::parse(&self.draft.text).map_or("", |pointer| pointer.rest)
+    }
+
+    /// The state of a line that the repo has replaced by another, unless it is to be taken back.
+    /// As the harness's own, it is corrected to the repo's line by the next plan.
+    fn as_earlier_wording(
+        &self,
+        note: &Note,
+        tip: &Snapshot,
+        path: &RepoPath,
+        cx: &Context,
+        report: &mut Report,
+    ) -> Result<Option<State>> {
+        if note.withheld.iter().any(|block| block.stands_for.is_some()) {
+            return Ok(Some(State::Waiting));
+        }
+        if note.is_stale {
+            return Ok(Some(State::Own));
+        }
+        let hook = normalise(self.hook().trim_start_matches(['—', '–', '-', ':']));
+        if tip.editable(path)?.frontmatter().get("description").is_some_and(|text| normalise(&text) == hook) {
+            return Ok(None);
+        }
+        let item = Item::held(&self.index.spec.path, self.draft.fact().0, self.number, Cause::Stale, &self.draft.text);
+        Ok(match cx.reviews.ask(item, report) {
+            Answer::Keep => None,
+            Answer::Drop => Some(State::Own),
+            Answer::Pending => Some(State::Waiting),
+        })
+    }
+
+    /// Whether the line repeats an entry that the harness's note has and the repo has given up.
+    fn tells_of_the_past(&self, folder: &NativeFolder, note: &Note, path: &RepoPath, repo: &OpenRepo) -> Result<bool> {
+        let native = Document::parse(note.bytes.clone().unwrap_or_default())?;
+        let held = repo.tip.editable(path)?;
+        for entry in native.entries() {
+            let is_past = folder.standing(note, folder.fact_of(entry), repo)?.is_past();
+            if is_past && repeats(&self.draft.text, &entry.text, &held) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn write(&self, folder: &NativeFolder, tip: &mut Snapshot, note: &RepoPath, is_new_note: bool) -> Result<()> {
+        let draft = Draft::index_line(format!("[[{}]] {}", note.link_target(), self.hook()).trim_end());
+        let lines = tip.index_lines(note)?;
+        match (self.superseded(folder, &lines, is_new_note), lines.last()) {
+            (Some(old), _) => tip.replace(old, &[Draft { meta: old.meta.clone(), ..draft }.piece()]),
+            (None, Some(last)) => tip.replace(last, &[last.document.retagged(last, &last.meta), draft.piece()]),
+            (None, None) => tip.index(note, Some(self.hook())),
+        }
+    }
+
+    /// Which of a note's lines in the repo this one replaces: one that the harness's index had and has no more,
+    /// one that says nothing of its own, or the one just made up for a new note.
+    fn superseded<'a>(&self, folder: &NativeFolder, lines: &'a [Entry], is_new_note: bool) -> Option<&'a Entry> {
+        let drafts = self.index.units().iter().filter_map(|unit| unit.draft.as_ref());
+        let present: BTreeSet<Fact> = drafts.map(|draft| folder.line_to_repo(draft).fact()).collect();
+        let state = &self.index.state;
+        let was_here =
+            |line: &&Entry| state.declined.contains(&line.fact) || state.seen.iter().any(|seen| seen.fact == line.fact);
+        let is_idle = |line: &&Entry| {
+            is_new_note
+                || folder.line_to_repo(&line.draft()).fact() == self.draft.fact()
+                || Pointer::parse(&line.text).is_none_or(|line| line.rest.is_empty())
+        };
+        let free = || lines.iter().filter(|line| !present.contains(&line.fact));
+        free().find(was_here).or_else(|| free().find(is_idle))
+    }
+}

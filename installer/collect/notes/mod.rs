@@ -1,0 +1,254 @@
+//! From a harness's notes to the repo's, by a three-way merge of each.
+
+mod absence;
+mod edits;
+mod index;
+mod sift;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use memrepo_memory::RepoPath;
+use memrepo_memory::format::{Block, Document, Fact, Metadata};
+use memrepo_memory::history::{Change, changes};
+use memrepo_memory::merge::merge;
+
+use self::edits::Edits;
+pub use self::index::NewLine;
+use self::sift::ChangedNote;
+use super::{Context, Terms};
+use crate::native::{NativeFolder, Note, as_files};
+use crate::report::{Notice, Report};
+use crate::repos::{OpenRepo, Standing};
+use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
+
+pub(super) fn collect(cx: &mut Context, folder: &mut NativeFolder, terms: Terms, report: &mut Report) -> Result<()> {
+    let mut notes = std::mem::take(&mut folder.notes);
+    let is_reset = is_reset(folder, &notes);
+    let home = cx.repos[folder.repo].name.clone().unwrap_or_default();
+    for note in &mut notes {
+        catch_up(note, &home);
+    }
+    let has_absences = notes.iter().any(|note| note.bytes.is_none() && note.record.agreed.is_some());
+    let mut collector = NoteCollector { cx, folder, terms, has_absences, report };
+    for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
+        if let Some(versions) = collector.changed(note)? {
+            collector.collect(note, versions)?;
+        }
+        // Until a note that has come back is read, it may be another by the same name.
+        if note.is_replaceable {
+            note.record.absence = None;
+        }
+    }
+    // Only now can a deletion be told from a move to another note.
+    for note in &mut notes {
+        collector.list_absences(note, is_reset)?;
+    }
+    let lost = notes.iter().filter(|note| note.bytes.is_none() && note.record.absence == Some(Absence::Reset)).count();
+    if lost > 0 && !cx.refill {
+        report.note(Notice::FolderReset { dir: folder.dir.clone(), notes: lost });
+    }
+    folder.notes = notes;
+    let tip = &mut cx.repos[folder.repo].tip;
+    if !terms.is_paused && tip.notes(&folder.scope).next().is_some() {
+        tip.open_project(&folder.scope, &folder.checkout)?;
+    }
+    Ok(())
+}
+
+/// Whether every note that the folder had has gone at once. One note alone was deleted, unless the index went with it.
+fn is_reset(folder: &NativeFolder, notes: &[Note]) -> bool {
+    let had = notes.iter().filter(|note| note.record.agreed.is_some() && note.record.absence.is_none()).count();
+    let is_any_left = notes.iter().any(|note| note.bytes.is_some() && note.record.agreed.is_some());
+    !is_any_left && (had >= 2 || !folder.index_path().exists())
+}
+
+/// Brings a note's record up to date with a write that was interrupted, and with the repo that it now belongs to.
+fn catch_up(note: &mut Note, home: &str) {
+    let hash = note.hash();
+    let record = &mut note.record;
+    match record.intended.take() {
+        Some(intended) if Some(intended.hash) == hash => record.agreed = Some(intended),
+        // A removal was under way, so its absence is our doing.
+        Some(intended) if intended.blob.is_empty() && hash.is_none() => record.agreed = None,
+        _ => {}
+    }
+    if record.home != home {
+        // The project has been routed to another repo. What the old one was given stays there.
+        if let Some(agreed) = record.agreed.as_ref().filter(|agreed| !agreed.ours) {
+            record.ignored = Some(agreed.hash);
+        }
+        record.agreed.take_if(|agreed| !agreed.ours || Some(agreed.hash) != hash);
+        home.clone_into(&mut record.home);
+        record.absence = None;
+    }
+}
+
+struct NoteCollector<'a, 'c> {
+    cx: &'a mut Context<'c>,
+    folder: &'a NativeFolder,
+    terms: Terms,
+    /// Some note has gone from the folder, so a new one may be that under another name.
+    has_absences: bool,
+    report: &'a mut Report,
+}
+
+/// The versions of a note that may have something for the repo.
+struct Versions {
+    native: Document,
+    /// The one that both last agreed on, in the repo's form.
+    base: Option<Arc<Document>>,
+}
+
+impl NoteCollector<'_, '_> {
+    fn repo(&self) -> &OpenRepo {
+        &self.cx.repos[self.folder.repo]
+    }
+
+    fn repo_mut(&mut self) -> &mut OpenRepo {
+        &mut self.cx.repos[self.folder.repo]
+    }
+
+    /// Reads a note, unless the repo has all of it, or it cannot or may not be collected.
+    fn changed(&mut self, note: &mut Note) -> Result<Option<Versions>> {
+        let repo = self.repo();
+        let path = &self.folder.scope.join(&note.name)?;
+        if note.record.ignored == note.hash() {
+            return Ok(None);
+        }
+        let unchanged = note.record.agreed.as_ref().filter(|agreed| Some(agreed.hash) == note.hash());
+        let is_in_repo = |agreed: &NoteVersion| repo.tip.blob_id(path).is_some_and(|id| id.to_string() == agreed.blob);
+        if unchanged.is_some_and(|agreed| agreed.ours || is_in_repo(agreed)) {
+            note.is_replaceable = true;
+            return Ok(None);
+        }
+        let mut base = note.record.agreed.as_ref().and_then(|agreed| repo.stored(&agreed.blob));
+        if let Some(agreed) = &base
+            && unchanged.is_some()
+        {
+            if self.unknown_in(note, agreed)?.is_empty() {
+                note.is_replaceable = true;
+                return Ok(None);
+            }
+            // The repo has been replaced by one that never had it.
+            base = None;
+        }
+        if self.terms.is_paused || (repo.tip.exists(path) && repo.tip.document(path)?.is_none()) {
+            return Ok(None);
+        }
+        let file = self.folder.path_of(&note.name);
+        match Document::parse(note.bytes.clone().unwrap_or_default()) {
+            Ok(native) if native.entries().next().is_some() => return Ok(Some(Versions { native, base })),
+            Ok(_) => self.report.note(Notice::EmptyNote(file)),
+            Err(why) => self.report.note(Notice::UnreadableNote { file, why: why.to_string() }),
+        }
+        Ok(None)
+    }
+
+    /// The entries of a version of a note that neither the repo nor its history has.
+    fn unknown_in(&self, note: &Note, version: &Document) -> Result<Vec<Fact>> {
+        let mut unknown = Vec::new();
+        for entry in version.entries() {
+            if matches!(self.folder.standing(note, entry.fact, self.repo())?, Standing::Unknown) {
+                unknown.push(entry.fact);
+            }
+        }
+        Ok(unknown)
+    }
+
+    fn collect(&mut self, note: &mut Note, Versions { native, base }: Versions) -> Result<()> {
+        let folder = self.folder;
+        let path = &folder.scope.join(&note.name)?;
+        let held = self.repo().tip.document(path)?;
+        let like = base.clone().or(held.clone());
+        let in_repo_form =
+            |native: &Document| folder.format.note_to_repo(native, like.as_deref(), &folder.links).map(Arc::new);
+        let whole = in_repo_form(&native)?;
+        let base = if base.is_some() { base } else { only_given_back(&whole, &note.record)? };
+        let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
+        let changed = ChangedNote {
+            folder,
+            cx: self.cx,
+            file: &folder.path_of(&note.name),
+            path,
+            native: &native,
+            known: &held.clone().unwrap_or_default(),
+            edits,
+            foreign: &self.foreign_edits(path, &whole)?,
+        };
+        let Some(sifted) = changed.sift(note, self.report)? else { return Ok(()) };
+        let taken = in_repo_form(&sifted.sound)?;
+        edits.record(&taken, &mut note.record);
+
+        let unknown = self.unknown_in(note, &taken)?;
+        let news = taken.entries().filter(|new| unknown.contains(&new.fact) || sifted.kept.contains(&new.fact)).count();
+        // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
+        let may_be_renamed = self.has_absences && base.is_none() && taken.entries().next().is_some();
+        if held.as_ref().map_or(news > 0 || may_be_renamed, |held| held.bytes() != taken.bytes()) {
+            match base.map(|base| edits.for_merge(&base, &taken)).transpose()? {
+                Some([base, taken]) => self.merge(path, Some(&base), &taken)?,
+                None => self.merge(path, None, &taken)?,
+            }
+        }
+        for kept in sifted.kept {
+            match edits.origin_of(kept) {
+                Some(corrected) => self.repo_mut().tip.retell(path, &[corrected], false)?,
+                None => self.dispute_correction(path, kept)?,
+            }
+        }
+        self.report.count_collected(Some(&folder.title), news);
+        // With no hash to match, a note with blocks that wait is looked at again each time.
+        let is_settled = note.withheld.is_empty() && !note.has_dropped;
+        let hash = if is_settled { note.hash().unwrap_or_default() } else { 0 };
+        let blob = self.repo().store(taken.bytes())?.to_string();
+        note.record.agreed = Some(NoteVersion { hash, blob, ours: false });
+        note.is_replaceable = true;
+        Ok(())
+    }
+
+    /// After a project is routed elsewhere, an edit of what the old repo has must not pass for news.
+    fn foreign_edits(&self, path: &RepoPath, whole: &Arc<Document>) -> Result<Vec<Change>> {
+        let mut edits = Vec::new();
+        for other in self.cx.repos.iter().filter(|other| other.name != self.repo().name) {
+            let Some(scope) = other.projects()?.find(&self.folder.checkout) else { continue };
+            let theirs = other.tip.document(&scope.join(path.within_scope())?)?;
+            edits.extend(changes(&as_files(path, theirs.as_ref()), &as_files(path, Some(whole))));
+        }
+        edits.retain(|edit| matches!(edit, Change::Corrected { .. }));
+        Ok(edits)
+    }
+
+    fn merge(&mut self, path: &RepoPath, base: Option<&Arc<Document>>, taken: &Arc<Document>) -> Result<()> {
+        let folder = self.folder;
+        let tip = &mut self.repo_mut().tip;
+        let held = tip.document(path)?;
+        let mut merged =
+            merge(&as_files(path, base), &as_files(path, held.as_ref()), &as_files(path, Some(taken)), None);
+        let Some(bytes) = merged.files.remove(path).flatten() else { return Ok(()) };
+        tip.open_project(&folder.scope, &folder.checkout)?;
+        tip.write(path, bytes)?;
+        if held.is_none() {
+            let description = tip.editable(path)?.frontmatter().get("description");
+            tip.index(path, description.map(|description| format!("— {description}")).as_deref())?;
+        }
+        Ok(())
+    }
+
+    /// Where the user keeps text beside its own correction, the two disagree.
+    fn dispute_correction(&mut self, path: &RepoPath, kept: Fact) -> Result<()> {
+        let repo = self.repo_mut();
+        let correction = repo.removals()?.successor_in(&repo.tip, path, kept)?.filter(|new| new.fact != kept);
+        let (Some(correction), Some(old)) = (correction, repo.tip.find_in(path, kept)?) else { return Ok(()) };
+        let dispute = correction.dispute().map_or_else(|| correction.id().to_string(), str::to_owned);
+        repo.tip.retag(&[correction, old], |meta| meta.set(Metadata::DISPUTED, &dispute))
+    }
+}
+
+/// Where the agreed version is lost, a base by which the merge still leaves out what an undo gave back.
+fn only_given_back(note: &Document, record: &NoteRecord) -> Result<Option<Arc<Document>>> {
+    if record.given_back.is_empty() {
+        return Ok(None);
+    }
+    let is_other = |block: &Block| block.kind.is_entry() && !record.given_back.contains(&block.fact);
+    Ok(Some(Arc::new(Document::parse(note.rewrite(|_, block| is_other(block).then(Vec::new)))?)))
+}

@@ -1,0 +1,38 @@
+//! Putting questions to the user, and finding the answers that were given.
+
+use memrepo_memory::format::EntryId;
+
+use crate::report::{Item, Report};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Answer {
+    Keep,
+    Drop,
+    /// Nobody has decided yet.
+    Pending,
+}
+
+/// The answers that this command was given.
+#[derive(Default)]
+pub struct Reviews(Vec<(EntryId, Answer)>);
+
+impl Reviews {
+    pub fn answering(item: EntryId, keep: bool) -> Self {
+        Self(vec![(item, if keep { Answer::Keep } else { Answer::Drop })])
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// The answer for an item. One that has none is listed in `report`.
+    pub fn ask(&self, item: Item, report: &mut Report) -> Answer {
+        match self.0.iter().find(|(id, _)| *id == item.id) {
+            Some((_, answer)) => *answer,
+            None => {
+                report.items.push(item);
+                Answer::Pending
+            }
+        }
+    }
+}

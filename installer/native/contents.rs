@@ -1,0 +1,284 @@
+//! A file's bytes as units: the pieces that are collected, kept, corrected or removed one by one.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use memrepo_adapters::{Adapter, Shape};
+use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
+
+use super::list::List;
+use super::title::NoteTitle;
+use super::{block, checksum};
+use crate::state::ledger::{Seen, State};
+
+/// Opens each line of our own prose in a harness's file, so that it is never collected as memory.
+pub const SIGNATURE: &str = "[memrepo]";
+
+/// The metadata that gives an entry's heading where it cannot stand under it.
+pub const UNDER: &str = "under";
+
+pub struct Unit {
+    /// The hash of its text.
+    pub key: Fact,
+    pub kind: Kind,
+    /// What it says; none for headings, comments and whatever else is not memory.
+    pub draft: Option<Draft>,
+    pub sections: Vec<String>,
+    pub line: usize,
+    pub damaged: bool,
+    /// It holds our signature.
+    pub signed: bool,
+    /// Which entry of a list it is in, and which block of that entry or of the document.
+    at: (usize, Option<usize>),
+}
+
+/// What becomes of units, by their place among all: another entry, or nothing.
+pub type Edits = BTreeMap<usize, Option<Draft>>;
+
+pub struct Contents {
+    pub units: Vec<Unit>,
+    /// The hashes of our own lines of prose, which are set aside before a file or block of ours is parsed.
+    pub framing: Vec<Fact>,
+    /// How many of the first units an intact checksum vouches for.
+    pub vouched: Option<usize>,
+    /// The file, or the block that we had in it, is not there.
+    pub is_missing: bool,
+    body: Body,
+}
+
+enum Body {
+    Document(Document),
+    /// With a document for each entry that is hand-written Markdown.
+    List(List, Vec<Option<Document>>),
+}
+
+impl Contents {
+    /// `is_framing` says whether a signed line is one that we wrote, as opposed to an edit of one.
+    pub fn read(
+        adapter: Option<&dyn Adapter>,
+        path: &Path,
+        shape: &Shape,
+        file: Option<&[u8]>,
+        is_framing: impl Fn(Fact) -> bool,
+    ) -> Result<Self> {
+        let bytes = file.unwrap_or_default();
+        Unreadable::check(bytes)?;
+        let mut contents = Self {
+            units: Vec::new(),
+            framing: Vec::new(),
+            is_missing: file.is_none(),
+            vouched: None,
+            body: Body::Document(Document::default()),
+        };
+        contents.body = match shape {
+            Shape::List { separator, .. } => contents.read_list(List::parse(bytes, separator))?,
+            Shape::Markdown => contents.read_markdown(adapter, path, bytes)?,
+            Shape::Owned => contents.read_ours(bytes, 0, is_framing)?,
+            Shape::Block { .. } => {
+                let inside = block::Block::find(bytes)?.map(|block| block.inside);
+                contents.is_missing = inside.is_none();
+                if contents.is_missing && bytes.split(|b| *b == b'\n').any(checksum::is_line) {
+                    bail!(
+                        "memrepo's text is there without its two markers: delete it, from its heading to the line `<!-- memrepo:sum … -->`"
+                    );
+                }
+                let inside = inside.unwrap_or_default();
+                contents.read_ours(
+                    &bytes[inside.clone()],
+                    bytes[..inside.start].iter().filter(|b| **b == b'\n').count(),
+                    is_framing,
+                )?
+            }
+        };
+        Ok(contents)
+    }
+
+    fn read_markdown(&mut self, adapter: Option<&dyn Adapter>, path: &Path, bytes: &[u8]) -> Result<Body> {
+        let document = Document::parse(bytes)?;
+        let ours = block::Block::find(bytes)?.map_or(0..0, |block| block.whole);
+        let title = NoteTitle::of(path, &document);
+        for (index, block) in document.blocks().iter().enumerate() {
+            if ours.contains(&block.range.start) {
+                continue;
+            }
+            let draft = match adapter {
+                _ if !block.kind.is_stated() => None,
+                Some(adapter) => adapter.read(path, &document, block),
+                None => Some(document.draft(block)),
+            };
+            let mut unit = Unit::new(block, draft, (0, Some(index)), 0);
+            if let Some(entry) = title.as_entry(&document) {
+                unit.kind = entry.kind;
+                unit.draft = Some(entry);
+            } else if let Some(title) = title.over(block) {
+                unit.sections.insert(0, title);
+            }
+            self.units.push(unit);
+        }
+        Ok(Body::Document(document))
+    }
+
+    fn read_ours(&mut self, bytes: &[u8], lines_before: usize, is_framing: impl Fn(Fact) -> bool) -> Result<Body> {
+        let mut rest = Vec::with_capacity(bytes.len());
+        let vouched = checksum::vouched_lines(bytes);
+        for (number, line) in bytes.split_inclusive(|b| *b == b'\n').enumerate() {
+            let prose = line
+                .strip_prefix(b"> ")
+                .or_else(|| line.strip_prefix(b"- "))
+                .filter(|prose| prose.starts_with(SIGNATURE.as_bytes()));
+            match prose
+                .map(|prose| Fact::of(&String::from_utf8_lossy(prose)))
+                .filter(|fact| number < vouched || is_framing(*fact))
+            {
+                Some(fact) => {
+                    self.framing.push(fact);
+                    rest.extend(&line[line.trim_ascii_end().len()..]);
+                }
+                None if checksum::is_line(line) => rest.extend(&line[line.trim_ascii_end().len()..]),
+                None => rest.extend(line),
+            }
+        }
+        let document = Document::parse(rest)?;
+        self.vouched = (vouched > 0).then(|| document.blocks().partition_point(|block| block.line <= vouched));
+        // Our own headings say nothing about what is added below them, but one that came with it does.
+        let mut sections = Vec::new();
+        for (index, block) in document.blocks().iter().enumerate() {
+            if matches!(block.kind, Kind::Heading(_)) && self.vouched.is_some_and(|ours| index >= ours) {
+                sections = vec![block.text.clone()];
+            }
+            let draft = block.kind.is_entry().then(|| document.draft(block));
+            self.units
+                .push(Unit { sections: sections.clone(), ..Unit::new(block, draft, (0, Some(index)), lines_before) });
+        }
+        Ok(Body::Document(document))
+    }
+
+    fn read_list(&mut self, list: List) -> Result<Body> {
+        let mut documents = Vec::new();
+        for (at, (line, bytes)) in list.entries().enumerate() {
+            let document = Document::parse(bytes)?;
+            if is_hand_written(&document) {
+                for (index, block) in document.blocks().iter().enumerate() {
+                    self.units.push(Unit::new(
+                        block,
+                        block.kind.is_entry().then(|| document.draft(block)),
+                        (at, Some(index)),
+                        line - 1,
+                    ));
+                }
+                documents.push(Some(document));
+            } else {
+                let text = String::from_utf8_lossy(bytes);
+                let draft = Draft::from_input(&text).ok();
+                let key = draft.as_ref().map_or_else(|| Fact::of(&text), Draft::fact);
+                let (damaged, signed) = (str::from_utf8(bytes).is_err(), text.contains(SIGNATURE));
+                self.units.push(Unit {
+                    key,
+                    kind: Kind::Item,
+                    draft,
+                    sections: Vec::new(),
+                    line,
+                    damaged,
+                    signed,
+                    at: (at, None),
+                });
+                documents.push(None);
+            }
+        }
+        Ok(Body::List(list, documents))
+    }
+
+    /// The units of text that we have just rendered.
+    pub fn of_ours(text: &str) -> Result<Self> {
+        Self::read(None, Path::new(""), &Shape::Owned, Some(text.as_bytes()), |_| true)
+    }
+
+    /// Our lines of prose and the first `units` units, as the ledger lists what we wrote.
+    pub fn as_written(&self, units: usize) -> impl Iterator<Item = Seen> {
+        let state = |unit: &Unit| if unit.kind.is_stated() { State::Placed } else { State::Framing };
+        let prose = self.framing.iter().map(|key| Seen::new(*key, *key, State::Framing));
+        prose.chain(
+            self.units
+                .iter()
+                .take(units)
+                .map(move |unit| Seen::new(unit.key, unit.key, state(unit)).saying(unit.draft.as_ref())),
+        )
+    }
+
+    /// The hashes of our lines of prose, then those of the units.
+    pub fn keys(&self) -> impl Iterator<Item = Fact> {
+        self.framing.iter().copied().chain(self.units.iter().map(|unit| unit.key))
+    }
+
+    /// The bytes after some edits and with entries added. For a block, only its inside.
+    pub fn edited(&self, edits: &Edits, added: &[Draft]) -> Vec<u8> {
+        let by_place: BTreeMap<_, _> = edits.iter().map(|(unit, draft)| (self.units[*unit].at, draft)).collect();
+        let rewrite = |entry: usize, document: &Document| {
+            document.rewrite(|index, old| {
+                let new = by_place.get(&(entry, Some(index)))?;
+                // A corrected paragraph stays a paragraph, and a numbered step keeps its number.
+                Some(new.iter().map(|new| new.clone().styled_as(&document.draft(old)).piece()).collect())
+            })
+        };
+        match &self.body {
+            Body::Document(document) if added.is_empty() => rewrite(0, document),
+            Body::Document(document) => {
+                let kept = Document::parse(rewrite(0, document)).unwrap_or_else(|_| document.clone());
+                // At the end, they would fall under the last of its own headings.
+                kept.append(&[], &added.iter().map(Draft::piece).collect::<Vec<_>>())
+            }
+            Body::List(list, documents) => {
+                let mut list = list.clone();
+                for ((entry, block), new) in &by_place {
+                    match documents[*entry].as_ref().filter(|_| block.is_some()) {
+                        Some(document) => list.set(*entry, &rewrite(*entry, document)),
+                        None => list.set(*entry, new.as_ref().map(plain).unwrap_or_default().as_bytes()),
+                    }
+                }
+                added.iter().for_each(|draft| list.push(&plain(draft)));
+                list.bytes()
+            }
+        }
+    }
+}
+
+impl Unit {
+    fn new(block: &Block, draft: Option<Draft>, at: (usize, Option<usize>), lines_before: usize) -> Self {
+        let draft = draft.map(Draft::contained);
+        Self {
+            key: draft.as_ref().filter(|draft| draft.text != block.text).map_or(block.fact, Draft::fact),
+            kind: block.kind,
+            draft,
+            sections: block.headings.sections.clone(),
+            line: lines_before + block.line,
+            damaged: block.damaged,
+            signed: block.text.contains(SIGNATURE),
+            at,
+        }
+    }
+}
+
+/// What the brackets of a harness's entry say, less the heading that we put there in a list.
+pub fn stated(draft: &Draft) -> Details {
+    draft.details().without(UNDER)
+}
+
+/// An entry as a list holds it: no bullet.
+pub fn plain(draft: &Draft) -> String {
+    if draft.meta.is_empty() { draft.text.clone() } else { Draft { kind: Kind::Paragraph, ..draft.clone() }.markdown() }
+}
+
+/// Whether an entry in a list would be read back as one entry that says the same.
+pub fn survives_in_list(draft: &Draft) -> bool {
+    let text = plain(draft);
+    Document::parse(text.as_str()).is_ok_and(|document| !is_hand_written(&document))
+        && Draft::from_input(&text).is_ok_and(|read| read.fact() == draft.fact() && read.meta == draft.meta)
+}
+
+/// A person's Markdown holds many facts, where an entry that the harness wrote holds one.
+fn is_hand_written(document: &Document) -> bool {
+    let blocks = document.blocks();
+    blocks.len() > 1
+        && (blocks[0].kind == Kind::Item || blocks.iter().any(|block| matches!(block.kind, Kind::Heading(_))))
+}

@@ -1,0 +1,119 @@
+//! Finding the harnesses to serve, and the code projects on this machine.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memrepo_adapters::{ADAPTERS, Adapter, Context, Layout, Root};
+use memrepo_memory::project::Checkout;
+
+use super::{Harness, Presence, Role};
+use crate::app::{App, Selector};
+use crate::report::{Notice, Report, Skip};
+use crate::state::ledger::{HarnessRecord, Ledger};
+use crate::state::{self};
+
+/// Every harness in the config, not described yet.
+///
+/// Roots are remembered, and new ones are only taken on where `may_add` says so. Otherwise a command that an agent
+/// runs under another profile's variables would start collecting from that profile unasked.
+pub fn harnesses(app: &App, ledger: &Ledger, may_add: impl Fn(&Selector) -> bool) -> Result<Vec<Harness>> {
+    let mut selectors = app.config.harnesses.iter().map(|text| Selector::parse(text)).collect::<Result<Vec<_>>>()?;
+    // A root that was asked for by name is served under that name, which may carry the user's consent.
+    selectors.sort_by_key(|selector| {
+        let rank = ADAPTERS.iter().position(|adapter| adapter.name() == selector.adapter.name());
+        (rank, selector.named.is_none())
+    });
+    let mut harnesses: Vec<Harness> = Vec::new();
+    for selector in selectors {
+        let mut records = ledger.harnesses.get(&selector.to_string()).cloned().unwrap_or_default();
+        let must_look = may_add(&selector) || !records.iter().any(|record| record.root.dir.exists());
+        let found =
+            if must_look { selector.adapter.roots(&app.env, selector.named.as_deref()) } else { Ok(Vec::new()) };
+        for root in found.iter().flatten() {
+            take_on(root, &mut records, &selector, ledger);
+        }
+        if records.is_empty() {
+            let absent = Harness::new(selector.clone(), HarnessRecord::new(Root::default()), &found);
+            harnesses.push(Harness { presence: Presence::Unrecorded, ..absent });
+        }
+        for record in records {
+            let is_same = |other: &Harness| {
+                other.adapter().name() == selector.adapter.name() && other.record.root.dir == record.root.dir
+            };
+            if !harnesses.iter().any(is_same) {
+                harnesses.push(Harness::new(selector.clone(), record, &found));
+            }
+        }
+    }
+    Ok(harnesses)
+}
+
+/// Adds a root to a selector's records, with what the ledger knows of it under another name of the same harness.
+fn take_on(root: &Root, records: &mut Vec<HarnessRecord>, selector: &Selector, ledger: &Ledger) {
+    if let Some(record) = records.iter_mut().find(|record| record.root.dir == root.dir) {
+        record.root = root.clone();
+        return;
+    }
+    let siblings = ledger.harnesses.iter().filter(|(name, _)| Selector::harness_in(name) == selector.adapter.name());
+    records.push(match siblings.flat_map(|(_, records)| records).find(|record| record.root.dir == root.dir) {
+        Some(known) => HarnessRecord { root: root.clone(), ..known.clone() },
+        None => HarnessRecord::new(root.clone()),
+    });
+}
+
+/// The code projects on this machine: where commands have run, and where harnesses say that they have.
+pub fn checkouts<'a>(app: &App, roots: impl Iterator<Item = (&'static dyn Adapter, &'a Root)>) -> Vec<Checkout> {
+    let mut folders = state::checkouts::known(&app.state_dir);
+    folders.push(app.env.cwd.clone());
+    for (adapter, root) in roots {
+        let recorded = adapter.recorded_checkouts(root, &app.env, &folders);
+        folders.extend(recorded);
+    }
+    let folders: BTreeSet<PathBuf> = folders.into_iter().collect();
+    let mut found: Vec<Checkout> = folders
+        .iter()
+        .filter_map(|folder| Checkout::of(folder, &app.ssh_hosts))
+        .filter(|checkout| !app.is_memory(&checkout.root))
+        .collect();
+    found.sort_by(|a, b| a.root.cmp(&b.root));
+    found.dedup();
+    found
+}
+
+impl Harness {
+    /// `found` is what the adapter said of its roots, if it was asked.
+    fn new(selector: Selector, record: HarnessRecord, found: &Result<Vec<Root>>) -> Self {
+        let named = record.root.name.clone().or(selector.named.clone());
+        let mut report = Report { label: Selector { named, ..selector.clone() }.to_string(), ..Report::default() };
+        let mut presence = Presence::Unreachable;
+        match found {
+            Err(error) => report.fail(error),
+            Ok(roots) if roots.contains(&record.root) || record.root.dir.exists() => presence = Presence::Ready,
+            Ok(_) => report.skipped = Some(Skip::NotFound),
+        }
+        Self { selector, layout: Layout::default(), record, presence, role: Role::Serve, report }
+    }
+
+    /// Asks the adapter what is here.
+    pub fn describe(&mut self, app: &App, checkouts: &[Checkout], tool: &str) {
+        if !self.is_ready() {
+            return;
+        }
+        let served = app.config.served();
+        let inline = app.config.options(self.adapter().name()).inline;
+        let context = Context { env: &app.env, checkouts, tool, served: &served, inline };
+        match self.adapter().describe(&self.record.root, &context) {
+            Ok(layout) => self.layout = layout,
+            Err(error) => {
+                self.report.fail(&error);
+                self.presence = Presence::Unreachable;
+            }
+        }
+        if let Some(why) = &self.layout.waiting {
+            self.report.skipped = Some(Skip::Waiting(why.clone()));
+            self.presence = if self.record.files.is_empty() { Presence::Unrecorded } else { Presence::Unreachable };
+        }
+        self.report.notices.extend(self.layout.notes.iter().cloned().map(Notice::Quirk));
+    }
+}

@@ -1,0 +1,202 @@
+//! A harness's folder of one project's notes, which maps both ways to `projects/<name>/`.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::Result;
+use memrepo_adapters::{Budget, FileSpec, Links, NoteFormat, Outlet, ProjectFolder, Shape};
+use memrepo_memory::folder::Folder;
+use memrepo_memory::format::{Block, Document, Draft, Fact, Piece, hash};
+use memrepo_memory::history::Files;
+use memrepo_memory::project::Checkout;
+use memrepo_memory::{RepoPath, Scope};
+
+use super::read_settled;
+use crate::app::App;
+use crate::report::{Notice, Report};
+use crate::repos::{OpenRepo, RepoId, Repos, Standing};
+use crate::state::ledger::{HarnessRecord, NoteRecord};
+
+pub struct NativeFolder {
+    pub checkout: Checkout,
+    pub dir: PathBuf,
+    pub format: &'static dyn NoteFormat,
+    /// How messages name the project.
+    pub title: String,
+    pub repo: RepoId,
+    pub scope: Scope,
+    pub links: Links,
+    pub notes: Vec<Note>,
+    /// Files that are there but could not be read, and so are never written.
+    pub unreadable: BTreeSet<PathBuf>,
+    index_limits: Vec<Budget>,
+}
+
+/// A note that the folder has, or that the ledger says it had.
+#[derive(Default)]
+pub struct Note {
+    /// Its path within the project.
+    pub name: String,
+    pub bytes: Option<Vec<u8>>,
+    pub record: NoteRecord,
+    /// The repo holds all that it says but for `withheld`, so it may be rewritten.
+    pub is_replaceable: bool,
+    /// Blocks that wait for review or are damaged. A rewrite keeps their bytes.
+    pub withheld: Vec<Withheld>,
+    /// The user has just chosen to drop a block, so it must be rewritten.
+    pub has_dropped: bool,
+    /// The user has just chosen to keep a block.
+    pub has_kept: bool,
+    /// It holds text that the repo has removed.
+    pub is_stale: bool,
+}
+
+pub struct Withheld {
+    pub piece: Piece,
+    /// The entry of the repo that it rewords, and in whose place it stays.
+    pub stands_for: Option<Fact>,
+}
+
+impl Note {
+    pub fn hash(&self) -> Option<u64> {
+        self.bytes.as_deref().map(hash)
+    }
+
+    /// Whether the file, if there is one, is just as we placed it.
+    pub fn is_ours(&self) -> bool {
+        self.bytes.is_none() || self.record.agreed.as_ref().is_some_and(|agreed| agreed.ours)
+    }
+}
+
+impl NativeFolder {
+    pub(super) fn open(
+        described: ProjectFolder,
+        repo: RepoId,
+        app: &App,
+        repos: &Repos,
+        harness: &HarnessRecord,
+        report: &mut Report,
+    ) -> Result<Self> {
+        let ProjectFolder { checkout, dir, format, limits, .. } = described;
+        let mut folder = Self {
+            title: checkout.remote.clone().unwrap_or_else(|| app.show(&checkout.root)),
+            checkout,
+            dir,
+            format,
+            repo,
+            scope: Scope::User,
+            links: Links::default(),
+            notes: Vec::new(),
+            unreadable: BTreeSet::new(),
+            index_limits: limits,
+        };
+        folder.read_notes(harness, report)?;
+        folder.refresh(repos)?;
+        Ok(folder)
+    }
+
+    fn read_notes(&mut self, harness: &HarnessRecord, report: &mut Report) -> Result<()> {
+        let mut names: BTreeSet<RepoPath> =
+            harness.notes.keys().filter_map(|path| RepoPath::under(&self.dir, path)).collect();
+        if self.dir.is_dir() {
+            let listing = Folder::list(&self.dir)?;
+            self.unreadable.extend(listing.special.iter().map(|link| link.to_path(&self.dir)));
+            for skipped in &listing.skipped {
+                report.note(Notice::Unlisted { dir: self.dir.clone(), what: skipped.to_string() });
+            }
+            let is_note = |name: &RepoPath| name.as_str().ends_with(".md") && name.as_str() != self.format.index_name();
+            names.extend(listing.files.into_iter().filter(is_note));
+        }
+        for name in names {
+            let path = name.to_path(&self.dir);
+            let record = harness.notes.get(&path).cloned().unwrap_or_default();
+            match read_settled(&path, record.agreed.as_ref().map_or(0, |agreed| agreed.hash)) {
+                Ok(_) if self.unreadable.contains(&path) => {}
+                Ok(bytes) => self.notes.push(Note { name: name.to_string(), bytes, record, ..Note::default() }),
+                Err(error) => {
+                    report.note(Notice::Unusable { file: path.clone(), error: format!("{error:#}") });
+                    self.unreadable.insert(path);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Looks up the project's place in the repo and its notes' names, which an exchange may have changed.
+    pub(super) fn refresh(&mut self, repos: &Repos) -> Result<()> {
+        let repo = &repos[self.repo];
+        self.scope = repo.projects()?.scope(&self.checkout);
+        let mut names: Vec<(String, Option<String>)> = Vec::new();
+        for note in &self.notes {
+            if let Some(bytes) = &note.bytes {
+                names.push((note.name.clone(), self.format.name_of(bytes)));
+            }
+        }
+        let present: BTreeSet<String> = names.iter().map(|(name, _)| name.clone()).collect();
+        for path in repo.tip.notes(&self.scope).filter(|path| !present.contains(path.within_scope())) {
+            let name = repo.tip.document(path)?.and_then(|document| document.frontmatter().get("name"));
+            names.push((path.within_scope().to_owned(), name));
+        }
+        self.links = Links::new(&self.scope, &repo.tip, &names);
+        Ok(())
+    }
+
+    pub(super) fn index_spec(&self) -> FileSpec {
+        let outlet = Outlet { template: "", limits: self.index_limits.clone(), entries: true };
+        FileSpec { path: self.index_path(), shape: Shape::Markdown, outlet: Some(outlet), writable: true }
+    }
+
+    pub fn index_path(&self) -> PathBuf {
+        self.dir.join(self.format.index_name())
+    }
+
+    pub fn path_of(&self, name: &str) -> PathBuf {
+        name.split('/').fold(self.dir.clone(), |path, part| path.join(part))
+    }
+
+    pub fn line_to_repo(&self, line: &Draft) -> Draft {
+        self.format.line_to_repo(line, &self.links)
+    }
+
+    pub fn line_to_native(&self, line: &Draft) -> Draft {
+        self.format.line_to_native(line, &self.links)
+    }
+
+    /// The path in the repo that an index line points at.
+    pub fn target_of(&self, line: &str) -> Option<RepoPath> {
+        self.format.target_of(line, &self.links)
+    }
+
+    /// The folder's note for a path in the repo.
+    pub fn note_at(&self, path: &RepoPath) -> Option<&Note> {
+        self.notes.iter().find(|note| note.name == path.within_scope())
+    }
+
+    /// The hash of a block of the harness's, as the repo would have it.
+    pub fn fact_of(&self, block: &Block) -> Fact {
+        Fact::of(&self.links.to_repo(&block.text))
+    }
+
+    /// Where an entry of a note stands in the repo.
+    pub fn standing(&self, note: &Note, fact: Fact, repo: &OpenRepo) -> Result<Standing> {
+        Ok(match repo.standing_in(&self.scope.join(&note.name)?, fact)? {
+            Standing::Unknown if note.record.given_back.contains(&fact) => Standing::Declined,
+            standing => standing,
+        })
+    }
+
+    /// Whether a note is about the user while other people read the project's repo.
+    pub fn is_personal(&self, note: &Note) -> bool {
+        self.repo != RepoId::OWN && note.bytes.as_deref().is_some_and(|bytes| self.format.is_about_user(bytes))
+    }
+}
+
+/// One version of a note, as the merge takes it.
+pub fn as_files(path: &RepoPath, version: Option<&Arc<Document>>) -> Files {
+    version.map(|version| (path.clone(), version.clone())).into_iter().collect()
+}
+
+pub fn has(version: &Document, fact: Fact) -> bool {
+    version.entries().any(|entry| entry.fact == fact)
+}

@@ -1,0 +1,79 @@
+//! Finding the harnesses and reading their files. Nothing here writes.
+
+pub mod block;
+pub mod checksum;
+pub mod contents;
+pub mod discover;
+mod file;
+mod folder;
+mod list;
+mod open;
+mod owners;
+mod title;
+pub mod tree;
+
+use memrepo_adapters::{Adapter, Layout};
+
+pub use file::{FileKind, NativeFile, read_settled};
+pub use folder::{NativeFolder, Note, Withheld, as_files, has};
+pub use open::{Collected, Opened};
+pub use owners::FileOwners;
+
+use crate::app::Selector;
+use crate::report::Report;
+use crate::state::ledger::HarnessRecord;
+
+/// One profile, agent or installation of a harness, during one command.
+pub struct Harness {
+    pub selector: Selector,
+    pub layout: Layout,
+    pub record: HarnessRecord,
+    pub presence: Presence,
+    pub role: Role,
+    pub report: Report,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Presence {
+    /// It is here, and its configuration could be read.
+    Ready,
+    /// The ledger keeps it, but it cannot be served just now.
+    Unreachable,
+    /// The ledger does not keep it, so it is looked for afresh each time: it is absent, not started yet, or uninstalled.
+    Unrecorded,
+}
+
+/// What this command does with a harness.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Serve,
+    /// Everything of ours is to be taken out.
+    Remove,
+    Untouched,
+}
+
+impl Harness {
+    pub fn adapter(&self) -> &'static dyn Adapter {
+        self.selector.adapter
+    }
+
+    pub fn is_ready(&self) -> bool {
+        self.presence == Presence::Ready
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.presence != Presence::Unrecorded
+    }
+
+    /// Whether this command works on it.
+    pub fn is_selected(&self) -> bool {
+        self.role != Role::Untouched
+    }
+
+    /// A bare name covers all of a harness's profiles.
+    pub fn is_named_by(&self, selector: &Selector) -> bool {
+        let names = [&self.selector.named, &self.record.root.name];
+        selector.adapter.name() == self.adapter().name()
+            && (selector.named.is_none() || names.contains(&&selector.named))
+    }
+}

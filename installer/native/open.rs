@@ -1,0 +1,190 @@
+//! Opening a harness: reading every file and folder of it that may be used.
+
+use std::collections::BTreeSet;
+use std::ops::Deref;
+
+use anyhow::Result;
+use memrepo_adapters::{ChosenBy, Copies, FileSpec, ProjectFolder};
+use memrepo_memory::folder::Folder;
+use memrepo_memory::format::Fact;
+use memrepo_memory::{RepoPath, Scope};
+
+use super::owners::RealFile;
+use super::tree::Tree;
+use super::{FileKind, FileOwners, Harness, NativeFile, NativeFolder};
+use crate::app::{App, resolved, routing};
+use crate::report::{Notice, Stop};
+use crate::repos::{OpenRepo, RepoId, Repos};
+
+/// A harness's files and folders of notes, as they were read.
+#[derive(Default)]
+pub struct Opened {
+    pub files: Vec<NativeFile>,
+    pub folders: Vec<NativeFolder>,
+    /// Its work tree had uncommitted changes, so the committed files were read instead.
+    pub was_dirty: bool,
+}
+
+/// Files whose text has been judged, and is in the repo or accounted for. Only these can be planned for and written.
+pub struct Collected(Opened);
+
+impl Opened {
+    /// The one way to a [`Collected`]. `collector` judges every file and note, and says whether its commit was made.
+    pub fn into_collected(mut self, collector: impl FnOnce(&mut Self) -> Result<bool>) -> Result<Option<Collected>> {
+        Ok(collector(&mut self)?.then_some(Collected(self)))
+    }
+
+    /// The folder whose index a file is.
+    pub fn folder_of(&self, file: &NativeFile) -> Option<&NativeFolder> {
+        file.kind.folder().map(|at| &self.folders[at])
+    }
+}
+
+impl Collected {
+    /// Lets a fact be placed here again, after the harness once dropped it.
+    pub fn welcome(&mut self, fact: Fact) {
+        for note in self.0.folders.iter_mut().flat_map(|folder| &mut folder.notes) {
+            note.record.declined.remove(&fact);
+        }
+        for file in &mut self.0.files {
+            file.state.declined.remove(&fact);
+            file.state.gone.remove(&fact);
+        }
+    }
+
+    /// Follows the projects to where an edit or an exchange has put them in the repo.
+    pub fn refresh(&mut self, repos: &Repos) -> Result<()> {
+        self.0.folders.iter_mut().try_for_each(|folder| folder.refresh(repos))
+    }
+}
+
+impl Deref for Collected {
+    type Target = Opened;
+
+    fn deref(&self) -> &Opened {
+        &self.0
+    }
+}
+
+impl Harness {
+    /// Reads every file that `owners` gives to this harness.
+    pub fn open(&mut self, app: &App, repos: &Repos, owners: &mut FileOwners) -> Result<Opened> {
+        let mut opened = Opened::default();
+        for described in self.layout.projects.clone() {
+            if let Some(repo) = self.admit_folder(app, repos, &described, &opened.folders)? {
+                opened.folders.push(NativeFolder::open(described, repo, app, repos, &self.record, &mut self.report)?);
+            }
+        }
+        for dir in &self.layout.unmatched {
+            self.report.note(Notice::Unmatched(dir.clone()));
+        }
+        let tree = self.layout.git.as_deref().map(Tree::at);
+        let copies = self.layout.copies.as_ref().map(|copies| (copies.dir.clone(), resolved(&copies.dir)));
+        for (spec, kind) in self.files_to_read(&opened.folders) {
+            // There are many copies, and their folder was listed without following links.
+            let in_copies = copies.as_ref().and_then(|(dir, real)| Some(real.join(spec.path.strip_prefix(dir).ok()?)));
+            let real = match in_copies {
+                Some(path) if kind == FileKind::Copy => RealFile { path, is_block: false },
+                _ => RealFile::of(&spec),
+            };
+            if app.is_memory(&real.path) {
+                self.report.note(Notice::LeadsIntoRepo(spec.path));
+            } else if let Err(clash) = owners.take(real, &spec) {
+                if spec.outlet.is_some() {
+                    self.report.note(Notice::SharedFile { file: spec.path, clash });
+                }
+            } else {
+                opened.files.push(NativeFile::open(self, app, spec, kind, tree.as_ref()));
+            }
+        }
+        opened.was_dirty = tree.is_some_and(|tree| tree.was_dirty());
+        Ok(opened)
+    }
+
+    fn files_to_read(&self, folders: &[NativeFolder]) -> Vec<(FileSpec, FileKind)> {
+        let mut files: Vec<_> = self.layout.files.iter().map(|spec| (spec.clone(), FileKind::Plain)).collect();
+        files.extend(self.layout.copies.iter().flat_map(existing_copies).map(|spec| (spec, FileKind::Copy)));
+        files.extend(folders.iter().enumerate().map(|(at, folder)| (folder.index_spec(), FileKind::ProjectIndex(at))));
+        let listed: BTreeSet<_> = files.iter().map(|(spec, _)| (spec.path.clone(), spec.shape.is_block())).collect();
+        // What the ledger knows and the adapter no longer lists is emptied of our text.
+        for record in &self.record.files {
+            if !listed.contains(&(record.path.clone(), record.shape.is_block())) {
+                let spec =
+                    FileSpec { path: record.path.clone(), shape: record.shape.clone(), outlet: None, writable: true };
+                files.push((spec, FileKind::Unlisted));
+            }
+        }
+        // The text around a block is edited before the block is.
+        files.sort_by_key(|(spec, _)| spec.shape.is_block());
+        files
+    }
+
+    /// The repo that a folder of notes maps to, unless the folder is to be left alone.
+    fn admit_folder(
+        &mut self,
+        app: &App,
+        repos: &Repos,
+        folder: &ProjectFolder,
+        admitted: &[NativeFolder],
+    ) -> Result<Option<RepoId>> {
+        let (dir, checkout) = (&folder.dir, &folder.checkout);
+        let stopped = |why| Notice::ProjectStopped { project: checkout.root.clone(), why };
+        let is_excluded = routing::is_excluded(app, checkout);
+        if folder.chosen_by != ChosenBy::Harness && !is_excluded && !app.allows_folder(dir) {
+            self.report.note(stopped(Stop::NeedsConsent { dir: resolved(dir), chosen_by: folder.chosen_by }));
+            return Ok(None);
+        }
+        let routed = repos.of_project(app, checkout);
+        let home = &repos[routed.unwrap_or(RepoId::OWN)];
+        let scope = home.projects()?.scope(checkout);
+        let former = self.follow_owner(folder, home, &scope)?;
+        let why = match (routed, former) {
+            _ if is_excluded => Stop::Excluded,
+            (_, Some(former)) => changed_hands(folder, home, &former)?,
+            _ if app.is_memory(&resolved(dir)) => Stop::LeadsIntoRepo,
+            _ if admitted.iter().any(|other| other.dir == *dir) => return Ok(None),
+            (None, _) => Stop::RepoUnusable,
+            (Some(_), _) if !dir.exists() && home.projects()?.find(checkout).is_none() => return Ok(None),
+            (Some(repo), _) => {
+                self.record.owners.insert(dir.clone(), [checkout.key(), scope.prefix()]);
+                return Ok(Some(repo));
+            }
+        };
+        if dir.exists() {
+            self.report.note(stopped(why));
+        }
+        Ok(None)
+    }
+
+    /// Records whose notes a folder holds, and returns that project if it is no longer the one checked out there.
+    /// Deleting `~/code/api` and cloning another project in its place leaves the first one's notes in the folder.
+    fn follow_owner(&mut self, folder: &ProjectFolder, home: &OpenRepo, scope: &Scope) -> Result<Option<Scope>> {
+        if !std::fs::read_dir(&folder.dir).is_ok_and(|mut files| files.next().is_some()) {
+            self.record.owners.remove(&folder.dir);
+            return Ok(None);
+        }
+        if let Some([key, prefix]) = self.record.owners.get(&folder.dir)
+            && *prefix != scope.prefix()
+            && folder.checkout.keys().all(|own| own != *key)
+        {
+            let former = RepoPath::new(&format!("{prefix}MEMORY.md"))?.scope();
+            if !home.removals().is_ok_and(|past| past.aliases().are_one(&former, scope)) {
+                return Ok(Some(former));
+            }
+        }
+        self.record.owners.insert(folder.dir.clone(), [folder.checkout.key(), scope.prefix()]);
+        Ok(None)
+    }
+}
+
+fn changed_hands(folder: &ProjectFolder, home: &OpenRepo, former: &Scope) -> Result<Stop> {
+    let heir = home.projects()?.heir(former, home.removals()?.aliases());
+    let index = heir.map(|split| split.into.memory_file().to_path(&home.root));
+    Ok(Stop::ChangedHands { dir: folder.dir.clone(), key: folder.checkout.key(), index })
+}
+
+/// The Markdown files that are in the folder of copies now, ours or not.
+fn existing_copies(copies: &Copies) -> Vec<FileSpec> {
+    let files = Folder::list(&copies.dir).map(|folder| folder.files).unwrap_or_default();
+    files.iter().filter(|file| file.is_markdown()).map(|file| FileSpec::copy(file.to_path(&copies.dir))).collect()
+}

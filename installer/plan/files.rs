@@ -1,0 +1,103 @@
+//! The files with user-wide memory: a digest in a file or block of ours, or entries among a harness's own.
+
+use std::collections::HashSet;
+
+use anyhow::Result;
+use memrepo_memory::format::{Draft, Fact};
+
+use super::Planner;
+use super::update::{FILL, FileUpdate};
+use crate::native::{FileKind, checksum};
+use crate::render::digest::{self, Filter};
+use crate::report::{Notice, Section, Usage};
+
+/// The pointer to the repo is worth more than an entry, so it may fill a list further.
+const POINTER_FILL: usize = 90;
+
+impl Planner<'_> {
+    /// Plans every file but the copies, in order.
+    pub(super) fn plan_files(&mut self, updates: &[FileUpdate]) -> Result<()> {
+        let adapter = self.harness.adapter();
+        let mut native: HashSet<Fact> = HashSet::new();
+        let mut declined: HashSet<Fact> = HashSet::new();
+        for update in updates.iter().filter(|update| update.file.kind == FileKind::Plain) {
+            if update.file.is_ours() || adapter.loads(&update.file.spec.path) {
+                native.extend(update.kept.iter().map(|seen| seen.fact));
+            }
+            declined.extend(&update.file.state.declined);
+        }
+        let filter = Filter { adapter, native: &native, declined: &declined };
+        let pointer = self.place_pointer(updates)?;
+        for (at, update) in updates.iter().enumerate() {
+            if let Some(folder) = self.collected.folder_of(update.file) {
+                self.plan_project(folder, update)?;
+            } else if update.file.is_ours() {
+                self.plan_digest(update, &filter)?;
+            } else {
+                let pointer = pointer.as_ref().filter(|(chosen, _)| *chosen == at).map(|(_, text)| text.as_str());
+                self.plan_shared(update, pointer, &filter)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn plan_digest(&mut self, update: &FileUpdate, filter: &Filter) -> Result<()> {
+        let spec = &update.file.spec;
+        let mut text = None;
+        if let Some(outlet) = &spec.outlet
+            && self.serves(update)
+        {
+            let room = update.room(&self.plan)?;
+            text = digest::render(self.cx, (&spec.path, outlet), self.inputs, filter, room, &mut self.report.given)?;
+            if text.is_none() {
+                self.report.note(Notice::NoRoomForDigest(spec.path.clone()));
+            }
+        }
+        update.own(text.as_deref().map(checksum::appended_to).as_deref(), None, &mut self.plan)
+    }
+
+    /// Plans a file that the harness writes to as well.
+    fn plan_shared(&mut self, update: &FileUpdate, pointer: Option<&str>, filter: &Filter) -> Result<()> {
+        let spec = &update.file.spec;
+        if !self.serves(update) || !spec.outlet.as_ref().is_some_and(|outlet| outlet.entries) {
+            return update.share(pointer, &[], filter, &mut self.plan, &mut self.report.given).map(drop);
+        }
+        let sections = [(Section::Root, &self.inputs.root[..]), (Section::Learned, &self.inputs.learned[..])];
+        let text = update.share(pointer, &sections, filter, &mut self.plan, &mut self.report.given)?;
+        self.report.given.has_digest = true;
+        if let Some(limit) = update.limits().0.first() {
+            let usage = Usage { used: limit.unit.measure(&text), limit: *limit };
+            if !limit.percent(FILL).holds(&update.their_text()) {
+                self.report.note(Notice::Full { file: spec.path.clone(), usage });
+            }
+            self.report.given.usage = Some(usage);
+        }
+        Ok(())
+    }
+
+    /// The pointer to the repo, and the list that gets it: the first where it fits with ease, else the first where it fits at all.
+    fn place_pointer(&mut self, updates: &[FileUpdate]) -> Result<Option<(usize, String)>> {
+        let mut lists = Vec::new();
+        for (at, update) in updates.iter().enumerate() {
+            if let Some(outlet) = &update.file.spec.outlet
+                && update.file.is_list()
+                && self.serves(update)
+            {
+                lists.push((at, digest::pointer(self.cx, outlet)?));
+            }
+        }
+        for percent in [FILL, POINTER_FILL] {
+            for (at, text) in &lists {
+                let update = &updates[*at];
+                let with_pointer = update.their_text() + &update.cost(&Draft::bullet(text)).unwrap_or_default();
+                if update.limits().percent(percent).holds(&with_pointer) {
+                    return Ok(Some((*at, text.clone())));
+                }
+            }
+        }
+        if !lists.is_empty() {
+            self.report.note(Notice::NoRoomForPointer);
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,85 @@
+//! From a project's notes in the repo to a harness's folder.
+
+mod index;
+mod stale;
+mod whole;
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use anyhow::Result;
+use memrepo_memory::format::hash;
+use memrepo_memory::{RepoPath, atomic};
+
+use super::update::FileUpdate;
+use super::{Plan, Planner, Write};
+use crate::native::{NativeFolder, Note};
+use crate::report::Report;
+use crate::repos::OpenRepo;
+use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
+
+/// Plans one note.
+struct NotePlanner<'a> {
+    folder: &'a NativeFolder,
+    note: &'a Note,
+    repo: &'a OpenRepo,
+    /// Its place in the repo.
+    path: RepoPath,
+    file: PathBuf,
+    plan: &'a mut Plan,
+    report: &'a mut Report,
+}
+
+impl Planner<'_> {
+    pub(super) fn plan_project(&mut self, folder: &NativeFolder, index: &FileUpdate) -> Result<()> {
+        let repo = &self.cx.repos[folder.repo];
+        let in_repo = repo.tip.notes(&folder.scope).filter(|path| **path != folder.scope.memory_file());
+        let mut names: BTreeSet<&str> = in_repo.map(RepoPath::within_scope).collect();
+        names.extend(folder.notes.iter().map(|note| note.name.as_str()));
+        let mut present = BTreeSet::new();
+        for name in names {
+            let path = folder.scope.join(name)?;
+            let record = NoteRecord { home: repo.name.clone().unwrap_or_default(), ..NoteRecord::default() };
+            let unplaced = Note { name: name.to_owned(), record, ..Note::default() };
+            if self.plan_note(folder, folder.note_at(&path).unwrap_or(&unplaced), path.clone())? {
+                present.insert(path);
+            }
+        }
+        self.plan_index(folder, index, &present)
+    }
+
+    /// Returns whether the folder will have the note.
+    fn plan_note(&mut self, folder: &NativeFolder, note: &Note, path: RepoPath) -> Result<bool> {
+        let file = folder.path_of(&note.name);
+        if folder.unreadable.iter().any(|obstacle| file.starts_with(obstacle)) {
+            return Ok(note.bytes.is_some());
+        }
+        let repo = &self.cx.repos[folder.repo];
+        let is_served = !self.is_leaving() && repo.trusted;
+        let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
+        let mut planner = NotePlanner { folder, note, repo, path, file, plan: &mut self.plan, report: self.report };
+        match &note.bytes {
+            Some(_) if !note.is_replaceable => planner.plan_in_place().map(|()| true),
+            None if !is_served || !is_wanted => Ok(false),
+            _ => planner.plan_whole(note.is_ours() && !is_served),
+        }
+    }
+
+    /// Takes our untouched notes out of folders that are no longer served.
+    pub(super) fn retire_notes(&mut self) -> Result<()> {
+        let is_served = |path: &PathBuf| self.collected.folders.iter().any(|folder| path.starts_with(&folder.dir));
+        let left: Vec<PathBuf> = self.plan.after.notes.keys().filter(|path| !is_served(path)).cloned().collect();
+        for path in left {
+            let record = &self.plan.after.notes[&path];
+            let bytes = atomic::read(&path)?;
+            let is_this = |version: &NoteVersion| version.ours && Some(version.hash) == bytes.as_deref().map(hash);
+            let is_ours = record.agreed.iter().chain(&record.intended).any(is_this);
+            if is_ours || bytes.is_none() {
+                self.plan.after.notes.remove(&path);
+                self.plan.intent.notes.remove(&path);
+                self.plan.write(Write::new(path, bytes, None));
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,142 @@
+//! Carrying the repo's forgetting and correcting over to a harness's own entries.
+
+use anyhow::Result;
+use memrepo_memory::Scope;
+use memrepo_memory::format::{Draft, Entry, Fact, Kind};
+use memrepo_memory::repo::Snapshot;
+
+use super::FileUpdate;
+use crate::native::contents::{Edits, UNDER, Unit, stated};
+use crate::native::{NativeFile, NativeFolder};
+use crate::plan::Planner;
+use crate::render::{Candidate, Context};
+use crate::report::Notice;
+use crate::repos::{RepoId, Standing};
+use crate::state::ledger::{Seen, State};
+
+/// What the repo has done with a harness's own entry.
+enum Fate {
+    Unchanged,
+    /// It has the same words with other brackets now.
+    Amended(Entry),
+    Removed,
+}
+
+/// The part of a repo that a file's entries belong to.
+struct Home<'a> {
+    cx: Context<'a>,
+    folder: Option<&'a NativeFolder>,
+    repo: RepoId,
+    scope: &'a Scope,
+}
+
+impl Planner<'_> {
+    /// Starts a file's update with what becomes of the harness's own units.
+    pub(in crate::plan) fn update<'f>(&mut self, file: &'f NativeFile) -> Result<FileUpdate<'f>> {
+        let folder = self.collected.folder_of(file);
+        let home = Home {
+            cx: self.cx,
+            folder,
+            repo: folder.map_or(RepoId::OWN, |folder| folder.repo),
+            scope: folder.map_or(&Scope::User, |folder| &folder.scope),
+        };
+        let adapter = self.harness.adapter();
+        let mut update = FileUpdate { file, adapter, refill: self.refill, edits: Edits::new(), kept: Vec::new() };
+        for (at, (unit, seen)) in file.units().iter().zip(&file.judged).enumerate() {
+            if seen.state.is_ours() {
+                continue;
+            }
+            let is_collected = seen.state == State::Own && !file.is_abandoned();
+            let fate = if is_collected { home.fate_of(unit, seen)? } else { Fate::Unchanged };
+            match fate {
+                Fate::Unchanged if seen.state == State::Dropped && file.spec.writable => {
+                    update.edits.insert(at, None);
+                }
+                Fate::Unchanged => update.kept.push(*seen),
+                _ if !file.spec.writable => {
+                    update.kept.push(*seen);
+                    self.report.note(Notice::StaleInFile { file: file.spec.path.clone(), line: unit.line });
+                }
+                fate => {
+                    let successor = home.successor(&update, unit, seen, fate)?;
+                    update.replace(at, successor.and_then(|entry| home.as_native(&update, unit, &entry)));
+                }
+            }
+        }
+        Ok(update)
+    }
+}
+
+impl Home<'_> {
+    fn fate_of(&self, unit: &Unit, seen: &Seen) -> Result<Fate> {
+        let repo = &self.cx.repos[self.repo];
+        Ok(match repo.standing(self.scope, seen.fact)? {
+            Standing::Current(entry) if seen.details != 0 => {
+                amended_since(unit, &entry, &repo.tip)?.map_or(Fate::Unchanged, Fate::Amended)
+            }
+            Standing::Removed => Fate::Removed,
+            _ => Fate::Unchanged,
+        })
+    }
+
+    /// The entry or index line that takes a unit's place, unless the file has that already or may not be given it.
+    fn successor(&self, update: &FileUpdate, unit: &Unit, seen: &Seen, fate: Fate) -> Result<Option<Entry>> {
+        let repo = &self.cx.repos[self.repo];
+        if !repo.trusted {
+            return Ok(None);
+        }
+        let is_there = |fact: Fact| {
+            update.file.judged.iter().chain(&update.kept).any(|seen| seen.fact == fact && !seen.state.is_ours())
+        };
+        if let Some(line) = unit.draft.as_ref().filter(|draft| draft.kind == Kind::IndexLine)
+            && let Some(note) = self.folder.and_then(|folder| folder.target_of(&line.text))
+        {
+            return Ok(repo.tip.index_lines(&note)?.into_iter().find(|line| !is_there(line.fact)));
+        }
+        let successor = match fate {
+            Fate::Amended(entry) => Some(entry),
+            _ => repo.removals()?.successor(&repo.tip, self.scope, seen.fact)?,
+        };
+        Ok(successor.filter(|entry| {
+            self.cx.app.config.trusts_file(&entry.path) && (entry.fact == seen.fact || !is_there(entry.fact))
+        }))
+    }
+
+    /// An entry as it would stand in the place of `unit`, with its hash in the repo, if the harness can take it.
+    fn as_native(&self, update: &FileUpdate, unit: &Unit, entry: &Entry) -> Option<(Draft, Fact)> {
+        let mut candidate = Candidate::of(self.repo, entry);
+        if unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_some()) {
+            candidate = candidate.with_heading_inside();
+        }
+        let draft = candidate.admitted(update.adapter).ok().filter(|draft| update.can_hold(draft))?;
+        let draft = match self.folder {
+            Some(folder) => folder.line_to_native(&draft),
+            None => draft,
+        };
+        Some((draft, entry.fact))
+    }
+}
+
+impl FileUpdate<'_> {
+    /// Puts a successor in the place of the unit `at`. With none, or no room for it, the unit is only removed.
+    fn replace(&mut self, at: usize, successor: Option<(Draft, Fact)>) {
+        if let Some((draft, fact)) = successor {
+            let seen = Seen::new(draft.fact(), fact, State::Own).saying(Some(&draft));
+            self.edits.insert(at, Some(draft));
+            if self.file.is_ours() || self.limits().holds(&self.their_text()) {
+                self.kept.push(seen);
+                return;
+            }
+        }
+        self.edits.insert(at, None);
+    }
+}
+
+/// The repo's version of a harness's own entry, if its brackets have been changed there. `found` has the same text.
+fn amended_since(unit: &Unit, found: &Entry, tip: &Snapshot) -> Result<Option<Entry>> {
+    let Some(own) = unit.draft.as_ref().filter(|own| stated(own).add_to(&found.details())) else { return Ok(None) };
+    // Among several, or under other headings, the entry may be about something else.
+    let Ok([only]) = <[Entry; 1]>::try_from(tip.copies_of(&found.path.scope(), own)?) else { return Ok(None) };
+    let is_in_its_place = unit.sections.is_empty() || unit.sections == only.headings.sections;
+    Ok((is_in_its_place && stated(own).add_to(&only.details())).then_some(only))
+}

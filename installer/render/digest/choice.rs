@@ -1,0 +1,167 @@
+//! Choosing entries while the room lasts, and recording what became of each.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::sync::Arc;
+
+use memrepo_adapters::{Adapter, Budget};
+use memrepo_memory::format::{Draft, Fact};
+
+use crate::render::{Candidate, admit};
+use crate::report::{Outcome, Placement, Reason, Section};
+
+/// What is left of each limit.
+#[derive(Clone)]
+pub struct Room(pub Vec<Budget>);
+
+impl Room {
+    pub fn holds(&self, text: &str) -> bool {
+        self.0.iter().all(|budget| budget.holds(text))
+    }
+
+    pub fn spend(&mut self, text: &str) {
+        for budget in &mut self.0 {
+            *budget = budget.less(text);
+        }
+    }
+
+    pub fn percent(&self, percent: usize) -> Self {
+        Self(self.0.iter().map(|budget| budget.percent(percent)).collect())
+    }
+}
+
+/// Which candidates a file may be given.
+pub struct Filter<'a> {
+    pub adapter: &'static dyn Adapter,
+    /// The harness loads these by itself.
+    pub native: &'a HashSet<Fact>,
+    /// The harness has dropped these.
+    pub declined: &'a HashSet<Fact>,
+}
+
+/// The candidates for one section, as they are being chosen from.
+pub struct Choice<'a> {
+    pub section: Section,
+    candidates: &'a [Candidate],
+    fates: Vec<Fate>,
+}
+
+#[derive(Clone)]
+enum Fate {
+    /// It may be given, if there is room.
+    Open,
+    Taken(Draft),
+    Known,
+    Refused(Reason),
+}
+
+impl<'a> Choice<'a> {
+    /// `offered` holds the facts of earlier sections, each with its heading, so that none is given twice.
+    pub fn new(
+        section: Section,
+        candidates: &'a [Candidate],
+        filter: &Filter,
+        offered: &mut HashSet<(Fact, Option<&'a str>)>,
+    ) -> Self {
+        let mut fates = Vec::with_capacity(candidates.len());
+        for candidate in candidates {
+            let offer = (candidate.fact, candidate.heading.as_deref());
+            fates.push(if filter.native.contains(&candidate.fact) || offered.contains(&offer) {
+                Fate::Known
+            } else if let Some(reason) = candidate.barred {
+                // It does not count as offered: a trusted harness may have learned the same as an untrusted one.
+                Fate::Refused(reason)
+            } else {
+                offered.insert(offer);
+                if filter.declined.contains(&candidate.fact) { Fate::Refused(Reason::Deleted) } else { Fate::Open }
+            });
+        }
+        Self { section, candidates, fates }
+    }
+
+    /// Takes what fits in both `room` and `share`. `written` gives an entry's text in the file, or refuses it.
+    pub fn fill(
+        &mut self,
+        adapter: &dyn Adapter,
+        room: &mut Room,
+        mut share: Room,
+        written: impl Fn(&Draft, Option<&str>) -> Result<String, Reason>,
+    ) {
+        let mut heading = None;
+        for (candidate, fate) in self.candidates.iter().zip(&mut self.fates) {
+            let may_fit = room.holds(&candidate.draft.text) && share.holds(&candidate.draft.text);
+            if !matches!(fate, Fate::Open) || !may_fit {
+                continue;
+            }
+            let new_heading = if candidate.heading.as_ref() == heading { None } else { candidate.heading.as_deref() };
+            // Without its heading an entry may mean the opposite, as "Force-push" does under "Never".
+            let admitted = new_heading.map(|text| admit(adapter, text)).transpose().and(candidate.admitted(adapter));
+            match admitted.and_then(|draft| Ok((written(&draft, new_heading)?, draft))) {
+                Ok((text, draft)) if room.holds(&text) && share.holds(&text) => {
+                    room.spend(&text);
+                    share.spend(&text);
+                    heading = candidate.heading.as_ref();
+                    *fate = Fate::Taken(draft);
+                }
+                Ok(_) => {}
+                Err(reason) => *fate = Fate::Refused(reason),
+            }
+        }
+    }
+
+    pub fn taken(&self) -> impl Iterator<Item = (&'a Candidate, &Draft)> {
+        self.candidates.iter().zip(&self.fates).filter_map(|(candidate, fate)| match fate {
+            Fate::Taken(draft) => Some((candidate, draft)),
+            _ => None,
+        })
+    }
+
+    pub fn give_back_last(&mut self) -> bool {
+        let Some(last) = self.fates.iter_mut().rfind(|fate| matches!(fate, Fate::Taken(_))) else { return false };
+        *last = Fate::Open;
+        true
+    }
+
+    pub fn left_out(&self) -> usize {
+        self.fates.iter().filter(|fate| matches!(fate, Fate::Open | Fate::Refused(_))).count()
+    }
+
+    /// What became of each candidate for this file.
+    pub fn placements(&self, file: &Path) -> impl Iterator<Item = Placement> {
+        let file: Arc<Path> = file.into();
+        self.candidates.iter().zip(&self.fates).map(move |(candidate, fate)| Placement {
+            entry: candidate.origin.clone(),
+            file: file.clone(),
+            section: self.section,
+            outcome: match fate {
+                Fate::Open => Outcome::LeftOut(Reason::NoRoom),
+                Fate::Taken(_) => Outcome::Given,
+                Fate::Known => Outcome::Known,
+                Fate::Refused(reason) => Outcome::LeftOut(*reason),
+            },
+        })
+    }
+
+    /// The taken entries as Markdown: those with no heading first, then the others under theirs.
+    pub fn lines(&self, adapter: &dyn Adapter) -> Vec<String> {
+        let mut groups: Vec<(Option<&str>, Vec<String>)> = vec![(None, Vec::new())];
+        for (candidate, draft) in self.taken() {
+            let heading = candidate.heading.as_deref();
+            match groups.iter_mut().find(|(held, _)| *held == heading) {
+                Some((_, lines)) => lines.push(draft.markdown()),
+                None => groups.push((
+                    heading,
+                    vec![
+                        heading_line(&heading.and_then(|text| admit(adapter, text).ok()).unwrap_or_default()),
+                        draft.markdown(),
+                    ],
+                )),
+            }
+        }
+        groups.into_iter().flat_map(|(_, lines)| lines).collect()
+    }
+}
+
+pub fn heading_line(text: &str) -> String {
+    format!("\n#### {text}")
+}

@@ -1,0 +1,20 @@
+//! Making the text that harnesses are given. Nothing here reads or writes their files.
+
+mod candidate;
+pub mod copies;
+pub mod digest;
+pub mod templates;
+
+pub use candidate::{Candidate, admit, heading_of};
+
+use crate::app::App;
+use crate::repos::Repos;
+use templates::Templates;
+
+/// What text is rendered from.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    pub app: &'a App,
+    pub repos: &'a Repos,
+    pub templates: &'a Templates,
+}

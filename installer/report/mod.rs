@@ -1,0 +1,117 @@
+//! What a command has found out about one harness, as data. `session::report` puts it into words.
+
+mod item;
+mod notice;
+mod placement;
+
+use std::collections::BTreeMap;
+
+use memrepo_adapters::Budget;
+
+pub use item::{Cause, Item};
+pub use notice::{Clash, Notice, Stop};
+pub use placement::{Outcome, Placement, Reason, Section};
+
+#[derive(Default)]
+pub struct Report {
+    /// The harness's name, with its profile.
+    pub label: String,
+    pub skipped: Option<Skip>,
+    /// What went wrong, each with its fix.
+    pub errors: Vec<String>,
+    /// How many files were written, or would be.
+    pub changed: usize,
+    pub given: Given,
+    /// How many entries were collected, or would be: user-wide under `None`, else by project.
+    pub collected: BTreeMap<Option<String>, usize>,
+    pub items: Vec<Item>,
+    pub notices: Vec<Notice>,
+}
+
+/// Why nothing, or only the skill, was written.
+#[derive(Clone)]
+pub enum Skip {
+    NotFound,
+    /// It is not ready to be served, for this reason of the adapter's.
+    Waiting(String),
+    /// It cannot be written just now, for this reason of the adapter's.
+    Busy(String),
+    /// Its memory is a Git work tree with uncommitted changes.
+    Uncommitted,
+    /// Its files changed under every attempt to write them.
+    Writing,
+}
+
+/// What the latest plan gives a harness.
+#[derive(Default)]
+pub struct Given {
+    /// It has a file that takes the entries meant for every conversation.
+    pub has_digest: bool,
+    pub placements: Vec<Placement>,
+    /// How full the file is that we share with it.
+    pub usage: Option<Usage>,
+    /// How many notes it can search or open.
+    pub copies: usize,
+    /// How many more there are.
+    pub uncopied: usize,
+    pub projects: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub struct Usage {
+    pub used: usize,
+    pub limit: Budget,
+}
+
+impl Report {
+    pub fn note(&mut self, notice: Notice) {
+        if !self.notices.contains(&notice) {
+            self.notices.push(notice);
+        }
+    }
+
+    pub fn fail(&mut self, error: &anyhow::Error) {
+        let text = format!("{error:#}");
+        if !self.errors.contains(&text) {
+            self.errors.push(text);
+        }
+    }
+
+    pub fn count_collected(&mut self, project: Option<&str>, entries: usize) {
+        if entries > 0 {
+            *self.collected.entry(project.map(str::to_owned)).or_default() += entries;
+        }
+    }
+
+    pub fn total_collected(&self) -> usize {
+        self.collected.values().sum()
+    }
+
+    /// Whether it has writes due that cannot be made just now.
+    pub fn is_busy(&self) -> bool {
+        matches!(self.skipped, Some(Skip::Busy(_) | Skip::Uncommitted | Skip::Writing))
+    }
+
+    /// Whether all is well, and nothing was or is to be written.
+    pub fn is_current(&self) -> bool {
+        self.errors.is_empty() && self.skipped.is_none() && self.changed == 0
+    }
+}
+
+impl Given {
+    /// Of the entries meant for every conversation, how many the harness loads and how many there are.
+    pub fn loaded(&self) -> Option<(usize, usize)> {
+        let meant = || self.placements.iter().filter(|placement| placement.section.is_user_wide());
+        let loaded = meant().filter(|placement| placement.outcome.reason().is_none());
+        self.has_digest.then(|| (loaded.count(), meant().count()))
+    }
+
+    /// How many entries were left out, by reason.
+    pub fn left_out(&self) -> BTreeMap<Reason, usize> {
+        let mut counts = BTreeMap::new();
+        for reason in self.placements.iter().filter_map(|placement| placement.outcome.reason()) {
+            *counts.entry(reason).or_default() += 1;
+        }
+        counts
+    }
+}

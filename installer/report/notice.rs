@@ -1,0 +1,136 @@
+//! What the user should know about a harness, and need not decide.
+
+use std::path::PathBuf;
+
+use memrepo_adapters::ChosenBy;
+
+use super::Usage;
+
+#[derive(Clone, PartialEq)]
+pub enum Notice {
+    /// In the adapter's own words.
+    Quirk(String),
+    Excluded,
+    /// It has the skill from this folder, which is not ours.
+    OtherSkill(PathBuf),
+
+    Unusable {
+        file: PathBuf,
+        error: String,
+    },
+    /// Listing a folder passed something over.
+    Unlisted {
+        dir: PathBuf,
+        what: String,
+    },
+    LeadsIntoRepo(PathBuf),
+    SharedFile {
+        file: PathBuf,
+        clash: Clash,
+    },
+    /// A folder of notes that matches no project, or several.
+    Unmatched(PathBuf),
+    /// The notes of the project at this path are left alone.
+    ProjectStopped {
+        project: PathBuf,
+        why: Stop,
+    },
+
+    DamagedEntry {
+        file: PathBuf,
+        line: usize,
+    },
+    DamagedFrontmatter(PathBuf),
+    EmptyNote(PathBuf),
+    UnreadableNote {
+        file: PathBuf,
+        why: String,
+    },
+    /// An index line whose note the repo does not have as it stands.
+    LineBeforeNote {
+        file: PathBuf,
+        line: usize,
+    },
+    /// An index line that links to no note.
+    LineWithoutNote {
+        file: PathBuf,
+        line: usize,
+    },
+    FileReset {
+        file: PathBuf,
+        entries: usize,
+    },
+    FolderReset {
+        dir: PathBuf,
+        notes: usize,
+    },
+
+    /// Text that the repo has removed, in a file that we never write.
+    StaleInFile {
+        file: PathBuf,
+        line: usize,
+    },
+    /// The same in a note that is not collected.
+    StaleInNote {
+        file: PathBuf,
+        line: usize,
+    },
+    UntrustedCorrection {
+        note: String,
+        project: String,
+    },
+    IndexTooLong(PathBuf),
+    NoRoomForDigest(PathBuf),
+    NoRoomForPointer,
+    Full {
+        file: PathBuf,
+        usage: Usage,
+    },
+    /// A file of ours that holds no memory has been edited.
+    Edited {
+        file: PathBuf,
+        is_wanted: bool,
+    },
+}
+
+/// Why a file that is linked to another harness's is not served here.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Clash {
+    /// The other shows it to other people.
+    Exposed,
+    Served,
+}
+
+/// Why a project's folder of notes is left alone.
+#[derive(Clone, PartialEq)]
+pub enum Stop {
+    Excluded,
+    NeedsConsent {
+        dir: PathBuf,
+        chosen_by: ChosenBy,
+    },
+    /// The notes in `dir` are another project's, whose `MEMORY.md` in the repo is `index`. The checkout is now `key`.
+    ChangedHands {
+        dir: PathBuf,
+        key: String,
+        index: Option<PathBuf>,
+    },
+    LeadsIntoRepo,
+    RepoUnusable,
+}
+
+impl Notice {
+    /// Whether it means that the harness and the repo do not say the same, so that any command should mention it.
+    pub fn is_warning(&self) -> bool {
+        match self {
+            Self::ProjectStopped { why, .. } => *why != Stop::Excluded,
+            Self::Unusable { .. }
+            | Self::FileReset { .. }
+            | Self::FolderReset { .. }
+            | Self::StaleInFile { .. }
+            | Self::StaleInNote { .. }
+            | Self::UntrustedCorrection { .. } => true,
+            _ => false,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! What became of each entry that a harness could have been given.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use memrepo_memory::format::Entry;
+
+use crate::repos::RepoId;
+
+#[expect(dead_code, reason = "the counts need only the section and the outcome")]
+pub struct Placement {
+    /// None for a line that memrepo makes up, such as a pointer to a project.
+    pub entry: Option<(RepoId, Entry)>,
+    /// The harness's file.
+    pub file: Arc<Path>,
+    pub section: Section,
+    pub outcome: Outcome,
+}
+
+/// The part of a harness's files that an entry is meant for. The first four make up the digest, in this order.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Section {
+    /// The entries of the root `MEMORY.md`.
+    Root,
+    /// Where further repos and the projects' memory are.
+    Pointers,
+    Learned,
+    Index,
+    /// A project's index or one of its notes, in the harness's folder for that project.
+    Project,
+    /// A copy of a user-wide note.
+    Copy,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Given,
+    /// The model has it already, from the harness's own files or from an earlier section.
+    Known,
+    LeftOut(Reason),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Reason {
+    NoRoom,
+    TooLong,
+    /// The harness has dropped it.
+    Deleted,
+    UntrustedHarness,
+    UntrustedRepo,
+    Screened,
+    Damaged,
+    LikeOurMarkers,
+    /// It would read back from a list as something else.
+    NotOneEntry,
+    /// The harness would block or garble it, for this reason of the adapter's.
+    Garbled(&'static str),
+}
+
+impl Section {
+    /// Whether its entries are meant for every conversation.
+    pub fn is_user_wide(self) -> bool {
+        matches!(self, Self::Root | Self::Learned)
+    }
+}
+
+impl Outcome {
+    pub fn reason(self) -> Option<Reason> {
+        match self {
+            Self::LeftOut(reason) => Some(reason),
+            Self::Given | Self::Known => None,
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! How a session starts: the locks, the ledger, the repos and the harnesses.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::io::ErrorKind;
+use std::path::Path;
+
+use anyhow::{Context as _, Result, anyhow};
+use memrepo_adapters::Spellings;
+use memrepo_memory::atomic;
+use memrepo_memory::project::Checkout;
+use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
+
+use super::{Purpose, Session};
+use crate::app::{App, Selector};
+use crate::native::{Harness, Role, discover};
+use crate::plan::tool::Tool;
+use crate::render::templates::{Ahead, Templates};
+use crate::report::Report;
+use crate::repos::{OpenRepo, Repos};
+use crate::state::{self, ledger::Ledger};
+
+#[derive(Default)]
+pub struct Opening {
+    pub purpose: Purpose,
+    /// Write nothing, as `--dry-run` does.
+    pub preview: bool,
+    /// The harnesses to work on; all if empty.
+    pub only: Vec<Selector>,
+    /// Uncommitted changes in the repos are no obstacle.
+    pub allow_dirty: bool,
+}
+
+impl<'a> Session<'a> {
+    /// Takes the locks, reads the repos and finds the harnesses.
+    pub fn open(app: &'a mut App, mut opening: Opening) -> Result<Self> {
+        let purpose = opening.purpose;
+        opening.preview |= app.dry_run || purpose == Purpose::Inspect;
+        let ahead = Ahead::start(app.config.harnesses.iter().map(|name| Selector::harness_in(name)));
+        let (lock, pending) = opening.lock(app)?;
+        let (ledger, is_damaged) = if app.is_installed() { Ledger::load(&app.state_dir)? } else { Default::default() };
+        if is_damaged {
+            app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
+        }
+        if purpose == Purpose::Uninstall {
+            let is_named = |name: &String| opening.selects(|asked| asked.to_string() == *name);
+            let unlisted =
+                ledger.harnesses.keys().filter(|name| !app.config.harnesses.contains(name) && is_named(name));
+            app.config.harnesses.extend(unlisted.cloned().collect::<Vec<_>>());
+        }
+        let tool = Tool::find(app, &ledger, purpose.is_explicit())?;
+        let serves = app.is_installed() && pending.is_none();
+        // Both spend their time waiting for small files, and the survey writes nothing.
+        let survey = || if serves { opening.survey(app, &ledger, &tool.command) } else { Ok(Default::default()) };
+        let (repos, surveyed) = std::thread::scope(|scope| {
+            let thread = std::thread::Builder::new().spawn_scoped(scope, survey);
+            let repos = opening.repos(app);
+            // A sandbox may refuse threads.
+            let join = |thread: std::thread::ScopedJoinHandle<'_, _>| {
+                thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            };
+            (repos, thread.map_or_else(|_| survey(), join))
+        });
+        let repos = repos?;
+        let (harnesses, checkouts) = surveyed?;
+        if purpose == Purpose::Inspect || !opening.preview {
+            state::checkouts::visit(app);
+        }
+        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
+        let mut session = Self {
+            app,
+            repos,
+            harnesses,
+            collected: BTreeMap::new(),
+            general: Report { label: "memrepo".to_owned(), ..Report::default() },
+            preview: opening.preview,
+            tool,
+            purpose,
+            ledger,
+            templates,
+            checkouts,
+            pending,
+            previewed: Vec::new(),
+            is_terse: false,
+            lock,
+        };
+        session.inherit_folders()?;
+        Ok(session)
+    }
+}
+
+impl Opening {
+    fn selects(&self, is_meant: impl Fn(&Selector) -> bool) -> bool {
+        self.only.is_empty() || self.only.iter().any(is_meant)
+    }
+
+    /// The lock on the state folder, or why an edit has to leave the harnesses for later.
+    fn lock(&self, app: &App) -> Result<(Option<File>, Option<String>)> {
+        if !app.is_installed() || self.preview {
+            return Ok((None, None));
+        }
+        let dir = &app.state_dir;
+        match atomic::create_private_dir(dir).and_then(|()| atomic::lock(&dir.join("lock"), LOCK_PATIENCE)) {
+            Ok(lock) => {
+                state::partials::clear(dir);
+                Ok((Some(lock), None))
+            }
+            Err(error)
+                if self.purpose == Purpose::Edit
+                    && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
+            {
+                let why = format!(
+                    "outlets are pending, since {} cannot be written from here: run `memrepo adapt` outside the sandbox",
+                    app.show(dir)
+                );
+                Ok((None, Some(why)))
+            }
+            Err(error) => Err(error).with_context(|| format!("cannot lock {}, which must be writable", app.show(dir))),
+        }
+    }
+
+    fn repos(&self, app: &App) -> Result<Repos> {
+        let is_optional = self.purpose == Purpose::Uninstall || (self.purpose == Purpose::Install && self.preview);
+        let mut repos = Repos::new(match is_optional && !app.repo.join(".git").exists() {
+            true => OpenRepo::new(&app.repo, None, self.preview)?,
+            false => self.repo(&app.repo, "")?,
+        });
+        for (name, root, other) in app.other_repos() {
+            let opened = match root.join(".git").exists() {
+                true => self.repo(&root, &format!(" --in {name}")),
+                false => Err(anyhow!(
+                    "there is no repo at {}: put it back, or run `memrepo repo remove {name}` and add it again",
+                    app.show(&root)
+                )),
+            };
+            match opened {
+                Ok(repo) => repos.add(repo.named(name, other)),
+                Err(error) => repos.unusable.push((name.clone(), error)),
+            }
+        }
+        Ok(repos)
+    }
+
+    /// `flags` are what another command needs to work on this repo.
+    fn repo(&self, root: &Path, flags: &str) -> Result<OpenRepo> {
+        let mut repo = Repo::open(root)?;
+        if !self.preview {
+            repo.lock()?;
+        }
+        let must_be_clean = !(self.allow_dirty || self.purpose == Purpose::Inspect || repo.is_interrupted());
+        if must_be_clean {
+            repo.require_clean(flags)?;
+        }
+        let mut open = OpenRepo::new(root, Some(repo), self.preview)?;
+        if must_be_clean && !self.preview {
+            open.tip.mirror(root);
+        }
+        Ok(open)
+    }
+
+    fn survey(&self, app: &App, ledger: &Ledger, tool: &str) -> Result<(Vec<Harness>, Vec<Checkout>)> {
+        let is_asked = |selector: &Selector| self.selects(|asked| asked.adapter.name() == selector.adapter.name());
+        let mut harnesses =
+            discover::harnesses(app, ledger, |selector| self.purpose.is_explicit() && is_asked(selector))?;
+        if harnesses.is_empty() {
+            return Ok(Default::default());
+        }
+        let ready = harnesses.iter().filter(|harness| harness.is_ready());
+        let checkouts = discover::checkouts(app, ready.map(|harness| (harness.adapter(), &harness.record.root)));
+        for harness in &mut harnesses {
+            harness.role = match self.purpose {
+                _ if !self.selects(|selector| harness.is_named_by(selector)) => Role::Untouched,
+                Purpose::Uninstall => Role::Remove,
+                _ => Role::Serve,
+            };
+            harness.describe(app, &checkouts, tool);
+        }
+        Ok((harnesses, checkouts))
+    }
+}

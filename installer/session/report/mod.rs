@@ -1,0 +1,132 @@
+//! What a command says about the harnesses when it ends.
+
+mod table;
+pub mod words;
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use super::{Purpose, Session};
+use crate::app::output::{Outcome, count, diff};
+use crate::report::{Item, Report};
+
+impl Session<'_> {
+    pub fn reports(&self) -> impl Iterator<Item = &Report> {
+        let general = &self.general;
+        let has_news = (self.preview && general.changed > 0) || !general.errors.is_empty();
+        let selected = self.harnesses.iter().filter(|harness| harness.is_selected());
+        selected.map(|harness| &harness.report).chain(has_news.then_some(general))
+    }
+
+    /// What in the harnesses needs a decision, each with its harness.
+    pub fn items(&self) -> impl Iterator<Item = (&str, &Item)> {
+        self.reports().flat_map(|report| report.items.iter().map(|item| (report.label.as_str(), item)))
+    }
+
+    /// A line for each harness.
+    pub fn print_table(&self, with_notices: bool) {
+        let width = self.reports().map(|report| report.label.chars().count()).max().unwrap_or(0);
+        for report in self.reports() {
+            self.app.out.say(table::lines(self.app, report, self.preview, width, with_notices));
+        }
+    }
+
+    /// Ends an edit: adapts, mentions what the user should know, and prints `result` for `--json`.
+    /// The edit is committed by now, so trouble with a harness is a warning and no failure.
+    pub fn finish(mut self, result: Value) -> Result<Outcome> {
+        if let Err(error) = self.adapt() {
+            self.pending = Some(format!("outlets are pending: {error:#}. Run `memrepo adapt` when that is mended"));
+        }
+        let out = self.app.out;
+        for report in self.reports() {
+            if report.total_collected() > 0 {
+                let verb = if self.preview { "Would collect" } else { "Collected" };
+                out.say(format!(
+                    "{verb} {} from {}",
+                    count(report.total_collected(), "entry", "entries"),
+                    report.label
+                ));
+            }
+            for error in &report.errors {
+                out.warn(format!("the outlet of {} is pending: {error}", report.label));
+            }
+        }
+        for report in self.reports() {
+            if let Some(why) = &report.skipped
+                && report.is_busy()
+            {
+                out.warn(format!("the outlet of {} is pending: {}", report.label, words::skip(why)));
+            }
+            for notice in report.notices.iter().filter(|notice| notice.is_warning() && !self.is_terse) {
+                out.warn(words::notice(self.app, notice));
+            }
+        }
+        if let Some(why) = &self.pending {
+            out.warn(why);
+        }
+        self.conclude(result)?;
+        Ok(Outcome::Done)
+    }
+
+    /// Prints a dry run's diffs, the call to review, and the JSON.
+    pub fn conclude(&self, mut result: Value) -> Result<()> {
+        let out = self.app.out;
+        for (name, error) in &self.repos.unusable {
+            out.warn(format!("the repo `{name}` was passed over: {error:#}"));
+        }
+        for repo in self.repos.iter() {
+            for (path, why) in repo.tip.unreadable() {
+                out.warn(format!("cannot read {}: {why}", repo.label(&path)));
+            }
+        }
+        result["harnesses"] = self.reports().map(|report| table::json(self.app, report, self.preview)).collect();
+        if let Some(why) = &self.pending {
+            result["pending"] = why.as_str().into();
+        }
+        if self.app.dry_run {
+            result["diffs"] = self.print_diffs()?.into();
+        }
+        let held = self.items().count();
+        if held > 0 && !matches!(self.purpose, Purpose::Inspect | Purpose::Uninstall) {
+            out.note(format!("{} a decision: `memrepo review`", count(held, "item needs", "items need")));
+        }
+        if self.app.dry_run {
+            out.note("This was a dry run: nothing was changed.");
+        }
+        out.emit(result);
+        Ok(())
+    }
+
+    /// Prints what a dry run would have changed, and returns the same as JSON.
+    fn print_diffs(&self) -> Result<Vec<Value>> {
+        let mut diffs = Vec::new();
+        let mut print = |path: &std::path::Path, before: Option<&[u8]>, after: Option<&[u8]>| {
+            let path = self.app.show(path);
+            let diff = diff(&path, before, after);
+            self.app.out.say(&diff);
+            diffs.push(json!({ "path": path, "diff": diff }));
+        };
+        for repo in self.repos.iter() {
+            for path in repo.tip.edited() {
+                print(&path.to_path(&repo.root), repo.tip.original(path)?.as_deref(), repo.tip.read(path)?.as_deref());
+            }
+        }
+        for write in &self.previewed {
+            print(&write.path, write.before.as_deref(), write.after.as_deref());
+        }
+        Ok(diffs)
+    }
+
+    /// Ends a command whose own work was the harnesses, so that trouble with one is a failure.
+    pub fn conclude_table(&self, result: Value) -> Result<Outcome> {
+        self.conclude(result)?;
+        let mut outcome = Outcome::Done;
+        for report in self.reports() {
+            for error in &report.errors {
+                self.app.out.complain(format!("{}: {error}", report.label));
+                outcome = Outcome::Failed;
+            }
+        }
+        Ok(outcome)
+    }
+}
