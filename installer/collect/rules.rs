@@ -115,7 +115,7 @@ pub fn decide(text: &Evidence) -> Verdict {
         (_, InRepo::Now, ..) => Known,
 
         // A trusted team's "Releases go out on Tuesdays" is in every digest, and must not come back as the user's own.
-        (File, InRepo::Never, ..) if text.is_elsewhere => Ignore,
+        (File | Import, InRepo::Never, ..) if text.is_elsewhere => Ignore,
         // A note is rewritten from the repo's version, so a block that was ignored would be lost.
         (Note, InRepo::Never, _, None) if text.is_elsewhere => Hold(Cause::StaleEdit),
 

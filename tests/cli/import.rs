@@ -70,3 +70,16 @@ fn an_excluded_harness_can_be_imported_on_request() {
     machine.memrepo(&["import", "hermes", "--yes"]).ok();
     assert!(machine.text_under(REPO).contains("window"));
 }
+
+#[test]
+fn a_teams_entries_in_a_harness_are_not_imported_as_the_users_own() {
+    let machine = machine().with_four();
+    machine.hermes_adds("Drinks green tea");
+    machine.memrepo(&["install", "--yes", "--exclude", "hermes"]).ok();
+    machine.memrepo(&["repo", "add", "team", &machine.bare_remote("team.git"), "--private", "--trusted"]).ok();
+    machine.memrepo(&["remember", "Releases go out on Tuesdays", "--to", "team"]).ok();
+    assert!(machine.read(HERMES).contains("Tuesdays"));
+    machine.memrepo(&["import", "hermes", "--yes"]).ok().says("belongs to another of your repos");
+    let own = machine.text_under(REPO);
+    assert!(own.contains("green tea") && !own.contains("Tuesdays"), "{own}");
+}

@@ -105,7 +105,8 @@ impl Importer<'_> {
                     self.import.known += 1;
                     continue;
                 }
-                Verdict::Ours | Verdict::Ignore => continue,
+                Verdict::Ours => continue,
+                Verdict::Ignore => "belongs to another of your repos".to_owned(),
                 Verdict::Wait(_) => "is not valid UTF-8".to_owned(),
                 Verdict::Hold(Cause::Suspect(suspicion)) => suspicion.to_string(),
                 Verdict::Hold(_) => "was forgotten or corrected (`memrepo remember` brings it back)".to_owned(),
@@ -131,6 +132,7 @@ impl Importer<'_> {
         };
         Ok(Evidence {
             suspicion: suspect(&format!("{name}\n{}\n{}", sections.join("\n"), draft.markdown())),
+            is_elsewhere: self.repos.is_elsewhere(self.repo, &self.import.scope, fact)?,
             is_signed: unit.signed,
             is_damaged: unit.damaged,
             ..Evidence::new(Source::Import, in_repo)
