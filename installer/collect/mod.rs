@@ -73,14 +73,14 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
     }
     let mut of_folders = Vec::new();
     for folder in &mut opened.folders {
-        let terms = Terms { is_paused: is_excluded || cx.repos[folder.repo].read_only, is_same_repo: false };
+        let is_paused = is_excluded || cx.repos[folder.repo].read_only;
+        let terms = Terms { is_paused, is_same_repo: is_marked(cx, folder.repo, harness) };
         notes::collect(cx, folder, terms, &mut harness.report)?;
         of_folders.push(terms);
     }
     // With a trusted repo out of reach, its entries in the harnesses would look like news for the user's own.
     let is_blind = cx.repos.unusable.iter().any(|(name, _)| cx.app.config.repos[name].trusted);
-    let is_same_repo = mark(cx, RepoId::OWN, harness).is_some_and(|mark| mark.exists());
-    let user_wide = Terms { is_paused: is_excluded || is_blind, is_same_repo };
+    let user_wide = Terms { is_paused: is_excluded || is_blind, is_same_repo: is_marked(cx, RepoId::OWN, harness) };
     let occurrences = files::occurrences(&opened.files);
     for file in &mut opened.files {
         let folder = file.kind.folder().map(|at| &opened.folders[at]);
@@ -100,13 +100,16 @@ fn commit(cx: &mut Context, harness: &Harness) -> Result<()> {
     for repo in cx.repos.iter_mut() {
         repo.commit(&message)?;
     }
-    if let Some(mark) = mark(cx, RepoId::OWN, harness)
-        && !mark.exists()
-        && !cx.repos.own().preview
-    {
-        _ = atomic::write(&mark, b"", atomic::Options::default());
+    for id in cx.repos.ids().filter(|id| !cx.repos[*id].preview && !cx.repos[*id].read_only) {
+        if let Some(mark) = mark(cx, id, harness).filter(|mark| !mark.exists()) {
+            _ = atomic::write(&mark, b"", atomic::Options::default());
+        }
     }
     Ok(())
+}
+
+fn is_marked(cx: &Context, repo: RepoId, harness: &Harness) -> bool {
+    mark(cx, repo, harness).is_some_and(|mark| mark.exists())
 }
 
 /// The file that says that a harness has been collected into a repo. It outlives a `git reset`, and a new repo lacks it.

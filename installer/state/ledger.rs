@@ -256,6 +256,9 @@ pub struct NoteRecord {
     /// Entries in it that are edits of text that the repo has removed.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub stale_edits: BTreeSet<Fact>,
+    /// Entries in it that were collected, and whose commits have been taken out of the history.
+    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
+    pub unwound: BTreeSet<Fact>,
     /// Entries in it that are the harness's own rewording of others.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub reworded: BTreeSet<Fact>,

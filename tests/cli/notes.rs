@@ -567,3 +567,30 @@ fn any_other_earlier_wording_of_an_index_line_is_held() {
         assert!(desk.questions().is_empty());
     }
 }
+
+#[test]
+fn what_a_reset_took_from_history_is_held_and_stays_in_the_note() {
+    for (is_new_note, is_edited_since) in [(true, false), (true, true), (false, false), (false, true)] {
+        let desk = Desk::with("Ports", "The API listens on port 7001.");
+        let file = desk.folder.join(if is_new_note { "travel.md" } else { "n.md" });
+        match is_new_note {
+            true => desk.save("travel", "Travel", "The offsite is in Tromsø."),
+            false => desk.append(&file, "\nThe offsite is in Tromsø.\n"),
+        }
+        desk.sync();
+        desk.git(REPO, &["reset", "--hard", "HEAD~"]);
+        if is_edited_since {
+            desk.append(&file, "\nLunch is at noon every day.\n");
+        }
+        desk.sync();
+        desk.is_settled();
+        desk.repo_has(&["port 7001"], &["Tromsø"]);
+        desk.folder_has(&["Tromsø"], &[]);
+        assert_eq!(desk.questions(), ["The offsite is in Tromsø."]);
+
+        desk.answer("--keep");
+        desk.repo_has(&["Tromsø"], &[]);
+        assert_eq!(desk.text_under(REPO).contains("Lunch is at noon"), is_edited_since);
+        assert_eq!(desk.questions(), [""; 0]);
+    }
+}

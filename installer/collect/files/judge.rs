@@ -184,7 +184,9 @@ impl FileCollector<'_, '_> {
         let (unit, situation) = (case.unit, case.situation);
         let standing = self.standing(case.fact)?;
         let is_elsewhere = matches!(standing, Standing::Unknown) && self.is_elsewhere(case.fact)?;
-        let was_collected = self.terms.is_same_repo && situation.agreed() == Some(State::Own);
+        // An index line needs no question of its own, since it waits for its note.
+        let was_collected =
+            self.terms.is_same_repo && situation.agreed() == Some(State::Own) && case.draft.kind.is_entry();
         let in_repo = match standing {
             Standing::Current(found) => self.compare(case, &found)?,
             Standing::Removed => InRepo::Removed,

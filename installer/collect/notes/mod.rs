@@ -98,6 +98,8 @@ struct Versions {
     native: Document,
     /// The one that both last agreed on, in the repo's form.
     base: Option<Arc<Document>>,
+    /// The harness has not touched it since.
+    is_unchanged: bool,
 }
 
 impl NoteCollector<'_, '_> {
@@ -122,23 +124,23 @@ impl NoteCollector<'_, '_> {
             note.is_replaceable = true;
             return Ok(None);
         }
-        let mut base = note.record.agreed.as_ref().and_then(|agreed| repo.stored(&agreed.blob));
+        let is_unchanged = unchanged.is_some();
+        let base = note.record.agreed.as_ref().and_then(|agreed| repo.stored(&agreed.blob));
         if let Some(agreed) = &base
-            && unchanged.is_some()
+            && is_unchanged
+            && self.unknown_in(note, agreed)?.is_empty()
         {
-            if self.unknown_in(note, agreed)?.is_empty() {
-                note.is_replaceable = true;
-                return Ok(None);
-            }
-            // The repo has been replaced by one that never had it.
-            base = None;
+            note.is_replaceable = true;
+            return Ok(None);
         }
         if self.terms.is_paused || (repo.tip.exists(path) && repo.tip.document(path)?.is_none()) {
             return Ok(None);
         }
         let file = self.folder.path_of(&note.name);
         match Document::parse(note.bytes.clone().unwrap_or_default()) {
-            Ok(native) if native.entries().next().is_some() => return Ok(Some(Versions { native, base })),
+            Ok(native) if native.entries().next().is_some() => {
+                return Ok(Some(Versions { native, base, is_unchanged }));
+            }
             Ok(_) => self.report.note(Notice::EmptyNote(file)),
             Err(why) => self.report.note(Notice::UnreadableNote { file, why: why.to_string() }),
         }
@@ -156,7 +158,7 @@ impl NoteCollector<'_, '_> {
         Ok(unknown)
     }
 
-    fn collect(&mut self, note: &mut Note, Versions { native, base }: Versions) -> Result<()> {
+    fn collect(&mut self, note: &mut Note, Versions { native, base, is_unchanged }: Versions) -> Result<()> {
         let folder = self.folder;
         let path = &folder.scope.join(&note.name)?;
         let held = self.repo().tip.document(path)?;
@@ -164,7 +166,11 @@ impl NoteCollector<'_, '_> {
         let in_repo_form =
             |native: &Document| folder.format.note_to_repo(native, like.as_deref(), &folder.links).map(Arc::new);
         let whole = in_repo_form(&native)?;
-        let base = if base.is_some() { base } else { only_given_back(&whole, &note.record)? };
+        let agreed = if base.is_none() && is_unchanged { Some(whole.clone()) } else { base };
+        let base = match agreed.map(|agreed| self.less_what_is_lost(note, agreed, held.is_some())).transpose()? {
+            Some(Some(base)) => Some(base),
+            _ => only_given_back(&whole, &note.record)?,
+        };
         let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
         let changed = ChangedNote {
             folder,
@@ -204,6 +210,27 @@ impl NoteCollector<'_, '_> {
         note.record.agreed = Some(NoteVersion { hash, blob, ours: false });
         note.is_replaceable = true;
         Ok(())
+    }
+
+    /// The base for a merge. What the repo has lost without a trace, as by `git reset`, cannot count as agreed:
+    /// the merge would take it for removed, and drop it from the harness's note.
+    fn less_what_is_lost(
+        &self,
+        note: &mut Note,
+        agreed: Arc<Document>,
+        repo_has_the_note: bool,
+    ) -> Result<Option<Arc<Document>>> {
+        let lost = self.unknown_in(note, &agreed)?;
+        if lost.is_empty() {
+            return Ok(Some(agreed));
+        }
+        // A new repo in the old one's place is refilled with no question.
+        if !self.terms.is_same_repo {
+            return Ok(None);
+        }
+        note.record.unwound.extend(&lost);
+        let rest = Document::parse(agreed.rewrite(|_, block| lost.contains(&block.fact).then(Vec::new)))?;
+        Ok(repo_has_the_note.then(|| Arc::new(rest)))
     }
 
     /// After a project is routed elsewhere, an edit of what the old repo has must not pass for news.

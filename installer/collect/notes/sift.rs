@@ -1,6 +1,6 @@
 //! Which blocks of a changed note go to the repo, and which stay behind.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::Result;
@@ -17,6 +17,7 @@ use crate::native::contents::SIGNATURE;
 use crate::native::{NativeFolder, Note, Withheld};
 use crate::report::{Cause, Item, Notice, Report};
 use crate::repos::Standing;
+use crate::state::ledger::NoteRecord;
 
 pub struct Sifted {
     /// The note without the blocks that wait or were dropped.
@@ -46,13 +47,15 @@ impl ChangedNote<'_> {
         if !self.admits_head(note, report) {
             return Ok(None);
         }
-        let stale_edits = std::mem::take(&mut note.record.stale_edits);
+        let earlier = note.record.clone();
+        note.record.stale_edits.clear();
+        note.record.unwound.clear();
         let mut behind = BTreeMap::new();
         let mut kept = Vec::new();
         let blocks = self.native.blocks().iter().enumerate();
         for (index, block) in blocks.filter(|(_, block)| block.kind != Kind::Frontmatter) {
             let fact = self.folder.fact_of(block);
-            let (cause, answer) = match decide(&self.evidence(block, fact, &stale_edits)?) {
+            let (cause, answer) = match decide(&self.evidence(block, fact, &earlier)?) {
                 Verdict::Hold(cause) => {
                     let answer = self.cx.reviews.ask(self.item(block, cause.clone(), &self.text(block)), report);
                     (Some(cause), answer)
@@ -73,11 +76,13 @@ impl ChangedNote<'_> {
             } else {
                 let piece = Piece { kind: block.kind, bytes: self.native.raw(block).to_vec() };
                 note.withheld.push(Withheld { piece, stands_for: origin.map(|old| old.fact) });
-                if cause == Some(Cause::StaleEdit) {
-                    note.record.stale_edits.insert(fact);
+                match cause {
+                    Some(Cause::StaleEdit) => _ = note.record.stale_edits.insert(fact),
+                    Some(Cause::Unwound) => _ = note.record.unwound.insert(fact),
+                    _ => {}
                 }
             }
-            note.is_stale |= matches!(cause, Some(Cause::Stale | Cause::StaleEdit));
+            note.is_stale |= matches!(cause, Some(Cause::Stale | Cause::StaleEdit | Cause::Unwound));
             behind.insert(index, origin);
         }
         note.has_kept = !kept.is_empty();
@@ -141,8 +146,8 @@ impl ChangedNote<'_> {
         self.cx.repos[self.folder.repo].standing_in(self.path, fact)
     }
 
-    /// `stale_edits` are the entries that were found to be edits of removed text before, whose originals are gone.
-    fn evidence(&self, block: &Block, fact: Fact, stale_edits: &BTreeSet<Fact>) -> Result<Evidence> {
+    /// `earlier` has what was found out about entries that are held, and can no longer be seen from the note.
+    fn evidence(&self, block: &Block, fact: Fact, earlier: &NoteRecord) -> Result<Evidence> {
         let mut evidence = Evidence::new(Source::Note, InRepo::Never);
         evidence.suspicion = self.suspicion(block);
         evidence.is_damaged = block.damaged;
@@ -157,10 +162,11 @@ impl ChangedNote<'_> {
             Standing::Current(entry) => InRepo::WithOtherBrackets(entry.text.clone()),
             Standing::Removed => InRepo::Removed,
             Standing::Declined => InRepo::Declined,
+            Standing::Unknown if earlier.unwound.contains(&fact) => InRepo::Unwound,
             Standing::Unknown => InRepo::Never,
         };
         evidence.replaces = match old.map(|old| self.standing(old.fact)).transpose()? {
-            _ if stale_edits.contains(&fact) => Some(Replaced::Removed),
+            _ if earlier.stale_edits.contains(&fact) => Some(Replaced::Removed),
             Some(Standing::Current(_)) => Some(Replaced::StillThere),
             Some(_) => Some(Replaced::Removed),
             None => None,
