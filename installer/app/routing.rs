@@ -9,7 +9,7 @@ use memrepo_memory::remote_url::RemoteUrl;
 use memrepo_memory::screen;
 use wildmatch::WildMatch;
 
-use super::{App, resolved};
+use super::{App, Selector, resolved};
 
 /// `*` stands for anything, and a pattern covers all that lies below it.
 fn matches(pattern: &str, text: &str) -> bool {
@@ -40,9 +40,9 @@ fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
     by_name || matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
 }
 
-/// The exclusions that are about projects.
+/// The exclusions that are about projects. `hermes:work` names a harness, though it reads like an SSH address too.
 fn exclusions(app: &App) -> impl Iterator<Item = &String> {
-    app.config.exclude.iter().filter(|name| memrepo_adapters::adapter(name).is_none())
+    app.config.exclude.iter().filter(|name| Selector::parse(name).is_err())
 }
 
 /// Whether any project might be excluded or routed.

@@ -157,3 +157,12 @@ fn a_bare_undo_never_takes_another_machines_commit() {
     }
     assert_eq!(a.facts(), ["Drinks tea", "Owns a cat", "Owns a dog"]);
 }
+
+#[test]
+fn excluding_a_profile_excludes_no_project_by_that_name() {
+    let machine = machine();
+    let folder = opened(&machine, "work", Some("https://example.com/hermes/work"));
+    note(&machine, &folder, "build", "The linker is slow");
+    machine.memrepo(&["install", "--yes", "--exclude", "hermes:work"]).ok();
+    assert!(machine.text_under(REPO).contains("The linker is slow"));
+}
