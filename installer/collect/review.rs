@@ -25,6 +25,10 @@ impl Reviews {
         self.0.is_empty()
     }
 
+    pub fn has_answer_for(&self, item: &Item) -> bool {
+        self.0.iter().any(|(id, _)| *id == item.id)
+    }
+
     /// The answer for an item. One that has none is listed in `report`.
     pub fn ask(&self, item: Item, report: &mut Report) -> Answer {
         match self.0.iter().find(|(id, _)| *id == item.id) {

@@ -167,7 +167,13 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
         },
         _ => bail!("more than one id starts with {typed:?}: give all 12 digits"),
     }
-    session.app.out.say(format!("{} {typed}", if keep { "Kept" } else { "Dropped" }));
+    let verb = match (keep, session.preview) {
+        (true, false) => "Kept",
+        (true, true) => "Would keep",
+        (false, false) => "Dropped",
+        (false, true) => "Would drop",
+    };
+    session.app.out.say(format!("{verb} {typed}"));
     session.finish(json!({ "id": typed, "kept": keep }))
 }
 

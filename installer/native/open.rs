@@ -34,6 +34,16 @@ impl Opened {
         Ok(collector(&mut self)?.then_some(Collected(self)))
     }
 
+    pub fn has_same_bytes(&self, other: &Self) -> bool {
+        self.bytes().eq(other.bytes())
+    }
+
+    /// The bytes of every file and note that is there.
+    fn bytes(&self) -> impl Iterator<Item = &Vec<u8>> {
+        let notes = self.folders.iter().flat_map(|folder| &folder.notes).map(|note| &note.bytes);
+        self.files.iter().map(|file| &file.bytes).chain(notes).flatten()
+    }
+
     /// The folder whose index a file is.
     pub fn folder_of(&self, file: &NativeFile) -> Option<&NativeFolder> {
         file.kind.folder().map(|at| &self.folders[at])

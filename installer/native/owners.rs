@@ -10,7 +10,7 @@ use crate::app::resolved;
 use crate::report::Clash;
 
 /// What makes two harnesses' files the same one.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct RealFile {
     pub path: PathBuf,
     /// It is our block in that file, and not the text around it.
@@ -24,7 +24,7 @@ impl RealFile {
 }
 
 /// The first harness to ask has a file, but for the cases in `new`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct FileOwners {
     taken: BTreeSet<RealFile>,
     /// Files that one harness shows to other people, so that no other may put entries there.

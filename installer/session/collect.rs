@@ -1,8 +1,9 @@
 //! Collecting from every harness that the command works on.
 
-use anyhow::{Context as _, Result};
+use anyhow::{Context as _, Result, bail};
 
 use super::Session;
+use super::adapt::ATTEMPTS;
 use crate::collect::{self, Reviews};
 use crate::native::{FileOwners, Opened};
 use crate::plan::committer;
@@ -30,17 +31,27 @@ impl Session<'_> {
         self.save_ledger()
     }
 
-    /// A harness that fails is reported, and is then left alone.
+    /// An answer is committed as the user's own word, which outweighs a `forget` on another machine. So whatever
+    /// the harness has written since it was last read is collected first, as no more than the harness's.
     fn collect_from(&mut self, at: usize, owners: &mut FileOwners, reviews: &Reviews) -> Result<()> {
-        self.collected.remove(&at);
-        self.harnesses[at].report.items.clear();
-        let opened = match self.read(at, owners) {
-            Ok(opened) => opened,
-            Err(error) => {
-                self.harnesses[at].report.fail(&error);
-                return Ok(());
+        let unanswered = Reviews::default();
+        let is_answered = self.harnesses[at].report.items.iter().any(|item| reviews.has_answer_for(item));
+        let free = owners.clone();
+        for _ in 0..ATTEMPTS {
+            owners.clone_from(&free);
+            let last = self.collected.remove(&at);
+            let Some(opened) = self.read(at, owners) else { return Ok(()) };
+            if !is_answered {
+                return self.judge(at, opened, &unanswered);
+            } else if last.is_some_and(|last| last.has_same_bytes(&opened)) {
+                return self.judge(at, opened, reviews);
             }
-        };
+            self.judge(at, opened, &unanswered)?;
+        }
+        bail!("{} keeps writing, so nothing was settled: try again when it is idle", self.harnesses[at].report.label)
+    }
+
+    fn judge(&mut self, at: usize, opened: Opened, reviews: &Reviews) -> Result<()> {
         let mut cx = collect::Context {
             app: self.app,
             repos: &mut self.repos,
@@ -54,13 +65,17 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn read(&mut self, at: usize, owners: &mut FileOwners) -> Result<Opened> {
+    /// A harness that cannot be read is reported, and is then left alone.
+    fn read(&mut self, at: usize, owners: &mut FileOwners) -> Option<Opened> {
         let harness = &mut self.harnesses[at];
-        if let Some(tree) = &harness.layout.git
-            && !self.preview
-        {
-            committer::recover(tree).with_context(|| format!("cannot read {}", self.app.show(tree)))?;
-        }
-        harness.open(self.app, &self.repos, owners)
+        harness.report.items.clear();
+        let recovered = match &harness.layout.git {
+            Some(tree) if !self.preview => {
+                committer::recover(tree).with_context(|| format!("cannot read {}", self.app.show(tree)))
+            }
+            _ => Ok(()),
+        };
+        let opened = recovered.and_then(|()| harness.open(self.app, &self.repos, owners));
+        opened.inspect_err(|error| harness.report.fail(error)).ok()
     }
 }
