@@ -63,19 +63,23 @@ impl Applier<'_> {
     /// Applies several harnesses' writes. One that needs a `git commit`, the slowest step, runs beside the others.
     pub fn apply_all(&self, harnesses: &[(&[Write], Option<&Path>)]) -> Vec<Result<()>> {
         std::thread::scope(|scope| {
-            let commits = harnesses.iter().map(|(writes, tree)| {
-                (tree.is_some() && !writes.is_empty()).then(|| scope.spawn(|| self.apply(writes, *tree)))
-            });
-            let commits: Vec<_> = commits.collect();
-            let others = harnesses
-                .iter()
-                .zip(&commits)
-                .map(|((writes, _), commit)| if commit.is_none() { self.apply(writes, None) } else { Ok(()) });
-            let others: Vec<_> = others.collect();
-            let joined = |commit: std::thread::ScopedJoinHandle<_>| {
-                commit.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            };
-            commits.into_iter().zip(others).map(|(commit, other)| commit.map_or(other, joined)).collect()
+            let mut threads = Vec::new();
+            for (writes, tree) in harnesses {
+                let is_slow = tree.is_some() && !writes.is_empty();
+                // A sandbox may refuse threads. The commit is then made in its turn.
+                let start = || std::thread::Builder::new().spawn_scoped(scope, || self.apply(writes, *tree)).ok();
+                threads.push(if is_slow { start() } else { None });
+            }
+            let mut outcomes = Vec::new();
+            for ((writes, tree), thread) in harnesses.iter().zip(&threads) {
+                outcomes.push(if thread.is_none() { self.apply(writes, *tree) } else { Ok(()) });
+            }
+            for (outcome, thread) in outcomes.iter_mut().zip(threads) {
+                if let Some(thread) = thread {
+                    *outcome = thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+                }
+            }
+            outcomes
         })
     }
 

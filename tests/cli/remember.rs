@@ -131,3 +131,13 @@ fn a_usage_error_is_json_too() {
     let run = machine().memrepo(&["forget", "--json"]);
     assert!(run.code == Some(2) && run.json()["error"].as_str().unwrap().contains("required arguments"), "{run:?}");
 }
+
+#[test]
+fn every_harness_is_served_where_threads_are_refused() {
+    let mut machine = machine().with_five().installed();
+    // No thread can be given a stack this large.
+    machine.set("RUST_MIN_STACK", (1_u64 << 60).to_string());
+    machine.remembers("Prefers metric units");
+    assert!(machine.git(LETTA, &["show", "HEAD:system/memrepo.md"]).contains("metric"));
+    machine.memrepo(&["recall", "metric"]).ok();
+}
