@@ -114,20 +114,24 @@ fn a_sync_or_restore_that_is_killed_is_finished_by_the_next() {
     let mut random = fastrand::Rng::with_seed(7);
     let (remote, [a, b]) = fleet(&[]);
     let rounds = std::env::var("MEMREPO_TEST_SEEDS").map_or(10, |rounds| rounds.parse().unwrap());
+    let mut kills = [0, 0];
     for round in 0..rounds {
         a.remember(&format!("Fact {round} of the first machine"));
         b.remember(&format!("Fact {round} of the second machine"));
         a.sync();
         let c = Peer::fresh();
         let commands = [(&b, &["sync"][..]), (&c, &["restore", &remote, "--private", "--yes"])];
-        for (peer, args) in commands {
+        for ((peer, args), kills) in commands.into_iter().zip(&mut kills) {
             let mut child = peer.memrepo_command(args).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-            std::thread::sleep(Duration::from_micros(random.u64(..120_000)));
+            // Until a kill has landed, each comes sooner than the last, so that a fast machine is tested too.
+            let longest = if *kills == 0 { 120_000 >> round.min(16) } else { 120_000 };
+            std::thread::sleep(Duration::from_micros(random.u64(..longest)));
             child.kill().unwrap();
-            child.wait().unwrap();
+            *kills += usize::from(!child.wait().unwrap().success());
             peer.memrepo(args).ok();
             assert_eq!(peer.facts().len(), 2 * (round + 1));
             assert_eq!(peer.git(REPO, &["status", "--porcelain"]), "");
         }
     }
+    assert!(kills.iter().all(|kills| *kills > 0), "a command always ended before its kill: {kills:?}");
 }
