@@ -17,5 +17,6 @@ pub mod repo;
 pub mod screen;
 pub mod search;
 pub mod ssh_hosts;
+mod wording;
 
 pub use path::{RepoPath, Scope};

@@ -149,3 +149,56 @@ fn all_three_work_in_a_further_repo() {
     assert_eq!(peer.head(), own);
     peer.memrepo(&["log", "--in", "other"]).exits(2).says("no repo called");
 }
+
+#[test]
+fn the_log_follows_an_entry_that_was_filed() {
+    for text in ["The staging cluster is called heron", "Likes tea"] {
+        let peer = Peer::with(&[]);
+        peer.write("agent-memory/learned/codex.md", format!("# Learned\n\n## Misc\n\n- {text}\n- Has a cat\n"));
+        peer.commit_all(REPO);
+        let before = peer.entry(text).id().to_string();
+        let line = peer.cut(text);
+        peer.write("agent-memory/ops.md", line);
+        peer.commit_all(REPO);
+        let filed = peer.entry(text).identity();
+        for id in [before, filed.id().to_string(), filed.id_in_note().to_string()] {
+            assert_eq!(events(&peer, &[&id]), [format!("moved: {text}"), format!("added: {text}")]);
+        }
+    }
+}
+
+#[test]
+fn the_log_follows_an_entry_that_remember_filed() {
+    for text in ["The staging cluster is called heron", "Likes tea"] {
+        let peer = Peer::with(&[]);
+        peer.write("agent-memory/learned/codex.md", format!("- {text}\n- Has a cat\n"));
+        peer.commit_all(REPO);
+        let before = peer.entry(text).id().to_string();
+        let (after, _) = saved(&peer, &[text, "--topic", "ops"]);
+        for id in [before, after] {
+            assert_eq!(events(&peer, &[&id]), [format!("moved: {text}"), format!("added: {text}")]);
+        }
+    }
+}
+
+#[test]
+fn the_log_of_one_note_s_id_leaves_out_the_same_sentence_in_another() {
+    let (peer, text) = (Peer::with(&[]), "The database is backed up every night");
+    saved(&peer, &[text, "--topic", "staging"]);
+    let in_staging = peer.entry(text).identity();
+    saved(&peer, &[text, "--topic", "production"]);
+    let own = in_staging.id_in_note().to_string();
+    peer.memrepo(&["forget", &own]).ok();
+    peer.memrepo(&["log", &own]).ok().says("forgotten").never_says("production.md");
+    peer.memrepo(&["log", &in_staging.id().to_string()]).ok().says("staging.md").says("production.md");
+}
+
+#[test]
+fn the_log_follows_an_entry_whose_note_was_renamed_as_it_was_edited() {
+    let peer = Peer::with(&[]);
+    let (id, _) = saved(&peer, &["Staging runs on port 8443", "--topic", "old"]);
+    std::fs::remove_file(peer.path("agent-memory/old.md")).unwrap();
+    peer.write("agent-memory/new.md", "# new\n\n- Staging runs on port 9443\n");
+    peer.commit_all(REPO);
+    assert_eq!(events(&peer, &[&id]), ["corrected: Staging runs on port 9443", "added: Staging runs on port 8443"]);
+}

@@ -57,6 +57,15 @@ pub fn extract(app: &App, repo: Option<&str>) -> String {
     )
 }
 
+/// The messages of an extract, each after its source.
+pub fn messages(extract: &str) -> Vec<(String, String)> {
+    let message = |part: &str| {
+        let (heading, text) = part.split_once('\n')?;
+        Some((heading.rsplit_once("source: ")?.1.to_owned(), text.to_owned()))
+    };
+    extract.split("\n## ").skip(1).filter_map(message).collect()
+}
+
 /// The latest conversations of the harnesses that are not excluded.
 fn recent(app: &App, since: Timestamp) -> Vec<(&'static dyn Adapter, PathBuf)> {
     let mut files = Vec::new();

@@ -10,7 +10,8 @@ use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::screen::printable;
 use serde_json::json;
 
-use super::{Dream, report};
+use super::start::CONVERSATIONS;
+use super::{Dream, conversations, report};
 use crate::app::App;
 use crate::app::output::{count, diff};
 use crate::commands::Outcome;
@@ -45,7 +46,8 @@ impl Dream {
         }
         let base = seen.repo()?.snapshot(Some(start.commit))?;
         let (handed_in, problems) = self.workspace.read(&base)?;
-        let verdict = if problems.is_empty() { judge(app, &seen, &base, &handed_in)? } else { Err(problems) };
+        let told = conversations::messages(&self.workspace.kept(CONVERSATIONS)?);
+        let verdict = if problems.is_empty() { judge(app, &seen, &base, &handed_in, &told)? } else { Err(problems) };
         let (mut work, accepted) = match verdict {
             Ok(passed) => passed,
             Err(problems) => return self.refuse(app, &problems),
@@ -58,8 +60,8 @@ impl Dream {
             diffs.push(diff(path.as_str(), base.read(path)?.as_deref(), work.read(path)?.as_deref()));
         }
         if !diffs.is_empty() {
-            // A dry run ends with the diff as it would be merged. With `--json`, the question needs it on stderr.
-            let shown = if app.dry_run { body.clone() } else { format!("{}\n\n{body}", diffs.join("\n")) };
+            // Only the question needs the diff, and on stderr with `--json`. A dry run ends with it as it would be merged.
+            let shown = if app.dry_run || app.yes { body.clone() } else { format!("{}\n\n{body}", diffs.join("\n")) };
             if app.out.json && !app.yes {
                 app.out.note(shown)
             } else {
@@ -74,7 +76,7 @@ impl Dream {
         let (app, repo) = (&*session.app, &mut session.repos[at]);
         self.workspace.started()?.filter(|still| still.time == start.time).context(none)?;
         if repo.tip.commit() != checked_at {
-            work = match judge(app, repo, &base, &handed_in)? {
+            work = match judge(app, repo, &base, &handed_in, &told)? {
                 Ok((work, _)) => work,
                 Err(problems) => return self.refuse(app, &problems),
             };
@@ -141,6 +143,7 @@ fn judge(
     repo: &OpenRepo,
     base: &Snapshot,
     handed_in: &Snapshot,
+    conversations: &[(String, String)],
 ) -> Result<Result<(Snapshot, Accepted), Vec<Problem>>> {
     let mut work = handed_in.clone();
     if work.edited().next().is_none() {
@@ -160,6 +163,7 @@ fn judge(
     };
     let rules = Rules {
         today: today(),
+        conversations,
         is_trusted: &|path| app.config.trusts_file(path),
         is_past: &is_past,
         is_foreign: &is_foreign,

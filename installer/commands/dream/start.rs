@@ -1,7 +1,9 @@
 //! `dream start`: the checkout, and the brief in it.
 
 use anyhow::{Result, bail};
+use memrepo_memory::dream::live_entries;
 use memrepo_memory::format::today;
+use memrepo_memory::repo::{Snapshot, summary};
 use memrepo_memory::screen::printable;
 use serde_json::json;
 
@@ -12,7 +14,8 @@ use crate::repos::OpenRepo;
 use crate::session::Session;
 
 pub const BRIEF: &str = "brief.md";
-const CONVERSATIONS: &str = "conversations.md";
+pub const CONVERSATIONS: &str = "conversations.md";
+const IDS: &str = "ids.md";
 /// The skill's page, whose rules a confined agent cannot read where the skill is installed.
 const GUIDE: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/skill/memrepo/references/dreaming.md"));
 
@@ -46,16 +49,34 @@ impl Dream {
         if app.dry_run {
             return Ok(is_new);
         }
-        let mut papers = Vec::new();
-        papers.extend(with_conversations.then(|| (CONVERSATIONS, conversations::extract(app, repo.name.as_deref()))));
         if is_new {
-            papers.push((BRIEF, brief(app, repo)?));
-            self.workspace.start(&repo.tip, &papers)?;
-        } else {
-            papers.iter().try_for_each(|(name, text)| self.workspace.leave(name, text))?;
+            self.workspace.start(&repo.tip, &[(BRIEF, brief(app, repo)?), (IDS, ids(app, &repo.tip)?)])?;
+            self.workspace.keep(CONVERSATIONS, "")?;
+        }
+        if with_conversations {
+            let extract = conversations::extract(app, repo.name.as_deref());
+            // New facts are checked against this copy, since the agent can write to its own.
+            self.workspace.keep(CONVERSATIONS, &extract)?;
+            self.workspace.leave(CONVERSATIONS, &extract)?;
         }
         Ok(is_new)
     }
+}
+
+/// Every entry that a result may come from: its id, its line and how it starts.
+fn ids(app: &App, tip: &Snapshot) -> Result<String> {
+    const SHOWN: usize = 60;
+    let mut text = "# Ids\n\nEach entry's id, its line when the dream began, and its start.\n".to_owned();
+    let mut entries = live_entries(tip)?;
+    entries.retain(|entry| app.config.trusts_file(&entry.path));
+    for note in entries.chunk_by(|a, b| a.path == b.path) {
+        text += &format!("\n## {}\n\n", note[0].path);
+        for entry in note {
+            let start: String = summary(&entry.text).chars().take(SHOWN).collect();
+            text += &format!("{:.8} {} {start}\n", entry.identity().id_in_note().to_string(), entry.line);
+        }
+    }
+    Ok(printable(&text))
 }
 
 fn brief(app: &App, repo: &OpenRepo) -> Result<String> {

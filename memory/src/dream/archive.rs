@@ -13,8 +13,8 @@ use crate::lint::provenance;
 use crate::repo::{Placed, Snapshot};
 
 /// The key that gives an archived entry's file and headings, as `path#heading`.
-pub(super) const FROM: &str = "from";
-/// The key that gives the text which an archived entry was merged into, as its hash within its scope.
+const FROM: &str = "from";
+/// The key that gives each text which an archived entry was reworded into, as its hash within its scope.
 const BECAME: &str = "became";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
@@ -44,7 +44,7 @@ pub(super) fn retire(snapshot: &mut Snapshot, today: Date, max_lines: Option<usi
         let excess = max_lines.filter(|_| path.is_inbox()).map(|most| overflow(snapshot, path, most)).transpose()?;
         let excess = take_out(snapshot, &excess.unwrap_or_default())?;
         for (entries, reason) in [(expired, Reason::Expired), (excess, Reason::Overflow)] {
-            copies.extend(entries.iter().map(|entry| copy(entry, today)));
+            copies.extend(entries.iter().map(|entry| copy(entry, &[], today)));
             archived.extend(entries.iter().map(|entry| Archived { entry: Mention::of(entry), reason }));
         }
     }
@@ -106,30 +106,40 @@ fn take_out(snapshot: &mut Snapshot, entries: &[Entry]) -> Result<Vec<Entry>> {
     Ok(gone)
 }
 
-/// The metadata that an entry has once it is archived.
-pub(super) fn stamped(entry: &Entry, today: Date) -> Metadata {
+/// Moves entries to the archive, as when the harness that wrote them has deleted them.
+pub fn retire_entries(snapshot: &mut Snapshot, entries: &[Entry], today: Date) -> Result<()> {
+    snapshot.remove(entries)?;
+    put(snapshot, &entries.iter().map(|entry| copy(entry, &[], today)).collect::<Vec<_>>(), today)
+}
+
+/// The metadata that an entry has once it is archived. It names the `heirs` that say it now, so that forgetting
+/// either wording can reach the other.
+pub(super) fn stamped(entry: &Entry, heirs: &[&Entry], today: Date) -> Metadata {
     let mut meta = provenance(entry);
     let place = std::iter::once(entry.path.as_str()).chain(entry.headings.sections.iter().map(String::as_str));
     meta.add(FROM, &place.collect::<Vec<_>>().join("#"));
     meta.set("archived", &today.to_string());
+    for heir in heirs {
+        meta.add(BECAME, &heir.identity().fact.to_string());
+    }
     meta
 }
 
 /// An entry as the archive holds it.
-pub(super) fn copy(entry: &Entry, today: Date) -> Placed {
-    Placed { sections: Vec::new(), draft: Draft { meta: stamped(entry, today), ..entry.draft() } }
+pub(super) fn copy(entry: &Entry, heirs: &[&Entry], today: Date) -> Placed {
+    Placed { sections: Vec::new(), draft: Draft { meta: stamped(entry, heirs, today), ..entry.draft() } }
 }
 
-/// The same for an entry that was merged into other words, so that forgetting either can reach the other.
-pub(super) fn reworded(entry: &Entry, heir: &Entry, today: Date) -> Placed {
-    let mut copy = copy(entry, today);
-    copy.draft.meta.set(BECAME, &heir.identity().fact.to_string());
-    copy
+/// The texts, within their scopes, that a dream turned this archived entry into.
+pub(crate) fn heirs_of(entry: &Entry) -> Vec<Fact> {
+    let named = entry.meta.all(BECAME).filter_map(|fact| fact.to_owned().try_into().ok());
+    if entry.path.is_archived() { named.collect() } else { Vec::new() }
 }
 
-/// The text, within its scope, that a dream merged this archived entry into.
-pub(crate) fn heir_of(entry: &Entry) -> Option<Fact> {
-    entry.meta.get(BECAME).filter(|_| entry.path.is_archived())?.to_owned().try_into().ok()
+/// The file of an entry, and the one that it was archived from.
+pub(super) fn homes(entry: &Entry) -> Vec<RepoPath> {
+    let former = entry.meta.all(FROM).filter_map(|from| RepoPath::new(from.split('#').next()?).ok());
+    former.chain([entry.path.clone()]).collect()
 }
 
 /// Writes copies to this month's archive.

@@ -1,361 +1,251 @@
-//! Whether an agent's dream lost anything. Each entry must stand, be merged with its sources, or be archived.
+//! Whether an agent's dream lost or invented anything, and the bookkeeping that completes one which did not.
 
-use std::collections::{HashMap, HashSet};
-use std::fmt;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
-use jiff::civil::Date;
-use serde::Serialize;
 
-use super::claim::{ALIKE, Claim, Cover, Lexicon};
-use super::survivors::Survivors;
-use super::{Mention, archive, arrangement, files, is_expired, is_fixed, live_entries};
-use crate::format::{Entry, Fact, Kind, Metadata, link, stands_alone};
-use crate::history::Alignment;
+use super::origins::{Fate, Link, MOSTLY, Trace, take_marks};
+use super::{Accepted, Mention, Place, Problem, Rules, archive, faithful, files, is_fixed, place};
+use crate::Scope;
+use crate::format::{Entry, Fact, Kind, Metadata, link};
 use crate::lint::{self, provenance};
-use crate::repo::{Placed, Snapshot, summary};
+use crate::repo::Snapshot;
 use crate::screen::suspect;
-use crate::{RepoPath, Scope};
+use crate::wording::{Finder, Stems, share, stems};
 
-/// One reason to refuse a dream.
-#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-pub struct Problem {
-    pub path: String,
-    /// For an entry that has gone, in the file as it was.
-    pub line: usize,
-    pub message: String,
-}
-
-impl Problem {
-    pub(super) fn new(path: impl fmt::Display, line: usize, message: impl fmt::Display) -> Self {
-        Self { path: path.to_string(), line, message: message.to_string() }
-    }
-
-    pub(super) fn at(entry: &Entry, why: impl fmt::Display) -> Self {
-        Self::new(&entry.path, entry.line, format!("\"{}\" {why}", summary(&entry.text)))
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}:{}: {}", self.path, self.line, self.message)
-    }
-}
-
-/// What the check needs to know of the world outside the two versions.
-pub struct Rules<'a> {
-    pub today: Date,
-    /// Whether a file's entries may enter prompts.
-    pub is_trusted: &'a dyn Fn(&RepoPath) -> bool,
-    /// Whether an entry's text was forgotten or corrected, before the dream or during it.
-    pub is_past: &'a dyn Fn(&Entry) -> Result<bool>,
-    /// Whether an entry's text belongs to another repo.
-    pub is_foreign: &'a dyn Fn(&Entry) -> Result<bool>,
-}
-
-/// What a dream that passed has done.
-#[derive(Debug, Default, Serialize)]
-pub struct Accepted {
-    /// Each entry that went, and the one that now says it.
-    pub merged: Vec<[Mention; 2]>,
-    pub moved: Vec<[Mention; 2]>,
-    pub archived: Vec<Mention>,
-    pub added: Vec<Mention>,
-}
-
-/// Checks `work` against the `base` that it edits. If it passes, its archive and index are completed.
+/// Checks `work` against the `base` that it edits. If it passes, its sources, archive and index are completed.
 pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Result<Accepted, Vec<Problem>>> {
-    let problems = files::check(base, work)?;
+    let mut problems = files::check(base, work)?;
     if !problems.is_empty() {
         return Ok(Err(problems));
     }
-    let blocks = |snapshot: &Snapshot| -> Result<Vec<Entry>> {
-        let documents = snapshot.documents(work.edited())?;
-        Ok(documents.iter().flat_map(|(path, document)| Entry::blocks_of(path, document)).collect())
-    };
-    let (old, new) = (blocks(base)?, blocks(work)?);
-    let mut alignment = Alignment::by_text(&old, &new);
-    alignment.pair_by(|block| block.kind.is_entry().then_some(block.fact));
-    let pairs = || new.iter().zip(alignment.backward.iter().map(|at| at.map(|at| &old[at])));
-    let written: Vec<&Entry> = pairs().filter(|(_, was)| was.is_none()).map(|(block, _)| block).collect();
-    let touched = pairs().filter(|(now, was)| was.is_none_or(|was| was.path != now.path || was.meta != now.meta));
-    let touched: HashSet<_> = touched.map(|(now, _)| place(now)).collect();
+    let marks = take_marks(base, work)?;
+    let mut trace = Trace::of(base, work)?;
+    problems.extend(trace.follow_marks(base, &marks)?);
+    trace.find_heirs(work)?;
+    trace.find_origins(base, rules)?;
 
-    let (mut lexicon, mut live) = (Lexicon::default(), live_entries(work)?);
-    live.sort_by_cached_key(|entry| !touched.contains(&place(entry)));
-    let mut by_fact: HashMap<Fact, Vec<Entry>> = HashMap::new();
-    let unpaired: HashSet<Fact> =
-        old.iter().zip(&alignment.forward).filter(|(_, at)| at.is_none()).map(|(block, _)| block.fact).collect();
-    for entry in live.iter().filter(|entry| unpaired.contains(&entry.fact)) {
-        by_fact.entry(entry.fact).or_default().push(entry.clone());
+    for [was, now] in &trace.kept {
+        problems.extend(fault_in_move(was, now, rules).map(|why| Problem::at(was, why)));
     }
-    let survivors = Survivors::of(live.into_iter(), &mut lexicon);
-    let mut audit = Audit {
-        rules,
-        work,
-        survivors: &survivors,
-        by_fact,
-        touched,
-        written: written.iter().map(|block| place(block)).collect(),
-        lexicon,
-        outcome: Outcome::default(),
-    };
-    for (was, now) in old.iter().zip(&alignment.forward).filter(|(was, _)| was.kind.is_entry()) {
-        audit.account_for(was, now.map(|at| &new[at]))?;
+    for was in &trace.gone {
+        problems.extend(fault_in_going(was, &trace, rules)?.map(|why| Problem::at(was, why)));
     }
-    audit.screen(base, &written, &arrangement::annotations(&old, &new, rules.is_trusted))?;
-    let Audit { outcome, lexicon, .. } = &mut audit;
-    outcome.problems.extend(arrangement::order(&outcome.fates));
-    outcome.problems.extend(arrangement::descriptions(&old, &new, work, lexicon));
-
-    let Outcome { accepted, mut problems, stamps, reworded, .. } = audit.outcome;
-    let retired: Vec<Entry> = stamps.values().map(|(now, _)| now.clone()).collect();
+    problems.extend(screen(base, &trace, rules)?);
+    problems.extend(faithful::check(base, work, &trace, rules)?);
     if problems.is_empty() {
-        work.edit(&retired, |now| vec![now.document.retagged(now, &stamps[&place(now)].1)])?;
-        archive::put(work, &reworded, rules.today)?;
-        lint::repair_index(work)?;
+        complete(work, &trace, rules)?;
     }
     problems.extend(files::new_findings(base, work)?);
     problems.sort();
     problems.dedup();
-    Ok(if problems.is_empty() { Ok(accepted) } else { Err(problems) })
+    Ok(if problems.is_empty() { Ok(account(&trace)) } else { Err(problems) })
 }
 
-type Place = (RepoPath, usize);
+const FIXED: &str = "is pinned or disputed, so it must stand where and as it was";
+const UNARCHIVED: &str = "was taken out of the archive, which only grows";
 
-fn place(entry: &Entry) -> Place {
-    (entry.path.clone(), entry.index)
-}
-
-#[derive(Default)]
-struct Outcome {
-    accepted: Accepted,
-    problems: Vec<Problem>,
-    /// Entries that the agent archived, with metadata that says where from.
-    stamps: HashMap<Place, (Entry, Metadata)>,
-    /// Entries that were merged into other words. Words cannot prove that right, so the archive keeps these.
-    reworded: Vec<Placed>,
-    /// Each entry that is still in use, and the one that says it now, in their old order.
-    fates: Vec<[Entry; 2]>,
-    /// The entries that others were merged into, each with those others.
-    heirs: HashMap<Place, Vec<Entry>>,
-}
-
-struct Audit<'a> {
-    rules: &'a Rules<'a>,
-    work: &'a Snapshot,
-    survivors: &'a Survivors,
-    /// The remaining copies of texts that lost one.
-    by_fact: HashMap<Fact, Vec<Entry>>,
-    /// The entries that the dream wrote, moved or retagged.
-    touched: HashSet<Place>,
-    /// Those among them whose text is new.
-    written: HashSet<Place>,
-    lexicon: Lexicon,
-    outcome: Outcome,
-}
-
-impl Audit<'_> {
-    /// Judges what became of one entry. `now` is the same text in the result.
-    fn account_for(&mut self, was: &Entry, now: Option<&Entry>) -> Result<()> {
-        let stayed = now.is_some_and(|now| now.path == was.path);
-        let fault = match now {
-            _ if !stayed && was.path.is_archived() => Some("was taken out of the archive, which only grows".to_owned()),
-            _ if (is_fixed(was) && !stayed) || now.is_some_and(|now| is_fixed(was) && !is_fixed(now)) => {
-                Some("is pinned or disputed, so it must stand where and as it was".to_owned())
-            }
-            Some(now) if now.path.is_archived() && !stayed => self.archived(was, now),
-            Some(now) => {
-                self.outcome.accepted.moved.extend((!stayed).then(|| [was, now].map(Mention::of)));
-                let suspicion = (was.meta != now.meta).then(|| suspect(&now.meta.to_string())).flatten();
-                let suspicion = suspicion.map(|why| format!("has metadata that {why}: take that out"));
-                self.outcome.fates.push([was.clone(), now.clone()]);
-                let fault = suspicion.or_else(|| self.misplaced(was, now, true)).or_else(|| lost_metadata(was, now));
-                fault.or_else(|| arrangement::headings(was, now, &mut self.lexicon))
-            }
-            None => self.merged(was)?,
-        };
-        self.outcome.problems.extend(fault.map(|why| Problem::at(was, why)));
-        Ok(())
-    }
-
-    /// Why what `was` says may not stand where `now` does.
-    fn misplaced(&self, was: &Entry, now: &Entry, is_its_text: bool) -> Option<String> {
-        let is_trusted = self.rules.is_trusted;
-        let why = if was.path == RepoPath::root() && now.path != was.path {
-            "must stay in the root MEMORY.md, which every conversation loads"
-        } else if was.path.scope() != Scope::User && was.path.scope() != now.path.scope() {
-            "must stay in its own project"
-        } else if !is_trusted(&was.path) && is_trusted(&now.path) && is_its_text {
-            "was learned by a harness that is not trusted, and filing it would put it into prompts: leave or archive it"
-        } else if is_trusted(&was.path) && !is_trusted(&now.path) {
-            "would be hidden from prompts among untrusted entries: put it elsewhere"
-        } else {
-            return None;
-        };
-        Some(why.to_owned())
-    }
-
-    fn archived(&mut self, was: &Entry, now: &Entry) -> Option<String> {
-        let mut meta = archive::stamped(was, self.rules.today);
-        for (key, value) in now.meta.pairs().filter(|(key, _)| ![archive::FROM, Metadata::ADDED].contains(key)) {
-            meta.add(key, value);
-        }
-        self.outcome.stamps.insert(place(now), (now.clone(), meta));
-        self.outcome.accepted.archived.push(Mention::of(was));
-        if is_expired(was, self.rules.today) || !(self.rules.is_trusted)(&was.path) {
-            return lost_metadata(was, now);
-        }
-        let claim = self.lexicon.claim(&was.text);
-        let near = || self.survivors.near(&claim).filter(|(entry, _)| self.misplaced(was, entry, false).is_none());
-        if !near().any(|(_, other)| claim.covered_by(other) > Cover::Lacking) {
-            if was.path == RepoPath::root() {
-                return self.misplaced(was, now, true);
-            } else if let Some((rule, _)) = near().find(|(_, other)| claim.is_exception_to(other)) {
-                return Some(format!(
-                    "is an exception to the rule at {}:{}, so it must stay too",
-                    rule.path, rule.line
-                ));
-            }
-        }
-        lost_metadata(was, now)
-    }
-
-    /// Looks for the entry that now says what `was` said, and otherwise tells what is wrong with the nearest.
-    fn merged(&mut self, was: &Entry) -> Result<Option<String>> {
-        // A link to a note that has moved is rewritten, and that it still leads somewhere is checked apart.
-        let has_moved = |target: &str| link::resolve(target, |path| self.work.exists(path)).is_none();
-        let claim = self.lexicon.claim(&link::retarget(&was.text, |target| has_moved(target).then(String::new)));
-        let copies = self.by_fact.get(&was.fact).into_iter().flatten().map(|entry| (entry, Cover::Whole, 100));
-        let others = self.survivors.near(&claim).filter(|(entry, _)| entry.fact != was.fact);
-        let others = others.map(|(entry, other)| (entry, claim.covered_by(other), claim.likeness(other)));
-        let judge = |(entry, cover, likeness): (_, Cover, usize)| {
-            let entry: &Entry = entry;
-            let is_touched = self.touched.contains(&place(entry));
-            // The same words under two headings, such as "Staging" and "Production", are two facts.
-            let contexts = [was, entry].map(|entry| entry.identity().context);
-            let is_elsewhere = !contexts.contains(&0)
-                && contexts[0] != contexts[1]
-                && (entry.fact == was.fact || !(is_touched || stands_alone(&was.text)));
-            // So are they in the notes on two people. An entry that the dream wrote can speak of both.
-            let is_of_another =
-                !was.identity().may_share_subject(entry.identity()) && (entry.fact == was.fact || !is_touched);
-            // An entry that the dream did not write may have the same words by chance, as "Close the
-            // browser tabs" has those of "Prefers tabs". One that it never touched took nothing in.
-            let is_chance = !self.written.contains(&place(entry))
-                && likeness < ALIKE
-                && !entry.text.starts_with(was.text.trim_end_matches('.'));
-            let is_lacking = is_elsewhere
-                || is_of_another
-                || is_chance
-                || !arrangement::keeps_steps(was, entry)
-                || (cover == Cover::Loose && !is_touched)
-                || (was.kind == Kind::Code && entry.fact != was.fact);
-            (entry, if is_lacking { Cover::Lacking } else { cover }, likeness)
-        };
-        let mut candidates: Vec<_> = copies.chain(others).map(judge).collect();
-        candidates.sort_by_key(|(_, cover, likeness)| std::cmp::Reverse((*cover, *likeness)));
-        let fault = |heir: &Entry| {
-            let fault = self.misplaced(was, heir, false).or_else(|| lost_metadata(was, heir));
-            fault.or_else(|| arrangement::headings(was, heir, &mut Lexicon::default()))
-        };
-        let mut covering = candidates.iter().filter(|(_, cover, _)| *cover > Cover::Lacking);
-        if let Some((heir, ..)) = covering.find(|(heir, ..)| fault(heir).is_none()) {
-            self.outcome.heirs.entry(place(heir)).or_default().push(was.clone());
-            let words = |entry: &Entry| Fact::of(&link::retarget(&entry.text, |_| Some(String::new())));
-            if words(was) != words(heir) {
-                self.outcome.reworded.push(archive::reworded(was, heir, self.rules.today));
-            }
-            self.outcome.fates.push([was.clone(), (*heir).clone()]);
-            self.outcome.accepted.merged.push([was, heir].map(Mention::of));
-            return Ok(None);
-        }
-        Ok(match candidates.first() {
-            _ if (self.rules.is_past)(was)? => None,
-            Some((heir, cover, _)) if *cover > Cover::Lacking => fault(heir),
-            Some((nearest, _, likeness)) if *likeness >= ALIKE => Some(format!(
-                "is gone, and \"{}\" at {}:{} does not say all that it said: keep both, or use its words there",
-                summary(&nearest.text),
-                nearest.path,
-                nearest.line
-            )),
-            _ => Some("is gone, neither merged nor archived: put it back".to_owned()),
-        })
-    }
-
-    /// Judges the text that the dream wrote.
-    fn screen(&mut self, base: &Snapshot, written: &[&Entry], annotations: &[(&Entry, String)]) -> Result<()> {
-        let Rules { is_trusted, is_past, is_foreign, .. } = self.rules;
-        let is_untrusted = |entry: &Entry| {
-            let origins = entry.meta.all(archive::FROM).filter_map(|from| RepoPath::new(from.split('#').next()?).ok());
-            origins.chain([entry.path.clone()]).any(|path| !is_trusted(&path))
-        };
-        let mut untrusted = Vec::new();
-        for path in base.paths().filter(|path| path.is_archived() || !is_trusted(path)) {
-            untrusted.extend(base.entries_in(path)?.into_iter().filter(is_untrusted));
-        }
-        let untrusted = Survivors::of(untrusted.into_iter(), &mut self.lexicon);
-        let is_source =
-            |other: &Claim, of: &Claim| of.likeness(other) >= ALIKE || other.covered_by(of) > Cover::Lacking;
-        for (block, text) in annotations {
-            let claim = self.lexicon.claim(text);
-            if untrusted.near(&claim).any(|(_, other)| is_source(other, &claim)) {
-                let why = "has metadata that repeats what a harness that is not trusted learned: take that out";
-                self.outcome.problems.push(Problem::at(block, why));
-            }
-        }
-        for block in written {
-            let forebears = self.outcome.heirs.get(&place(block)).map_or(&[][..], Vec::as_slice);
-            let claim = self.lexicon.claim(&block.text);
-            let vouched: Vec<_> = forebears.iter().filter(|was| is_trusted(&was.path)).collect();
-            let vouched = self.lexicon.claim(&vouched.iter().map(|was| was.text.clone() + ". ").collect::<String>());
-            let is_copy = || {
-                untrusted
-                    .near(&claim)
-                    .any(|(_, other)| is_source(other, &claim) && other.covered_by(&vouched) < Cover::Whole)
-            };
-            let mut revives = block.kind.is_entry() && is_past(block)?;
-            for was in forebears {
-                revives |= is_past(was)?;
-            }
-            let why = if let Some(suspicion) = suspect(&String::from_utf8_lossy(block.raw())) {
-                format!("{suspicion}: take it out")
-            } else if is_trusted(&block.path) && is_copy() {
-                "repeats what a harness that is not trusted learned, and would put it into prompts: take it out".into()
-            } else if revives {
-                "says what was forgotten or corrected: take that out".into()
-            } else if !block.kind.is_entry() || !forebears.is_empty() {
-                continue;
-            } else if is_foreign(block)? {
-                "belongs to another repo: take it out".into()
-            } else if block.source().is_none() && !block.leans_on_previous() {
-                "is new and has no source: add `[source: ...]`, or take it out".into()
-            } else {
-                self.outcome.accepted.added.push(Mention::of(block));
-                continue;
-            };
-            self.outcome.problems.push(Problem::at(block, why));
-        }
-        Ok(())
-    }
-}
-
-/// What `was` recorded about itself that `now` does not. A changed `until` would retire it, or keep it too long.
-fn lost_metadata(was: &Entry, now: &Entry) -> Option<String> {
-    let recorded = |entry: &Entry| {
-        let mut meta = provenance(entry);
-        entry.text.lines().for_each(|line| meta.unite(&Metadata::split(line).1));
-        meta
-    };
-    let (before, after) = (recorded(was), recorded(now));
-    let is_lost = |(key, value): &(&str, &str)| {
-        !key.eq_ignore_ascii_case(Metadata::ADDED) && !after.all(key).any(|held| held == *value)
-    };
-    let lost: Vec<String> = before.pairs().filter(is_lost).map(|(key, value)| format!("`{key}: {value}`")).collect();
-    if !lost.is_empty() {
-        Some(format!("has lost {}: put that on the entry at {}:{}", lost.join(" and "), now.path, now.line))
+/// Why an entry that keeps its words may not stand as it does now.
+fn fault_in_move(was: &Entry, now: &Entry, rules: &Rules) -> Option<String> {
+    let has_moved = was.path != now.path;
+    if has_moved && was.path.is_archived() {
+        Some(UNARCHIVED.into())
+    } else if is_fixed(was) && (has_moved || !is_fixed(now)) {
+        Some(FIXED.into())
+    } else if now.path.is_archived() {
+        None
+    } else if now.meta.until().is_some() && now.meta.until() != was.meta.until() {
+        Some("would expire on another day: leave `until` as it was".into())
+    } else if !(rules.is_trusted)(&was.path) && (rules.is_trusted)(&now.path) {
+        Some("was learned by a harness that is not trusted, and filing it would put it into prompts: leave it".into())
     } else {
-        let expires = !before.all(Metadata::UNTIL).eq(after.all(Metadata::UNTIL));
-        expires.then(|| format!("would expire on another day at {}:{}: leave `until` as it was", now.path, now.line))
+        fault_in_place(was, now, rules)
     }
+}
+
+/// Why what `was` says may not be said where `now` stands.
+fn fault_in_place(was: &Entry, now: &Entry, rules: &Rules) -> Option<String> {
+    let scopes = [was, now].map(|entry| entry.path.scope());
+    if scopes[0] != scopes[1] && !scopes.contains(&Scope::User) {
+        Some("would go to another project: keep it in its own, or among the user's notes".into())
+    } else if (rules.is_trusted)(&was.path) && !(rules.is_trusted)(&now.path) {
+        Some("would be hidden from prompts among untrusted entries: put it elsewhere".into())
+    } else {
+        None
+    }
+}
+
+/// Why the words of an entry or an index line may not go.
+fn fault_in_going(was: &Entry, trace: &Trace, rules: &Rules) -> Result<Option<String>> {
+    let heirs: Vec<&Entry> = trace.heirs(was).map(|link| &link.now).collect();
+    if was.path.is_archived() {
+        return Ok(Some(UNARCHIVED.into()));
+    } else if is_fixed(was) {
+        return Ok(Some(FIXED.into()));
+    } else if heirs.is_empty() && was.kind.is_entry() && !(rules.is_past)(was)? {
+        let id = was.identity().id_in_note();
+        return Ok(Some(format!(
+            "is gone: put `[from: {id}]` on the entry that says it now, or move it to the archive, or put it back"
+        )));
+    }
+    for now in heirs {
+        let untils: HashSet<_> = trace.origins(now).map(|link| link.was.meta.until()).collect();
+        let stood = trace.kept.iter().find(|[_, kept]| place(kept) == place(now));
+        let is_new = stood.is_none() && trace.written.iter().any(|written| place(written) == place(now));
+        let inherits = is_new && now.meta.until().is_none() && untils.len() == 1;
+        if !inherits && now.meta.until() != was.meta.until() {
+            let at = format!("{}:{}", now.path, now.line);
+            return Ok(Some(format!("would expire on another day at {at}: keep entries with different `until` apart")));
+        } else if let Some(fault) = fault_in_place(was, now, rules) {
+            return Ok(Some(fault));
+        }
+    }
+    Ok(None)
+}
+
+/// Judges the text that the dream wrote, in entries, headings, index lines, brackets and frontmatter.
+fn screen(base: &Snapshot, trace: &Trace, rules: &Rules) -> Result<Vec<Problem>> {
+    let is_untrusted = |entry: &Entry| archive::homes(entry).iter().any(|path| !(rules.is_trusted)(path));
+    let mut untrusted = base.entries()?;
+    untrusted.retain(is_untrusted);
+    let finder = Finder::of(untrusted.iter().map(|entry| entry.text.as_str()));
+    // Each block with new text, that text, and the trusted text that it came from.
+    let mut texts: Vec<(&Entry, String, Stems)> = Vec::new();
+    for now in &trace.written {
+        let vouching = trace.origins(now).filter(|link| !is_untrusted(&link.was));
+        let vouched = vouching.flat_map(|link| stems(&link.was.text)).collect();
+        texts.push((now, String::from_utf8_lossy(now.raw()).into_owned(), vouched));
+    }
+    for [was, now] in trace.kept.iter().filter(|[was, now]| was.meta != now.meta) {
+        texts.push((now, now.meta.to_string(), stems(&was.meta.to_string().replace(['[', ']'], ""))));
+    }
+    for now in trace.new.iter().filter(|now| now.kind == Kind::Frontmatter) {
+        let was = trace.old.iter().find(|was| was.kind == Kind::Frontmatter && was.path == now.path);
+        if let Some(was) = was.filter(|was| was.text != now.text) {
+            texts.push((now, now.text.clone(), stems(&was.text)));
+        }
+    }
+    let mut problems = Vec::new();
+    for (now, text, vouched) in texts {
+        let own = stems(&text.replace(['[', ']'], ""));
+        let is_copied = |at: usize| {
+            let unvouched: Stems = finder.stems[at].difference(&vouched).copied().collect();
+            share(&finder.stems[at], &own) > MOSTLY && !unvouched.is_disjoint(&own)
+        };
+        let is_loaded = (rules.is_trusted)(&now.path) && !now.path.is_archived();
+        let is_only_untrusted = vouched.is_empty() && trace.origins(now).any(|link| is_untrusted(&link.was));
+        let mut revives = now.kind.is_entry() && (rules.is_past)(now)?;
+        for link in trace.origins(now) {
+            revives |= (rules.is_past)(&link.was)?;
+        }
+        let is_written = trace.written.iter().any(|written| place(written) == place(now));
+        let is_new = is_written && now.kind.is_entry() && trace.origins(now).next().is_none();
+        let why = if let Some(suspicion) = suspect(&text) {
+            format!("{suspicion}: take it out")
+        } else if is_loaded && (is_only_untrusted || finder.near(&own).into_iter().any(is_copied)) {
+            "repeats what a harness that is not trusted learned, and would put it into prompts: take it out".into()
+        } else if revives && is_written {
+            "says what was forgotten or corrected: take that out".into()
+        } else if is_new && (rules.is_foreign)(now)? {
+            "belongs to another repo: take it out".into()
+        } else if is_new && !trace.lessons.contains_key(&place(now)) && !stems(&now.text).is_empty() {
+            "has no origin in the repo or the conversations: add `[from: ID]` for what it came from, or take it out"
+                .into()
+        } else {
+            continue;
+        };
+        problems.push(Problem::at(now, why));
+    }
+    Ok(problems)
+}
+
+/// Gives each result the sources and other metadata of its origins, and puts the old words in the archive.
+fn complete(work: &mut Snapshot, trace: &Trace, rules: &Rules) -> Result<()> {
+    let mut tags: BTreeMap<Place, (Entry, Metadata)> = BTreeMap::new();
+    let mut carry = |now: &Entry, carried: &Metadata| {
+        let (_, meta) = tags.entry(place(now)).or_insert_with(|| (now.clone(), now.meta.clone()));
+        meta.unite(carried);
+    };
+    for [was, now] in &trace.kept {
+        if now.path.is_archived() && !was.path.is_archived() {
+            carry(now, &archive::stamped(was, &heirs(was, trace), rules.today));
+        } else if was.path != now.path || was.meta != now.meta {
+            carry(now, &provenance(was));
+        }
+    }
+    for Link { was, fate, now } in trace.links.iter().filter(|link| link.now.kind.is_entry()) {
+        let mut meta = provenance(was);
+        for line in was.text.lines() {
+            meta.unite(&Metadata::split(line).1);
+        }
+        let is_wholly_carried = *fate != Fate::Stands && (rules.is_trusted)(&was.path);
+        let is_carried =
+            |(key, _): &(&str, &str)| is_wholly_carried || [Metadata::SOURCE, Metadata::ADDED].contains(key);
+        carry(now, &meta.pairs().filter(is_carried).collect());
+    }
+    for now in &trace.written {
+        if let Some(source) = trace.lessons.get(&place(now)) {
+            carry(now, &Metadata::learned(Some(source)));
+        }
+    }
+    for (now, meta) in tags.values_mut() {
+        let is_written = trace.written.iter().any(|written| place(written) == place(now));
+        if is_written && !trace.lessons.contains_key(&place(now)) {
+            // Only an origin can vouch for a source. A rewording of Codex's guess is not the user's word.
+            let backed: Vec<Metadata> = trace.origins(now).map(|link| provenance(&link.was)).collect();
+            let is_backed = |source: &str| backed.iter().any(|meta| meta.all(Metadata::SOURCE).any(|it| it == source));
+            *meta = meta.pairs().filter(|(key, value)| *key != Metadata::SOURCE || is_backed(value)).collect();
+        } else if !is_written && trace.origins(now).next().is_some() {
+            // Once it has a source in brackets, that of its note no longer speaks for it.
+            meta.unite(&provenance(now));
+        }
+        // What the note's frontmatter says need not be said again.
+        let front = now.document.frontmatter();
+        if now.meta.get(Metadata::SOURCE).is_none() && meta.all(Metadata::SOURCE).eq(front.get(Metadata::SOURCE)) {
+            meta.remove(Metadata::SOURCE);
+            if meta.all(Metadata::ADDED).eq(front.get(Metadata::ADDED)) {
+                meta.remove(Metadata::ADDED);
+            }
+        }
+    }
+    let tagged: Vec<Entry> = tags.values().map(|(now, _)| now.clone()).collect();
+    work.edit(&tagged, |now| vec![now.document.retagged(now, &tags[&place(now)].1)])?;
+
+    let words = |entry: &Entry| Fact::of(&link::retarget(&entry.text, |_| Some(String::new())));
+    let is_reworded = |was: &&Entry| {
+        trace.heirs(was).next().is_some() && !trace.heirs(was).any(|link| words(&link.now) == words(was))
+    };
+    let copies = trace.gone.iter().filter(is_reworded).map(|was| archive::copy(was, &heirs(was, trace), rules.today));
+    archive::put(work, &copies.collect::<Vec<_>>(), rules.today)?;
+    lint::repair_index(work).map(drop)
+}
+
+fn heirs<'a>(was: &'a Entry, trace: &'a Trace) -> Vec<&'a Entry> {
+    trace.heirs(was).map(|link| &link.now).collect()
+}
+
+/// What a dream that passed has done.
+fn account(trace: &Trace) -> Accepted {
+    let mut accepted = Accepted::default();
+    for [was, now] in &trace.kept {
+        if now.path.is_archived() && !was.path.is_archived() {
+            accepted.archived.push(Mention::of(was));
+        } else if was.path != now.path || was.headings.sections != now.headings.sections {
+            accepted.moved.push([was, now].map(Mention::of));
+        }
+    }
+    for now in trace.new.iter().filter(|now| now.dispute().is_some()) {
+        if !trace.old.iter().any(|was| was.fact == now.fact && was.dispute().is_some()) {
+            accepted.flagged.push(Mention::of(now));
+        }
+    }
+    for link in trace.links.iter().filter(|link| link.fate != Fate::Stands) {
+        accepted.merged.push([&link.was, &link.now].map(Mention::of));
+    }
+    for now in trace.written.iter().filter(|now| now.kind.is_entry()) {
+        if trace.origins(now).all(|link| link.fate == Fate::Stands) {
+            accepted.added.push(Mention::of(now));
+        }
+    }
+    accepted
 }

@@ -1,14 +1,17 @@
 //! What a dream points out and never decides.
 
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
 use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-use super::claim::{ALIKE, Claim, Lexicon};
 use super::{is_fixed, live_entries};
 use crate::RepoPath;
-use crate::format::{Entry, EntryId, hash, parse_date, stands_alone};
+use crate::format::{Entry, EntryId, Fact, hash, parse_date, stands_alone};
 use crate::repo::Snapshot;
+use crate::wording::{Qualifiers, Stems, likeness, sentences, stem_of, stems, words};
 
 pub const UNUSED_DAYS: i32 = 180;
 /// As many as one sitting can deal with. The next dream lists the next.
@@ -17,8 +20,8 @@ const LISTED: usize = 100;
 /// Each entry is compared with this many neighbours under each of this many words, however large the repo.
 const NEIGHBOURS: usize = 6;
 const RARE_WORDS: usize = 3;
-/// Comparing two entries takes time that grows with the product of their lengths.
-const LONGEST_COMPARED: usize = 2000;
+/// The share of their words, in hundredths, that two entries have in common if they are about the same thing.
+const ALIKE: usize = 50;
 
 #[derive(Clone, Debug, Serialize)]
 pub struct Mention {
@@ -26,11 +29,14 @@ pub struct Mention {
     pub path: RepoPath,
     pub line: usize,
     pub text: String,
+    /// The innermost heading above it.
+    pub heading: Option<String>,
 }
 
 impl Mention {
     pub(super) fn of(entry: &Entry) -> Self {
-        Self { id: entry.id(), path: entry.path.clone(), line: entry.line, text: entry.text.clone() }
+        let heading = entry.headings.sections.last().cloned();
+        Self { id: entry.id(), path: entry.path.clone(), line: entry.line, text: entry.text.clone(), heading }
     }
 }
 
@@ -52,6 +58,8 @@ impl Listed {
 
 #[derive(Debug, Default, Serialize)]
 pub struct Leads {
+    /// Entries of different files that share a sentence. Each is given by that sentence.
+    pub repeated: Listed,
     pub near_duplicates: Listed,
     pub contradictions: Listed,
     pub unfiled: Listed,
@@ -80,54 +88,102 @@ impl Leads {
                 leads.unused.push(&[entry]);
             }
         }
-        entries.retain(|entry| entry.dispute().is_none() && entry.text.len() <= LONGEST_COMPARED);
-        let mut lexicon = Lexicon::default();
-        let claims: Vec<Claim> = entries.iter().map(|entry| lexicon.claim(&entry.text)).collect();
-        for (a, b) in similar_pairs(&entries, &claims, lexicon.len()) {
-            let is_at_odds = claims[a].is_at_odds_with(&claims[b]);
-            let list = if is_at_odds { &mut leads.contradictions } else { &mut leads.near_duplicates };
-            list.push(&[&entries[a], &entries[b]]);
+        entries.retain(|entry| entry.dispute().is_none());
+        let mut listed = BTreeSet::new();
+        for (holders, sentence) in repeated_sentences(&entries) {
+            leads.repeated.push(&holders.iter().map(|at| &entries[*at]).collect::<Vec<_>>());
+            for mention in leads.repeated.items.get_mut(leads.repeated.total - 1).into_iter().flatten() {
+                mention.text.clone_from(&sentence);
+            }
+            listed.insert((holders[0], holders[1]));
+        }
+        for (a, b) in similar_pairs(&entries) {
+            let pair = [&entries[a], &entries[b]];
+            match relation(pair) {
+                Relation::AtOdds => leads.contradictions.push(&pair),
+                Relation::Alike if !listed.contains(&(a, b)) => leads.near_duplicates.push(&pair),
+                _ => {}
+            }
         }
         Ok(leads)
     }
 }
 
+/// Each set of entries, in more than one file of a scope, that have a sentence in common, with the first such sentence.
+fn repeated_sentences(entries: &[Entry]) -> BTreeMap<Vec<usize>, String> {
+    let mut holders: BTreeMap<Fact, (Vec<usize>, String)> = BTreeMap::new();
+    for (at, entry) in entries.iter().enumerate() {
+        for sentence in sentences(&entry.text).into_iter().filter(|sentence| stands_alone(sentence)) {
+            let key = Fact::of(&words(&sentence).join(" ")).within(&entry.path.scope());
+            holders.entry(key).or_insert((Vec::new(), sentence)).0.push(at);
+        }
+    }
+    let is_spread = |places: &[usize]| places.iter().any(|at| entries[*at].path != entries[places[0]].path);
+    holders.into_values().filter(|(places, _)| is_spread(places)).collect()
+}
+
+enum Relation {
+    Alike,
+    AtOdds,
+    /// One form of words about two things, such as "Module a is owned by team x" and "Module b is owned by team y".
+    Parallel,
+}
+
+/// Two entries contradict each other only if all that parts them is a negation, or one value after the subject.
+fn relation([a, b]: [&Entry; 2]) -> Relation {
+    let [own, theirs] = [a, b].map(|entry| words(&entry.text).iter().filter_map(|it| stem_of(it)).collect::<Vec<_>>());
+    let is_one_place = a.headings.sections == b.headings.sections || a.path != b.path;
+    let [one, other] = [a, b].map(|entry| Qualifiers::of(&entry.text, ""));
+    if likeness(&stems(&a.text), &stems(&b.text)) >= 80 && (one.denies(&other) || other.denies(&one)) {
+        return if is_one_place { Relation::AtOdds } else { Relation::Parallel };
+    }
+    let differing: Vec<usize> = (0..own.len().min(theirs.len())).filter(|at| own[*at] != theirs[*at]).collect();
+    if own.len() != theirs.len() || differing.iter().all(|at| theirs.contains(&own[*at])) {
+        return Relation::Alike;
+    }
+    let is_one_value = differing[0] > 0 && differing[differing.len() - 1] - differing[0] < differing.len();
+    let is_of_one_thing = is_one_place && a.identity().may_share_subject(b.identity());
+    match differing.len() {
+        1 | 2 if is_one_value && is_of_one_thing => Relation::AtOdds,
+        _ => Relation::Parallel,
+    }
+}
+
 /// Each entry with the one most like it, the closest pairs first. Entries that are alike share rare
 /// words, so sorting them by those brings them together without comparing each with every other.
-fn similar_pairs(entries: &[Entry], claims: &[Claim], stems: usize) -> Vec<(usize, usize)> {
-    let mut counts = vec![0u32; stems];
-    claims.iter().flat_map(Claim::stems).for_each(|stem| counts[stem as usize] += 1);
-    let mut keys: Vec<(u32, u32, u32, u32)> = Vec::new();
-    for (at, (entry, claim)) in entries.iter().zip(claims).enumerate() {
-        let mut rare: Vec<u32> = claim.stems().filter(|stem| counts[*stem as usize] > 1).collect();
-        rare.sort_unstable_by_key(|stem| (counts[*stem as usize], *stem));
+fn similar_pairs(entries: &[Entry]) -> Vec<(usize, usize)> {
+    let all: Vec<Stems> = entries.iter().map(|entry| stems(&entry.text)).collect();
+    let mut counts: HashMap<u64, usize> = HashMap::new();
+    for stem in all.iter().flatten() {
+        *counts.entry(*stem).or_default() += 1;
+    }
+    let mut keys = Vec::new();
+    for (at, (entry, stems)) in entries.iter().zip(&all).enumerate() {
+        let mut rare: Vec<u64> = stems.iter().copied().filter(|stem| counts[stem] > 1).collect();
+        rare.sort_by_cached_key(|stem| counts[stem]);
         // "Status: done" is about its own heading, and projects may well differ.
         let is_label = entry.text.contains(':') && !stands_alone(&entry.text);
         let context = if is_label { entry.identity().context } else { 0 };
-        let group = (hash(entry.path.scope().prefix().as_bytes()) ^ context) as u32;
+        let group = hash(entry.path.scope().prefix().as_bytes()) ^ context;
         for (nth, stem) in rare.iter().take(RARE_WORDS).enumerate() {
-            keys.push((group, *stem, rare.get(usize::from(nth == 0)).copied().unwrap_or_default(), at as u32));
+            keys.push(((group, *stem), rare.get(usize::from(nth == 0)).copied(), at));
         }
     }
     keys.sort_unstable();
     let mut best = vec![(0, 0); entries.len()];
-    for sharing in keys.chunk_by(|a, b| (a.0, a.1) == (b.0, b.1)) {
-        for (nth, first) in sharing.iter().enumerate() {
-            for second in sharing[nth + 1..].iter().take(NEIGHBOURS).filter(|second| second.3 != first.3) {
-                let (a, b) = (first.3 as usize, second.3 as usize);
-                // What is said alike of two subjects is neither a duplicate nor a contradiction.
-                if entries[a].fact == entries[b].fact && !entries[a].identity().may_share_subject(entries[b].identity())
-                {
-                    continue;
+    for sharing in keys.chunk_by(|a, b| a.0 == b.0) {
+        for (nth, (.., a)) in sharing.iter().enumerate() {
+            for (.., b) in sharing[nth + 1..].iter().take(NEIGHBOURS) {
+                // The same short line in two notes is said of two subjects. A long one is listed as repeated.
+                if entries[*a].fact != entries[*b].fact {
+                    let likeness = likeness(&all[*a], &all[*b]);
+                    best[*a] = best[*a].max((likeness, *b));
+                    best[*b] = best[*b].max((likeness, *a));
                 }
-                let likeness = claims[a].likeness(&claims[b]);
-                (best[a], best[b]) = (best[a].max((likeness, b)), best[b].max((likeness, a)));
             }
         }
     }
     let close = best.into_iter().enumerate().filter(|(_, (likeness, _))| *likeness >= ALIKE);
-    let mut pairs: Vec<_> = close.map(|(a, (likeness, b))| (std::cmp::Reverse(likeness), a.min(b), a.max(b))).collect();
-    pairs.sort_unstable();
-    pairs.dedup();
+    let pairs: BTreeSet<_> = close.map(|(a, (likeness, b))| (Reverse(likeness), a.min(b), a.max(b))).collect();
     pairs.into_iter().map(|(_, a, b)| (a, b)).collect()
 }

@@ -1,29 +1,86 @@
 //! Upkeep: what can be tidied without judgement, what is only pointed out, and the check on an agent's tidying.
 
 mod archive;
-mod arrangement;
 mod check;
-mod claim;
+mod faithful;
 mod files;
 mod leads;
-mod survivors;
+mod origins;
 mod workspace;
+
+use std::fmt;
 
 use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-pub(crate) use archive::heir_of;
-pub use archive::{Archived, Reason};
-pub use check::{Accepted, Problem, Rules, check};
-pub(crate) use claim::{Lexicon, parts};
+pub(crate) use archive::heirs_of;
+pub use archive::{Archived, Reason, retire_entries};
+pub use check::check;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
 
 use crate::RepoPath;
 use crate::format::Entry;
 use crate::lint::{self, Repair};
-use crate::repo::Snapshot;
+use crate::repo::{Snapshot, summary};
+
+/// One reason to refuse a dream.
+#[derive(Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+pub struct Problem {
+    pub path: String,
+    /// For an entry that has gone, in the file as it was.
+    pub line: usize,
+    pub message: String,
+}
+
+impl Problem {
+    fn new(path: impl fmt::Display, line: usize, message: impl fmt::Display) -> Self {
+        Self { path: path.to_string(), line, message: message.to_string() }
+    }
+
+    fn at(entry: &Entry, why: impl fmt::Display) -> Self {
+        Self::new(&entry.path, entry.line, format!("\"{}\" {why}", summary(&entry.text)))
+    }
+}
+
+impl fmt::Display for Problem {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}:{}: {}", self.path, self.line, self.message)
+    }
+}
+
+/// What the check needs to know of the world outside the two versions.
+pub struct Rules<'a> {
+    pub today: Date,
+    /// What the user typed lately, if the dream was shown that: each message after its source.
+    pub conversations: &'a [(String, String)],
+    /// Whether a file's entries may enter prompts.
+    pub is_trusted: &'a dyn Fn(&RepoPath) -> bool,
+    /// Whether an entry's text was forgotten or corrected, before the dream or during it.
+    pub is_past: &'a dyn Fn(&Entry) -> Result<bool>,
+    /// Whether an entry's text belongs to another repo.
+    pub is_foreign: &'a dyn Fn(&Entry) -> Result<bool>,
+}
+
+/// What a dream that passed has done.
+#[derive(Debug, Default, Serialize)]
+pub struct Accepted {
+    /// Each entry that went, with each that now says it.
+    pub merged: Vec<[Mention; 2]>,
+    /// To another file, or under another heading.
+    pub moved: Vec<[Mention; 2]>,
+    pub archived: Vec<Mention>,
+    pub flagged: Vec<Mention>,
+    pub added: Vec<Mention>,
+}
+
+/// A block's file, and its place among the blocks there.
+type Place = (RepoPath, usize);
+
+fn place(entry: &Entry) -> Place {
+    (entry.path.clone(), entry.index)
+}
 
 /// What a dream without a model did.
 #[derive(Debug, Serialize)]
@@ -66,7 +123,7 @@ fn is_expired(entry: &Entry, today: Date) -> bool {
 }
 
 /// The entries that are in use: outside the archive, and outside the folders of editors.
-fn live_entries(snapshot: &Snapshot) -> Result<Vec<Entry>> {
+pub fn live_entries(snapshot: &Snapshot) -> Result<Vec<Entry>> {
     let mut entries = Vec::new();
     for path in snapshot.paths().filter(|path| !path.is_archived() && !path.is_hidden()) {
         entries.extend(snapshot.entries_in(path)?);

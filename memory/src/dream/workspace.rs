@@ -62,6 +62,19 @@ impl Workspace {
             .with_context(|| format!("cannot write {}", file.display()))
     }
 
+    /// Keeps a text beside the checkout, where the agent cannot alter it.
+    pub fn keep(&self, name: &str, text: &str) -> Result<()> {
+        let file = self.dir.join(name);
+        atomic::write(&file, text.as_bytes(), atomic::Options::default())
+            .with_context(|| format!("cannot write {}", file.display()))
+    }
+
+    /// Such a text. A dream that an earlier release started has only the agent's copy.
+    pub fn kept(&self, name: &str) -> Result<String> {
+        let bytes = atomic::read(&self.dir.join(name))?.or_else(|| fs::read(self.paper(name)).ok());
+        Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
+
     /// The dream that is under way.
     pub fn started(&self) -> Result<Option<Start>> {
         let record = atomic::read(&self.record())?.filter(|_| self.checkout().exists());

@@ -126,8 +126,12 @@ impl Identity {
             context += path.within_scope();
         }
         let context = if context.is_empty() { 0 } else { hash(context.nfc().collect::<String>().as_bytes()) };
-        let note = if path.is_inbox() { 0 } else { hash(path.within_scope().as_bytes()) };
-        Self { fact: fact.within(&path.scope()), context, note }
+        Self { fact: fact.within(&path.scope()), context, note: Self::note_of(path) }
+    }
+
+    /// The `note` of a file's entries.
+    pub fn note_of(path: &RepoPath) -> u64 {
+        if path.is_inbox() { 0 } else { hash(path.within_scope().as_bytes()) }
     }
 
     /// Whether two entries say the same thing. Text with no context matches it under any heading,

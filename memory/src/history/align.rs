@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::hash::Hash;
 
+use super::Renames;
 use crate::format::{Entry, Kind};
 
 /// Past this many candidate pairs in one place, edits are paired in order and not by likeness.
-const COMPARISONS: usize = 10_000;
+pub(super) const COMPARISONS: usize = 10_000;
 
 pub(crate) struct Alignment<'a> {
     old: &'a [Entry],
@@ -60,8 +61,9 @@ impl<'a> Alignment<'a> {
         }
     }
 
-    /// Pairs what is left where one block went and another came in the same place.
-    pub fn pair_edits(&mut self, wanted: impl Fn(Kind) -> bool) {
+    /// Pairs what is left where one block went and another came in the same place. A renamed note is one place.
+    pub fn pair_edits(&mut self, wanted: impl Fn(Kind) -> bool, renames: &Renames) {
+        let note = |block: &'a Entry| renames.get(&block.path).unwrap_or(&block.path);
         // A place is a file and the last block before it that both versions have there.
         let mut places: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
         for (side, (blocks, others, partners)) in
@@ -71,11 +73,11 @@ impl<'a> Alignment<'a> {
             for (at, block) in blocks.iter().enumerate() {
                 anchor = anchor.filter(|_| block.index > 0);
                 match partners[at] {
-                    Some(partner) if others[partner].path == block.path => {
+                    Some(partner) if note(&others[partner]) == note(block) => {
                         anchor = Some(if side == 0 { at } else { partner })
                     }
                     None if wanted(block.kind) => {
-                        places.entry((&block.path, anchor, class(block.kind))).or_default()[side].push(at)
+                        places.entry((note(block), anchor, class(block.kind))).or_default()[side].push(at)
                     }
                     _ => {}
                 }
@@ -110,7 +112,7 @@ pub fn pair_by_likeness(gone: &[&str], came: &[&str]) -> Vec<(usize, usize)> {
 }
 
 /// The share of words that two texts have in common, in thousandths.
-fn likeness(a: &str, b: &str) -> usize {
+pub(super) fn likeness(a: &str, b: &str) -> usize {
     let [a, b] = [a, b].map(|text| text.split_whitespace().collect::<HashSet<_>>());
     1000 * a.intersection(&b).count() / a.union(&b).count().max(1)
 }

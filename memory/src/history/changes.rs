@@ -6,8 +6,8 @@ use std::sync::Arc;
 use anyhow::Result;
 use git2::Oid;
 
-use super::Alignment;
 use super::abridge::abridged;
+use super::{Alignment, renames};
 use crate::RepoPath;
 use crate::format::{Document, Entry, Kind};
 use crate::repo::{Blob, Repo};
@@ -63,7 +63,9 @@ pub fn changes(old: &Files, new: &Files) -> Vec<Change> {
     let mut alignment = Alignment::by_text(&old, &new);
     // Text that went to another scope, such as a project's into the archive, is no correction of anything.
     alignment.pair_by(|block| block.kind.is_entry().then_some(block.fact));
-    alignment.pair_edits(Kind::is_stated);
+    let mut renames = renames::by_entries(&old, &new, &alignment.forward);
+    renames::add_by_words(&old, &new, &mut renames);
+    alignment.pair_edits(Kind::is_stated, &renames);
     let mut changes = Vec::new();
     for (from, partner) in old.iter().zip(&alignment.forward).filter(|(from, _)| from.kind.is_stated()) {
         let (from, to) = (from.clone(), partner.map(|at| new[at].clone()));

@@ -1,16 +1,14 @@
 //! History as people ask for it: newest first, and by entry.
 
-use std::collections::{HashMap, HashSet};
-
-use anyhow::{Result, bail};
+use anyhow::Result;
 use git2::Oid;
 use serde::Serialize;
 
-use super::changes::Difference;
+use super::lineage::{Lineage, are_all_new};
 use super::{Action, Change, Revision};
 use crate::RepoPath;
-use crate::format::{Entry, EntryId, Fact, Identity, normalise};
-use crate::repo::{Repo, summary};
+use crate::format::{Entry, EntryId};
+use crate::repo::Repo;
 
 /// An entry as one commit had it. It holds no file, so that a long history fits in memory.
 #[derive(Clone, Debug, Serialize)]
@@ -19,14 +17,11 @@ pub struct Version {
     pub path: RepoPath,
     pub text: String,
     pub source: Option<String>,
-    #[serde(skip)]
-    identity: Identity,
 }
 
 impl Version {
     fn of(entry: &Entry) -> Self {
-        let identity = entry.identity();
-        Self { id: identity.id(), path: entry.path.clone(), text: entry.text.clone(), source: entry.source(), identity }
+        Self { id: entry.id(), path: entry.path.clone(), text: entry.text.clone(), source: entry.source() }
     }
 }
 
@@ -59,10 +54,6 @@ impl Event {
             entry.kind.is_entry().then(|| Self { change: word, entry: Version::of(entry), was })
         };
         changes.iter().filter_map(event).collect()
-    }
-
-    fn versions(&self) -> impl Iterator<Item = &Version> {
-        std::iter::once(&self.entry).chain(self.was.as_deref())
     }
 }
 
@@ -99,7 +90,7 @@ impl Repo {
             if records.len() == selection.limit {
                 break;
             } else if selection.only.is_some_and(|action| action != revision.message.action)
-                || lineage.as_ref().is_some_and(|lineage| !lineage.may_be_in(&revision))
+                || lineage.as_ref().is_some_and(|lineage| !lineage.may_be_in(revision.id))
             {
                 continue;
             }
@@ -122,94 +113,4 @@ impl Repo {
         }
         Ok(records)
     }
-}
-
-fn are_all_new(notes: &[Difference]) -> bool {
-    notes.iter().all(|(_, old, _)| old.is_none())
-}
-
-/// The forms that one entry has had, through corrections and moves.
-struct Lineage {
-    identities: Vec<Identity>,
-    /// How each form starts, to recognise it in the subject of a `remember`.
-    openings: HashSet<String>,
-    /// The other commits that may have touched such text.
-    commits: HashSet<Oid>,
-}
-
-impl Lineage {
-    /// Most commits are a `remember`, whose subject quotes its entry. Their files are not read, since
-    /// reading a growing file once a commit takes time that grows with the square of the history.
-    fn trace(repo: &Repo, tip: Oid, typed: &str) -> Result<Self> {
-        let form = |version: &Version| (version.identity, opening(&summary(&version.text)));
-        let (mut found, mut commits) = (Vec::new(), HashSet::new());
-        for note in repo.changed_notes(None, tip)? {
-            let held = repo.compare(&[note], false)?;
-            let named = held
-                .iter()
-                .flat_map(Change::entries)
-                .filter(|entry| entry.kind.is_entry() && entry.id().matches(typed));
-            found.extend(named.map(|entry| form(&Version::of(entry))));
-        }
-        let mut touched: HashMap<Fact, Vec<Oid>> = HashMap::new();
-        let mut kin: HashMap<Identity, Vec<(Identity, String)>> = HashMap::new();
-        for revision in repo.revisions(tip)? {
-            let Revision { id, parents, message, .. } = revision?;
-            if quoted(message.action, &message.subject).is_some() {
-                continue;
-            }
-            let notes = repo.changed_notes(parents.first().copied(), id)?;
-            if are_all_new(&notes) {
-                // It links no form to another, and would be read again if it has one.
-                commits.insert(id);
-                continue;
-            }
-            for event in Event::all(&repo.compare(&notes, true)?, message.action) {
-                for version in event.versions() {
-                    touched.entry(version.identity.fact).or_default().push(id);
-                    found.extend(version.id.matches(typed).then(|| form(version)));
-                }
-                if let Some(was) = event.was.as_ref().filter(|was| was.identity != event.entry.identity) {
-                    kin.entry(was.identity).or_default().push(form(&event.entry));
-                    kin.entry(event.entry.identity).or_default().push(form(was));
-                }
-            }
-        }
-        match found.first() {
-            None => bail!("no entry has ever had the id {typed:?}: `memrepo log` and `memrepo recall WORDS` show ids"),
-            Some((first, _)) if found.iter().any(|(other, _)| other != first) => {
-                bail!("more than one id starts with {typed:?}: give all 12 digits")
-            }
-            Some(_) => {}
-        }
-        let mut lineage = Self { identities: Vec::new(), openings: HashSet::new(), commits };
-        while let Some((identity, opening)) = found.pop() {
-            found.extend(kin.remove(&identity).into_iter().flatten());
-            lineage.commits.extend(touched.remove(&identity.fact).into_iter().flatten());
-            lineage.openings.insert(opening);
-            lineage.identities.push(identity);
-        }
-        Ok(lineage)
-    }
-
-    fn may_be_in(&self, revision: &Revision) -> bool {
-        match quoted(revision.message.action, &revision.message.subject) {
-            Some(text) => self.openings.contains(&opening(text)),
-            None => self.commits.contains(&revision.id),
-        }
-    }
-
-    fn has(&self, change: &Change) -> bool {
-        change.entries().map(Entry::identity).any(|held| self.identities.iter().any(|identity| identity.same_as(held)))
-    }
-}
-
-/// The start of the entry that a `remember` saved, unless printing may have altered it.
-fn quoted(action: Action, subject: &str) -> Option<&str> {
-    subject.strip_prefix("Remember: ").filter(|text| action == Action::Remember && !text.contains(['\\', '[']))
-}
-
-/// What all the spellings of one text have in common at their start.
-fn opening(summary: &str) -> String {
-    normalise(summary).chars().filter(|c| c.is_alphanumeric()).take(60).collect()
 }

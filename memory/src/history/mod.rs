@@ -3,8 +3,10 @@
 mod abridge;
 mod align;
 mod changes;
+mod lineage;
 mod log;
 mod removals;
+pub(crate) mod renames;
 mod revision;
 mod undo;
 
@@ -13,5 +15,6 @@ pub use align::pair_by_likeness;
 pub use changes::{Change, Files, changes};
 pub use log::{Event, Record, Selection};
 pub use removals::{Departure, Removal, Removals};
+pub use renames::Renames;
 pub use revision::{Action, BEGUN, Message, Revision};
 pub use undo::Replayed;

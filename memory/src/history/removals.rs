@@ -198,11 +198,18 @@ fn note_key(scope: &Scope, note: &RepoPath) -> Fact {
 }
 
 /// Our own merge drops nothing that neither side dropped, except index lines that told of what is gone.
+/// It does move entries: those that one side wrote in a note which the other side renamed.
 fn retold(repo: &Repo, parent: Oid, merge: Oid) -> Result<Vec<Change>> {
-    let mut indexes = repo.changed_notes(Some(parent), merge)?;
-    indexes.retain(|(path, ..)| is_project_index(path));
-    let mut changes = repo.compare(&indexes, true)?;
-    changes.retain(|change| change.entries().all(|line| line.kind == Kind::IndexLine));
+    let mut notes = repo.changed_notes(Some(parent), merge)?;
+    notes.retain(|(path, before, after)| is_project_index(path) || before.is_none() || after.is_none());
+    if notes.iter().all(|(.., after)| after.is_some()) {
+        notes.retain(|(path, ..)| is_project_index(path));
+    }
+    let mut changes = repo.compare(&notes, true)?;
+    changes.retain(|change| match change {
+        Change::Moved { from, to } if from.kind.is_entry() => from.path.scope() == to.path.scope(),
+        _ => change.entries().all(|line| line.kind == Kind::IndexLine && is_project_index(&line.path)),
+    });
     Ok(changes)
 }
 

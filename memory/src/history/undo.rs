@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::{Action, Change, Files, Revision, changes};
 use crate::RepoPath;
-use crate::dream::heir_of;
+use crate::dream::heirs_of;
 use crate::format::{Entry, Fact};
 use crate::merge::{Story, merge};
 use crate::project::UNITING;
@@ -106,7 +106,7 @@ impl Repo {
                 let copies = gone.get(&to.identity().fact)?;
                 copies.iter().any(|copy| copy.identity().same_as(to.identity())).then_some(to)
             }
-            Change::Moved { from, to } => gone.contains_key(&heir_of(&from)?).then_some(to),
+            Change::Moved { from, to } => heirs_of(&from).iter().any(|heir| gone.contains_key(heir)).then_some(to),
             _ => None,
         };
         let restored = changes(&was, &reverted.documents(reverted.edited())?);

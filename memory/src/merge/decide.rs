@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use super::side::{Side, Version, is_title, section_level, target};
 use super::text::{Text, agreed, both_lines, both_titles};
-use super::{OURS, THEIRS};
+use super::{OURS, THEIRS, renamed};
 use crate::RepoPath;
 use crate::format::{Entry, Fact, Identity, Kind, Metadata};
 
@@ -118,9 +118,16 @@ impl<'a> Decisions<'a> {
         [was, kept].iter().any(|entry| own.affirmed_since(entry, other.removed(was, own)))
     }
 
+    /// Whether `side` changed more in an entry than links to a folder or a note that it renamed.
+    fn is_reworded(&self, was: &Entry, now: &Entry, side: usize) -> bool {
+        now.fact != was.fact
+            && now.fact_in_any_folder() != was.fact_in_any_folder()
+            && now.fact != Fact::of(&renamed::links(&was.text, &self.sides[side].renames))
+    }
+
     /// Both sides have an entry, in different words.
     fn differing(&mut self, was: &Entry, now: [&'a Entry; 2]) -> Vec<Text<'a>> {
-        let is_reworded = |side: usize| now[side].fact_in_any_folder() != was.fact_in_any_folder();
+        let is_reworded = |side: usize| self.is_reworded(was, now[side], side);
         let stands = |side: &usize| match now[*side].fact == was.fact || (!is_reworded(*side) && is_reworded(1 - side))
         {
             true => self.is_reaffirmed(was, now[*side], *side),
@@ -147,7 +154,7 @@ impl<'a> Decisions<'a> {
 
     /// Only `side` still has a block of the base.
     fn against_removal(&mut self, was: &Entry, kept: &'a Entry, side: usize) -> Option<Text<'a>> {
-        let is_edited = kept.fact != was.fact && kept.fact_in_any_folder() != was.fact_in_any_folder();
+        let is_edited = self.is_reworded(was, kept, side);
         let both_reviewed = self.sides.iter().all(|side| side.story.is_some_and(|story| story.reviewed(was)));
         if !was.kind.is_entry() || (is_edited && self.is_overruled(kept, side)) {
             None

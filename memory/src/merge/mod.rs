@@ -2,11 +2,13 @@
 //!
 //! Each side is aligned with the base (`side`), every block's fate is decided with no regard to
 //! layout (`decide`), and then the files are put together again (`layout`), with descriptions that fit what is left (`summaries`).
+//! A note that one side renamed takes that name on all three first (`renamed`).
 //! All of that is pure. `story` and `commits` feed it from a repository.
 
 mod commits;
 mod decide;
 mod layout;
+mod renamed;
 mod side;
 mod story;
 mod summaries;
@@ -18,6 +20,7 @@ use std::collections::BTreeMap;
 pub use story::Story;
 pub use wording::{is_rewording, repeats};
 
+use self::side::{Side, Version};
 use crate::RepoPath;
 use crate::history::Files;
 
@@ -38,10 +41,35 @@ pub struct Merged {
 ///
 /// `stories` are ours and theirs. Without them, an entry that stands where another stood is its edit.
 pub fn merge(base: &Files, ours: &Files, theirs: &Files, stories: Option<&[Story; 2]>) -> Merged {
-    let base = side::Version::of(base);
-    let sides = [(OURS, ours), (THEIRS, theirs)]
-        .map(|(side, files)| side::Side::align(&base, files, stories.map(|stories| &stories[side])));
-    let decisions = decide::Decisions::make(&base, &sides);
+    let version = Version::of(base);
+    let sides = align(&version, [ours, theirs], stories);
+    let [for_base, for_ours, for_theirs] = renamed::owed(&sides);
+    if for_base.is_empty() {
+        return decide(&version, &sides);
+    }
+    let stories =
+        stories.map(|stories| stories.each_ref().map(|story| story.following([&for_base, &for_ours, &for_theirs])));
+    let new_base = renamed::files(base, &for_base);
+    let new_ours = renamed::files(ours, &for_ours);
+    let new_theirs = renamed::files(theirs, &for_theirs);
+    let version = Version::of(&new_base);
+    let mut aligned = align(&version, [&new_ours, &new_theirs], stories.as_ref());
+    for (side, before) in aligned.iter_mut().zip(sides) {
+        side.renames = before.renames;
+    }
+    let mut merged = decide(&version, &aligned);
+    for path in base.keys().chain(ours.keys()).chain(theirs.keys()) {
+        merged.files.entry(path.clone()).or_default();
+    }
+    merged
+}
+
+fn align<'a>(base: &Version, sides: [&'a Files; 2], stories: Option<&'a [Story; 2]>) -> [Side<'a>; 2] {
+    [OURS, THEIRS].map(|side| Side::align(base, sides[side], stories.map(|stories| &stories[side])))
+}
+
+fn decide(base: &Version, sides: &[Side; 2]) -> Merged {
+    let decisions = decide::Decisions::make(base, sides);
     let mut merged = layout::files(&decisions);
     summaries::retell(&decisions, &mut merged);
     merged

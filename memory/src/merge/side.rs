@@ -6,7 +6,7 @@ use std::ops::Deref;
 use super::Story;
 use crate::format::link::Pointer;
 use crate::format::{Entry, Fact, Kind};
-use crate::history::{Alignment, Files};
+use crate::history::{Alignment, Files, Renames, renames};
 
 /// Every block of some files, each under its heading.
 pub(super) struct Version<'a> {
@@ -54,6 +54,8 @@ pub(super) struct Side<'a> {
     /// For each block of the base, its place here.
     pub forward: Vec<Option<usize>>,
     pub backward: Vec<Option<usize>>,
+    /// The notes of the base that have another name here.
+    pub renames: Renames,
 }
 
 impl<'a> Deref for Side<'a> {
@@ -74,11 +76,12 @@ impl<'a> Side<'a> {
         alignment.pair_by(|block| Some((&block.path, target(block)?)));
         match story {
             Some(story) => pair_corrections(&mut alignment, base, &version, story),
-            None => alignment.pair_edits(Kind::is_entry),
+            None => alignment.pair_edits(Kind::is_entry, &Renames::new()),
         }
         pair_headings(&mut alignment, base, &version);
         let Alignment { forward, backward, .. } = alignment;
-        Self { version, story, forward, backward }
+        let renames = renames::by_entries(&base.blocks, &version.blocks, &forward);
+        Self { version, story, forward, backward, renames }
     }
 
     /// Whether this side put a block of the base in another file or section.

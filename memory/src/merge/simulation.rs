@@ -73,6 +73,11 @@ fn the_last_deliberate_word_on_each_fact_stands() {
     (0..std::env::var("MEMREPO_TEST_SEEDS").map_or(150, |seeds| seeds.parse().unwrap())).for_each(play);
 }
 
+/// The note that machines rename while others edit it.
+fn is_second_note(path: &RepoPath) -> bool {
+    path.as_str().starts_with('b')
+}
+
 fn play(seed: u64) {
     let mut random = fastrand::Rng::with_seed(seed);
     let mut world =
@@ -86,15 +91,17 @@ fn play(seed: u64) {
         let mut draft = Draft::index_line(&text);
         (draft.kind, draft.meta) = (crate::format::Kind::Item, Metadata::learned(Some(&format!("step {step}"))));
         // The same text in two notes would be two facts, so the texts that recur keep out of one of them.
-        let fits = |text: &str, path: &RepoPath| path.as_str() != "b.md" || !text[text.len() - 2..].starts_with(' ');
-        let path = RepoPath::new(["MEMORY.md", "a.md", "b.md"][random.usize(..3)]).unwrap();
+        let fits = |text: &str, path: &RepoPath| !is_second_note(path) || !text[text.len() - 2..].starts_with(' ');
+        let second = tree.paths().find(|path| is_second_note(path)).cloned();
+        let second_name = second.as_ref().map_or("b.md", RepoPath::as_str);
+        let path = RepoPath::new(["MEMORY.md", "a.md", second_name][random.usize(..3)]).unwrap();
         // Nor is a second copy made, as a correction does when another file has its text.
         let is_apart = |old: &Entry| {
             let known = tree.find(&path.scope(), draft.fact()).unwrap();
             old.path.learned_from().is_none()
                 && known.is_some_and(|known| known.path != old.path && known.path.learned_from().is_none())
         };
-        let action = match (random.u8(..10), old) {
+        let action = match (random.u8(..11), old) {
             (0..=1, _) if fits(&text, &path) => {
                 tree.remember(&path, &draft).unwrap();
                 wanted.insert(text, true);
@@ -124,6 +131,12 @@ fn play(seed: u64) {
                 tree.replace(&old, &[]).unwrap();
                 tree.remember(&path, &old.draft()).unwrap();
                 Action::Foreign
+            }
+            (7, _) if second.is_some() => {
+                let (from, to) = (second.unwrap(), RepoPath::new(&format!("b{step}.md")).unwrap());
+                tree.write(&to, tree.read(&from).unwrap().unwrap()).unwrap();
+                tree.delete(&from);
+                Action::Collect
             }
             _ => {
                 world.sync(who);

@@ -1,24 +1,25 @@
 //! What one side did to each text since the base, which the two tips alone cannot show.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use anyhow::Result;
 use git2::Oid;
 use jiff::Timestamp;
 
-use crate::Scope;
-use crate::dream::heir_of;
-use crate::format::{Entry, Fact, Identity};
-use crate::history::{Action, Change};
+use crate::RepoPath;
+use crate::dream::heirs_of;
+use crate::format::{Entry, Fact, Headings, Identity};
+use crate::history::{Action, Change, Renames};
 use crate::repo::{Repo, Snapshot};
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Story {
     /// By text within its scope.
     lives: HashMap<Fact, Life>,
 }
 
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 struct Life {
     /// When somebody last chose this text. A collect is no choice.
     affirmed: Option<Timestamp>,
@@ -37,10 +38,12 @@ struct Life {
     notes: HashSet<u64>,
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 struct Removal {
-    scope: Scope,
-    text: Fact,
+    path: RepoPath,
+    headings: Arc<Headings>,
+    text: String,
+    fact: Fact,
     identity: Identity,
     time: Timestamp,
 }
@@ -87,18 +90,22 @@ impl Story {
             if let Some(from) = from.filter(|from| from.kind.is_entry() && !is_same_text) {
                 let life = self.lives.entry(key(from)).or_default();
                 life.removals.push(Removal {
-                    scope: from.path.scope(),
-                    text: from.fact,
+                    path: from.path.clone(),
+                    headings: from.headings.clone(),
+                    text: from.text.clone(),
+                    fact: from.fact,
                     identity: from.identity(),
                     time,
                 });
                 life.successors.extend(to.map(key));
                 life.reviewed = action == Action::Review;
             }
-            if let Some((from, heir)) = from.zip(to.and_then(heir_of)).filter(|_| action == Action::Dream) {
-                self.lives.entry(heir).or_default().forebears.push(from.clone());
-                // So that the other side's removal of a mere duplicate of it is discounted.
-                self.lives.entry(key(from)).or_default().added = true;
+            if let (Action::Dream, Some(from), Some(to)) = (action, from, to) {
+                for heir in heirs_of(to) {
+                    self.lives.entry(heir).or_default().forebears.push(from.clone());
+                    // So that the other side's removal of a mere duplicate of it is discounted.
+                    self.lives.entry(key(from)).or_default().added = true;
+                }
             }
             let Some(to) = to.filter(|to| to.kind.is_entry()) else { continue };
             let gained = |from: &Entry| to.meta.pairs().any(|pair| !from.meta.pairs().any(|held| held == pair));
@@ -118,12 +125,28 @@ impl Story {
         }
     }
 
+    /// The same story, in which what happened in a renamed note also happened under its new name.
+    pub(super) fn following(&self, renames: [&Renames; 3]) -> Self {
+        let mut story = self.clone();
+        for (from, to) in renames.into_iter().flatten() {
+            for life in story.lives.values_mut() {
+                if life.notes.contains(&Identity::note_of(from)) {
+                    life.notes.insert(Identity::note_of(to));
+                }
+                for removed in life.removals.iter_mut().filter(|removed| removed.path == *from) {
+                    removed.identity = Identity::at(to, &removed.headings.sections, &removed.text, removed.fact);
+                }
+            }
+        }
+        story
+    }
+
     /// Drops the removals that only took out a duplicate, as far as they could cost `other` an addition.
     pub(super) fn discount_duplicates(&mut self, tip: &Snapshot, other: &Self) -> Result<()> {
         for (_, life) in self.lives.iter_mut().filter(|(fact, _)| other.lives.get(fact).is_some_and(|life| life.added))
         {
             let Some(removed) = life.removals.first() else { continue };
-            if let Some(held) = tip.find(&removed.scope, removed.text)? {
+            if let Some(held) = tip.find(&removed.path.scope(), removed.fact)? {
                 life.removals.retain(|removed| !removed.identity.same_as(held.identity()));
             }
         }

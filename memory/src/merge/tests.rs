@@ -58,6 +58,32 @@ fn a_moved_entry_is_still_the_same_entry() {
 }
 
 #[test]
+fn what_one_side_does_in_a_note_follows_the_other_side_s_rename() {
+    let note = |name: &str, about: &str, body: &str| {
+        format!("## Index\n- [[{name}]] {about}\n={name}.md\n---\ndescription: {about}\n---\n{body}")
+    };
+    let base = note("old", "ports", "- Port 80\n- Uses TLS\n- Has a proxy\n");
+    let renamed = note("new", "ports", "- Port 80\n- Uses TLS\n- Has a proxy\n");
+    let edited = note("old", "network", "- Port 81\n- Uses TLS\n- Logs to disk\n");
+    let wanted = note("new", "network", "- Port 81\n- Uses TLS\n- Logs to disk\n");
+    let renaming: &[_] = &[(1, Action::Collect, &*renamed)];
+    let editing: &[_] = &[(2, Action::Collect, &*edited)];
+    assert_eq!(told(&base, [renaming, editing]), wanted);
+    assert_eq!(told(&base, [editing, renaming]), wanted);
+    let rival = edited.replace("old", "other");
+    assert_eq!(told(&base, [&[(2, Action::Collect, &rival)], renaming]), wanted);
+}
+
+#[test]
+fn a_link_that_only_follows_a_rename_does_not_keep_a_forgotten_entry() {
+    let base = "- The ports are in [[old]]\n- b\n=old.md\n- Port 80\n";
+    let renamed = base.replace("old", "new");
+    let forgot = "- b\n=old.md\n- Port 80\n";
+    let merged = told(base, [&[(2, Action::Collect, &renamed)], &[(1, Action::Forget, forgot)]]);
+    assert_eq!(merged, "- b\n=new.md\n- Port 80\n");
+}
+
+#[test]
 fn a_fact_added_twice_has_both_sources_and_the_chosen_place() {
     let theirs = "=learned/codex.md\n# L\n\n- tea [source: b]\n- milk\n=MEMORY.md\n";
     assert_eq!(

@@ -2,17 +2,13 @@
 
 use std::collections::HashSet;
 
-use crate::dream::{Lexicon, parts};
 use crate::format::{Document, Kind, normalise};
 use crate::search::english::stem;
+use crate::wording::{parts, stems};
 
 /// Words that any two sentences may share. "Use" and "why" are not among them: often nothing else survives a correction.
 const COMMONEST: &str =
     "a an and are as at be by for from has have in is it of on or s t that the this to was were with";
-
-fn words(lexicon: &mut Lexicon, text: &str) -> HashSet<u32> {
-    lexicon.claim(text).stems().collect()
-}
 
 /// Whether `new`, which stands where `old` stood, may be taken for a correction of it: they share a word.
 pub fn is_rewording(old: &str, new: &str) -> bool {
@@ -31,13 +27,12 @@ pub fn repeats(summary: &str, gone: &str, left: &Document) -> bool {
     if quotes(summary, gone) {
         return true;
     }
-    let lexicon = &mut Lexicon::default();
-    let [said, mut lost] = [summary, gone].map(|text| words(lexicon, text));
+    let [said, mut lost] = [summary, gone].map(stems);
     for block in left.blocks().iter().filter(|block| block.kind != Kind::Frontmatter) {
         if said.is_disjoint(&lost) {
             return false;
         }
-        lost = &lost - &words(lexicon, &block.text);
+        lost = &lost - &stems(&block.text);
     }
     let told = said.intersection(&lost).count();
     told > 0 && (2 * told >= lost.len() || left.frontmatter().get("description").is_some())
