@@ -9,6 +9,8 @@ pub struct Env {
     pub home: PathBuf,
     pub cwd: PathBuf,
     pub vars: BTreeMap<OsString, OsString>,
+    /// The user has named the harness, so it counts as present before it has a folder or a program.
+    pub expects_harness: bool,
 }
 
 impl Env {

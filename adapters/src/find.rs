@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use memrepo_memory::litter;
 
 use crate::{Env, Root};
 
@@ -11,7 +12,7 @@ use crate::{Env, Root};
 const DEPTH: usize = 8;
 
 pub fn is_present(env: &Env, dir: &Path, program: &str) -> bool {
-    dir.is_dir() || env.programs(program).next().is_some()
+    env.expects_harness || dir.is_dir() || env.programs(program).next().is_some()
 }
 
 /// The root of a harness that has no profiles, if it is on this machine.
@@ -27,11 +28,12 @@ pub fn is_folder_name(name: &str) -> bool {
     !matches!(name, "" | "." | "..") && !name.contains(['/', '\\', ':', '\0'])
 }
 
-/// What a folder holds, in order, less hidden names. A folder that cannot be read holds nothing.
+/// What a folder holds, in order, less hidden names and litter. A folder that cannot be read holds nothing.
 pub fn children(dir: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(dir).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
     let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).collect();
+    paths.retain(|path| !litter::is_litter_in(dir, file_name(path)));
     paths.sort();
     paths
 }

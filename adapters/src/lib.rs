@@ -73,6 +73,11 @@ pub trait Adapter: Sync {
     /// earlier run with other environment variables.
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout>;
 
+    /// Why the installed version would not load what we write, if its files show that.
+    fn why_too_old(&self, _root: &Root, _env: &Env) -> Option<String> {
+        None
+    }
+
     /// Folders in which the harness records having worked, leaving out those that `known` explains.
     fn recorded_checkouts(&self, _root: &Root, _env: &Env, _known: &[PathBuf]) -> Vec<PathBuf> {
         Vec::new()

@@ -33,6 +33,9 @@ pub struct Config {
     /// The authorized address for each repo, by the repo's path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub remotes: BTreeMap<String, String>,
+    /// Addresses that are pushed to on the user's word alone, since no check from here could show them to be private.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unchecked_remotes: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub repos: BTreeMap<String, OtherRepo>,
     /// The remotes of repos that were removed. Your own repo must not take one over by a slip.
@@ -147,6 +150,11 @@ impl Config {
         self.options(harness)
             .trusted
             .unwrap_or_else(|| memrepo_adapters::adapter(harness).is_none_or(|adapter| adapter.is_trusted()))
+    }
+
+    /// Whether the file, just read as `saved`, is as this command last read or wrote it.
+    pub fn is_as_saved(&self, saved: &Self) -> bool {
+        self.loaded == saved.loaded
     }
 
     pub fn is_changed(&self) -> bool {

@@ -41,7 +41,7 @@ impl App {
     pub fn new(options: Options) -> Result<Self> {
         let home = dirs::home_dir().context("cannot tell where the home folder is: set HOME")?;
         let cwd = std::env::current_dir().unwrap_or_else(|_| home.clone());
-        let env = Env { home, cwd, vars: std::env::vars_os().collect() };
+        let env = Env { home, cwd, vars: std::env::vars_os().collect(), expects_harness: false };
         let own = |base: Option<PathBuf>| base.unwrap_or_else(|| env.home.clone()).join("memrepo");
         let (config_dir, state_dir) = (own(dirs::config_dir()), own(dirs::state_dir().or_else(dirs::data_local_dir)));
         let config = Config::load(&config_dir)?;

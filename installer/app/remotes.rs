@@ -29,6 +29,7 @@ impl App {
         let is_attended =
             std::io::IsTerminal::is_terminal(&std::io::stdin()) && std::io::IsTerminal::is_terminal(&std::io::stderr());
         Ok(Remote {
+            skips_public_check: self.config.unchecked_remotes.iter().any(|url| url == address.url()),
             address,
             apart_from: self.kept_apart(root, is_further),
             attendance: if is_attended { Attendance::Terminal } else { Attendance::Unattended(patience) },
@@ -128,6 +129,24 @@ impl App {
         flag || ask().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
     }
 
+    /// Says whether pushes to an address go without the check that it is private, in the config as it will next be saved.
+    pub fn skip_public_check(&mut self, url: &str, skips: bool) {
+        self.config.unchecked_remotes.retain(|held| held != url);
+        self.config.unchecked_remotes.extend(skips.then(|| url.to_owned()));
+    }
+
+    /// Fetches what each shallow or partial clone lacks from its authorized remote. One that stays so is refused when it is opened.
+    pub fn complete_clones(&self) {
+        for root in [self.repo.clone()].into_iter().chain(self.other_repos().map(|(_, root, _)| root)) {
+            if let Ok(repo) = Repo::open(&root)
+                && let Ok(Some(remote)) = self.remote_of(&repo)
+                && let Err(error) = remote.complete(&root)
+            {
+                self.out.warn(format!("{error:#}"));
+            }
+        }
+    }
+
     /// Authorizes a remote for the repo at `root`, or none, in the config as it will next be saved.
     pub fn authorize(&mut self, root: &Path, address: Option<&Address>) {
         let held = self.config.remotes.keys().find(|path| self.configured_path(path) == root).cloned();
@@ -168,6 +187,7 @@ pub struct Backlog {
     pub last_sync: Option<String>,
     /// `origin` is no longer the authorized address.
     pub origin_changed: bool,
+    pub skips_public_check: bool,
     #[serde(skip)]
     age: Option<i64>,
 }
@@ -181,6 +201,7 @@ impl Backlog {
             unpushed: if app.is_read_only(repo.root()) { 0 } else { repo.unpushed()? },
             last_sync: last.map(|time| format!("{time:.0}")),
             origin_changed: repo.origin_at(address.url()).is_none(),
+            skips_public_check: app.config.unchecked_remotes.iter().any(|held| held == url),
             age: last.map(age),
         }))
     }
@@ -189,7 +210,8 @@ impl Backlog {
     pub fn facts(&self) -> Vec<String> {
         let unpushed = (self.unpushed > 0).then(|| format!("{} to push", count(self.unpushed, "commit", "commits")));
         let changed = self.origin_changed.then(|| "origin has changed (run `memrepo remote set URL`)".to_owned());
-        unpushed.into_iter().chain([last_synced(self.age)]).chain(changed).collect()
+        let unchecked = self.skips_public_check.then(|| "not checked for being public".to_owned());
+        unpushed.into_iter().chain([last_synced(self.age)]).chain(changed).chain(unchecked).collect()
     }
 }
 

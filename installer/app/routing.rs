@@ -100,7 +100,7 @@ pub fn storable(app: &App, typed: &str) -> Result<String> {
 pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
     let covers = |pattern: &String| {
         covers_folder(app, pattern, &checkout.root)
-            || checkout.remote.iter().chain(&checkout.aliases).any(|remote| covers_remote(app, pattern, remote))
+            || checkout.addresses().iter().any(|remote| covers_remote(app, pattern, remote))
     };
     let mut routed = app.other_repos().filter(|(_, _, other)| other.projects.iter().any(covers));
     routed.next().map(|(name, ..)| name.as_str())

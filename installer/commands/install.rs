@@ -12,6 +12,7 @@ use crate::app::routing;
 use crate::app::{App, Selector, resolved};
 use crate::native::Harness;
 use crate::plan::skills;
+use crate::report::Skip;
 use crate::repos::RepoId;
 use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
@@ -166,9 +167,20 @@ impl Setup {
                 memrepo_adapters::shell_quoted(&session.tool.command)
             ));
         }
+        let mut is_any_unserved = false;
+        for report in session.reports() {
+            // A set-up script must not pass for a success when the harness that it names has no memory.
+            if let Some(why @ (Skip::NotFound | Skip::Waiting(_))) = &report.skipped
+                && !self.only.is_empty()
+            {
+                out.complain(format!("{} was named, and is not served: {}", report.label, words::skip(why)));
+                is_any_unserved = true;
+            }
+        }
         result["repo"] = app.repo.to_string_lossy().into();
         result["tool"] = session.tool.command.as_str().into();
-        session.conclude_table(result)
+        let outcome = session.conclude_table(result)?;
+        Ok(if is_any_unserved { Outcome::Failed } else { outcome })
     }
 }
 

@@ -31,6 +31,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let repo = Repo::open(&self.within.root(app)?)?;
+        repo.require_whole()?;
         let tip = repo.head()?.context("the repo has no commit yet: `memrepo commit` makes the first")?;
         let only = self.dreams.then_some(Action::Dream);
         let events = if app.out.json { usize::MAX } else { EVENTS_SHOWN };

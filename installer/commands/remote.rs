@@ -24,6 +24,9 @@ enum Action {
         /// Your word that the remote is yours and private
         #[arg(long)]
         private: bool,
+        /// Push even if it can be read with no credentials from here, as behind a proxy that adds them
+        #[arg(long, requires = "private")]
+        skip_public_check: bool,
     },
     /// Show the remote, what is not pushed and the last sync
     #[command(after_help = "Example:\n  memrepo remote show --json")]
@@ -37,7 +40,7 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut repo = Repo::open(&app.repo)?;
         match self.action {
-            Action::Set { url, private } => set(app, &mut repo, &url, private)?,
+            Action::Set { url, private, skip_public_check } => set(app, &mut repo, &url, private, skip_public_check)?,
             Action::Show => show(app, &repo)?,
             Action::Remove => remove(app, &mut repo)?,
         }
@@ -45,7 +48,7 @@ impl Args {
     }
 }
 
-fn set(app: &mut App, repo: &mut Repo, url: &str, private: bool) -> Result<()> {
+fn set(app: &mut App, repo: &mut Repo, url: &str, private: bool, skip_public_check: bool) -> Result<()> {
     let address = app.address_for(&app.repo, url, false)?;
     if !app.is_read_only(&app.repo) {
         app.out.note(what_leaves(repo, &address)?);
@@ -60,6 +63,7 @@ fn set(app: &mut App, repo: &mut Repo, url: &str, private: bool) -> Result<()> {
         let old = repo.origin().filter(|old| old.url() != address.url());
         repo.set_origin(Some(&address))?;
         app.authorize(repo.root(), Some(&address));
+        app.skip_public_check(address.url(), skip_public_check);
         let fetch_only = app.is_read_only(&app.repo) && !private;
         let name = app.config.repos.iter().find(|(_, other)| app.configured_path(&other.path) == app.repo);
         if let Some(other) = name.map(|(name, _)| name.clone()).and_then(|name| app.config.repos.get_mut(&name)) {
@@ -98,6 +102,7 @@ fn remove(app: &mut App, repo: &mut Repo) -> Result<()> {
         Some(url) => {
             repo.lock()?;
             app.authorize(repo.root(), None);
+            app.skip_public_check(url, false);
             app.save_config()?;
             // An origin that the user has pointed elsewhere is theirs.
             if repo.origin_at(url).is_some() {

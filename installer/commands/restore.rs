@@ -17,6 +17,9 @@ pub struct Args {
     /// Your word that the remote is yours and private, so that `sync` may use it
     #[arg(long)]
     private: bool,
+    /// Push even if it can be read with no credentials from here, as behind a proxy that adds them
+    #[arg(long, requires = "private")]
+    skip_public_check: bool,
     #[command(flatten)]
     install: install::Args,
 }
@@ -26,6 +29,9 @@ impl Args {
         let root = app.repo.clone();
         let remote = app.connect(app.address_for(&root, &self.url, false)?, &root, false)?;
         let address = &remote.address;
+        if root.join(".git").exists() && !app.dry_run {
+            remote.complete(&root)?;
+        }
         let mut setup = self.install.propose(app, Some(address.url()))?;
         let was_authorized = app.authorized_remote(&root) == Some(address.url());
         let is_private =
@@ -41,9 +47,11 @@ impl Args {
             // Whatever was authorized for this path was for a repo that is no longer there.
             app.authorize(&root, None);
         } else {
-            let repo = unite(app, &remote, &mut done)?;
+            let mut repo = unite(app, &remote, &mut done)?;
             if is_private {
+                repo.lock()?;
                 repo.set_origin(Some(address))?;
+                repo.unlock();
                 remote.pull(&repo, &mut done)?;
                 if repo.unpushed()? > 0 {
                     app.out.note(format!(
@@ -56,6 +64,9 @@ impl Args {
         }
         if is_private {
             app.authorize(&root, Some(address));
+        }
+        if self.skip_public_check {
+            app.skip_public_check(address.url(), true);
         }
         let outcome = setup
             .carry_out(app, json!({ "url": address.url(), "authorized": is_private, "disputes": done.disputes }))?;
@@ -72,7 +83,8 @@ impl Args {
 fn unite(app: &App, remote: &Remote, done: &mut Exchanged) -> Result<Repo> {
     let dot_git = app.repo.join(".git");
     let is_new = !dot_git.exists();
-    let repo = Repo::create(&app.repo)?;
+    let mut repo = Repo::create(&app.repo)?;
+    repo.unlock();
     let before = repo.head()?;
     let merged = remote.merge_once(&repo, done);
     if merged.is_err() && is_new && repo.head()? == before {

@@ -7,6 +7,7 @@ use super::Outcome;
 use crate::app::App;
 use crate::app::output::count;
 use crate::app::remotes::{Backlog, what_leaves};
+use crate::repos::RepoId;
 use crate::session::Session;
 
 /// Collect from the harnesses, exchange with each authorized remote, and bring the harnesses up to date
@@ -20,40 +21,55 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
+        let is_online = !(self.offline || app.dry_run);
+        if is_online {
+            app.complete_clones();
+        }
         let mut session = Session::edit(app)?;
-        let (mut repos, mut has_failed) = (Vec::new(), !session.repos.unusable.is_empty());
-        let is_online = !(self.offline || session.app.dry_run);
+        let mut repos = Vec::new();
         for at in session.repos.ids() {
-            let (mut done, mut error) = (Exchanged::default(), None);
-            // What arrives can call for a commit, as when a project has two folders, and that should leave too.
-            for _ in 0..2 {
-                let repo = &mut session.repos[at];
-                error = is_online.then(|| exchange(session.app, repo.repo()?, &mut done)).and_then(Result::err);
-                // A merge may have been made even if the push then failed.
-                if repo.repo()?.head()? == repo.tip.commit() {
-                    break;
-                }
-                repo.reload()?;
-                let merged = repo.tip.commit();
-                // The harnesses went on writing meanwhile, and what they hold is now judged by a new tip.
-                session.collect()?;
-                if error.is_some() || session.repos[at].tip.commit() == merged {
-                    break;
-                }
-            }
-            let (app, repo) = (&*session.app, &session.repos[at]);
-            let mut result = report(app, repo.repo()?, done, is_online && error.is_none())?;
-            result["name"] = repo.name.clone().into();
-            result["error"] = error.map(|error| format!("{error:#}")).inspect(|error| app.out.complain(error)).into();
-            has_failed |= !result["error"].is_null();
-            repos.push(result);
+            repos.push(sync_repo(&mut session, at, is_online)?);
         }
         repos.extend(
             session.repos.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
         );
+        let has_failed = repos.iter().any(|repo| !repo["error"].is_null());
         let outcome = session.finish(json!({ "repos": repos }))?;
         Ok(if has_failed { Outcome::Failed } else { outcome })
     }
+}
+
+/// Exchanges one repo with its remote, if it has one, and prints its line. Returns the same as JSON, in which
+/// `error` says why the exchange failed. The session must hold no uncommitted edits.
+pub fn sync_repo(session: &mut Session, at: RepoId, is_online: bool) -> Result<Value> {
+    let mut done = Exchanged::default();
+    let mut error = None;
+    let has_remote = session.app.authorized_remote(&session.repos[at].root).is_some();
+    // What arrives can call for a commit, as when a project has two folders, and that should leave too.
+    let rounds = if is_online && has_remote { 2 } else { 0 };
+    for _ in 0..rounds {
+        let exchanged = session.without_locks(|session| {
+            let repo = session.repos[at].repo()?;
+            exchange(session.app, repo, &mut done)?;
+            repo.head()
+        })?;
+        match exchanged {
+            Ok(head) if head == session.repos[at].tip.commit() => break,
+            Ok(_) => {}
+            Err(failure) => {
+                error = Some(format!("{failure:#}"));
+                break;
+            }
+        }
+    }
+    let repo = &session.repos[at];
+    let mut result = report(session.app, repo.repo()?, done, is_online && error.is_none())?;
+    if let Some(error) = &error {
+        session.app.out.complain(error);
+    }
+    result["name"] = repo.name.clone().into();
+    result["error"] = error.into();
+    Ok(result)
 }
 
 fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {

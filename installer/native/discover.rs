@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_adapters::{ADAPTERS, Adapter, Context, Layout, Root};
+use memrepo_adapters::{ADAPTERS, Adapter, Context, Env, Layout, Root};
 use memrepo_memory::project::Checkout;
 
 use super::{Harness, Presence, Role};
@@ -13,11 +13,20 @@ use crate::report::{Notice, Report, Skip};
 use crate::state::ledger::{HarnessRecord, Ledger};
 use crate::state::{self};
 
+/// Which roots of a harness are served.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Search {
+    /// Those in the ledger. A command that an agent runs under another profile's variables must not start
+    /// collecting from that profile unasked.
+    Known,
+    /// Also those that are on this machine.
+    Present,
+    /// Also the one that it is going to have, as when a set-up script runs before its first start.
+    Expected,
+}
+
 /// Every harness in the config, not described yet.
-///
-/// Roots are remembered, and new ones are only taken on where `may_add` says so. Otherwise a command that an agent
-/// runs under another profile's variables would start collecting from that profile unasked.
-pub fn harnesses(app: &App, ledger: &Ledger, may_add: impl Fn(&Selector) -> bool) -> Result<Vec<Harness>> {
+pub fn harnesses(app: &App, ledger: &Ledger, search: impl Fn(&Selector) -> Search) -> Result<Vec<Harness>> {
     let mut selectors = app.config.harnesses.iter().map(|text| Selector::parse(text)).collect::<Result<Vec<_>>>()?;
     // A root that was asked for by name is served under that name, which may carry the user's consent.
     selectors.sort_by_key(|selector| {
@@ -27,9 +36,12 @@ pub fn harnesses(app: &App, ledger: &Ledger, may_add: impl Fn(&Selector) -> bool
     let mut harnesses: Vec<Harness> = Vec::new();
     for selector in selectors {
         let mut records = ledger.harnesses.get(&selector.to_string()).cloned().unwrap_or_default();
-        let must_look = may_add(&selector) || !records.iter().any(|record| record.root.dir.exists());
-        let found =
-            if must_look { selector.adapter.roots(&app.env, selector.named.as_deref()) } else { Ok(Vec::new()) };
+        let roots = |env: &Env| selector.adapter.roots(env, selector.named.as_deref());
+        let found = match search(&selector) {
+            Search::Known if records.iter().any(|record| record.root.dir.exists()) => Ok(Vec::new()),
+            Search::Expected => roots(&Env { expects_harness: true, ..app.env.clone() }),
+            _ => roots(&app.env),
+        };
         for root in found.iter().flatten() {
             take_on(root, &mut records, &selector, ledger);
         }

@@ -31,6 +31,8 @@ pub struct NativeFolder {
     /// Files that are there but could not be read, and so are never written.
     pub unreadable: BTreeSet<PathBuf>,
     index_limits: Vec<Budget>,
+    /// The file and the `name` of each note whose file Windows could not hold.
+    renamed: Vec<(String, String)>,
 }
 
 /// A note that the folder has, or that the ledger says it had.
@@ -90,8 +92,10 @@ impl NativeFolder {
             notes: Vec::new(),
             unreadable: BTreeSet::new(),
             index_limits: limits,
+            renamed: Vec::new(),
         };
         folder.read_notes(harness, report)?;
+        folder.rename_unportable(&repos[repo], report)?;
         folder.refresh(repos)?;
         Ok(folder)
     }
@@ -106,6 +110,15 @@ impl NativeFolder {
                 report.note(Notice::Unlisted { dir: self.dir.clone(), what: skipped.to_string() });
             }
             let is_note = |name: &RepoPath| name.as_str().ends_with(".md") && name.as_str() != self.format.index_name();
+            let copies: Vec<&RepoPath> = listing.litter.iter().filter(|name| !names.contains(*name)).collect();
+            for name in copies {
+                self.unreadable.insert(name.to_path(&self.dir));
+                if is_note(name) && !name.is_hidden() {
+                    let what =
+                        format!("{name} looks like a file-sync tool's copy, and is not collected: delete or rename it");
+                    report.note(Notice::Unlisted { dir: self.dir.clone(), what });
+                }
+            }
             names.extend(listing.files.into_iter().filter(is_note));
         }
         for name in names {
@@ -118,6 +131,27 @@ impl NativeFolder {
                     report.note(Notice::Unusable { file: path.clone(), error: format!("{error:#}") });
                     self.unreadable.insert(path);
                 }
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives `svelte:a11y.md` the path `svelte_a11y.md` in the repo, unless it is there under its own name already.
+    fn rename_unportable(&mut self, repo: &OpenRepo, report: &mut Report) -> Result<()> {
+        let scope = repo.projects()?.scope(&self.checkout);
+        for at in (0..self.notes.len()).rev() {
+            let file = RepoPath::new(&self.notes[at].name)?;
+            if file.fault_on_windows().is_none() || repo.tip.exists(&scope.join(file.as_str())?) {
+                continue;
+            }
+            let name = file.portable().to_string();
+            if !self.notes.iter().any(|other| other.name == name) {
+                self.notes[at].name.clone_from(&name);
+                self.renamed.push((file.to_string(), name));
+            } else if self.notes.remove(at).bytes.is_some() {
+                let error = format!("Windows cannot check out its name, and {name} is another note's: rename it");
+                report.note(Notice::Unusable { file: file.to_path(&self.dir), error });
+                self.unreadable.insert(file.to_path(&self.dir));
             }
         }
         Ok(())
@@ -139,6 +173,9 @@ impl NativeFolder {
             names.push((path.within_scope().to_owned(), name));
         }
         self.links = Links::new(&self.scope, &repo.tip, &names);
+        for (file, name) in &self.renamed {
+            self.links.rename(file, name);
+        }
         Ok(())
     }
 
@@ -152,7 +189,7 @@ impl NativeFolder {
     }
 
     pub fn path_of(&self, name: &str) -> PathBuf {
-        name.split('/').fold(self.dir.clone(), |path, part| path.join(part))
+        self.links.file_of(name).split('/').fold(self.dir.clone(), |path, part| path.join(part))
     }
 
     pub fn line_to_repo(&self, line: &Draft) -> Draft {

@@ -121,9 +121,7 @@ impl Applier<'_> {
         if self.app.is_memory(&target) {
             bail!("it leads into the memory repo: replace the link with a regular file or folder");
         }
-        let lock = |path: &PathBuf| {
-            path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| atomic::lock(path, PATIENCE))
-        };
+        let lock = |path: &PathBuf| atomic::create_parents(path).and_then(|()| atomic::lock(path, PATIENCE));
         let _lock = match write.lock.as_ref().map(lock).transpose() {
             Err(error) if error.kind() == std::io::ErrorKind::TimedOut => bail!(Changed),
             lock => lock?,

@@ -46,8 +46,10 @@ pub(super) fn commit(tree: &Path, writes: &[&Write], write: impl Fn(&Write) -> R
 /// The real `git commit`, so that the harness's own validator has its say.
 fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
     let mut index = repo.git().index()?;
+    let mut filtered = Vec::new();
     for (path, written) in journal {
         match written {
+            Some(_) if repo.is_filtered(path)? => filtered.push(path.as_str()),
             Some(_) => index.add_path(path.as_str().as_ref())?,
             None => {
                 index.remove_path(path.as_str().as_ref())?;
@@ -56,6 +58,13 @@ fn run_git(repo: &Repo, journal: &Journal) -> Result<()> {
         }
     }
     index.write()?;
+    // libgit2 would skip their filter.
+    if !filtered.is_empty() {
+        let add = exchange::git(repo.root()).args(["--literal-pathspecs", "add", "--"]).args(filtered).output()?;
+        if !add.status.success() {
+            bail!("its Git filter failed, so nothing was changed: {}", String::from_utf8_lossy(&add.stderr).trim());
+        }
+    }
     memrepo_memory::crash::point();
     let mut git = exchange::git(repo.root());
     git.args([

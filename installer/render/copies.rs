@@ -70,6 +70,7 @@ pub fn render(
         skip.is_empty()
             && !text.starts_with(['-', '\u{feff}'])
             && !text.contains('\0')
+            && memrepo_memory::format::Unreadable::check(text.as_bytes()).is_ok()
             && admit(adapter, text).is_ok_and(|admitted| admitted == *text)
     };
     let mut description = None;

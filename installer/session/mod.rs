@@ -3,6 +3,7 @@
 mod adapt;
 mod collect;
 mod open;
+mod pause;
 pub mod report;
 mod unite;
 mod upgrade;

@@ -13,10 +13,11 @@ use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 
 use super::{Purpose, Session};
 use crate::app::{App, Selector};
-use crate::native::{Harness, Role, discover};
+use crate::native::discover::{self, Search};
+use crate::native::{Harness, Role};
 use crate::plan::tool::Tool;
 use crate::render::templates::{Ahead, Templates};
-use crate::report::Report;
+use crate::report::{Notice, Report};
 use crate::repos::{OpenRepo, Repos};
 use crate::state::{self, ledger::Ledger};
 
@@ -95,7 +96,7 @@ impl Opening {
     }
 
     /// The lock on the state folder, or why an edit has to leave the harnesses for later.
-    fn lock(&self, app: &App) -> Result<(Option<File>, Option<String>)> {
+    pub(super) fn lock(&self, app: &App) -> Result<(Option<File>, Option<String>)> {
         if !app.is_installed() || self.preview {
             return Ok((None, None));
         }
@@ -144,6 +145,9 @@ impl Opening {
     /// `flags` are what another command needs to work on this repo.
     fn repo(&self, root: &Path, flags: &str) -> Result<OpenRepo> {
         let mut repo = Repo::open(root)?;
+        if self.purpose != Purpose::Uninstall {
+            repo.require_whole()?;
+        }
         if !self.preview {
             repo.lock()?;
         }
@@ -158,10 +162,15 @@ impl Opening {
         Ok(open)
     }
 
-    fn survey(&self, app: &App, ledger: &Ledger, tool: &str) -> Result<(Vec<Harness>, Vec<Checkout>)> {
+    pub(super) fn survey(&self, app: &App, ledger: &Ledger, tool: &str) -> Result<(Vec<Harness>, Vec<Checkout>)> {
         let is_asked = |selector: &Selector| self.selects(|asked| asked.adapter.name() == selector.adapter.name());
-        let mut harnesses =
-            discover::harnesses(app, ledger, |selector| self.purpose.is_explicit() && is_asked(selector))?;
+        let search = |selector: &Selector| match self.purpose {
+            _ if !is_asked(selector) => Search::Known,
+            Purpose::Install if !self.only.is_empty() => Search::Expected,
+            Purpose::Install | Purpose::Adapt => Search::Present,
+            _ => Search::Known,
+        };
+        let mut harnesses = discover::harnesses(app, ledger, search)?;
         if harnesses.is_empty() {
             return Ok(Default::default());
         }
@@ -174,6 +183,10 @@ impl Opening {
                 _ => Role::Serve,
             };
             harness.describe(app, &checkouts, tool);
+            if self.purpose != Purpose::Edit && harness.is_ready() {
+                let why = harness.adapter().why_too_old(&harness.record.root, &app.env);
+                harness.report.notices.extend(why.map(Notice::Quirk));
+            }
         }
         Ok((harnesses, checkouts))
     }

@@ -9,7 +9,7 @@ use memrepo_memory::atomic;
 use memrepo_memory::format::{Draft, Fact};
 use serde::{Deserialize, Serialize};
 
-const FILE: &str = "ledger.json";
+pub const FILE: &str = "ledger.json";
 const VERSION: u64 = 1;
 
 #[derive(Default, Serialize, Deserialize)]

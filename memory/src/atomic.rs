@@ -1,6 +1,9 @@
-//! File writes that are whole or absent, whenever the process stops.
+//! File writes that are whole or absent, whenever the process stops, and that keep all else about the file.
 
-use std::fs::{self, File, OpenOptions};
+mod heir;
+
+use std::fs::{self, File, Metadata, OpenOptions};
+use std::io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
@@ -34,7 +37,8 @@ pub fn read_text(path: &Path) -> io::Result<Option<Vec<u8>>> {
 pub struct Options<'a> {
     /// Where the partial file goes, if not beside the target. It must be on the same file system.
     pub staging: Option<&'a Path>,
-    /// Unix permissions. Without them a file keeps those it has, and a new one is private.
+    /// Unix permissions, for a file that is to be made anew. Without them it keeps its permissions, owner and
+    /// hard links, and a new one is private.
     pub mode: Option<u32>,
     /// Flush to the disk before the rename, for text that exists nowhere else.
     pub durable: bool,
@@ -45,7 +49,10 @@ pub fn partial(path: &Path) -> PathBuf {
     path.with_file_name(format!(".{}{PARTIAL}", path.file_name().unwrap_or_default().to_string_lossy()))
 }
 
-/// Writes beside the target, then renames. A link at `path` is replaced, not followed.
+/// Writes beside the target, then renames. A symbolic link at `path` is replaced, not followed.
+///
+/// A file that a rename would not replace in full is written in place: one with hard links, one that is mounted by
+/// itself as in a container, or one that is another user's.
 pub fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<()> {
     write_if(path, bytes, options, || Ok(true)).map(drop)
 }
@@ -58,31 +65,52 @@ pub fn write_if(
     may_replace: impl FnOnce() -> io::Result<bool>,
 ) -> io::Result<bool> {
     let partial = options.staging.map_or_else(|| partial(path), |dir| dir.join(PARTIAL));
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent)?;
-    }
+    create_parents(path)?;
     _ = fs::remove_file(&partial);
     let attempt = || {
-        let mut file = private().write(true).create_new(true).open(&partial)?;
-        file.write_all(bytes)?;
-        match (options.mode, fs::symlink_metadata(path)) {
-            #[cfg(unix)]
-            (Some(mode), _) => file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?,
-            (None, Ok(old)) if old.is_file() => file.set_permissions(old.permissions())?,
-            _ => {}
-        }
-        if options.durable {
-            file.sync_data()?;
-        }
-        drop(file);
+        let old = fs::symlink_metadata(path).ok().filter(|old| old.is_file() && options.mode.is_none());
+        let can_rename = match stage(&partial, path, old.as_ref(), bytes, options) {
+            // The folder above a mounted file is often not writable.
+            Err(error) if old.is_some() && matches!(error.kind(), PermissionDenied | ReadOnlyFilesystem) => false,
+            staged => staged?,
+        };
         crate::crash::point();
-        if may_replace()? {
-            fs::rename(&partial, path).map(|()| true)
-        } else {
-            fs::remove_file(&partial).map(|()| false)
+        if !may_replace()? {
+            return Ok(false);
         }
+        if can_rename {
+            match fs::rename(&partial, path) {
+                Err(error) if old.is_some() && matches!(error.kind(), ResourceBusy | CrossesDevices) => {}
+                renamed => return renamed.map(|()| true),
+            }
+        }
+        heir::overwrite(path, bytes, options.durable).map(|()| true)
     };
-    attempt().inspect_err(|_| _ = fs::remove_file(&partial))
+    let outcome = attempt();
+    _ = fs::remove_file(&partial);
+    outcome
+}
+
+/// Writes the partial file, and returns whether it can stand in for `old` in every way.
+fn stage(partial: &Path, path: &Path, old: Option<&Metadata>, bytes: &[u8], options: Options) -> io::Result<bool> {
+    if old.is_some_and(heir::has_hard_links) {
+        return Ok(false);
+    }
+    let mut file = private().write(true).create_new(true).open(partial)?;
+    file.write_all(bytes)?;
+    match old {
+        Some(old) if !heir::inherit(&file, path, old)? => return Ok(false),
+        Some(_) => {}
+        None => heir::give_to_folder_owner(partial, path),
+    }
+    #[cfg(unix)]
+    if let Some(mode) = options.mode {
+        file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(mode))?;
+    }
+    if options.durable {
+        file.sync_data()?;
+    }
+    Ok(true)
 }
 
 fn private() -> OpenOptions {
@@ -93,20 +121,39 @@ fn private() -> OpenOptions {
     options
 }
 
+/// Creates the folders above `path` that are missing.
+pub fn create_parents(path: &Path) -> io::Result<()> {
+    path.parent().map_or(Ok(()), |parent| create_dir(parent, &fs::DirBuilder::new()))
+}
+
 /// Creates a folder that only the user can enter.
 pub fn create_private_dir(path: &Path) -> io::Result<()> {
-    if let Some(parent) = path.parent() {
-        fs::create_dir_all(parent)?;
-    }
+    #[cfg_attr(not(unix), expect(unused_mut))]
     let mut builder = fs::DirBuilder::new();
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
-    builder.recursive(true).create(path)
+    create_dir(path, &builder)
+}
+
+fn create_dir(path: &Path, builder: &fs::DirBuilder) -> io::Result<()> {
+    if path.as_os_str().is_empty() || path.is_dir() {
+        return Ok(());
+    }
+    create_parents(path)?;
+    match builder.create(path) {
+        // Another command was quicker.
+        Err(_) if path.is_dir() => Ok(()),
+        created => created.map(|()| heir::give_to_folder_owner(path, path)),
+    }
 }
 
 /// Takes an exclusive lock, which ends with the file handle or the process and so is never stale.
 pub fn lock(path: &Path, patience: Duration) -> io::Result<File> {
+    let is_new = path.symlink_metadata().is_err();
     let file = private().write(true).create(true).open(path)?;
+    if is_new {
+        heir::give_to_folder_owner(path, path);
+    }
     let start = Instant::now();
     loop {
         match file.try_lock() {

@@ -1,4 +1,4 @@
-//! The files of a plain folder as they are now. It needs no Git, and never follows a link.
+//! The files of a plain folder as they are now. It needs no Git, never follows a link, and passes over litter.
 
 use std::fs::{self, File};
 use std::io::Read;
@@ -9,7 +9,7 @@ use anyhow::{Context, Result, bail};
 
 use crate::format::Unreadable;
 use crate::repo::{Blob, Oid, Repo, Snapshot};
-use crate::{RepoPath, atomic, limits};
+use crate::{RepoPath, atomic, limits, litter};
 
 /// Something in a folder that was not read.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -47,6 +47,8 @@ pub struct Folder {
     pub special: Vec<RepoPath>,
     /// Subfolders that cannot be listed, and names that are not UTF-8.
     pub skipped: Vec<Skipped>,
+    /// Files and whole subfolders that editors and file-sync tools have left.
+    pub litter: Vec<RepoPath>,
     /// Notes that are as a Git filter stored them, such as ciphertext, since that filter is not set up. Sorted.
     sealed: Vec<(RepoPath, Unreadable)>,
 }
@@ -81,8 +83,8 @@ impl Folder {
                 match child.and_then(|child| Ok((child.file_name(), child.file_type()?))) {
                     Ok((name, _)) if name.eq_ignore_ascii_case(".git") => {}
                     Ok((name, kind)) => match name.to_str().map(|name| RepoPath::new(&[&prefix, name].concat())) {
+                        Some(Ok(path)) if is_litter(root, &path, kind.is_dir()) => folder.litter.push(path),
                         Some(Ok(path)) if kind.is_dir() => pending.extend(enters(&path).then(|| format!("{path}/"))),
-                        Some(Ok(path)) if path.as_str().ends_with(atomic::PARTIAL) => {}
                         Some(Ok(path)) if kind.is_file() => folder.files.push(path),
                         Some(Ok(path)) => folder.special.push(path),
                         _ => folder.skipped.push(Skipped::new(
@@ -100,6 +102,11 @@ impl Folder {
         // A folder is of use even if libgit2 cannot open its repository.
         folder.sealed = Repo::sealed_notes(root, &folder.files).unwrap_or_default();
         Ok(folder)
+    }
+
+    /// Whether a path was passed over as litter, and so may be there though it is not listed.
+    pub fn is_litter(&self, path: &RepoPath) -> bool {
+        self.litter.iter().any(|litter| litter == path || path.folders().any(|folder| folder == litter.as_str()))
     }
 
     pub fn root(&self) -> &Path {
@@ -171,6 +178,11 @@ impl Folder {
         }
         Ok(())
     }
+}
+
+fn is_litter(root: &Path, path: &RepoPath, is_folder: bool) -> bool {
+    let is_tracked = || root.join(".git").exists() && Repo::open(root).is_ok_and(|repo| repo.tracks_note(path));
+    litter::is_litter_in(root, path.as_str()) && (is_folder || !path.is_markdown() || !is_tracked())
 }
 
 #[cfg(test)]

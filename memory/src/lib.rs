@@ -9,6 +9,7 @@ pub mod format;
 pub mod history;
 pub mod limits;
 pub mod lint;
+pub mod litter;
 pub mod merge;
 mod path;
 pub mod project;

@@ -54,16 +54,10 @@ impl RepoPath {
         let topic: String = topic.trim().nfc().collect();
         let stem = topic.strip_suffix(".md").unwrap_or(&topic);
         let unfit = |part: &str| {
-            let device = part.split('.').next().unwrap_or(part).to_ascii_uppercase();
-            let numbered = device.len() == 4
-                && (device.starts_with("COM") || device.starts_with("LPT"))
-                && device.ends_with(|c: char| c.is_ascii_digit());
             part.starts_with(['-', '.', ' '])
-                || part.ends_with(['.', ' '])
                 || part.len() > 200
-                || part.contains(|c: char| c.is_control() || "\\:*?\"<>|[]#".contains(c))
-                || numbered
-                || matches!(device.as_str(), "CON" | "PRN" | "AUX" | "NUL")
+                || part.contains(|c: char| c.is_control() || "[]#".contains(c))
+                || fault_on_windows(part).is_some()
         };
         if stem.split('/').any(|part| part.is_empty() || unfit(part)) {
             bail!(
@@ -72,6 +66,27 @@ impl RepoPath {
             );
         }
         Self::new(&format!("{stem}.md"))
+    }
+
+    /// Why Git for Windows would refuse this path, and with it the whole commit.
+    pub fn fault_on_windows(&self) -> Option<&'static str> {
+        self.0.split('/').find_map(fault_on_windows)
+    }
+
+    /// The nearest path that every system can hold: `svelte:a11y.md` gives `svelte_a11y.md`, and `aux.md` gives `aux_.md`.
+    #[must_use]
+    pub fn portable(&self) -> Self {
+        let portable = |part: &str| {
+            let mut name = part.replace(is_reserved, "_");
+            if is_device(&name) {
+                name.insert(name.find('.').unwrap_or(name.len()), '_');
+            }
+            if name.ends_with(['.', ' ']) {
+                name.push('_');
+            }
+            name
+        };
+        Self(self.0.split('/').map(portable).collect::<Vec<_>>().join("/").into())
     }
 
     pub fn as_str(&self) -> &str {
@@ -134,6 +149,30 @@ impl RepoPath {
     }
 }
 
+fn fault_on_windows(name: &str) -> Option<&'static str> {
+    if name.contains(is_reserved) {
+        Some("a name there cannot hold a control character or any of \\ : * ? \" < > |")
+    } else if name.ends_with(['.', ' ']) {
+        Some("a name there cannot end in a dot or a space")
+    } else if is_device(name) {
+        Some("that name is reserved there")
+    } else {
+        None
+    }
+}
+
+fn is_reserved(c: char) -> bool {
+    c < ' ' || "\\:*?\"<>|".contains(c)
+}
+
+/// With any extension, as in `aux.md`. `GIT~1` is the short name of `.git`.
+fn is_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or(name).trim_end_matches(' ').to_ascii_uppercase();
+    let number = stem.strip_prefix("COM").or(stem.strip_prefix("LPT"));
+    number.is_some_and(|number| number.chars().count() == 1 && "0123456789¹²³".contains(number))
+        || matches!(stem.as_str(), "CON" | "PRN" | "AUX" | "NUL" | "CONIN$" | "CONOUT$" | "GIT~1")
+}
+
 impl Scope {
     /// The scope's folder with a final `/`, or nothing for the user's.
     pub fn prefix(&self) -> String {
@@ -184,6 +223,24 @@ mod tests {
         }
         assert_eq!(RepoPath::topic("team/on call.md").unwrap().as_str(), "team/on call.md");
         assert_eq!(RepoPath::topic("cafe\u{301}").unwrap().as_str(), "caf\u{e9}.md");
+    }
+
+    #[test]
+    fn a_name_that_windows_refuses_has_a_portable_form() {
+        for (name, portable) in [
+            ("svelte:a11y.md", "svelte_a11y.md"),
+            ("what?.md", "what_.md"),
+            ("Aux.notes.md", "Aux_.notes.md"),
+            ("com1/nul .md", "com1_/nul _.md"),
+            ("etc./a\tb.md", "etc._/a_b.md"),
+        ] {
+            let path = RepoPath(name.into());
+            assert!(path.fault_on_windows().is_some(), "{name}");
+            assert_eq!((path.portable().as_str(), path.portable().fault_on_windows()), (portable, None));
+        }
+        for name in ["auxiliary.md", "com10.md", "my.aux.md", "café [1].md"] {
+            assert_eq!(RepoPath(name.into()).fault_on_windows(), None, "{name}");
+        }
     }
 
     #[test]

@@ -1,5 +1,8 @@
 //! The parts of a Git remote's address.
 
+/// The large public hosts. Each serves every SSH path over HTTPS too.
+pub const FORGES: [&str; 6] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "gitea.com"];
+
 /// An address in any form that Git takes: a URL, `user@host:path`, or a path.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct RemoteUrl<'a> {

@@ -56,12 +56,6 @@ fn encrypted() -> (String, [Peer; 2]) {
     (remote, [a, b])
 }
 
-/// Runs the `git` command that a message gives in backticks.
-fn follow_git_advice(peer: &Peer, said: &str) {
-    let command = said.split('`').find(|part| part.starts_with("git ")).expect(said);
-    peer.git(REPO, &command.split(' ').skip(1).collect::<Vec<_>>());
-}
-
 #[test]
 fn no_action_takes_an_encrypted_fact_to_the_remote() {
     let (remote, [a, b]) = encrypted();
@@ -150,8 +144,7 @@ fn commits_made_before_the_rule_arrived_are_not_pushed_in_clear() {
     a.sync();
     save(&b, FACT);
     let refusal = b.memrepo(&["sync"]).exits(2).says("private/health.md in clear");
-    follow_git_advice(&b, &refusal.text());
-    b.memrepo(&["commit"]).ok();
+    b.follow_all_advice(REPO, &refusal);
     converge(&[&b, &a]);
     assert_eq!(facts(&a), [FACT]);
     assert!(!a.objects_of(&remote).contains("cardiologist"));

@@ -307,3 +307,26 @@ fn every_command_has_an_example_and_a_place_in_the_man_page() {
     }
     machine.memrepo(&["completions", "bash"]).ok().says("--allow-writes");
 }
+
+#[cfg(unix)]
+#[test]
+fn status_names_a_claude_code_that_is_too_old_without_starting_it() {
+    let npm = "lib/node_modules/@anthropic-ai/claude-code";
+    for (version, is_too_old) in [("2.0.63", true), ("1.0.128", true), ("2.0.64", false), ("2.1.3", false)] {
+        for program in [
+            format!("{npm}/cli.js"),
+            format!(".local/share/claude/versions/{version}"),
+            format!("Caskroom/claude-code/{version}/claude"),
+        ] {
+            let machine = machine();
+            machine.write(&program, "");
+            machine.write(
+                format!("{npm}/package.json"),
+                format!(r#"{{"name": "@anthropic-ai/claude-code", "version": "{version}"}}"#),
+            );
+            std::os::unix::fs::symlink(machine.path(&program), machine.outside("bin/claude")).unwrap();
+            let said = machine.installed().memrepo(&["status"]).ok().text();
+            assert_eq!(said.contains("update it to 2.0.64"), is_too_old, "{program}: {said}");
+        }
+    }
+}

@@ -1,5 +1,6 @@
 //! The binary, run in scratch homes.
 
+mod cloud;
 mod collect;
 mod collect_many;
 mod consent;
@@ -7,8 +8,10 @@ mod context;
 mod dream;
 mod exclusions;
 mod faults;
+mod files;
 mod filters;
 mod forms;
+mod git_setups;
 mod history;
 mod identity;
 mod import;
@@ -31,3 +34,4 @@ mod sync_many;
 mod team;
 mod transports;
 mod versions;
+mod waiting;

@@ -64,6 +64,42 @@ fn a_public_remote_gets_nothing_whatever_it_is_called() {
 }
 
 #[test]
+fn only_a_refusal_proves_a_remote_private() {
+    for (status, is_proof) in [(403, true), (404, true), (407, false), (429, false), (503, false)] {
+        let (server, a) = served();
+        server.sign_in_ahead(&a);
+        server.behave(Behaviour::AnswersStrangers(status));
+        let run = a.memrepo(&["sync"]);
+        assert_eq!((run.code == Some(0), server.is_empty()), (is_proof, !is_proof), "{status}: {}", run.text());
+        assert_eq!(run.text().contains("cannot tell whether"), !is_proof);
+    }
+}
+
+#[test]
+fn without_a_clear_answer_the_last_one_holds() {
+    let (server, a) = served();
+    server.sign_in_ahead(&a);
+    a.sync();
+    server.behave(Behaviour::AnswersStrangers(429));
+    a.remember("Takes trains");
+    a.sync().says("pushed");
+
+    a.remember("Uses vim");
+    server.behave(Behaviour::Public);
+    a.memrepo(&["sync"]).exits(2).says("is public");
+    server.behave(Behaviour::AnswersStrangers(429));
+    a.memrepo(&["sync"]).exits(2).says("was public when it last answered");
+    assert!(!a.objects_of(&server.path).contains("Uses vim"));
+
+    server.behave(Behaviour::Private);
+    a.sync();
+    let other = HttpRemote::start(machine());
+    other.behave(Behaviour::AnswersStrangers(429));
+    a.authorize(&other.url());
+    a.memrepo(&["sync"]).exits(2).says("cannot tell whether");
+}
+
+#[test]
 fn no_way_of_signing_in_makes_a_private_remote_look_public() {
     let server = HttpRemote::start(machine());
     let mut peers = ["netrc", "askpass", "rewrite"].map(|way| Peer::with(&[&format!("Signs in by {way}")]));

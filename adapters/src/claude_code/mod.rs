@@ -4,6 +4,7 @@ mod dream;
 mod imports;
 mod notes;
 mod projects;
+mod version;
 
 use std::path::{Path, PathBuf};
 
@@ -65,6 +66,10 @@ impl Adapter for ClaudeCode {
         };
         projects::describe(dir, &settings, context, &mut layout);
         Ok(layout)
+    }
+
+    fn why_too_old(&self, root: &Root, env: &Env) -> Option<String> {
+        version::why_too_old(env, &root.dir)
     }
 
     fn recorded_checkouts(&self, root: &Root, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {

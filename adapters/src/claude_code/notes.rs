@@ -91,7 +91,7 @@ impl NoteFormat for Notes {
                 let (title, rest) =
                     if rest.starts_with(DASHES) { ("", rest) } else { rest.split_once(" — ").unwrap_or((rest, "")) };
                 let title = if title.is_empty() || title.contains(['[', ']']) { stem(&note) } else { title };
-                let link = format!("[{title}]({})", note.within_scope().replace(' ', "%20"));
+                let link = format!("[{title}]({})", links.file_of(note.within_scope()).replace(' ', "%20"));
                 join(&[&link, &hook(&links.to_native(rest))])
             }
             _ => links.to_native(&line.text),
@@ -105,7 +105,8 @@ impl NoteFormat for Notes {
             Some(_) => pointer.target,
             None => pointer.target.strip_prefix(links.prefix())?,
         };
-        RepoPath::new(&format!("{}{}.md", links.prefix(), within.trim_end_matches(".md").replace("%20", " "))).ok()
+        let file = format!("{}.md", within.trim_end_matches(".md").replace("%20", " "));
+        RepoPath::new(&format!("{}{}", links.prefix(), links.path_of(&file))).ok()
     }
 }
 

@@ -14,6 +14,8 @@ pub struct Links {
     names: HashMap<String, String>,
     /// Link targets that the repo has outside the project, which are never translated.
     outside: HashSet<String>,
+    /// Notes whose file has another name than their path in the repo: the file's name, then that path.
+    renamed: Vec<(String, String)>,
 }
 
 /// People and models mix up `-` and `_`, and the harness lower-cases names.
@@ -40,6 +42,24 @@ impl Links {
             }
         }
         links
+    }
+
+    /// Says that the harness's note `file` is `path` in the project's folder of the repo.
+    pub fn rename(&mut self, file: &str, path: &str) {
+        let stem = path.trim_end_matches(".md");
+        self.paths.insert(fold(file), stem.to_owned());
+        self.names.entry(stem.to_owned()).or_insert(file.trim_end_matches(".md").to_owned());
+        self.renamed.push((file.to_owned(), path.to_owned()));
+    }
+
+    /// The name of the harness's file for a path within the project.
+    pub fn file_of<'a>(&'a self, path: &'a str) -> &'a str {
+        self.renamed.iter().find(|(_, held)| held == path).map_or(path, |(file, _)| file)
+    }
+
+    /// The reverse.
+    pub(crate) fn path_of<'a>(&'a self, file: &'a str) -> &'a str {
+        self.renamed.iter().find(|(held, _)| held == file).map_or(file, |(_, path)| path)
     }
 
     pub fn to_repo(&self, text: &str) -> String {

@@ -24,7 +24,7 @@ impl Home {
         let home = real_path(scratch.path()).unwrap();
         Self {
             adapter: adapter(harness).unwrap(),
-            env: Env { cwd: home.clone(), home, vars: [].into() },
+            env: Env { cwd: home.clone(), home, vars: [].into(), expects_harness: false },
             checkouts: Vec::new(),
             served: Vec::new(),
             tool: "memrepo",

@@ -111,7 +111,7 @@ impl Origin {
     pub(super) fn destination(&self, file: &RepoPath, scope: &Scope) -> Result<RepoPath> {
         let relative = file.as_str().split('/').map(portable).collect::<Vec<_>>().join("/");
         let relative = if file.is_markdown() || self.others.contains_key(file) { relative } else { relative + ".md" };
-        match scope {
+        let path = match scope {
             Scope::Project(_) if self.adapter.is_some() => Ok(scope.memory_file()),
             Scope::Project(_) => scope.join(&relative),
             // This keeps what an untrusted harness wrote out of digests.
@@ -120,7 +120,8 @@ impl Origin {
                 RepoPath::learned(&format!("{}-import", self.name))
             }
             Scope::User => RepoPath::new(&format!("imported/{}/{relative}", self.name)),
-        }
+        };
+        Ok(path?.portable())
     }
 }
 

@@ -9,6 +9,7 @@ use serde_json::{Value, json};
 use super::{Purpose, Session};
 use crate::app::output::{Outcome, count, diff};
 use crate::report::{Item, Report};
+use crate::repos::OpenRepo;
 
 impl Session<'_> {
     pub fn reports(&self) -> impl Iterator<Item = &Report> {
@@ -65,6 +66,13 @@ impl Session<'_> {
             out.warn(why);
         }
         self.conclude(result)?;
+        self.unlock();
+        for repo in self.repos.iter().filter_map(|open| open.repo.as_ref()) {
+            if repo.is_due_for_packing() {
+                out.note(format!("Packing {}, as Git does from time to time.", self.app.show(repo.root())));
+                repo.pack();
+            }
+        }
         Ok(Outcome::Done)
     }
 
@@ -77,6 +85,9 @@ impl Session<'_> {
         for repo in self.repos.iter() {
             for (path, why) in repo.tip.unreadable() {
                 out.warn(format!("cannot read {}: {why}", repo.label(&path)));
+            }
+            for notice in self.notices_of(repo)? {
+                out.warn(notice);
             }
         }
         result["harnesses"] = self.reports().map(|report| table::json(self.app, report, self.preview)).collect();
@@ -95,6 +106,15 @@ impl Session<'_> {
         }
         out.emit(result);
         Ok(())
+    }
+
+    /// What is odd about a clone: all of it for `status`, and otherwise what has not been said yet.
+    fn notices_of(&self, open: &OpenRepo) -> Result<Vec<String>> {
+        Ok(match (&open.repo, self.purpose) {
+            (Some(repo), Purpose::Inspect) => repo.notices(&open.tip)?,
+            (Some(repo), _) if !self.preview => repo.untold(repo.notices(&open.tip)?),
+            _ => Vec::new(),
+        })
     }
 
     /// Prints what a dry run would have changed, and returns the same as JSON.

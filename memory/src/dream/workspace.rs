@@ -57,7 +57,7 @@ impl Workspace {
         for dir in file.ancestors().skip(1).take(2) {
             anyhow::ensure!(!dir.is_symlink(), "{} has become a link: remove it", dir.display());
         }
-        _ = fs::remove_file(atomic::partial(&file));
+        _ = fs::remove_file(&file);
         atomic::write(&file, text.as_bytes(), atomic::Options::default())
             .with_context(|| format!("cannot write {}", file.display()))
     }
@@ -111,7 +111,9 @@ impl Workspace {
         problems
             .extend(special.map(|path| Problem::new(path, 1, "is a link or a device, which is never read: remove it")));
         problems.extend(folder.skipped.iter().map(|skipped| Problem::new(&skipped.path, 1, &skipped.reason)));
-        let is_gone = |path: &&RepoPath| !path.is_hidden() && folder.files.binary_search(path).is_err();
+        let is_gone = |path: &&RepoPath| {
+            !path.is_hidden() && folder.files.binary_search(path).is_err() && !folder.is_litter(path)
+        };
         base.paths().filter(is_gone).for_each(|path| work.delete(path));
         for path in folder.files.iter().filter(|path| !path.is_hidden()) {
             match folder.read(path) {

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 
 use super::{Remote, choose_branch};
 use crate::atomic;
-use crate::repo::{LOCK_PATIENCE, Repo, is_litter};
+use crate::litter::is_litter;
+use crate::repo::{LOCK_PATIENCE, Repo};
 
 /// A private folder that is removed when dropped, or else by the next clone to the same place.
 struct Workshop(PathBuf);
@@ -63,6 +64,8 @@ impl Remote {
             if entry.file_name() == ".git" && Repo::open(root)?.git().references()?.next().is_none() {
                 fs::rename(entry.path(), workshop.0.join("unused")).with_context(failed)?;
             } else if is_litter(&entry.file_name().to_string_lossy()) {
+                // The clone may have an `.obsidian` of its own, which the one that was here replaces.
+                _ = fs::remove_dir_all(clone.join(entry.file_name()));
                 fs::rename(entry.path(), clone.join(entry.file_name())).with_context(failed)?;
             } else {
                 _ = fs::remove_dir(entry.path());

@@ -54,7 +54,7 @@ pub enum Attendance {
     Unattended(Duration),
 }
 
-pub(super) struct Finished {
+pub(crate) struct Finished {
     /// `None` if it was stopped for making no progress.
     pub status: Option<ExitStatus>,
     pub stdout: String,
@@ -76,7 +76,7 @@ enum Event {
 }
 
 /// Runs a command to its end. Nothing that it prints is passed on with a word of `hidden` in it.
-pub(super) fn run(command: &mut Command, attendance: Attendance, hidden: &[String]) -> Result<Finished> {
+pub(crate) fn run(command: &mut Command, attendance: Attendance, hidden: &[String]) -> Result<Finished> {
     if let Attendance::Unattended(_) = attendance {
         command.env("GIT_TERMINAL_PROMPT", "0").env("GCM_INTERACTIVE", "never");
         // In a group of its own, it can be stopped together with its ssh or credential helper.

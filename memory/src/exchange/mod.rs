@@ -1,10 +1,12 @@
 //! The exchange with a remote: fetch, merge by entry, push. Nothing here forces a push or rewrites history.
 //!
 //! Every step leaves a state that the next run can start from, so there is nothing to recover after a kill.
+//! The repo's lock is taken for the local steps only, so that agents can save while the network is slow.
 
 mod address;
 mod apart;
 mod clone;
+mod complete;
 mod git;
 mod outgoing;
 mod public;
@@ -19,6 +21,7 @@ use anyhow::{Context, Result, anyhow, bail};
 use git2::Oid;
 
 pub use address::Address;
+pub(crate) use git::run;
 pub use git::{Attendance, git};
 
 use crate::RepoPath;
@@ -37,6 +40,8 @@ pub struct Remote {
     pub attendance: Attendance,
     /// The folders of repos whose history must not come in through this remote.
     pub apart_from: Vec<PathBuf>,
+    /// The user has said that it is private although that cannot be checked from here.
+    pub skips_public_check: bool,
 }
 
 /// What an exchange has done so far. It holds even if a later step failed.
@@ -67,25 +72,24 @@ impl fmt::Display for EmptyRemote {
 impl std::error::Error for EmptyRemote {}
 
 impl Remote {
-    /// Merges what the remote has, and pushes what it lacks. `repo` is locked, and its `origin` is this remote.
+    /// Merges what the remote has, and pushes what it lacks. The repo's `origin` is this remote.
     ///
     /// `before_first_push` is called if nothing was ever exchanged with it.
     pub fn sync(&self, repo: &Repo, done: &mut Exchanged, before_first_push: impl FnOnce()) -> Result<()> {
         let mut announce = repo.last_sync().is_none().then_some(before_first_push);
         let (mut failure, mut fruitless): (Option<(Option<Oid>, anyhow::Error)>, u32) = (None, 0);
         for attempt in 0..ATTEMPTS {
-            let found = self.fetch(repo)?;
-            if let Some(((_, tip), head)) = found.as_ref().zip(repo.head()?)
-                && !repo.contains(head, *tip)
-            {
-                // Taking a secret out of the history would take this merge out too, and make its facts look new.
-                outgoing::require_no_secrets(repo, Some(*tip), head)?;
-            }
-            self.take_in(repo, found.as_ref(), done)?;
+            let found = self.take_in(repo, |tip| {
+                if let Some(head) = repo.head()?.filter(|head| !repo.contains(*head, tip)) {
+                    // Taking a secret out of the history would take this merge out too, and make its facts look new.
+                    outgoing::require_no_secrets(repo, Some(tip), head)?;
+                }
+                self.integrate(repo, tip, repo.synced(), done)
+            })?;
             let (head, tip) =
                 (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|(_, tip)| *tip));
             if tip == Some(head) {
-                return finish(repo, done);
+                return self.finish(repo);
             }
             if let Some((_, error)) = failure.take().filter(|(seen, _)| *seen == tip) {
                 fruitless += 1;
@@ -109,13 +113,19 @@ impl Remote {
             announce.take().into_iter().for_each(|announce| announce());
             let branch =
                 found.map(|(branch, _)| branch).or_else(|| self.unborn_branch(repo)).unwrap_or_else(|| "main".into());
+            let before = repo.synced();
             let mut push = self.git(repo.root());
             push.args(["push", "--progress", "--no-follow-tags", "--recurse-submodules=no", "--", self.address.url()]);
             let finished = self.run(push.arg(format!("{head}:refs/heads/{branch}")))?;
             if finished.succeeded() {
                 done.pushed += repo.count(tip, head)?;
-                repo.mark_synced(&branch, head)?;
-                return finish(repo, done);
+                return self.with_origin_locked(repo, || {
+                    // Another command may have pushed more since.
+                    if !repo.synced().is_some_and(|known| repo.contains(known, head) && Some(known) != before) {
+                        repo.mark_synced(&branch, head)?;
+                    }
+                    repo.mark_time()
+                });
             }
             let error = self.failed("push to", &finished);
             if finished.status.is_none() {
@@ -129,13 +139,17 @@ impl Remote {
 
     /// The same without the push.
     pub fn pull(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
-        self.take_in(repo, self.fetch(repo)?.as_ref(), done)?;
-        finish(repo, done)
+        self.take_in(repo, |tip| self.integrate(repo, tip, repo.synced(), done))?;
+        self.finish(repo)
     }
 
     /// `pull` for a repo that is only read. It has nothing to give back to a rewritten remote, so it goes along.
     pub fn follow(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
-        let Some((branch, tip)) = self.fetch(repo)? else { return finish(repo, done) };
+        self.take_in(repo, |tip| self.go_along(repo, tip, done))?;
+        self.finish(repo)
+    }
+
+    fn go_along(&self, repo: &Repo, tip: Oid, done: &mut Exchanged) -> Result<()> {
         let (known, head) = (repo.synced(), repo.head()?);
         match known.zip(head).filter(|(known, head)| !repo.contains(tip, *known) && !repo.contains(tip, *head)) {
             None => self.integrate(repo, tip, known, done)?,
@@ -153,24 +167,56 @@ impl Remote {
                 repo.root().display()
             ),
         }
-        repo.mark_synced(&branch, tip)?;
-        finish(repo, done)
+        Ok(())
     }
 
     /// Merges the remote's memory into a repo, this once, whatever its `origin` is.
     pub fn merge_once(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
         let is_origin = repo.origin_at(self.address.url()).is_some();
+        repo.require_whole()?;
         let (_, tip) = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
-        self.integrate(repo, tip, repo.synced().filter(|_| is_origin), done)
+        repo.locked(|| self.integrate(repo, tip, repo.synced().filter(|_| is_origin), done))
     }
 
-    /// Fetches and merges, and returns the remote's branch and tip. `None` is an empty remote.
-    fn take_in(&self, repo: &Repo, fetched: Option<&(String, Oid)>, done: &mut Exchanged) -> Result<()> {
-        if let Some((branch, tip)) = fetched {
-            self.integrate(repo, *tip, repo.synced(), done)?;
-            repo.mark_synced(branch, *tip)?;
+    /// Fetches, has `merge` bring the tip in under the lock, and returns the remote's branch and tip. `None` is an empty remote.
+    fn take_in(&self, repo: &Repo, mut merge: impl FnMut(Oid) -> Result<()>) -> Result<Option<(String, Oid)>> {
+        for _ in 0..ATTEMPTS {
+            let known = repo.synced();
+            let Some((branch, tip)) = self.fetch(repo)? else { return Ok(None) };
+            let is_taken = self.with_origin_locked(repo, || {
+                // Another command has seen a later tip meanwhile, beside which ours would look like a rewind.
+                if repo.synced().is_some_and(|now| Some(now) != known && !repo.contains(tip, now)) {
+                    return Ok(false);
+                }
+                merge(tip)?;
+                repo.mark_synced(&branch, tip).map(|()| true)
+            })?;
+            if is_taken {
+                return Ok(Some((branch, tip)));
+            }
         }
-        Ok(())
+        bail!(
+            "other commands exchanged with {} first, {ATTEMPTS} times running: run `memrepo sync` again",
+            self.address
+        )
+    }
+
+    fn finish(&self, repo: &Repo) -> Result<()> {
+        self.with_origin_locked(repo, || repo.mark_time())
+    }
+
+    /// Takes a local step, unless the user has dropped this remote while we waited for it.
+    fn with_origin_locked<T>(&self, repo: &Repo, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        repo.locked(|| {
+            if repo.origin_at(self.address.url()).is_none() {
+                bail!(
+                    "{} is no longer the remote of {}: run `memrepo sync` again",
+                    self.address,
+                    repo.root().display()
+                );
+            }
+            step()
+        })
     }
 
     /// Asks where the remote's default branch is, and fetches it only if that is news.
@@ -197,12 +243,17 @@ impl Remote {
         let mut fetch = self.git(repo.root());
         fetch.args(["fetch", "--progress", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules"]);
         fetch.args(["--", self.address.url(), &format!("+refs/heads/{branch}:{INCOMING}")]);
-        match self.ask(&mut fetch, "fetch from") {
-            // The Git of a run that was killed may have finished the same fetch just now.
-            Err(error) if error.to_string().contains("cannot lock ref") => self.ask(&mut fetch, "fetch from"),
-            fetched => fetched,
-        }?;
-        Ok(Some((branch, repo.git().refname_to_id(INCOMING)?)))
+        for attempt in 1.. {
+            match self.ask(&mut fetch, "fetch from") {
+                Ok(_) => break,
+                // Another command, or the Git of one that was killed, has made the same fetch just now.
+                Err(error) if attempt < FRUITLESS_ATTEMPTS && error.to_string().contains("cannot lock ref") => {}
+                Err(error) => return Err(error),
+            }
+        }
+        // That other fetch may also have been the slower one, and have put an older tip there.
+        let incoming = repo.git().refname_to_id(INCOMING)?;
+        Ok(Some((branch, if repo.contains(tip, incoming) { tip } else { incoming })))
     }
 
     /// Brings `tip` into the history of the branch. `known` is where the remote was when it was last merged.
@@ -354,14 +405,4 @@ impl Remote {
 fn choose_branch(branches: &[(String, Oid)], default: Option<String>) -> Option<&(String, Oid)> {
     let mut names = default.as_deref().into_iter().chain(["main", "master"]);
     names.find_map(|name| branches.iter().find(|(branch, _)| branch == name)).or(branches.iter().min())
-}
-
-fn finish(repo: &Repo, done: &Exchanged) -> Result<()> {
-    repo.mark_time()?;
-    // libgit2 never packs. Git estimates the loose objects from this one folder, and so do we, to save starting it.
-    let sample = || std::fs::read_dir(repo.git().commondir().join("objects/17")).map_or(0, Iterator::count);
-    if *done != Exchanged::default() && sample() > 27 {
-        _ = git(repo.root()).args(["-c", "gc.packRefs=false", "gc", "--auto", "--quiet"]).output();
-    }
-    Ok(())
 }

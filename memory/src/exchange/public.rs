@@ -6,20 +6,27 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::address::is_http;
-use super::git::{Attendance, git, run};
+use super::git::{Attendance, Finished, git, run};
 use super::{Address, Remote};
-use crate::remote_url::RemoteUrl;
+use crate::atomic;
+use crate::remote_url::{FORGES, RemoteUrl};
 use crate::repo::Repo;
 
-/// Hosts that serve each SSH path over HTTPS too.
-const FORGES: [&str; 6] = ["github.com", "gitlab.com", "bitbucket.org", "codeberg.org", "git.sr.ht", "gitea.com"];
 /// The settings that are needed to reach a server, and say nothing of who is asking.
 const ROUTE: [&str; 5] = ["http.proxy", "http.sslcainfo", "http.sslcapath", "http.sslverify", "http.sslbackend"];
 /// A network that lets SSH out and swallows HTTPS should not hold up every push for long.
 const PATIENCE: Duration = Duration::from_secs(10);
+/// Where the last clear answer is kept, with the address that gave it.
+const LAST_ANSWER: &str = "visibility";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Visibility {
+    Public,
+    Private,
+}
 
 impl Remote {
-    /// Fails if the place that a push would go to is another repository, or can be read anonymously.
+    /// Fails if the place that a push would go to is another repository, or is not known to turn strangers away.
     pub(super) fn require_private(&self, repo: &Repo) -> Result<()> {
         let patience = match self.attendance {
             Attendance::Unattended(patience) => patience.min(PATIENCE),
@@ -31,6 +38,9 @@ impl Remote {
             settings.lines().find_map(|line| line.strip_prefix("hostname ")).map(str::to_owned)
         };
         let rewritten = self.push_target(repo, real_host)?;
+        if self.skips_public_check {
+            return Ok(());
+        }
         let target = Address::parse(&rewritten, repo.root()).unwrap_or_else(|_| self.address.clone());
         let Some(url) = anonymous_url(target.url(), real_host) else { return Ok(()) };
 
@@ -53,14 +63,67 @@ impl Remote {
         {
             probe.env_remove(name);
         }
-        if ask(probe.env("GIT_CONFIG_NOSYSTEM", "1").args(["ls-remote", "--", &url, "HEAD"]))?.succeeded() {
-            bail!(
-                "{} is public (it can be read with no credentials), so nothing was pushed: make it private, or name another with `memrepo remote set`",
-                self.address
-            );
+        let finished = ask(probe.env("GIT_CONFIG_NOSYSTEM", "1").args(["ls-remote", "--", &url, "HEAD"]))?;
+        let visibility = match answer(&finished) {
+            Some(visibility) => Some(keep_answer(repo, &url, visibility)?),
+            None => last_answer(repo, &url),
+        };
+        let address = &self.address;
+        let skip =
+            format!("`memrepo remote set {address} --private --skip-public-check --repo {}`", repo.root().display());
+        let said = if finished.status.is_some() { finished.complaint.as_str() } else { "timed out" };
+        match visibility {
+            Some(Visibility::Private) => Ok(()),
+            Some(Visibility::Public) if finished.succeeded() => bail!(
+                "{address} is public (it can be read with no credentials), so nothing was pushed: make it private, or name another with `memrepo remote set`. \
+                 A private one looks the same behind a proxy that adds the credentials, as on a cloud machine. In that case only, the user can run {skip}"
+            ),
+            Some(Visibility::Public) => bail!(
+                "{address} was public when it last answered, and cannot be checked now (\"{said}\"), so nothing was pushed: make it private, then run `memrepo sync` again"
+            ),
+            None => bail!(
+                "cannot tell whether {address} is private, since an anonymous request got no clear answer (\"{said}\"), so nothing was pushed: \
+                 run `memrepo sync` again later. If this network never lets that request through, the user can run {skip}"
+            ),
         }
-        Ok(())
     }
+}
+
+/// Only a refusal to show the repository proves it private. A rate limit, an outage or a blocked network proves nothing.
+fn answer(probe: &Finished) -> Option<Visibility> {
+    const REFUSALS: [&str; 8] = [
+        "could not read Username",
+        "Authentication failed",
+        "returned error: 401",
+        "returned error: 403",
+        "returned error: 404",
+        "' not found",
+        "repository not exported",
+        "remote error: access denied",
+    ];
+    if probe.succeeded() {
+        return Some(Visibility::Public);
+    }
+    REFUSALS.iter().any(|refusal| probe.complaint.contains(refusal)).then_some(Visibility::Private)
+}
+
+fn keep_answer(repo: &Repo, url: &str, visibility: Visibility) -> Result<Visibility> {
+    if last_answer(repo, url) != Some(visibility) {
+        let line = answer_line(url, visibility);
+        repo.locked(|| {
+            Ok(atomic::write(&repo.private_path(LAST_ANSWER), line.as_bytes(), atomic::Options::default())?)
+        })?;
+    }
+    Ok(visibility)
+}
+
+fn last_answer(repo: &Repo, url: &str) -> Option<Visibility> {
+    let kept = std::fs::read_to_string(repo.private_path(LAST_ANSWER)).ok()?;
+    [Visibility::Public, Visibility::Private].into_iter().find(|visibility| kept == answer_line(url, *visibility))
+}
+
+fn answer_line(url: &str, visibility: Visibility) -> String {
+    format!("{visibility:?} {url}\n")
 }
 
 /// Where a stranger would look for this repository, if there is such a place.

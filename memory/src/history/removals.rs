@@ -14,7 +14,7 @@ use crate::project::{ProjectAliases, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope, atomic};
 
-const CACHE: &str = "removals-2.json";
+const CACHE: &str = "removals-3.json";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Removal {

@@ -20,6 +20,16 @@ const MEMORY_BYTES: usize = 25_000;
 pub(super) fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
     let mut findings = case_collisions(snapshot);
     for path in snapshot.paths() {
+        if let Some(fault) = path.fault_on_windows() {
+            let message = format!("Windows cannot check it out, since {fault}");
+            findings.push(Finding::new(
+                path,
+                1,
+                Rule::UnportableName,
+                message,
+                format!("rename it to {}", path.portable()),
+            ));
+        }
         if let Some(document) = snapshot.document(path)? {
             findings.extend(in_text(path, document.bytes(), document.blocks()));
             findings.extend(damage(path, &document));

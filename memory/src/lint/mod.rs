@@ -39,6 +39,7 @@ pub enum Rule {
     OverlongMemory,
     Unreadable,
     CaseCollision,
+    UnportableName,
     SplitProject,
 }
 
@@ -54,6 +55,7 @@ impl From<Rule> for &str {
             Rule::OverlongMemory => "overlong-memory",
             Rule::Unreadable => "unreadable",
             Rule::CaseCollision => "case-collision",
+            Rule::UnportableName => "unportable-name",
             Rule::SplitProject => "split-project",
         }
     }

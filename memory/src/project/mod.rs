@@ -1,6 +1,7 @@
 //! Code projects: which one a folder belongs to, and where its memory is in the repo.
 
 mod aliases;
+mod proxy;
 mod remotes;
 mod unite;
 
@@ -67,6 +68,20 @@ impl Checkout {
             dot_git.parent().map(|tree| real_path(tree).unwrap_or_else(|| tree.to_owned()))
         };
         records.filter_map(|record| tree(record.path())).collect()
+    }
+
+    /// Every address that its main remote has or may have.
+    pub fn addresses(&self) -> Vec<String> {
+        let guesses = self.remote.iter().flat_map(|remote| proxy::guesses(remote));
+        self.remote.iter().chain(&self.aliases).cloned().chain(guesses).collect()
+    }
+
+    /// Whether a project with these keys is this one, but for a forge that a proxy hides on one side.
+    /// Once the project is known to be `github.com/acme/shop`, a checkout of `gitlab.com/acme/shop` is another.
+    fn is_proxied(&self, held: &[String]) -> bool {
+        let Some(remote) = &self.remote else { return false };
+        let is_open = proxy::lacks_forge(remote) || held.iter().all(|key| proxy::lacks_forge(key));
+        is_open && held.iter().any(|key| proxy::may_be_one(remote, key))
     }
 
     /// Every key that the repo may know it by, the present one first.
@@ -188,13 +203,24 @@ impl Projects {
 
     /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder.
     pub fn find(&self, checkout: &Checkout) -> Option<&Scope> {
-        checkout.keys().find_map(|key| self.0.iter().find(|(_, held)| held.contains(&key))).map(|(scope, _)| scope)
+        let exact = checkout.keys().find_map(|key| self.0.iter().find(|(_, held)| held.contains(&key)));
+        if let Some((scope, _)) = exact {
+            return Some(scope);
+        }
+        let mut proxied = self.0.iter().filter(|(_, held)| checkout.is_proxied(held));
+        match (proxied.next(), proxied.next()) {
+            (Some((scope, _)), None) => Some(scope),
+            _ => None,
+        }
     }
 
     /// Every folder that has one of a checkout's keys. There is one at most, unless they await uniting.
     pub fn all_of(&self, checkout: &Checkout) -> Vec<Scope> {
         let keys = LazyCell::new(|| checkout.keys().collect::<Vec<_>>());
-        let own = self.0.iter().filter(|(_, held)| keys.iter().any(|key| held.contains(key)));
+        let own = self
+            .0
+            .iter()
+            .filter(|(_, held)| keys.iter().any(|key| held.contains(key)) || names_forge_of(checkout, held));
         own.map(|(scope, _)| scope.clone()).collect()
     }
 
@@ -206,6 +232,11 @@ impl Projects {
     pub fn scope(&self, checkout: &Checkout) -> Scope {
         self.find(checkout).cloned().unwrap_or_else(|| Scope::Project(checkout.folder_name()))
     }
+}
+
+/// Whether the checkout has the full address of a project that was first seen behind a proxy.
+fn names_forge_of(checkout: &Checkout, held: &[String]) -> bool {
+    checkout.is_proxied(held) && !checkout.remote.as_deref().is_some_and(proxy::lacks_forge)
 }
 
 pub fn is_project_index(path: &RepoPath) -> bool {
@@ -229,8 +260,11 @@ impl Snapshot {
         let is_portable = |key: &&String| key.split('/').next().is_some_and(|host| host.contains('.'));
         let wanted: Vec<String> =
             checkout.aliases.iter().filter(is_portable).cloned().chain([checkout.key()]).collect();
-        let is_its_own =
-            || held.first().is_none_or(|key| key.starts_with(LOCAL)) || checkout.keys().any(|key| held.contains(&key));
+        let is_its_own = || {
+            held.first().is_none_or(|key| key.starts_with(LOCAL))
+                || checkout.keys().any(|key| held.contains(&key))
+                || names_forge_of(checkout, &held)
+        };
         if !wanted.iter().all(|key| held.contains(key)) && is_its_own() {
             let main = if held.contains(&checkout.key()) { held[0].clone() } else { checkout.key() };
             set_keys(&mut front, &main, [held, wanted].concat());

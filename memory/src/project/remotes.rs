@@ -3,6 +3,7 @@
 use std::cell::OnceCell;
 use std::path::Path;
 
+use super::proxy;
 use crate::remote_url::RemoteUrl;
 use crate::ssh_hosts::SshHosts;
 
@@ -36,6 +37,7 @@ impl Remotes {
         };
         let mut spellings = vec![written.normalised(), full.normalised()];
         spellings.extend(hosts.resolve(&full).filter(is_named));
+        spellings.extend(spellings.last().and_then(|address| proxy::own_address(address)));
         spellings.dedup();
         Some(spellings)
     }
@@ -47,7 +49,13 @@ impl Remotes {
             let parsed = RemoteUrl::parse(&url);
             [Some(parsed.normalised()), hosts.resolve(&parsed)]
         };
-        urls.flat_map(spellings).flatten().collect()
+        let mut all = Vec::new();
+        for address in urls.flat_map(spellings).flatten() {
+            all.extend(proxy::own_address(&address));
+            all.extend(proxy::guesses(&address));
+            all.push(address);
+        }
+        all
     }
 
     fn rewritten(&self, url: &str) -> Option<String> {

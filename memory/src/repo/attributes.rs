@@ -127,6 +127,15 @@ impl Repo {
         Ok(sealed)
     }
 
+    /// Whether `git add` would run a filter on this path. One that is not set up is an error.
+    pub fn is_filtered(&self, path: &RepoPath) -> Result<bool> {
+        let filter = self.objects.filter_in_work_tree(path)?;
+        if let Some(obstacle) = filter.and_then(Filter::obstacle) {
+            anyhow::bail!("cannot write {path}: {obstacle}");
+        }
+        Ok(filter.is_some())
+    }
+
     /// Changes when a filter of the files seen so far is set up, since more of the history can then be read.
     pub(crate) fn state_of_filters(&self) -> Option<u64> {
         let filters = self.objects.filters.borrow();

@@ -11,6 +11,8 @@ use anyhow::{Context, Result, bail};
 use git2::Oid;
 
 use super::attributes::{ATTRIBUTES, AttributeFiles};
+use super::commit::mode_of;
+use super::status::is_litter_though_tracked;
 use super::{Blob, Repo};
 use crate::RepoPath;
 use crate::atomic::{self, Options};
@@ -31,7 +33,7 @@ impl Repo {
     pub(super) fn advance_for(&self, reason: &str, old: Option<Oid>, new: Oid) -> Result<()> {
         let differences = self.differences(old, Some(new))?;
         for difference in &differences {
-            if !self.is_untouched(difference, &differences)? {
+            if !is_litter_though_tracked(difference.0.as_str()) && !self.is_untouched(difference, &differences)? {
                 bail!(
                     "{} was changed meanwhile, or is an ignored file in the way: run `memrepo commit` or move it, then try again",
                     difference.0.to_path(&self.root).display()
@@ -55,6 +57,7 @@ impl Repo {
             None => self.git().reference(&branch, new, false, reason),
         };
         moved.inspect_err(|_| _ = fs::remove_file(&journal)).with_context(failed)?;
+        self.has_advanced.set(true);
         self.check_out(&differences).with_context(failed)?;
         Ok(fs::remove_file(journal)?)
     }
@@ -261,12 +264,9 @@ impl Repo {
                 file,
             )?);
         }
-        let mode = if blob.mode == Blob::EXECUTABLE { 0o755 } else { 0o644 };
-        Ok(atomic::write(
-            file,
-            &content,
-            Options { staging: Some(&self.private_path("")), mode: Some(mode), durable: false },
-        )?)
+        let is_same_kind = fs::symlink_metadata(file).is_ok_and(|old| old.is_file() && mode_of(&old) == blob.mode);
+        let mode = (!is_same_kind).then_some(if blob.mode == Blob::EXECUTABLE { 0o755 } else { 0o644 });
+        Ok(atomic::write(file, &content, Options { staging: Some(&self.private_path("")), mode, durable: false })?)
     }
 }
 

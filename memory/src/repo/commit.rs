@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::fs;
 
 use anyhow::{Context, Result, bail};
-use git2::{FileMode, Oid, Signature};
+use git2::{FileMode, Oid};
 
 use super::snapshot::Content;
 use super::{Blob, Repo, Snapshot};
-use crate::history::Message;
+use crate::history::{Action, Message};
 use crate::screen::{self, Secret};
 use crate::{RepoPath, atomic, limits};
 
@@ -16,6 +16,10 @@ impl Repo {
     /// Commits a snapshot's edits on top of the tip and checks them out. `None` if they change nothing.
     pub fn commit(&self, snapshot: &mut Snapshot, message: &Message) -> Result<Option<Oid>> {
         snapshot.require_no_secrets()?;
+        // These only move or bring back files that the repo has had.
+        if !matches!(message.action, Action::Lint | Action::Undo | Action::Decline) {
+            snapshot.require_portable_names()?;
+        }
         snapshot.require_nothing_exposed(message.action)?;
         self.record(snapshot, message, None)
     }
@@ -98,18 +102,19 @@ impl Repo {
         if tree == before && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
-        let author = self.git().signature().or_else(|_| Signature::now("memrepo", "memrepo@localhost"))?;
         let text = screen::printable(&message.to_string());
         let (tree, parents) = (self.git().find_tree(tree)?, parents.iter().collect::<Vec<_>>());
-        // libgit2 1.9's own `commit` reports success when the disk had no room for the object.
-        let commit = self.git().commit_create_buffer(&author, &author, &text, &tree, &parents)?;
-        Ok(Some(self.git().odb()?.write(git2::ObjectType::Commit, &commit)?))
+        self.commit_tree(&tree, &parents, &text).map(Some)
     }
 
     /// The tip with every uncommitted change in the work tree as an edit.
     pub fn with_hand_edits(&self) -> Result<Snapshot> {
         let mut snapshot = self.tip()?;
-        for name in self.uncommitted()? {
+        let work_tree = self.work_tree()?;
+        for name in &work_tree.swept {
+            snapshot.delete(&RepoPath::new(name)?);
+        }
+        for name in work_tree.changed {
             let path = RepoPath::new(&name).ok().filter(|_| !name.contains('\u{fffd}'));
             let path = path.with_context(|| {
                 format!("{name} is a repository of its own, or its name is not UTF-8: move or rename it")
@@ -139,6 +144,22 @@ impl Repo {
 }
 
 impl Snapshot {
+    /// One such name would stop every Windows machine from cloning the repo.
+    fn require_portable_names(&self) -> Result<()> {
+        for (path, before) in &self.edited {
+            if before.is_none()
+                && self.files.contains_key(path)
+                && let Some(fault) = path.fault_on_windows()
+            {
+                bail!(
+                    "Windows cannot check out {path}, since {fault}, so nothing was committed: rename it to {}",
+                    path.portable()
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// The secret gate. What a file already held passes, or a secret could never be forgotten.
     pub fn require_no_secrets(&self) -> Result<()> {
         for path in self.edited().filter(|path| self.files.get(*path).is_some_and(Content::is_readable)) {
@@ -176,7 +197,7 @@ fn file_mode(mode: i32) -> FileMode {
     }
 }
 
-fn mode_of(_file: &fs::Metadata) -> i32 {
+pub(super) fn mode_of(_file: &fs::Metadata) -> i32 {
     #[cfg(unix)]
     if std::os::unix::fs::MetadataExt::mode(_file) & 0o100 != 0 {
         return Blob::EXECUTABLE;

@@ -68,7 +68,9 @@ impl Found {
         } else if has("MEMORY.md") {
             Ok(Self::Files)
         } else if !has_commits
-            && names.iter().all(|name| name == ".git" || name == WORKSHOP || super::is_litter(&name.to_string_lossy()))
+            && names
+                .iter()
+                .all(|name| name == ".git" || name == WORKSHOP || crate::litter::is_litter(&name.to_string_lossy()))
         {
             Ok(Self::Nothing)
         } else {

@@ -1,18 +1,24 @@
 //! The Git repository: opening it, reading a commit's files, and making commits under a lock.
 
 mod attributes;
+mod author;
 mod checkout;
 mod commit;
 mod conceal;
 mod create;
 mod edit;
 mod filter;
+mod notices;
 mod objects;
+mod pack;
 mod settings;
 mod snapshot;
+mod status;
 mod store;
 mod tidy;
+mod whole;
 
+use std::cell::{Cell, RefCell};
 use std::fs::File;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -34,7 +40,7 @@ pub(crate) use tidy::lines_for;
 
 use self::checkout::index_entry;
 use self::objects::Objects;
-use crate::{RepoPath, atomic};
+use crate::atomic;
 
 /// How long a command waits for others to finish. Many agents may be writing at once.
 pub const LOCK_PATIENCE: Duration = Duration::from_secs(300);
@@ -43,6 +49,11 @@ pub struct Repo {
     root: PathBuf,
     pub(crate) objects: Rc<Objects>,
     lock: Option<File>,
+    /// The last look at the work tree.
+    last_seen: RefCell<Option<status::WorkTree>>,
+    has_advanced: Cell<bool>,
+    /// Signing has failed, and is not waited for a second time.
+    cannot_sign: Cell<bool>,
 }
 
 impl Repo {
@@ -57,7 +68,14 @@ impl Repo {
                 root.display()
             );
         }
-        Ok(Self { root: root.to_owned(), objects: Rc::new(Objects::new(open_git(root)?, root)), lock: None })
+        Ok(Self {
+            root: root.to_owned(),
+            objects: Rc::new(Objects::new(open_git(root)?, root)),
+            lock: None,
+            last_seen: RefCell::default(),
+            has_advanced: Cell::default(),
+            cannot_sign: Cell::default(),
+        })
     }
 
     pub fn root(&self) -> &Path {
@@ -105,12 +123,27 @@ impl Repo {
 
     /// Keeps other writers out until this value is dropped, and finishes what a stopped one began.
     pub fn lock(&mut self) -> Result<()> {
-        if self.lock.is_some() {
-            return Ok(());
+        if self.lock.is_none() {
+            self.lock = Some(self.take_lock()?);
         }
-        let locked = std::fs::create_dir_all(self.private_path(""))
-            .and_then(|()| atomic::lock(&self.private_path("lock"), LOCK_PATIENCE));
-        self.lock = Some(locked.map_err(|error| {
+        Ok(())
+    }
+
+    /// Lets other writers in again.
+    pub fn unlock(&mut self) {
+        self.lock = None;
+    }
+
+    /// Takes one step under the lock, which is given up afterwards unless it was held before.
+    pub(crate) fn locked<T>(&self, step: impl FnOnce() -> Result<T>) -> Result<T> {
+        let _lock = if self.lock.is_some() { None } else { Some(self.take_lock()?) };
+        step()
+    }
+
+    fn take_lock(&self) -> Result<File> {
+        let path = self.private_path("lock");
+        let locked = atomic::create_parents(&path).and_then(|()| atomic::lock(&path, LOCK_PATIENCE));
+        let lock = locked.map_err(|error| {
             let fix = match error.kind() {
                 std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem => {
                     ". Make it writable or, if a sandbox forbids this, have the user run `memrepo install --allow-writes` outside it"
@@ -118,58 +151,9 @@ impl Repo {
                 _ => "",
             };
             anyhow!("cannot write to {}: {error}{fix}", self.git().path().display())
-        })?);
-        self.recover()
-    }
-
-    /// Paths with uncommitted changes, untracked files included.
-    pub fn uncommitted(&self) -> Result<Vec<String>> {
-        let mut options = git2::StatusOptions::new();
-        options.include_untracked(true).recurse_untracked_dirs(true).exclude_submodules(true);
-        let statuses = self.git().statuses(Some(&mut options)).map_err(|error| explain(&self.root, &error))?;
-        let mut paths = Vec::new();
-        for status in statuses.iter() {
-            let path = String::from_utf8_lossy(status.path_bytes()).into_owned();
-            if !is_litter(&path) && !self.differs_only_by_filter(&path, &status)? {
-                paths.push(path);
-            }
-        }
-        Ok(paths)
-    }
-
-    /// libgit2 compares a file's text with what its filter made of it, and so takes any touched file for changed.
-    fn differs_only_by_filter(&self, path: &str, status: &git2::StatusEntry) -> Result<bool> {
-        let (Ok(path), Some(change)) = (RepoPath::new(path), status.index_to_workdir()) else { return Ok(false) };
-        let indexed = change.old_file();
-        if status.status() != git2::Status::WT_MODIFIED || indexed.mode() != change.new_file().mode() {
-            return Ok(false);
-        }
-        let Some(filter) = self.objects.filter_in_work_tree(&path)? else { return Ok(false) };
-        let blob = Blob { id: indexed.id(), mode: indexed.mode().into(), filter: Some(filter) };
-        self.objects.holds(&path, blob, &std::fs::read(path.to_path(&self.root))?)
-    }
-
-    /// Refuses to go on while a Git operation is under way.
-    pub fn require_idle(&self) -> Result<()> {
-        if self.git().state() != git2::RepositoryState::Clean {
-            bail!("a Git merge, rebase or the like is under way in {}: finish or abort it there", self.root.display());
-        }
-        self.branch().map(drop)
-    }
-
-    /// Refuses to go on over somebody else's uncommitted work. `flags` are what `commit` needs for this repo.
-    pub fn require_clean(&self, flags: &str) -> Result<()> {
-        self.require_idle()?;
-        let paths = self.uncommitted()?;
-        if paths.is_empty() {
-            return Ok(());
-        }
-        let more = if paths.len() > 5 { format!(" and {} more", paths.len() - 5) } else { String::new() };
-        bail!(
-            "{} has uncommitted changes ({}{more}): run `memrepo commit{flags}` to keep them, then try again",
-            self.root.display(),
-            paths[..paths.len().min(5)].join(", ")
-        )
+        })?;
+        self.recover()?;
+        Ok(lock)
     }
 }
 
@@ -180,12 +164,6 @@ fn open_git(root: &Path) -> Result<git2::Repository> {
         _ = git.config()?.add_file(Path::new(&global), git2::ConfigLevel::Global, true);
     }
     Ok(git)
-}
-
-/// What file managers and editors drop in any folder that they open.
-pub(crate) fn is_litter(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
-    matches!(name, ".DS_Store" | "Thumbs.db" | "desktop.ini") || (name.starts_with('.') && name.ends_with(".swp"))
 }
 
 /// Names the kinds of repository that Git can open and libgit2 1.9 cannot.

@@ -26,4 +26,8 @@ impl Settings {
     pub fn get(&self, key: &str) -> Option<&str> {
         self.0.get(key).map(String::as_str).filter(|value| !value.is_empty())
     }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| git2::Config::parse_bool(value).unwrap_or(false))
+    }
 }

@@ -195,15 +195,16 @@ impl Snapshot {
         Ok(parsed.map(|parsed| parsed.document.clone()).unwrap_or_default())
     }
 
-    /// The files asked for so far that could not be read, and one that stands for all the sealed notes.
+    /// The files asked for so far that could not be read, but for the sealed ones.
     pub fn unreadable(&self) -> BTreeMap<RepoPath, Unreadable> {
         let mut unreadable = BTreeMap::new();
         for (path, parsed) in self.parsed.borrow().iter() {
-            if let Err(cause) = parsed {
+            if let Err(cause) = parsed
+                && self.files.get(path).is_some_and(Content::is_readable)
+            {
                 unreadable.insert(path.clone(), *cause);
             }
         }
-        unreadable.extend(self.sealed().next().map(|(path, obstacle)| (path.clone(), obstacle)));
         unreadable
     }
 

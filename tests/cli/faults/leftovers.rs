@@ -33,7 +33,7 @@ fn no_stale_lock_stops_a_sync() {
 fn files_that_only_save_work_can_be_empty_or_short() {
     let scene = Scene::new("sync");
     let private =
-        ["journal", "removals-2.json", "last-sync", ".memrepo-tmp"].map(|name| format!("{REPO}/.git/memrepo/{name}"));
+        ["journal", "removals-3.json", "last-sync", ".memrepo-tmp"].map(|name| format!("{REPO}/.git/memrepo/{name}"));
     let others = [
         format!("{REPO}/.git/index"),
         format!("{LETTA}/.git/memrepo-journal"),

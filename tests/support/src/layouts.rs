@@ -108,6 +108,18 @@ impl Machine {
         Run::of(self.command("sh").args(["-c", &format!("{command} --yes")]).current_dir(self.path(dir))).ok()
     }
 
+    /// Runs, in a shell and in order, every `git` and `memrepo` command that a warning or error gave in backticks.
+    #[track_caller]
+    pub fn follow_all_advice(&self, dir: &str, said: &Run) {
+        let quoted = said.stderr.split('`').skip(1).step_by(2);
+        let commands: Vec<&str> =
+            quoted.filter(|part| part.starts_with("git ") || part.starts_with("memrepo ")).collect();
+        assert!(!commands.is_empty(), "no command in:\n{}", said.stderr);
+        for command in commands {
+            Run::of(self.command("sh").args(["-c", command]).current_dir(self.path(dir))).ok();
+        }
+    }
+
     /// The text of everything in the five harnesses' folders.
     pub fn harness_text(&self) -> String {
         FOLDERS.map(|folder| self.text_under(folder)).concat()

@@ -16,6 +16,8 @@ pub enum Behaviour {
     Private,
     /// Anybody may read.
     Public,
+    /// Answers whoever is not signed in with this status.
+    AnswersStrangers(u16),
     /// Takes requests and never answers.
     Stalled,
     /// Answers a push with an error before applying it.
@@ -75,6 +77,12 @@ impl HttpRemote {
         machine.git("", &["config", "--global", "credential.helper", &format!("store --file '{}'", store.display())]);
     }
 
+    /// Has a machine send the password with its first request, unasked.
+    pub fn sign_in_ahead(&self, machine: &Machine) {
+        let header = format!("Authorization: Basic {}", base64(format!("{USER}:{}", self.password).as_bytes()));
+        machine.git("", &["config", "--global", "http.extraHeader", &header]);
+    }
+
     /// The signed-in requests since this was last called.
     pub fn take_requests(&self) -> Vec<String> {
         std::mem::take(&mut self.state.lock().unwrap().requests)
@@ -106,6 +114,8 @@ fn serve(mut request: Request, state: &Mutex<State>, host: &Machine, authorizati
         return state.unanswered.push(request);
     } else if header("Authorization") == authorization {
         state.requests.push(url.clone());
+    } else if let Behaviour::AnswersStrangers(status) = state.behaviour {
+        return drop(request.respond(Response::empty(status)));
     } else if state.behaviour != Behaviour::Public || url.contains("receive-pack") {
         let challenge = Header::from_bytes("WWW-Authenticate", "Basic realm=\"git\"").unwrap();
         return drop(request.respond(Response::empty(401).with_header(challenge)));

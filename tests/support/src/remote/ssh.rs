@@ -57,6 +57,11 @@ impl SshRemote {
         format!("{ALIAS}:{}", self.path)
     }
 
+    /// The text of the key that signs in.
+    pub fn private_key(&self) -> String {
+        self.host.read("user_key")
+    }
+
     /// Gives a machine the alias and, if `with_key`, the key that signs in.
     pub fn introduce(&self, machine: &Machine, with_key: bool) {
         let (home, port) = (machine.home.display(), self.port);
