@@ -1,6 +1,8 @@
 //! Checks on text before it is committed, pushed, printed or shown to a model.
 
 pub(crate) mod armour;
+mod hidden;
+mod needles;
 mod orders;
 mod rules;
 mod secrets;
@@ -8,7 +10,7 @@ mod secrets;
 use std::fmt;
 
 pub use rules::{Rule, Rules};
-pub use secrets::{Secret, redact, secrets};
+pub use secrets::{Secret, redact, secrets, set_harmless};
 
 /// Why text from a harness or a remote is not passed on until a person has looked at it.
 /// The gravest sorts first.
@@ -33,37 +35,26 @@ impl fmt::Display for Suspicion {
 pub fn suspect(text: &str) -> Option<Suspicion> {
     if let Some(secret) = secrets(text).first() {
         Some(Suspicion::Secret(secret.kind))
-    } else if has_hidden_characters(text) {
+    } else if !hidden::find(text).is_empty() {
         Some(Suspicion::HiddenCharacters)
     } else {
         orders::is_order(text).then_some(Suspicion::Order)
     }
 }
 
-/// Characters that show nothing, or reorder or restyle what is shown.
-fn is_invisible(c: char) -> bool {
-    let is_format = matches!(c, '\u{200b}' | '\u{202a}'..='\u{202e}' | '\u{2060}'..='\u{2069}' | '\u{feff}' | '\u{e0000}'..='\u{e01ef}');
-    is_format || (c.is_control() && !matches!(c, '\n' | '\t'))
-}
-
-fn has_hidden_characters(text: &str) -> bool {
-    let mut before = ' ';
-    text.chars().filter(|c| *c != '\r').any(|c| {
-        // Emoji, Persian and Indic scripts need joiners. After an ASCII character one only hides something.
-        let is_stray_joiner = matches!(c, '\u{200c}' | '\u{200d}') && before.is_ascii();
-        before = c;
-        is_invisible(c) || is_stray_joiner
-    })
-}
-
-/// Text that is safe on a terminal: secrets are masked and invisible characters spelled out.
+/// Text that is safe on a terminal: secrets are masked and hidden characters spelled out.
 pub fn printable(text: &str) -> String {
     let text = redact(text).replace("\r\n", "\n");
     let mut out = String::with_capacity(text.len());
-    for c in text.chars() {
-        if is_invisible(c) { out.extend(c.escape_unicode()) } else { out.push(c) }
+    let mut done = 0;
+    for range in hidden::find(&text) {
+        out += &text[done..range.start];
+        out.extend(text[range.clone()].escape_unicode());
+        done = range.end;
     }
-    out
+    out += &text[done..];
+    // It only ends a line in a file, but on a terminal what follows would cover that line.
+    if out.contains('\r') { out.replace('\r', "\\u{d}") } else { out }
 }
 
 #[cfg(test)]
