@@ -17,12 +17,15 @@ impl Frontmatter {
         let mut fields: Vec<(String, String)> = Vec::new();
         // The indent of the keys being read: not 0 inside `metadata:`, and unknown just after it.
         let mut margin = Some(0);
-        for line in block.lines().map(str::trim_end).filter(|line| !line.is_empty() && *line != "---") {
-            let depth = indent(line);
+        for line in block.split(['\n', '\r']).map(str::trim_end).filter(|line| !line.is_empty() && *line != "---") {
+            let line = with_plain_indent(line);
+            let depth = indent(&line);
             let current = if depth == 0 { 0 } else { margin.unwrap_or(depth) };
             margin = Some(current);
             let pair = line.trim_start().split_once(':').filter(|(key, value)| {
-                depth <= current && !key.starts_with(['-', '#']) && (value.is_empty() || value.starts_with([' ', '\t']))
+                depth <= current
+                    && !key.starts_with(['-', '#'])
+                    && (value.is_empty() || value.starts_with(char::is_whitespace))
             });
             match (pair, fields.last_mut()) {
                 (Some(("metadata", "")), _) if depth == 0 => margin = None,
@@ -37,6 +40,7 @@ impl Frontmatter {
 
     /// The frontmatter that a file starts with, found without parsing the rest.
     pub fn at_start_of(file: &str) -> Self {
+        let file = super::decode(file.as_bytes());
         let inside =
             file.trim_start_matches('\u{feff}').strip_prefix("---").and_then(|rest| rest.split("\n---").next());
         inside.map(Self::parse).unwrap_or_default()
@@ -127,6 +131,12 @@ impl Frontmatter {
         let space = |value: &str| if value.is_empty() || value.starts_with('\n') { "" } else { " " };
         self.0.iter().map(|(key, value)| format!("{key}:{}{value}\n", space(value))).collect()
     }
+}
+
+/// Text that was pasted from a web page is indented with no-break spaces.
+fn with_plain_indent(line: &str) -> String {
+    let text = line.trim_start_matches([' ', '\u{a0}', '\u{202f}', '\u{3000}']);
+    " ".repeat(line[..line.len() - text.len()].chars().count()) + text
 }
 
 /// The block with its `---` lines and no final newline.

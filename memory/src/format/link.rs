@@ -18,7 +18,8 @@ pub struct Link<'a> {
     pub target: &'a str,
 }
 
-/// The links in a text, leaving out code and the look-alikes `[[ -f x ]]` and `[[0, 1], [2]]`.
+/// The links in a text, leaving out code and the look-alikes `[[ -f x ]]`, `[[0, 1], [2]]`, `rows[[1]]` and
+/// the route `pages/[[...slug]].tsx`.
 pub fn links(text: &str) -> Vec<Link<'_>> {
     if !text.contains("[[") {
         return Vec::new();
@@ -30,7 +31,9 @@ pub fn links(text: &str) -> Vec<Link<'_>> {
         let target = rest[..length].split(['|', '#']).next()?.trim_end_matches([' ', '\\']);
         let in_code =
             code.get(code.partition_point(|range| range.end <= start)).is_some_and(|range| range.contains(&start));
-        let is_link = !target.is_empty() && !target.starts_with([' ', ':']) && !in_code;
+        let is_subscript = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
+        let is_route = target.starts_with("...") || (text[..start].ends_with('/') && !text[..start].ends_with("]]/"));
+        let is_link = !target.is_empty() && !target.starts_with([' ', ':']) && !in_code && !is_subscript && !is_route;
         is_link.then(|| Link {
             range: start..start + length + 4,
             target_range: start + 2..start + 2 + target.len(),

@@ -8,6 +8,8 @@ use std::fmt;
 use jiff::civil::Date;
 use jiff::tz::TimeZone;
 
+use super::brackets;
+
 /// An entry's metadata, in order. A key can repeat: a fact learned twice has two sources.
 /// It is kept as a `key:value` line for each pair, since separate strings took a third of a large repo's memory.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -43,20 +45,20 @@ impl Metadata {
         meta
     }
 
-    /// Splits the bracket groups off the end of one line. The text comes back without final spaces.
+    /// Splits the metadata off the end of one line. The text comes back without final spaces.
     pub fn split(line: &str) -> (&str, Self) {
-        let (mut text, mut groups) = (line.trim_end(), Vec::new());
-        while let Some(inside) = text.strip_suffix(']')
-            && let Some(open) = inside.rfind(['[', ']'])
-            && inside[open..].starts_with('[')
-            && stands_apart(&inside[..open], &inside[open + 1..])
-            && let Some(group) = parse_group(&inside[open + 1..])
-        {
-            groups.push(group);
-            text = inside[..open].trim_end();
+        // What follows metadata is metadata too, so `[source: x] [Owner: Ops]` is read whole.
+        let mut groups: Vec<(&str, Self)> = final_groups(line).collect();
+        while groups.last().is_some_and(|(text, pairs)| !brackets::is_metadata(text, pairs)) {
+            groups.pop();
         }
-        groups.reverse();
-        (text, Self(groups.concat().into()))
+        let text = groups.last().map_or(line.trim_end(), |(text, _)| text);
+        (text, Self(groups.iter().rev().map(|(_, pairs)| &*pairs.0).collect()))
+    }
+
+    /// A line without any final bracket in the form of metadata, which is how version 0.1 read it.
+    pub(super) fn cut_look_alikes(line: &str) -> &str {
+        final_groups(line).last().map_or(line, |(text, _)| text)
     }
 
     pub fn is_empty(&self) -> bool {
@@ -148,6 +150,22 @@ impl Metadata {
     }
 }
 
+/// The brackets of pairs that a line ends with, from the last to the first, each with the text before it.
+fn final_groups(line: &str) -> impl Iterator<Item = (&str, Metadata)> {
+    let mut text = line.trim_end();
+    std::iter::from_fn(move || {
+        let inside = text.strip_suffix(']')?;
+        let open = inside.rfind(['[', ']'])?;
+        let (before, group) = (&inside[..open], inside[open..].strip_prefix('[')?);
+        if !stands_apart(before, group) {
+            return None;
+        }
+        let pairs = parse_group(group)?;
+        text = before.trim_end();
+        Some((text, Metadata(pairs.into())))
+    })
+}
+
 /// `map[key: value]` is code, but `text.[source: x]` and a second group are metadata.
 fn stands_apart(before: &str, group: &str) -> bool {
     before.chars().next_back().is_none_or(|c| c.is_whitespace() || (c != '[' && starts_with_usual_key(group)))
@@ -185,10 +203,11 @@ fn parse_pair(part: &str) -> Option<(&str, &str)> {
 const ESCAPES: [(&str, &str); 3] = [(";", "%3B"), ("[", "%5B"), ("]", "%5D")];
 
 fn decode(value: &str) -> Cow<'_, str> {
-    if memchr::memchr2(b'%', b'\n', value.as_bytes()).is_none() {
+    if value.is_ascii() && memchr::memchr2(b'%', b'\n', value.as_bytes()).is_none() {
         return value.into();
     }
-    ESCAPES.iter().fold(value.replace('\n', " "), |value, (plain, escaped)| value.replace(escaped, plain)).into()
+    let value = value.replace(['\n', '\u{a0}', '\u{202f}'], " ");
+    ESCAPES.iter().fold(value, |value, (plain, escaped)| value.replace(escaped, plain)).into()
 }
 
 impl fmt::Display for Metadata {

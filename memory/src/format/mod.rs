@@ -1,5 +1,6 @@
 //! Reading and writing the Markdown of a memory repo: written strictly, read generously.
 
+mod brackets;
 mod compose;
 mod details;
 mod document;

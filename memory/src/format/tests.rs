@@ -60,6 +60,64 @@ fn metadata_is_read_in_the_forms_other_tools_write() {
 }
 
 #[test]
+fn a_bracket_that_only_looks_like_metadata_is_text() {
+    for text in [
+        "Payloads are decoded as [String: Any]",
+        "Add the chart [TODO: ask Ops]",
+        "The usage line shows [default: 10]",
+        "Handlers take one argument [name: string]",
+        "Start with the weights [first: 1, second: 2]",
+        "Types:\n- body [String: Any]\n- headers [String: String]",
+    ] {
+        let mut draft = Draft::from_input(text).unwrap();
+        assert_eq!((draft.text.as_str(), draft.meta.is_empty()), (text, true));
+        draft.meta = Metadata::learned(Some("user"));
+        assert_eq!(texts(draft.markdown()), [text]);
+        assert_ne!(draft.fact(), Fact::of(&text.replace(']', "?]")), "{text}");
+    }
+}
+
+#[test]
+fn tags_and_whatever_shares_a_bracket_with_our_keys_stay_metadata() {
+    for (file, text) in [
+        ("- Staging database [host: db1]", "Staging database"),
+        ("- Staging database [host: db1] [source: x]", "Staging database"),
+        ("- Staging database [source: x] [Owner: Ops]", "Staging database"),
+        ("- Decoded as [source: user; String: Any; added: 2031-04-05]", "Decoded as"),
+        ("- Things to [under: Never]", "Things to"),
+    ] {
+        let document = parse(file);
+        let mut draft = document.draft(&document.blocks()[0]);
+        assert_eq!(draft.text, text);
+        draft.drop_origin();
+        assert_eq!(texts(draft.markdown()), [text]);
+    }
+}
+
+#[test]
+fn double_brackets_in_a_route_or_a_subscript_are_no_link() {
+    let text = "See app/[[...slug]]/page.tsx, [[...rest]], routes/[[lang]]/x, rows[[1]] and [[ops]]/[[backups]]";
+    assert_eq!(link::links(text).iter().map(|link| link.target).collect::<Vec<_>>(), ["ops", "backups"]);
+}
+
+#[test]
+fn no_break_spaces_and_lone_carriage_returns_read_as_plain_ones() {
+    let file = "---\nname: builds\nmetadata:\n  type: user\n---\n- Slow [source: a chat; until: 5 April 2031]\n";
+    for file in [file.to_owned(), file.replace(' ', "\u{a0}"), file.replace(' ', "\u{202f}"), file.replace('\n', "\r")]
+    {
+        let document = parse(&file);
+        for front in [document.frontmatter(), Frontmatter::at_start_of(&file)] {
+            assert_eq!(front.to_string(), "---\nname: builds\ntype: user\n---", "{file:?}");
+        }
+        let entry = &document.blocks()[1];
+        assert_eq!(
+            (entry.text.as_str(), entry.meta.to_string().as_str()),
+            ("Slow", "[source: a chat; until: 5 April 2031]")
+        );
+    }
+}
+
+#[test]
 fn dates_are_read_unless_they_have_two_meanings() {
     for text in [
         "2031-04-25",

@@ -108,10 +108,13 @@ impl Removals {
             let to = to.or(filed.filter(|_| from.kind.is_entry()));
             let home = from.path.scope();
             let stays = to.filter(|to| self.aliases.are_one(&home, &to.path.scope()));
+            // A stale copy of an entry that lost its ending on the way in still has that ending.
+            let is_gone = to.is_none_or(|to| to.fact != from.fact);
+            let as_told = if is_gone { from.draft().as_told() } else { None };
             for scope in self.aliases.of(&home) {
                 let now = to.map(|to| if stays.is_some() { to.fact_in(&scope) } else { to.fact });
                 // A link in it names the folder, by the name that it had then or by this one.
-                for fact in [from.fact, from.fact_in(&scope)] {
+                for fact in [from.fact, from.fact_in(&scope)].into_iter().chain(as_told) {
                     let key = fact.within(&scope);
                     let departure = if stays.is_none() || now != Some(fact) {
                         let (successor, declined) = (now.filter(|now| *now != fact), action == Action::Decline);

@@ -27,12 +27,18 @@ impl Snapshot {
     /// The entries that `typed` is the id of. There are several where one text stands in several files.
     pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
         let named = |entry: Entry| {
-            let identity = entry.identity();
-            Some(([identity.id(), identity.id_in_note()].into_iter().find(|id| id.matches(typed))?, entry))
+            let identities = [entry.identity()].into_iter().chain(Identity::former(&entry.path, &entry));
+            let mut ids = identities.flat_map(|identity| [identity.id(), identity.id_in_note()]);
+            Some((ids.find(|id| id.matches(typed))?, entry))
         };
-        let (ids, found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
+        let (ids, mut found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
         if ids.iter().any(|id| *id != ids[0]) {
             bail!("more than one id starts with {typed:?}: give all 12 digits");
+        }
+        // The former id of "Decode it [String: Any]" is the present one of "Decode it".
+        let is_present = |entry: &Entry| [entry.id(), entry.identity().id_in_note()].contains(&ids[0]);
+        if found.iter().any(is_present) {
+            found.retain(is_present);
         }
         Ok(found)
     }

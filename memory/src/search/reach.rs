@@ -83,7 +83,7 @@ fn belongs_to(root: &Path, scope: &Scope, checkout: &Checkout) -> bool {
     if fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.is_file()) {
         _ = fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
     }
-    head.truncate(memchr::memmem::find(&head, b"\n---").map_or(0, |end| end + 4));
+    head.truncate(crate::format::decode(&head).find("\n---").map_or(0, |end| end + 4));
     let front = Document::parse(head).map(|document| document.frontmatter()).unwrap_or_default();
     Projects::new([(index, front)]).find(checkout).is_some()
 }
