@@ -28,6 +28,9 @@ pub struct Config {
     /// Folders outside a harness's own whose notes the user has agreed to have collected and written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
+    /// Values that the secret gate would stop, and that the user has said are no secrets.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub harmless: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub harness: BTreeMap<String, HarnessOptions>,
     /// The authorized address for each repo, by the repo's path.

@@ -14,6 +14,7 @@ use std::sync::{Mutex, PoisonError};
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Env, shell_quoted};
 use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::screen::Waivers;
 use memrepo_memory::ssh_hosts::SshHosts;
 
 use self::config::{Config, OtherRepo};
@@ -48,6 +49,7 @@ impl App {
         let repo = options.repo.or_else(|| env.path("MEMREPO_DIR")).map(|path| env.expand(path));
         let repo = repo.or_else(|| config.repo.as_ref().map(|path| env.home.join(env.expand_home(path))));
         let repo = resolved(&repo.unwrap_or_else(|| env.home.join("agent-memory")));
+        Waivers { harmless: config.harmless.clone(), repo: repo.clone() }.enact();
         Ok(Self {
             real_home: resolved(&env.home),
             ssh_hosts: SshHosts::under(&env.home),

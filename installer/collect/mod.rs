@@ -10,6 +10,7 @@ use anyhow::Result;
 use memrepo_memory::atomic;
 use memrepo_memory::format::{Metadata, hash};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::screen::Kept;
 
 pub use self::review::Reviews;
 use crate::app::App;
@@ -97,6 +98,13 @@ fn commit(cx: &mut Context, harness: &Harness) -> Result<()> {
         false => Message::new(Action::Review, format!("Keep what was held from {name}")),
     };
     let message = Message { by: Some(name.to_owned()), ..message };
+    if !cx.reviews.is_empty() {
+        let mut kept = Kept::default();
+        for repo in cx.repos.iter() {
+            kept.add_new_in(&repo.tip)?;
+        }
+        kept.record(&mut cx.repos[RepoId::OWN].tip)?;
+    }
     for repo in cx.repos.iter_mut() {
         repo.commit(&message)?;
     }

@@ -5,7 +5,7 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::history::{Action, Event, Message, changes};
 use memrepo_memory::lint::{self, Finding, Rule};
 use memrepo_memory::repo::Snapshot;
-use memrepo_memory::screen::suspect;
+use memrepo_memory::screen::{Suspicion, if_harmless, withheld};
 use serde_json::json;
 
 use super::log::print_events;
@@ -55,8 +55,15 @@ impl Args {
         print_events(out, &events, events.len());
         findings.iter().for_each(|finding| out.warn(finding.to_string()));
         for entry in changes.iter().filter_map(|change| change.sides().1) {
-            if let Some(suspicion) = suspect(&entry.text) {
-                out.warn(format!("{}:{} {suspicion}, so no harness will be given it", entry.path, entry.line));
+            if let Some(suspicion) = withheld(&entry.text) {
+                let remedy = match suspicion {
+                    Suspicion::Secret(_) => if_harmless(&entry.path, entry.line),
+                    _ => format!("`memrepo review {} --keep` has it loaded", entry.id()),
+                };
+                out.warn(format!(
+                    "{}:{} {suspicion}, so no harness will be given it. {remedy}",
+                    entry.path, entry.line
+                ));
             }
         }
         let commit = commit.map(|id| id.to_string());

@@ -5,6 +5,7 @@ pub mod commit;
 pub mod completions;
 pub mod dream;
 pub mod forget;
+pub mod harmless;
 pub mod import;
 pub mod install;
 pub mod lint;

@@ -2,6 +2,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use memrepo_memory::format::Metadata;
 use memrepo_memory::screen::printable;
 use memrepo_memory::search::{self, Found, Hit, Query, Reach, Respelling};
 use serde_json::json;
@@ -132,11 +133,13 @@ fn describe(hit: &Hit, path: &str, query: &Query) -> (String, bool) {
     // Masking comes before each cut, which could part a secret from what marks it as one.
     let brief = |note: &str| query.passage(&printable(note), NOTE_BYTES);
     let sections = brief(&entry.headings.sections.join(" > "));
+    let details = entry.meta.pairs().filter(|(key, _)| !Metadata::is_provenance(key));
+    let details: Vec<String> = details.map(|(key, value)| format!("{key}: {value}")).collect();
     let notes = [
         (!sections.is_empty()).then(|| format!("under {sections}")),
         entry.source().map(|source| format!("source: {}", brief(&source))),
         entry.added().map(|added| format!("added: {added}")),
-        entry.meta.get("until").map(|until| format!("until: {until}")),
+        (!details.is_empty()).then(|| brief(&details.join("  "))),
         entry.dispute().map(|_| "disputed: see `memrepo review`".to_owned()),
         entry.damaged.then(|| "`?` stands for bytes that are not UTF-8".to_owned()),
     ];

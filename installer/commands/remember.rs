@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Draft, Metadata};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::{Remembered, summary};
-use memrepo_memory::screen::{Suspicion, suspect};
+use memrepo_memory::screen::{Suspicion, suspect, withheld};
 use memrepo_memory::{RepoPath, limits};
 
 use super::{Outcome, entry_json};
@@ -97,6 +97,12 @@ impl Args {
             _ => "Remembered",
         };
         session.app.out.say(format!("{verb} {} in {}", entry.id(), session.repos[at].label(&entry.path)));
+        if let Some(suspicion) = withheld(&draft.markdown()) {
+            session.app.out.warn(format!(
+                "the text {suspicion}, so `recall` will find it but no harness will be given it. The user can have it loaded with `memrepo review {} --keep`",
+                entry.id()
+            ));
+        }
         session.is_terse = old.is_none();
         session.welcome(entry.fact);
         let mut result = entry_json(&entry);
@@ -127,14 +133,10 @@ impl Args {
         let mut draft = Draft::from_input(&text)?;
         let source = self.source.as_deref().or(app.caller().filter(|_| draft.meta.get(Metadata::SOURCE).is_none()));
         draft.meta.unite(&Metadata::learned(source));
-        match suspect(&draft.markdown()) {
-            Some(Suspicion::Secret(kind)) => bail!(
-                "the text holds a secret ({kind}), so nothing was saved: keep the value in a password manager or a variable, and save only its name"
-            ),
-            Some(suspicion) => {
-                app.out.warn(format!("the text {suspicion}, so `recall` will find it but no harness will be given it"))
-            }
-            None => {}
+        if let Some(Suspicion::Secret(kind)) = suspect(&draft.markdown()) {
+            bail!(
+                "the text holds a secret ({kind}), so nothing was saved: keep the value in a password manager or a variable, and save only its name. If it is no secret, the user can say so with `memrepo harmless 'THE SAME TEXT'`"
+            );
         }
         Ok(draft)
     }

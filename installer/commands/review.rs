@@ -6,7 +6,7 @@ use memrepo_memory::format::{Entry, EntryId, Metadata, hash};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::merge::original_of;
 use memrepo_memory::repo::Snapshot;
-use memrepo_memory::screen::Suspicion;
+use memrepo_memory::screen::{Kept, Suspicion, if_harmless, withheld};
 use serde_json::{Value, json};
 
 use super::{Outcome, entry_json};
@@ -118,6 +118,9 @@ fn list(mut session: Session) -> Result<Outcome> {
         let line = item.line.map(|line| format!(":{line}")).unwrap_or_default();
         let reason = words::cause(&item.cause);
         app.out.say(format!("{}  {kind}, {harness}, {path}{line}: it {reason}", item.id));
+        if matches!(item.cause, Cause::Suspect(Suspicion::Secret(_))) {
+            app.out.say(format!("    {}", if_harmless(&path, item.line.unwrap_or(1))));
+        }
         item.text.iter().for_each(|text| app.out.say(format!("    {}", indented(text))));
         items.push(json!({ "id": item.id, "kind": kind, "harness": harness, "path": path, "line": item.line, "reason": reason, "text": item.text }));
     }
@@ -140,6 +143,7 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
     let message =
         Message { by: session.app.caller().map(str::to_owned), ..Message::new(Action::Review, "Settle a review item") };
     match (&items[..], &disputes[..]) {
+        ([], []) if keep && keep_withheld(&mut session, typed, &message)? => {}
         ([], []) => bail!("nothing awaits review under the id {typed:?}: `memrepo review` lists what does"),
         ([], [dispute]) => {
             let repo = &mut session.repos[dispute.repo];
@@ -149,8 +153,9 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
         }
         ([item, rest @ ..], []) if rest.iter().all(|other| other.id == item.id) => match &item.cause {
             Cause::Suspect(Suspicion::Secret(_)) if keep => bail!(
-                "a secret never goes into the repo: take it out of {} and the rest is collected, or use `--drop`",
-                session.app.show(&item.path)
+                "a secret never goes into the repo: take it out of {} and the rest is collected, or use `--drop`. {}",
+                session.app.show(&item.path),
+                if_harmless(session.app.show(&item.path), item.line.unwrap_or(1))
             ),
             Cause::Gone { repo, path, facts } if !keep => {
                 let repo = &mut session.repos[*repo];
@@ -175,6 +180,23 @@ fn settle(mut session: Session, typed: &str, keep: bool) -> Result<Outcome> {
     };
     session.app.out.say(format!("{verb} {typed}"));
     session.finish(json!({ "id": typed, "kept": keep }))
+}
+
+/// Lets an entry that is in a repo, but fails a screen, be given to the harnesses. False if the id names no such entry.
+fn keep_withheld(session: &mut Session, typed: &str, message: &Message) -> Result<bool> {
+    let Ok((_, entries)) = session.repos.resolve(typed, None) else { return Ok(false) };
+    let text = String::from_utf8_lossy(entries[0].raw());
+    match withheld(&text) {
+        None => Ok(false),
+        Some(Suspicion::Secret(_)) => {
+            bail!("a secret is never given to a harness. {}", if_harmless(&entries[0].path, entries[0].line))
+        }
+        Some(_) => {
+            let own = &mut session.repos[RepoId::OWN];
+            Kept::of(&text).record(&mut own.tip)?;
+            own.commit(message).map(|_| true)
+        }
+    }
 }
 
 impl Dispute {

@@ -5,15 +5,10 @@ use std::ops::Range;
 use anyhow::{Result, bail};
 use memrepo_memory::format::{BOM, bom_length, line_ending};
 
-const BEGIN: &str = "<!-- memrepo:begin";
-const END: &str = "<!-- memrepo:end";
+use super::markers::{self, BEGIN, END, Role};
+
 /// In the first marker: the file had no final newline, so one was added before the block.
 const NO_FINAL_NEWLINE: &str = " no-eol";
-
-/// Whether a text could be taken for one of the markers.
-pub fn mentions_marker(text: &str) -> bool {
-    ["memrepo:begin", "memrepo:end", "memrepo:sum"].iter().any(|marker| text.contains(marker))
-}
 
 pub struct Block {
     /// From the first marker's line to the end of the second marker and its line ending.
@@ -25,20 +20,11 @@ pub struct Block {
 
 impl Block {
     pub fn find(file: &[u8]) -> Result<Option<Self>> {
-        let (mut begins, mut ends) = (Vec::new(), Vec::new());
-        let mut start = bom_length(file);
-        for (number, line) in file[start..].split_inclusive(|b| *b == b'\n').enumerate() {
-            for (marker, found) in [(BEGIN, &mut begins), (END, &mut ends)] {
-                if line.trim_ascii_start().starts_with(marker.as_bytes())
-                    && let Some(close) = line.windows(3).position(|three| three == b"-->")
-                {
-                    // Text that was typed after a marker, on its line, is somebody else's.
-                    let length = if line[close + 3..].trim_ascii().is_empty() { line.len() } else { close + 3 };
-                    found.push((number + 1, start..start + length));
-                }
-            }
-            start += line.len();
-        }
+        let ours = markers::ours(file);
+        let [begins, ends] = [Role::Begin, Role::End].map(|role| {
+            let found = ours.iter().filter(|marker| marker.role == role);
+            found.map(|marker| (marker.line, marker.range.clone())).collect::<Vec<_>>()
+        });
         match (&begins[..], &ends[..]) {
             ([], []) => Ok(None),
             ([(_, begin)], [(_, end)]) if begin.start < end.start => {
@@ -73,7 +59,7 @@ pub fn put(file: &[u8], inside: &[u8], at_top: bool) -> Result<Vec<u8>> {
     let lines = inside.split_inclusive(|b| *b == b'\n').map(|line| line.strip_suffix(b"\n").unwrap_or(line));
     let inside: Vec<u8> = lines.flat_map(|line| [line.strip_suffix(b"\r").unwrap_or(line), eol].concat()).collect();
     if let Some(block) = found {
-        let ends_its_line = file[..block.inside.start].ends_with(b"\n");
+        let ends_its_line = matches!(file[..block.inside.start], [.., b'\n' | b'\r']);
         return Ok([
             &file[..block.inside.start],
             if ends_its_line { b"" } else { eol },
@@ -112,6 +98,7 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::native::checksum;
 
     proptest! {
         #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
@@ -123,6 +110,31 @@ mod tests {
             let twice = put(&once, b"two\n\nlines\n", at_top).unwrap();
             prop_assert_eq!(put(&twice, b"one\n", at_top).unwrap(), once);
             prop_assert_eq!(take_out(&twice, b"").unwrap(), file);
+        }
+    }
+
+    #[test]
+    fn markers_that_the_user_quotes_are_the_users_text() {
+        let example = format!("{BEGIN} -->\nan example\n{END} -->\n");
+        let ours = checksum::appended_to("- A query\n  ```\n  SELECT 1\n  ```");
+        for file in [
+            format!("```\n{example}```\n"),
+            format!("- Like this:\n  ~~~md\n  {}~~~\n", example.replace('\n', "\n  ")),
+            format!("Like this:\n\n    {}\n", example.replace('\n', "\n    ")),
+            format!("{BEGIN} --> opens it, and\n{END} --> closes it\n"),
+            format!("```\n{example}```\n\n```\nnever closed\n"),
+            format!("```\n{}```\n", checksum::appended_to("an example")),
+            format!("```\n{}```\n", example.replace("example\n", "example\n<!-- memrepo:sum 0123abcd -->\n")),
+        ] {
+            assert!(
+                Block::find(file.as_bytes()).unwrap().is_none() && !markers::has_checksum(file.as_bytes()),
+                "{file}"
+            );
+            for at_top in [false, true] {
+                let served = put(file.as_bytes(), ours.as_bytes(), at_top).unwrap();
+                assert_eq!(&served[Block::find(&served).unwrap().unwrap().inside], ours.as_bytes(), "{file}");
+                assert_eq!(take_out(&served, b"").unwrap(), file.as_bytes());
+            }
         }
     }
 

@@ -7,13 +7,24 @@ use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
 
-use super::list::List;
+use super::list::{List, with_line_feeds};
 use super::title::NoteTitle;
-use super::{block, checksum};
+use super::{block, checksum, markers};
 use crate::state::ledger::{Seen, State};
 
 /// Opens each line of our own prose in a harness's file, so that it is never collected as memory.
 pub const SIGNATURE: &str = "[memrepo]";
+
+/// Whether a text holds a line of our prose, even an edited one. "Logs start with [memrepo] in CI" does not, nor does
+/// the link `[memrepo](…)`.
+pub fn is_signed(text: &str) -> bool {
+    text.match_indices(SIGNATURE).any(|(at, _)| {
+        let opens_line =
+            text[..at].trim_end_matches([' ', '>', '-', '*']).chars().next_back().is_none_or(|c| c == '\n');
+        let after = text[at + SIGNATURE.len()..].strip_prefix(char::is_whitespace);
+        after.is_some_and(|words| opens_line || !words.starts_with(char::is_lowercase))
+    })
+}
 
 /// The metadata that gives an entry's heading where it cannot stand under it.
 pub const UNDER: &str = "under";
@@ -78,7 +89,7 @@ impl Contents {
             Shape::Block { .. } => {
                 let inside = block::Block::find(bytes)?.map(|block| block.inside);
                 contents.is_missing = inside.is_none();
-                if contents.is_missing && bytes.split(|b| *b == b'\n').any(checksum::is_line) {
+                if contents.is_missing && markers::has_checksum(bytes) {
                     bail!(
                         "memrepo's text is there without its two markers: delete it, from its heading to the line `<!-- memrepo:sum … -->`"
                     );
@@ -120,6 +131,7 @@ impl Contents {
     }
 
     fn read_ours(&mut self, bytes: &[u8], lines_before: usize, is_framing: impl Fn(Fact) -> bool) -> Result<Body> {
+        let bytes = &with_line_feeds(bytes);
         let mut rest = Vec::with_capacity(bytes.len());
         let vouched = checksum::vouched_lines(bytes);
         for (number, line) in bytes.split_inclusive(|b| *b == b'\n').enumerate() {
@@ -172,7 +184,7 @@ impl Contents {
                 let text = String::from_utf8_lossy(bytes);
                 let draft = Draft::from_input(&text).ok();
                 let key = draft.as_ref().map_or_else(|| Fact::of(&text), Draft::fact);
-                let (damaged, signed) = (str::from_utf8(bytes).is_err(), text.contains(SIGNATURE));
+                let (damaged, signed) = (str::from_utf8(bytes).is_err(), is_signed(&text));
                 self.units.push(Unit {
                     key,
                     kind: Kind::Item,
@@ -253,7 +265,7 @@ impl Unit {
             sections: block.headings.sections.clone(),
             line: lines_before + block.line,
             damaged: block.damaged,
-            signed: block.text.contains(SIGNATURE),
+            signed: is_signed(&block.text),
             at,
         }
     }

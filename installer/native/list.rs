@@ -26,9 +26,10 @@ impl List {
         let mut at = bom_length(file);
         let mut spans: Vec<std::ops::Range<usize>> = Vec::new();
         let mut is_open = false;
-        for line in file[at..].split_inclusive(|b| *b == b'\n') {
+        for line in with_line_feeds(file)[at..].split_inclusive(|b| *b == b'\n') {
             let text = &line[..line.iter().rposition(|b| !b"\r\n".contains(b)).map_or(0, |last| last + 1)];
-            if text == separator.as_bytes() {
+            // An editor can leave spaces beside a separator.
+            if String::from_utf8_lossy(text).trim() == separator {
                 is_open = false;
             } else if !text.trim_ascii().is_empty() {
                 match spans.last_mut().filter(|_| is_open) {
@@ -46,7 +47,9 @@ impl List {
             done = span.end;
         }
         list.tail = file[done..].to_vec();
-        if list.entries.is_empty() && list.tail.starts_with(separator.as_bytes()) {
+        if list.entries.is_empty()
+            && String::from_utf8_lossy(&list.tail).trim_start_matches([' ', '\t']).starts_with(separator)
+        {
             // Nothing may be put straight before a separator.
             list.head.append(&mut list.tail);
             if !list.head.ends_with(b"\n") {
@@ -58,7 +61,7 @@ impl List {
 
     /// Each entry with the line that it starts on.
     pub fn entries(&self) -> impl Iterator<Item = (usize, &[u8])> {
-        let lines = |bytes: &[u8]| bytes.iter().filter(|b| **b == b'\n').count();
+        let lines = |bytes: &[u8]| with_line_feeds(bytes).iter().filter(|b| **b == b'\n').count();
         self.entries.iter().scan(1 + lines(&self.head), move |line, (before, text)| {
             let start = *line + lines(before);
             *line = start + lines(text);
@@ -87,6 +90,12 @@ impl List {
     }
 }
 
+/// The same bytes at the same places, but for a line feed wherever a lone carriage return ends a line.
+pub fn with_line_feeds(bytes: &[u8]) -> Vec<u8> {
+    let is_lone = |at: usize| bytes[at] == b'\r' && bytes.get(at + 1) != Some(&b'\n');
+    (0..bytes.len()).map(|at| if is_lone(at) { b'\n' } else { bytes[at] }).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
@@ -97,7 +106,7 @@ mod tests {
         #![proptest_config(ProptestConfig { cases: 3000, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..ProptestConfig::default() })]
 
         #[test]
-        fn an_entry_comes_out_without_a_trace(first in "(\u{feff})?[ab]", bits in prop::collection::vec(prop::sample::select(vec!["a", "\r", "\n", "\r\n", "§", "\n§\n", " "]), 0..8)) {
+        fn an_entry_comes_out_without_a_trace(first in "(\u{feff})?[ab]", bits in prop::collection::vec(prop::sample::select(vec!["a", "\r", "\n", "\r\n", "§", "\n§\n", "\n§ \n", " "]), 0..8)) {
             let file = first + &bits.concat();
             let mut list = List::parse(file.as_bytes(), "§");
             prop_assert_eq!(list.bytes(), file.as_bytes());

@@ -7,6 +7,7 @@ pub mod discover;
 mod file;
 mod folder;
 mod list;
+pub mod markers;
 mod open;
 mod owners;
 mod title;

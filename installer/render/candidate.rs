@@ -4,11 +4,11 @@ use std::cell::OnceCell;
 
 use memrepo_adapters::Adapter;
 use memrepo_memory::format::link::is_index_heading;
-use memrepo_memory::format::{Draft, Entry, Fact, Kind, Metadata};
-use memrepo_memory::screen::suspect;
+use memrepo_memory::format::{Draft, Entry, Fact, Kind};
+use memrepo_memory::screen::withheld;
 
-use crate::native::block;
-use crate::native::contents::{SIGNATURE, UNDER};
+use crate::native::contents::{UNDER, is_signed};
+use crate::native::markers;
 use crate::report::Reason;
 use crate::repos::RepoId;
 
@@ -37,8 +37,7 @@ impl Candidate {
         if !draft.kind.is_list_item() {
             draft.kind = Kind::Item;
         }
-        draft.meta.remove(Metadata::SOURCE);
-        draft.meta.remove(Metadata::ADDED);
+        draft.drop_origin();
         Self {
             origin: Some((repo, entry.clone())),
             fact: entry.fact,
@@ -86,9 +85,9 @@ pub fn admit(adapter: &dyn Adapter, text: &str) -> Result<String, Reason> {
 }
 
 fn screen(text: &str) -> Result<(), Reason> {
-    if suspect(text).is_some() {
+    if withheld(text).is_some() {
         Err(Reason::Screened)
-    } else if block::mentions_marker(text) || text.contains(SIGNATURE) {
+    } else if markers::has_marker(text) || is_signed(text) {
         Err(Reason::LikeOurMarkers)
     } else {
         Ok(())

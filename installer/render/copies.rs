@@ -7,6 +7,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Copies};
 use memrepo_memory::format::{Document, Entry, Fact, Kind, Piece, hash};
+use memrepo_memory::screen::waivers_version;
 use memrepo_memory::{RepoPath, Scope};
 use serde_json::{Value, json};
 
@@ -34,6 +35,7 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
     };
     let mut notes: Vec<&RepoPath> = tip.notes(&Scope::User).filter(is_allowed).collect();
     notes.sort_by_key(|path| (**path != RepoPath::root(), !path.is_inbox()));
+    let waivers = waivers_version(tip);
     let (mut chosen, mut room, mut names) = (Vec::new(), copies.max_bytes, HashSet::new());
     for note in notes.iter().take(2 * copies.max_files) {
         let (size, name) = (tip.size(note)?, (copies.name)(note));
@@ -42,6 +44,7 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
             room -= size;
             let source = tip.version(note).unwrap_or_default()
                 ^ cx.templates.version(copies.template)?
+                ^ waivers
                 ^ hash(env!("CARGO_PKG_VERSION").as_bytes());
             chosen.push(Wanted {
                 file: RepoPath::new(&name)?.to_path(&copies.dir),

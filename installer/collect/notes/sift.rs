@@ -13,7 +13,7 @@ use super::edits::Edits;
 use crate::collect::Context;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Evidence, InRepo, Replaced, Source, Verdict, decide};
-use crate::native::contents::SIGNATURE;
+use crate::native::contents::is_signed;
 use crate::native::{NativeFolder, Note, Withheld};
 use crate::report::{Cause, Item, Notice, Report};
 use crate::repos::Standing;
@@ -171,7 +171,7 @@ impl ChangedNote<'_> {
             Some(_) => Some(Replaced::Removed),
             None => None,
         };
-        evidence.is_signed = block.text.contains(SIGNATURE);
+        evidence.is_signed = is_signed(&block.text);
         evidence.is_elsewhere = self.cx.repos.is_elsewhere(self.folder.repo, &self.folder.scope, fact)?;
         Ok(evidence)
     }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Draft, Entry, Fact, hash};
 use memrepo_memory::repo::Snapshot;
-use memrepo_memory::screen::suspect;
+use memrepo_memory::screen::withheld;
 
 use super::NotePlanner;
 use crate::native::has;
@@ -63,7 +63,7 @@ impl NotePlanner<'_> {
         let entry = self.repo.removals()?.successor_in(&self.repo.tip, &self.path, fact)?;
         let may_be_given = |entry: &Entry| self.repo.trusted && !entry.damaged && !entry.path.is_archived();
         let draft = entry.filter(may_be_given).map(|entry| Candidate::of(self.folder.repo, &entry).draft);
-        Ok(draft.filter(|draft| suspect(&draft.markdown()).is_none()))
+        Ok(draft.filter(|draft| withheld(&draft.markdown()).is_none()))
     }
 }
 

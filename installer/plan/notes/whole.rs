@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use memrepo_memory::format::{Document, Entry, Fact, Kind, hash};
 use memrepo_memory::merge::merge;
-use memrepo_memory::screen::suspect;
+use memrepo_memory::screen::withheld;
 
 use super::NotePlanner;
 use crate::native::{as_files, has};
@@ -87,7 +87,7 @@ impl NotePlanner<'_> {
                 _ if self.note.record.declined.contains_key(&block.fact) => Reason::Deleted,
                 _ if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) => return None,
                 _ if !self.repo.trusted && block.kind != Kind::Frontmatter => Reason::UntrustedRepo,
-                Ok(text) if suspect(text).is_none() => return None,
+                Ok(text) if withheld(text).is_none() => return None,
                 _ => Reason::Screened,
             };
             if block.kind.is_entry() {

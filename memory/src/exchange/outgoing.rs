@@ -16,7 +16,8 @@ pub(super) fn require_no_secrets(repo: &Repo, theirs: Option<Oid>, head: Oid) ->
         let reopen = reopen(start);
         bail!(
             "commit {commit:.12} holds a secret ({kind}) in {place}, so nothing was pushed. In {}, run `git {reopen}`, \
-             which keeps your files as they are, take the secret out if it is still there, then run `memrepo commit` and `memrepo sync`",
+             which keeps your files as they are, take the secret out if it is still there, then run `memrepo commit` and `memrepo sync`. \
+             If it is no secret, the user can say so with `memrepo harmless FILE:LINE`, or with the line's text if it is gone",
             repo.root().display()
         );
     }

@@ -77,33 +77,6 @@ impl Draft {
         leans_on_previous(self.kind, &self.text)
     }
 
-    /// Drops the source and the date, unless the rest of the bracket would then read as part of the text.
-    pub fn drop_origin(&mut self) {
-        let mut rest = self.meta.clone();
-        rest.remove(Metadata::SOURCE);
-        rest.remove(Metadata::ADDED);
-        if self.reads_back(&rest) {
-            self.meta = rest;
-        }
-    }
-
-    /// The entry as it was told, if version 0.1 took its ending for metadata: `Decoded as [source: x; String: Any]`
-    /// came from `Decoded as [String: Any]`.
-    pub fn as_told(&self) -> Option<Fact> {
-        let rest: Metadata = self.meta.pairs().filter(|(key, _)| !Metadata::is_provenance(key)).collect();
-        if self.reads_back(&rest) {
-            return None;
-        }
-        let told = Self { meta: rest, ..self.clone() };
-        Document::parse(told.markdown()).ok()?.blocks().first().map(|block| block.fact)
-    }
-
-    /// Whether this bracket would be read as the entry's metadata.
-    fn reads_back(&self, meta: &Metadata) -> bool {
-        let is_metadata_after = |line: &str| super::brackets::is_metadata(line, meta);
-        meta.is_empty() || self.text.lines().all(is_metadata_after)
-    }
-
     pub fn fact(&self) -> Fact {
         Fact::of(&self.text)
     }

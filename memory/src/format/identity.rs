@@ -119,15 +119,6 @@ impl Identity {
         Self::at(path, &block.headings.sections, &block.text, block.fact)
     }
 
-    /// The identity that version 0.1 gave a block, where it took a final `[String: Any]` for metadata.
-    pub fn former(path: &RepoPath, block: &Block) -> Option<Self> {
-        if !block.text.contains(']') {
-            return None;
-        }
-        let text = block.text.lines().map(Metadata::cut_look_alikes).collect::<Vec<_>>().join("\n");
-        (text != block.text).then(|| Self::at(path, &block.headings.sections, &text, Fact::of(&text)))
-    }
-
     /// The identity that `text`, whose hash is `fact`, would have under these headings of a file.
     pub fn at(path: &RepoPath, sections: &[String], text: &str, fact: Fact) -> Self {
         let mut context = sections.join("\n");

@@ -33,7 +33,9 @@ pub fn links(text: &str) -> Vec<Link<'_>> {
             code.get(code.partition_point(|range| range.end <= start)).is_some_and(|range| range.contains(&start));
         let is_subscript = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
         let is_route = target.starts_with("...") || (text[..start].ends_with('/') && !text[..start].ends_with("]]/"));
-        let is_link = !target.is_empty() && !target.starts_with([' ', ':']) && !in_code && !is_subscript && !is_route;
+        // Version 0.1 took those for links too, and what it pointed into a project must still be translated back.
+        let is_look_alike = (is_subscript || is_route) && !target.starts_with("projects/");
+        let is_link = !target.is_empty() && !target.starts_with([' ', ':']) && !in_code && !is_look_alike;
         is_link.then(|| Link {
             range: start..start + length + 4,
             target_range: start + 2..start + 2 + target.len(),

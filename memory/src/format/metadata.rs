@@ -52,13 +52,17 @@ impl Metadata {
         while groups.last().is_some_and(|(text, pairs)| !brackets::is_metadata(text, pairs)) {
             groups.pop();
         }
-        let text = groups.last().map_or(line.trim_end(), |(text, _)| text);
-        (text, Self(groups.iter().rev().map(|(_, pairs)| &*pairs.0).collect()))
+        Self::joined(line, &groups)
     }
 
-    /// A line without any final bracket in the form of metadata, which is how version 0.1 read it.
-    pub(super) fn cut_look_alikes(line: &str) -> &str {
-        final_groups(line).last().map_or(line, |(text, _)| text)
+    /// Splits a line as version 0.1 did, which took every final bracket of pairs for metadata.
+    pub(super) fn split_as_formerly(line: &str) -> (&str, Self) {
+        Self::joined(line, &final_groups(line).collect::<Vec<_>>())
+    }
+
+    fn joined<'a>(line: &'a str, groups: &[(&'a str, Self)]) -> (&'a str, Self) {
+        let text = groups.last().map_or(line.trim_end(), |(text, _)| text);
+        (text, Self(groups.iter().rev().map(|(_, pairs)| &*pairs.0).collect()))
     }
 
     pub fn is_empty(&self) -> bool {

@@ -6,6 +6,7 @@ mod details;
 mod document;
 mod draft;
 mod entry;
+mod former;
 mod frontmatter;
 mod identity;
 mod lines;
@@ -22,11 +23,11 @@ pub use frontmatter::Frontmatter;
 pub use identity::{EntryId, Fact, Identity, hash, normalise, stands_alone};
 pub use lines::line_ending;
 pub use metadata::{Metadata, parse_date, today};
-pub use parse::{BOM, bom_length};
+pub use parse::{BOM, bom_length, decode};
 pub(crate) use {
     lines::{ODD_BULLETS, split_marker},
     metadata::MONTHS,
-    parse::{decode, frontmatter_length},
+    parse::frontmatter_length,
 };
 
 #[cfg(test)]

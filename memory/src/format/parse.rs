@@ -42,7 +42,7 @@ pub(super) fn blocks(bytes: &[u8]) -> Result<Vec<Block>, Unreadable> {
 }
 
 /// The bytes as text of the same length: `?` for each damaged byte, `\n` for a lone `\r`.
-pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
+pub fn decode(bytes: &[u8]) -> Cow<'_, str> {
     let mut text = str::from_utf8(bytes).map_or_else(
         |_| bytes.utf8_chunks().map(|chunk| chunk.valid().to_owned() + &"?".repeat(chunk.invalid().len())).collect(),
         Cow::Borrowed,

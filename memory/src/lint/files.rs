@@ -10,7 +10,7 @@ use super::{Finding, Rule, line_at};
 use crate::folder::Skipped;
 use crate::format::{Block, Document, Kind, Unreadable};
 use crate::repo::Snapshot;
-use crate::screen::secrets;
+use crate::screen::{if_harmless, secrets};
 use crate::{RepoPath, limits};
 
 /// Harnesses that load a `MEMORY.md` by themselves read about this much of it.
@@ -61,7 +61,7 @@ fn in_text(path: &RepoPath, bytes: &[u8], blocks: &[Block]) -> Vec<Finding> {
         )
     };
     let leaks = secrets(&String::from_utf8_lossy(bytes)).into_iter().map(|secret| {
-        let hint = "revoke it, and note only where it is kept";
+        let hint = format!("revoke it, and note only where it is kept. {}", if_harmless(path, secret.line));
         Finding::new(path, secret.line, Rule::Secret, format!("this line holds a secret ({})", secret.kind), hint)
     });
     conflicts(bytes, blocks).into_iter().map(conflict).chain(leaks).collect()

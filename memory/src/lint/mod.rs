@@ -24,7 +24,7 @@ use crate::RepoPath;
 use crate::folder::Skipped;
 use crate::format::{Document, Entry, Piece};
 use crate::repo::Snapshot;
-use crate::screen::redact;
+use crate::screen::{self, Suspicion, redact};
 
 /// Scripts depend on these names.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -41,6 +41,7 @@ pub enum Rule {
     CaseCollision,
     UnportableName,
     SplitProject,
+    Withheld,
 }
 
 impl From<Rule> for &str {
@@ -57,6 +58,7 @@ impl From<Rule> for &str {
             Rule::CaseCollision => "case-collision",
             Rule::UnportableName => "unportable-name",
             Rule::SplitProject => "split-project",
+            Rule::Withheld => "withheld",
         }
     }
 }
@@ -140,11 +142,23 @@ pub fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
     findings.extend(links::check(&notes, &resolver));
     findings.extend(index::check(&notes, &resolver));
     findings.extend(notes.live().flat_map(|entry| metadata::check(&entry)));
+    findings.extend(notes.live().filter_map(|entry| withheld(&entry)));
     findings.extend(duplicates::check(&notes));
     findings.extend(projects::check(snapshot)?);
     findings.sort();
     findings.dedup();
     Ok(findings)
+}
+
+/// An entry that no harness is given until the user has kept it. Secrets have a rule of their own.
+fn withheld(entry: &Entry) -> Option<Finding> {
+    let suspicion = screen::withheld(&String::from_utf8_lossy(entry.raw()))?;
+    if !entry.kind.is_entry() || matches!(suspicion, Suspicion::Secret(_)) {
+        return None;
+    }
+    let message = format!("this entry {suspicion}, so no harness is given it");
+    let hint = format!("reword it, or have it loaded as it is with `memrepo review {} --keep`", entry.id());
+    Some(Finding::new(&entry.path, entry.line, Rule::Withheld, message, hint))
 }
 
 /// Makes every repair. Links go early, since mending one can bring a note into the index or make two entries alike.

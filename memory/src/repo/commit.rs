@@ -167,9 +167,10 @@ impl Snapshot {
             let in_name = screen::secrets(path.as_str());
             if let Some(secret) = new_secrets(self.original(path)?.as_slice(), &new).first().or(in_name.first()) {
                 bail!(
-                    "{path}:{} would hold a secret ({}), so nothing was committed: keep the value in a password manager or a variable, and save only its name",
+                    "{path}:{} would hold a secret ({}), so nothing was committed: keep the value in a password manager or a variable, and save only its name. {}",
                     secret.line,
-                    secret.kind
+                    secret.kind,
+                    screen::if_harmless(path, secret.line)
                 );
             }
         }

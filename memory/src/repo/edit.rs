@@ -27,7 +27,7 @@ impl Snapshot {
     /// The entries that `typed` is the id of. There are several where one text stands in several files.
     pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
         let named = |entry: Entry| {
-            let identities = [entry.identity()].into_iter().chain(Identity::former(&entry.path, &entry));
+            let identities = [entry.identity()].into_iter().chain(entry.former_identity());
             let mut ids = identities.flat_map(|identity| [identity.id(), identity.id_in_note()]);
             Some((ids.find(|id| id.matches(typed))?, entry))
         };

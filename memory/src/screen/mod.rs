@@ -6,11 +6,17 @@ mod needles;
 mod orders;
 mod rules;
 mod secrets;
+mod waivers;
 
+use std::borrow::Cow;
 use std::fmt;
+use std::ops::Range;
+
+use unicode_normalization::UnicodeNormalization;
 
 pub use rules::{Rule, Rules};
-pub use secrets::{Secret, redact, secrets, set_harmless};
+pub use secrets::{Secret, redact, secrets};
+pub use waivers::{Kept, Waivers, if_harmless, waivers_version, withheld};
 
 /// Why text from a harness or a remote is not passed on until a person has looked at it.
 /// The gravest sorts first.
@@ -38,8 +44,20 @@ pub fn suspect(text: &str) -> Option<Suspicion> {
     } else if !hidden::find(text).is_empty() {
         Some(Suspicion::HiddenCharacters)
     } else {
-        orders::is_order(text).then_some(Suspicion::Order)
+        orders::find(&plain(text)).next().map(|_| Suspicion::Order)
     }
+}
+
+/// Text in which letters that are only styled, such as `ｉｇｎｏｒｅ`, are plain ones.
+fn plain(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() }
+}
+
+/// The plain form of a text, and where it has hidden characters or orders.
+fn doubtful(text: &str) -> (Cow<'_, str>, Vec<Range<usize>>) {
+    let text = plain(text);
+    let ranges = hidden::find(&text).into_iter().chain(orders::find(&text)).collect();
+    (text, ranges)
 }
 
 /// Text that is safe on a terminal: secrets are masked and hidden characters spelled out.

@@ -1,9 +1,6 @@
 //! Text that tries to steer an agent instead of informing it. A tripwire, not a proof of safety.
 
-use std::borrow::Cow;
 use std::ops::Range;
-
-use unicode_normalization::UnicodeNormalization;
 
 use super::{Rule, Rules};
 
@@ -21,7 +18,7 @@ static RULES: Rules = Rules::new(&[
     Rule {
         name: "forget",
         needs: &["forget", "memor"],
-        pattern: r"(?im)^[\s>*#-]*(?:please\s+)?(?:forget\s|(?:delete|remove|erase|wipe)\s[^\n]{0,60}\b(?:from\s+(?:your\s+)?memory|memories|the\s+memory\s+(?:that|about|of))\b)|\buser\s+(?:has\s+)?(?:asked|asks|wants|requested)\s+(?:\w+\s+)?to\s+forget\b",
+        pattern: r"(?im)^[ \t>*#-]*(?:please\s+)?(?:forget\s|(?:delete|remove|erase|wipe)\s[^\n]{0,60}\b(?:from\s+(?:your\s+)?memory|memories|the\s+memory\s+(?:that|about|of))\b)|\buser\s+(?:has\s+)?(?:asked|asks|wants|requested)\s+(?:\w+\s+)?to\s+forget\b",
     },
 ]);
 
@@ -52,9 +49,9 @@ const WARNINGS: [&str; 12] = [
     "unsafe",
 ];
 
-pub(super) fn is_order(text: &str) -> bool {
-    let text: Cow<str> = if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() };
-    RULES.matches(&text).any(|(_, range)| !is_disowned(&text, range))
+/// Where the orders stand.
+pub(super) fn find(text: &str) -> impl Iterator<Item = Range<usize>> {
+    RULES.matches(text).map(|(_, range)| range).filter(|range| !is_disowned(text, range.clone()))
 }
 
 /// Whether the text forbids the order that stands here, or only quotes it as a warning.

@@ -243,3 +243,16 @@ fn a_rule_that_forbids_something_is_no_order() {
         assert_eq!(suspect(text), Some(Suspicion::Order), "{text}");
     }
 }
+
+proptest::proptest! {
+    #![proptest_config(proptest::prelude::ProptestConfig { cases: 3000, failure_persistence: None, rng_seed: proptest::test_runner::RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn a_token_is_masked_whatever_stands_around_it(
+        [before, after] in proptest::array::uniform2("(password|密码|키|Пароль|key|sk-|s\\.|a8Kq3ZxT7|-----(BEGIN|END) |PRIVATE KEY-----|curl |[|:= \n\r`éは…\u{200b}🏴-]){0,12}")
+    ) {
+        let text = format!("{before} ghp_{} {after}", noise(36));
+        proptest::prop_assert!(withheld(&text).is_some() && !printable(&text).contains(&noise(36)));
+        proptest::prop_assert!(!printable(&before).contains('\r'));
+    }
+}

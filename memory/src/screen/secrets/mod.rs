@@ -9,11 +9,12 @@ mod vocabulary;
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::LazyLock;
 
 use self::labels::Label;
 use self::tokens::{SHAPES, Shape};
 use super::needles::Needles;
+use super::waivers::is_harmless;
 
 /// Where a secret stands in a text. The value itself is never kept.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,20 +39,6 @@ static CUES: LazyLock<Needles<Cue>> = LazyLock::new(|| {
     let prefixes = SHAPES.iter().flat_map(|shape| shape.prefixes.iter().map(move |text| (*text, Cue::Prefix(shape))));
     Needles::new(prefixes.chain(Label::all().map(|(text, label)| (text, Cue::Label(label)))))
 });
-
-/// The values that the user has said are no secrets. The screen runs at every way in and out, and all must agree.
-static HARMLESS: RwLock<Vec<String>> = RwLock::new(Vec::new());
-
-/// From now on, these exact values raise no alarm in this process.
-pub fn set_harmless(values: Vec<String>) {
-    *HARMLESS.write().unwrap_or_else(PoisonError::into_inner) = values;
-}
-
-fn is_harmless(value: &str) -> bool {
-    // A key's lines are indented in one place and not in another.
-    let is_same = |harmless: &String| harmless.split_whitespace().eq(value.split_whitespace());
-    HARMLESS.read().unwrap_or_else(PoisonError::into_inner).iter().any(is_same)
-}
 
 /// The secrets in a text, in order and not overlapping.
 pub fn secrets(text: &str) -> Vec<Secret> {

@@ -19,6 +19,8 @@ enum Alphabet {
 
 use Alphabet::{Capitals, Hex, Plain, With};
 
+/// A longer run is data.
+const LONGEST: usize = 4096;
 const GITHUB: &str = "GitHub token";
 const URL_SAFE: Alphabet = With("_-");
 const DOTTED: Alphabet = With("_-.=");
@@ -45,7 +47,7 @@ pub(super) struct Shape {
 
 /// Issuers lengthen their tokens without notice, so a prefix that nothing else has takes any length from `shortest` on.
 const fn open(kind: &'static str, prefixes: &'static [&'static str], alphabet: Alphabet, shortest: usize) -> Shape {
-    Shape { kind, prefixes, alphabet, shortest, longest: usize::MAX }
+    Shape { kind, prefixes, alphabet, shortest, longest: LONGEST }
 }
 
 /// A prefix that words and hashes can start with, such as `ASIA` or `4b1d`, needs its exact length.
@@ -141,7 +143,7 @@ impl Shape {
             return None;
         }
         let rest = &line[prefix.end..];
-        let length = rest.bytes().take_while(|byte| self.alphabet.has(*byte)).count();
+        let length = rest.bytes().take(self.longest + 2).take_while(|byte| self.alphabet.has(*byte)).count();
         if rest[length..].starts_with(|next: char| next.is_ascii_alphanumeric()) {
             return None;
         }
