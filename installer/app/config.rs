@@ -107,6 +107,12 @@ impl Config {
         // The parser's own rendering quotes the line, which may hold a password.
         let explain = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
+            if text.lines().nth(line - 1).is_some_and(|line| line.contains(['\u{a0}', '\u{202f}'])) {
+                return anyhow!(
+                    "line {line}: {}. It has a no-break space: type a plain one",
+                    error.message().trim_end()
+                );
+            }
             anyhow!("line {line}: {}. Correct that line", error.message().trim_end())
         };
         let table: toml::Table = toml::from_str(text).map_err(explain)?;

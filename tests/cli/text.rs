@@ -107,3 +107,10 @@ fn a_block_whose_line_feeds_became_carriage_returns_is_still_ours() {
     assert_eq!((peer.facts().len(), peer.review_items().len()), (2, 0));
     assert_eq!(peer.read(CODEX).matches("metric").count(), 1);
 }
+
+#[test]
+fn a_no_break_space_in_the_config_is_named() {
+    let machine = machine();
+    machine.write(CONFIG, "version = 1\nharnesses =\u{a0}[]\n");
+    machine.memrepo(&["status"]).exits(2).says("line 2").says("no-break space");
+}
