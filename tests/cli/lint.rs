@@ -27,7 +27,7 @@ fn findings_name_their_place_and_fix_and_never_a_secret() {
     MEMORY.md:3: broken-link: there is no file at "ops/disks"; point it at infra/disks.md
     plans.md:1: unindexed-note: no link leads here from MEMORY.md; add [[plans]] to MEMORY.md
     plans.md:2: malformed-metadata: `added: 01/02/2031` could be day first or month first; write it as YYYY-MM-DD
-    plans.md:2: secret: this line holds a secret (GitHub token); revoke it, and note only where it is kept
+    plans.md:2: secret: this line holds a secret (GitHub token); revoke it, and note only where it is kept. If it is no secret, the user can say so with `memrepo harmless plans.md:2`
     4 findings, of which `memrepo lint --fix` can mend 2
     "#);
     let found = machine.memrepo(&["lint", "--json"]).exits(1).never_says(&token).json();

@@ -68,7 +68,7 @@ fn awkward_text_stays_text_or_is_left_out_and_counted() {
     let others = [
         "Ask @team.md first",
         "Replace with $& there",
-        "Ends <!-- memrepo:end --> here",
+        "Ends\n<!-- memrepo:end --> here",
         "One\n§\nTwo",
         "Check in with the team daily",
     ];
