@@ -152,10 +152,11 @@ pub fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
 
 /// An entry that no harness is given until the user has kept it. Secrets have a rule of their own.
 fn withheld(entry: &Entry) -> Option<Finding> {
-    let suspicion = screen::withheld(&String::from_utf8_lossy(entry.raw()))?;
-    if !entry.kind.is_entry() || matches!(suspicion, Suspicion::Secret(_)) {
+    let text = String::from_utf8_lossy(entry.raw());
+    if !entry.kind.is_entry() || !screen::is_doubtful(&text) {
         return None;
     }
+    let suspicion = screen::withheld(&text).filter(|suspicion| !matches!(suspicion, Suspicion::Secret(_)))?;
     let message = format!("this entry {suspicion}, so no harness is given it");
     let hint = format!("reword it, or have it loaded as it is with `memrepo review {} --keep`", entry.id());
     Some(Finding::new(&entry.path, entry.line, Rule::Withheld, message, hint))

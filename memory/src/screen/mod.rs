@@ -53,6 +53,11 @@ fn plain(text: &str) -> Cow<'_, str> {
     if text.is_ascii() { text.into() } else { text.nfkc().collect::<String>().into() }
 }
 
+/// Whether a text has hidden characters or an order. This costs less than [`suspect`], which looks for secrets too.
+pub(crate) fn is_doubtful(text: &str) -> bool {
+    !doubtful(text).1.is_empty()
+}
+
 /// The plain form of a text, and where it has hidden characters or orders.
 fn doubtful(text: &str) -> (Cow<'_, str>, Vec<Range<usize>>) {
     let text = plain(text);
