@@ -8,7 +8,9 @@ use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
-use crate::{Adapter, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape, Skills, find, skills};
+use crate::{
+    About, Adapter, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape, Skills, find, skills,
+};
 
 /// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
 const MEMORY_FOLDERS: [&str; 2] = ["memories", "memories_v2"];
@@ -28,6 +30,15 @@ impl Adapter for Codex {
     /// Notes reach the prompt only hours later, reworded, and only with memories switched on.
     fn loads(&self, _: &Path) -> bool {
         false
+    }
+
+    /// A note is what the user asked it to remember. The two other headings are those of its summary.
+    fn about_headings(&self, headings: &[String]) -> Option<About> {
+        match headings.first().map(String::as_str) {
+            Some("What's in Memory") => Some(About::Agent),
+            Some("General Tips") => Some(About::Other),
+            _ => About::of_headings(headings).or(Some(About::User)),
+        }
     }
 
     fn conversations(&self, root: &Root) -> Vec<PathBuf> {

@@ -2,6 +2,7 @@
 //!
 //! An adapter only describes. It reads the harness's configuration and never writes.
 
+mod about;
 mod blocks;
 mod budget;
 mod claude_code;
@@ -30,6 +31,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
+pub use about::About;
 pub use budget::{Budget, Unit};
 pub use dream::{Headless, Said};
 pub use env::Env;
@@ -94,6 +96,16 @@ pub trait Adapter: Sync {
     /// The metadata key `conversation` gives the id of the conversation that it came from.
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
         Some(document.draft(block))
+    }
+
+    /// What all the entries of one of the harness's own files are about, if its name tells.
+    fn about_file(&self, file: &Path) -> Option<About> {
+        About::of_file(file)
+    }
+
+    /// What an entry that it learned is about, by the headings that it has in the repo, where its file does not tell.
+    fn about_headings(&self, headings: &[String]) -> Option<About> {
+        About::of_headings(headings)
     }
 
     /// Whether the harness puts one of its own files into every prompt, so that a digest need not repeat it.

@@ -44,6 +44,11 @@ pub struct Config {
     /// The remotes of repos that were removed. Your own repo must not take one over by a slip.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub former_remotes: Vec<String>,
+    /// Whether notes about the user, feedback and the names of topics leave the project that they were saved in.
+    pub share_project_notes: Option<bool>,
+    /// `remember` and `forget` exchange with the remote too, as on a machine that will be thrown away.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub sync_on_save: bool,
     #[serde(skip_serializing_if = "DreamOptions::is_unset")]
     pub dream: DreamOptions,
     /// This value as it was read, so that saving writes only what has changed since.
@@ -56,7 +61,13 @@ pub struct Config {
 pub struct HarnessOptions {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow_writes: bool,
-    /// Put the digest in the prompt even where others may see it.
+    /// `allow_writes` covers `forget` too. The first release's did not, and an upgrade widens no grant.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub allow_forget: bool,
+    /// Put each project's briefing into its checkout.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub in_projects: bool,
+    /// Put the digest in the prompt, by a way that the harness's adapter does not take unasked.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub inline: bool,
     /// Whether what this harness learns enters digests.
@@ -150,6 +161,15 @@ impl Config {
     /// Whether the entries of a file in the repo may enter prompts.
     pub fn trusts_file(&self, path: &memrepo_memory::RepoPath) -> bool {
         path.learned_from().is_none_or(|harness| self.trusts(harness))
+    }
+
+    /// Whether an entry or note of a project may enter prompts, given its `source`: unless only untrusted harnesses gave it.
+    pub fn trusts_source(&self, source: Option<&str>) -> bool {
+        source.is_none_or(|sources| sources.split("; ").any(|source| self.trusts(Selector::harness_in(source))))
+    }
+
+    pub fn shares_project_notes(&self) -> bool {
+        self.share_project_notes.unwrap_or(true)
     }
 
     /// Whether entries learned by this harness may enter prompts.

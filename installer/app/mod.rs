@@ -137,6 +137,10 @@ impl App {
         Checkout::of(&self.env.cwd, &self.ssh_hosts).filter(|checkout| !self.is_memory(&checkout.root))
     }
 
+    pub fn runs_in(&self, checkout: &Checkout) -> bool {
+        Checkout::root_of(&self.env.cwd).as_ref() == Some(&checkout.root)
+    }
+
     /// Whether a real path lies in one of the memory repos.
     pub fn is_memory(&self, path: &Path) -> bool {
         path.starts_with(&self.repo) || self.other_repos().any(|(_, root, _)| path.starts_with(root))

@@ -106,6 +106,15 @@ pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
     routed.next().map(|(name, ..)| name.as_str())
 }
 
+/// Whether a project of the user's own repo is excluded or routed elsewhere, so that its notes reach no other project.
+/// The repo knows it by `keys`. It need not be among the `checkouts` on this machine.
+pub fn is_kept_apart(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
+    let routes = app.other_repos().flat_map(|(.., other)| &other.projects);
+    let mut own = checkouts.iter().filter(|checkout| checkout.keys().any(|key| keys.contains(&key)));
+    exclusions(app).chain(routes).any(|pattern| keys.iter().any(|key| covers_remote(app, pattern, key)))
+        || own.any(|checkout| route(app, checkout).is_some() || is_excluded(app, checkout))
+}
+
 /// The project that `--project` means, and the repo that its memory goes to: `to`, else the one it is routed to.
 pub fn project_here(app: &App, to: Option<String>) -> Result<(Checkout, Option<String>)> {
     let checkout = app.checkout().filter(|checkout| checkout.is_git || checkout.root != resolved(&app.env.home));

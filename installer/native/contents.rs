@@ -4,9 +4,10 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{Adapter, Shape};
+use memrepo_adapters::{About, Adapter, Shape};
 use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
 
+use super::filler::{self, Lead};
 use super::list::{List, with_line_feeds};
 use super::title::NoteTitle;
 use super::{block, checksum, markers};
@@ -36,6 +37,10 @@ pub struct Unit {
     /// What it says; none for headings, comments and whatever else is not memory.
     pub draft: Option<Draft>,
     pub sections: Vec<String>,
+    /// The lead-in of the list that it is an item of.
+    lead_in: Option<String>,
+    /// It states no fact of its own: it only leads into a list, or is blank.
+    is_filler: bool,
     pub line: usize,
     pub damaged: bool,
     /// It holds our signature.
@@ -105,10 +110,23 @@ impl Contents {
         Ok(contents)
     }
 
+    /// Readies the units for a file in which each entry stands among strangers. A lead-in becomes a heading,
+    /// which stays with its items wherever they go, and what is blank is no entry.
+    pub fn detach(&mut self) {
+        for unit in &mut self.units {
+            unit.sections.extend(unit.lead_in.take());
+            if unit.is_filler {
+                unit.draft = None;
+            }
+        }
+    }
+
     fn read_markdown(&mut self, adapter: Option<&dyn Adapter>, path: &Path, bytes: &[u8]) -> Result<Body> {
         let document = Document::parse(bytes)?;
         let ours = block::Block::find(bytes)?.map_or(0..0, |block| block.whole);
-        let title = NoteTitle::of(path, &document);
+        let is_about_user = adapter.is_some_and(|adapter| adapter.about_file(path) == Some(About::User));
+        let title = NoteTitle::of(path, &document, is_about_user);
+        let leads = filler::leads(&document);
         for (index, block) in document.blocks().iter().enumerate() {
             if ours.contains(&block.range.start) {
                 continue;
@@ -118,7 +136,7 @@ impl Contents {
                 Some(adapter) => adapter.read(path, &document, block),
                 None => Some(document.draft(block)),
             };
-            let mut unit = Unit::new(block, draft, (0, Some(index)), 0);
+            let mut unit = Unit::new(block, draft, (0, Some(index)), 0).led_by(leads[index]);
             if let Some(entry) = title.as_entry(&document) {
                 unit.kind = entry.kind;
                 unit.draft = Some(entry);
@@ -171,13 +189,9 @@ impl Contents {
         for (at, (line, bytes)) in list.entries().enumerate() {
             let document = Document::parse(bytes)?;
             if is_hand_written(&document) {
-                for (index, block) in document.blocks().iter().enumerate() {
-                    self.units.push(Unit::new(
-                        block,
-                        block.kind.is_entry().then(|| document.draft(block)),
-                        (at, Some(index)),
-                        line - 1,
-                    ));
+                for (index, (block, lead)) in document.blocks().iter().zip(filler::leads(&document)).enumerate() {
+                    let draft = block.kind.is_entry().then(|| document.draft(block));
+                    self.units.push(Unit::new(block, draft, (at, Some(index)), line - 1).led_by(lead));
                 }
                 documents.push(Some(document));
             } else {
@@ -190,6 +204,8 @@ impl Contents {
                     kind: Kind::Item,
                     draft,
                     sections: Vec::new(),
+                    lead_in: None,
+                    is_filler: filler::is_blank(&text),
                     line,
                     damaged,
                     signed,
@@ -263,11 +279,22 @@ impl Unit {
             kind: block.kind,
             draft,
             sections: block.headings.sections.clone(),
+            lead_in: None,
+            is_filler: filler::is_blank(&block.text),
             line: lines_before + block.line,
             damaged: block.damaged,
             signed: is_signed(&block.text),
             at,
         }
+    }
+
+    fn led_by(mut self, lead: Lead) -> Self {
+        match lead {
+            Lead::None => {}
+            Lead::Gives => self.is_filler = true,
+            Lead::Under(words) => self.lead_in = Some(words.to_owned()),
+        }
+        self
     }
 }
 

@@ -110,8 +110,12 @@ impl NativeFile {
             self.goes_by_content()
                 || self.state.seen.iter().any(|seen| seen.key == fact && seen.state == State::Framing)
         };
-        let contents = Contents::read(Some(adapter), &self.spec.path, &self.spec.shape, self.bytes.as_deref(), wrote)?;
+        let mut contents =
+            Contents::read(Some(adapter), &self.spec.path, &self.spec.shape, self.bytes.as_deref(), wrote)?;
         self.rekey(&contents.units);
+        if self.kind == FileKind::Plain && !self.is_ours() {
+            contents.detach();
+        }
         self.contents = Some(contents);
         Ok(())
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use memrepo_adapters::{Budget, FileSpec, Links, NoteFormat, Outlet, ProjectFolder, Shape};
@@ -182,6 +183,13 @@ impl NativeFolder {
     pub(super) fn index_spec(&self) -> FileSpec {
         let outlet = Outlet { template: "", limits: self.index_limits.clone(), entries: true };
         FileSpec { path: self.index_path(), shape: Shape::Markdown, outlet: Some(outlet), writable: true }
+    }
+
+    /// When the harness last wrote one of its notes.
+    pub fn last_saved(&self) -> SystemTime {
+        let own = self.notes.iter().filter(|note| !note.is_ours());
+        let times = own.filter_map(|note| self.path_of(&note.name).metadata().ok()?.modified().ok());
+        times.max().unwrap_or(UNIX_EPOCH)
     }
 
     pub fn index_path(&self) -> PathBuf {

@@ -5,6 +5,7 @@ pub mod checksum;
 pub mod contents;
 pub mod discover;
 mod file;
+pub mod filler;
 mod folder;
 mod list;
 pub mod markers;

@@ -154,7 +154,10 @@ impl Harness {
             _ if app.is_memory(&resolved(dir)) => Stop::LeadsIntoRepo,
             _ if admitted.iter().any(|other| other.dir == *dir) => return Ok(None),
             (None, _) => Stop::RepoUnusable,
-            (Some(_), _) if !dir.exists() && home.projects()?.find(checkout).is_none() => return Ok(None),
+            // The command may be about to save the first fact of the project that it runs in.
+            (Some(_), _) if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) => {
+                return Ok(None);
+            }
             (Some(repo), _) => {
                 self.record.owners.insert(dir.clone(), [checkout.key(), scope.prefix()]);
                 return Ok(Some(repo));

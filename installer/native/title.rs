@@ -15,14 +15,18 @@ pub struct NoteTitle {
 }
 
 impl NoteTitle {
-    pub fn of(path: &Path, document: &Document) -> Self {
+    pub fn of(path: &Path, document: &Document, is_about_user: bool) -> Self {
         let stem = path.file_stem().unwrap_or_default().to_string_lossy();
-        // A note with frontmatter is about one subject, which its name gives.
-        if !document.frontmatter().is_empty() {
-            return Self { name: Some(stem.into_owned()), end: usize::MAX };
-        }
         let mut tops = document.blocks().iter().filter(|block| block.kind == Kind::Heading(1));
         let title = tops.next().filter(|first| first.headings.sections.is_empty() && is_telling(&first.text));
+        // A note with frontmatter is about one subject, which its name gives. But `human.md` may have the user's name as its title.
+        if !document.frontmatter().is_empty() {
+            let name = match title {
+                Some(title) if is_about_user => title.text.clone(),
+                _ => stem.into_owned(),
+            };
+            return Self { name: Some(name), end: usize::MAX };
+        }
         // Beside `# Bob`, `# Alice` is a heading like any other.
         let rival = tops.next();
         let title = if rival.is_some() || !memrepo_adapters::is_catch_all(path) { title } else { None };

@@ -8,8 +8,8 @@ use memrepo_memory::format::{Draft, Fact};
 use super::Planner;
 use super::update::{FILL, FileUpdate};
 use crate::native::{FileKind, checksum};
-use crate::render::digest::{self, Filter};
-use crate::report::{Notice, Section, Usage};
+use crate::render::digest::{self, Filter, Target};
+use crate::report::{Notice, Usage};
 
 /// The pointer to the repo is worth more than an entry, so it may fill a list further.
 const POINTER_FILL: usize = 90;
@@ -47,8 +47,9 @@ impl Planner<'_> {
         if let Some(outlet) = &spec.outlet
             && self.serves(update)
         {
-            let room = update.room(&self.plan)?;
-            text = digest::render(self.cx, (&spec.path, outlet), self.inputs, filter, room, &mut self.report.given)?;
+            let gate = |text: &str| filter.adapter.admit(text);
+            let target = Target { file: &spec.path, outlet, gate: &gate, room: update.room(&self.plan)? };
+            text = digest::render(self.cx, target, self.inputs, filter, &mut self.report.given)?;
             if text.is_none() {
                 self.report.note(Notice::NoRoomForDigest(spec.path.clone()));
             }
@@ -62,7 +63,8 @@ impl Planner<'_> {
         if !self.serves(update) || !spec.outlet.as_ref().is_some_and(|outlet| outlet.entries) {
             return update.share(pointer, &[], filter, &mut self.plan, &mut self.report.given).map(drop);
         }
-        let sections = [(Section::Root, &self.inputs.root[..]), (Section::Learned, &self.inputs.learned[..])];
+        let sections: Vec<_> =
+            self.inputs.sections().into_iter().filter(|(section, _)| section.is_user_wide()).collect();
         let text = update.share(pointer, &sections, filter, &mut self.plan, &mut self.report.given)?;
         self.report.given.has_digest = true;
         if let Some(limit) = update.limits().0.first() {

@@ -1,16 +1,22 @@
 //! An entry on its way to a harness, and what may never get there.
 
 use std::cell::OnceCell;
+use std::sync::Arc;
 
 use memrepo_adapters::Adapter;
+use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::is_index_heading;
-use memrepo_memory::format::{Draft, Entry, Fact, Kind};
+use memrepo_memory::format::{Document, Draft, Entry, Fact, Kind};
 use memrepo_memory::screen::withheld;
 
-use crate::native::contents::{UNDER, is_signed};
+use crate::native::contents::{SIGNATURE, UNDER, is_signed};
+use crate::native::filler::{self, Lead};
 use crate::native::markers;
 use crate::report::Reason;
 use crate::repos::RepoId;
+
+/// Gives a text in a form that reaches the model intact by one way into its prompt, or says why there is none.
+pub type Gate<'a> = &'a dyn Fn(&str) -> Result<String, &'static str>;
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -23,13 +29,57 @@ pub struct Candidate {
     pub heading: Option<String>,
     /// Why it never enters a prompt.
     pub barred: Option<Reason>,
+    /// Its turn to be chosen, the lowest first. Candidates are printed in the order of their list.
+    pub rank: usize,
+    /// It is a later step of the candidate before it, and is given only with that.
+    pub is_next_step: bool,
+    /// memrepo made it up, so it is signed: were it taken for an entry, it would be collected as news.
+    pub is_signed: bool,
     /// The screens' verdict, which is the same for every harness.
     screened: OnceCell<Result<(), Reason>>,
 }
 
 impl Candidate {
     pub fn new(draft: Draft) -> Self {
-        Self { origin: None, fact: draft.fact(), draft, heading: None, barred: None, screened: OnceCell::new() }
+        Self {
+            origin: None,
+            fact: draft.fact(),
+            draft,
+            heading: None,
+            barred: None,
+            rank: 0,
+            is_next_step: false,
+            is_signed: false,
+            screened: OnceCell::new(),
+        }
+    }
+
+    /// A line of our own making.
+    pub fn signed(text: &str) -> Self {
+        Self { is_signed: true, ..Self::new(Draft::bullet(&text.split_whitespace().collect::<Vec<_>>().join(" "))) }
+    }
+
+    /// The entries of a file, each with the lead-in of its list as a last heading. Lead-ins and blanks are left out.
+    pub fn all_in(repo: RepoId, path: &RepoPath, document: &Arc<Document>) -> Vec<Self> {
+        let mut candidates: Vec<Self> = Vec::new();
+        for (entry, lead) in Entry::blocks_of(path, document).zip(filler::leads(document)) {
+            if !entry.kind.is_entry() || matches!(lead, Lead::Gives) || filler::is_blank(&entry.text) {
+                continue;
+            }
+            let mut candidate = Self::of(repo, &entry);
+            if let Lead::Under(words) = lead {
+                candidate.heading =
+                    Some(candidate.heading.map_or(words.to_owned(), |above| format!("{above} / {words}")));
+            }
+            let is_later_step = candidate.draft.number.as_deref().is_some_and(|number| !matches!(number, "1." | "1)"));
+            candidate.is_next_step = is_later_step && candidates.last().is_some_and(|last| last.draft.number.is_some());
+            candidates.push(candidate);
+        }
+        candidates
+    }
+
+    pub fn entry(&self) -> Option<&Entry> {
+        self.origin.as_ref().map(|(_, entry)| entry)
     }
 
     pub fn of(repo: RepoId, entry: &Entry) -> Self {
@@ -44,6 +94,9 @@ impl Candidate {
             draft,
             heading: heading_of(entry),
             barred: entry.damaged.then_some(Reason::Damaged),
+            rank: 0,
+            is_next_step: false,
+            is_signed: false,
             screened: OnceCell::new(),
         }
     }
@@ -60,14 +113,19 @@ impl Candidate {
 
     /// The entry as this harness can take it, or why it cannot.
     pub fn admitted(&self, adapter: &dyn Adapter) -> Result<Draft, Reason> {
+        self.admitted_by(&|text| adapter.admit(text))
+    }
+
+    pub fn admitted_by(&self, gate: Gate) -> Result<Draft, Reason> {
         if let Some(reason) = self.barred {
             return Err(reason);
         }
         (*self.screened.get_or_init(|| screen(&self.draft.markdown())))?;
         if !self.draft.meta.is_empty() {
-            adapter.admit(&self.draft.markdown()).map_err(Reason::Garbled)?;
+            gate(&self.draft.markdown()).map_err(Reason::Garbled)?;
         }
-        let text = adapter.admit(&self.draft.text).map_err(Reason::Garbled)?;
+        let text = gate(&self.draft.text).map_err(Reason::Garbled)?;
+        let text = if self.is_signed { format!("{SIGNATURE} {text}") } else { text };
         Ok(Draft { text, ..self.draft.clone() })
     }
 }
@@ -80,8 +138,12 @@ pub fn heading_of(entry: &Entry) -> Option<String> {
 
 /// Any text from the repo as a harness can take it, or why it cannot.
 pub fn admit(adapter: &dyn Adapter, text: &str) -> Result<String, Reason> {
+    admit_by(&|text| adapter.admit(text), text)
+}
+
+pub fn admit_by(gate: Gate, text: &str) -> Result<String, Reason> {
     screen(text)?;
-    adapter.admit(text).map_err(Reason::Garbled)
+    gate(text).map_err(Reason::Garbled)
 }
 
 fn screen(text: &str) -> Result<(), Reason> {

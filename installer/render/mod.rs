@@ -3,9 +3,10 @@
 mod candidate;
 pub mod copies;
 pub mod digest;
+mod outline;
 pub mod templates;
 
-pub use candidate::{Candidate, admit, heading_of};
+pub use candidate::{Candidate, Gate, admit, admit_by, heading_of};
 
 use crate::app::App;
 use crate::repos::Repos;

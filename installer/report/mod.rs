@@ -101,7 +101,10 @@ impl Report {
 impl Given {
     /// Of the entries meant for every conversation, how many the harness loads and how many there are.
     pub fn loaded(&self) -> Option<(usize, usize)> {
-        let meant = || self.placements.iter().filter(|placement| placement.section.is_user_wide());
+        let is_meant = |placement: &&Placement| {
+            placement.section.is_user_wide() && placement.outcome != Outcome::LeftOut(Reason::AgentsOwn)
+        };
+        let meant = || self.placements.iter().filter(is_meant);
         let loaded = meant().filter(|placement| placement.outcome.reason().is_none());
         self.has_digest.then(|| (loaded.count(), meant().count()))
     }

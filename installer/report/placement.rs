@@ -7,23 +7,27 @@ use memrepo_memory::format::Entry;
 
 use crate::repos::RepoId;
 
-#[expect(dead_code, reason = "the counts need only the section and the outcome")]
 pub struct Placement {
-    /// None for a line that memrepo makes up, such as a pointer to a project.
+    /// None for a pointer. For the line that describes a note, its first entry.
     pub entry: Option<(RepoId, Entry)>,
     /// The harness's file.
+    #[expect(dead_code, reason = "the counts need only the section and the outcome")]
     pub file: Arc<Path>,
     pub section: Section,
     pub outcome: Outcome,
 }
 
-/// The part of a harness's files that an entry is meant for. The first four make up the digest, in this order.
+/// The part of a harness's files that an entry is meant for. Those down to `Index` make up the digest, in this order.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Section {
     /// The entries of the root `MEMORY.md`.
     Root,
-    /// Where further repos and the projects' memory are.
+    User,
+    /// Where further repos are, and which projects on this machine have memory.
     Pointers,
+    /// How the user likes to work.
+    Feedback,
+    /// Whatever else the harnesses learned.
     Learned,
     Index,
     /// A project's index or one of its notes, in the harness's folder for that project.
@@ -44,6 +48,8 @@ pub enum Outcome {
 pub enum Reason {
     NoRoom,
     TooLong,
+    /// It is one agent's role, task or reference material.
+    AgentsOwn,
     /// The harness has dropped it.
     Deleted,
     UntrustedHarness,
@@ -60,7 +66,7 @@ pub enum Reason {
 impl Section {
     /// Whether its entries are meant for every conversation.
     pub fn is_user_wide(self) -> bool {
-        matches!(self, Self::Root | Self::Learned)
+        matches!(self, Self::Root | Self::User | Self::Feedback | Self::Learned)
     }
 }
 

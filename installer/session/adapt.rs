@@ -8,7 +8,8 @@ use super::{Purpose, Session};
 use crate::native::{Harness, Presence, Role};
 use crate::plan::skills::{self, SkillsFolder};
 use crate::plan::{Applier, Changed, Plan, Write};
-use crate::render::{self, digest::DigestInputs};
+use crate::render;
+use crate::render::digest::{DigestInputs, Machine};
 use crate::report::Skip;
 
 /// How often a harness is read and planned again when it writes at the same moment.
@@ -34,6 +35,8 @@ impl Session<'_> {
         self.adapt_skills(is_last_leaving)?;
         if is_uninstall {
             self.finish_leaving(is_last_leaving)?;
+        } else {
+            self.mention_shared_notes();
         }
         self.save_ledger()
     }
@@ -95,7 +98,9 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
-        let inputs = DigestInputs::new(cx, &self.checkouts)?;
+        let machine = Machine { checkouts: &self.checkouts, harnesses: &self.harnesses, used: &self.ledger.used };
+        let inputs = DigestInputs::new(cx, machine)?;
+        self.shared_notes = inputs.project_notes();
         let mut plans = Vec::new();
         for (at, collected) in &mut self.collected {
             if let Some(plan) = Plan::of(&mut self.harnesses[*at], collected, cx, &inputs, self.purpose.is_explicit()) {

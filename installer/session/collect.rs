@@ -1,6 +1,9 @@
 //! Collecting from every harness that the command works on.
 
+use std::time::{SystemTime, UNIX_EPOCH};
+
 use anyhow::{Context as _, Result, bail};
+use memrepo_memory::project::Checkout;
 
 use super::Session;
 use super::adapt::ATTEMPTS;
@@ -60,9 +63,22 @@ impl Session<'_> {
             refill: self.purpose.is_explicit(),
         };
         if let Some(collected) = collect::harness(&mut cx, &mut self.harnesses[at], opened)? {
+            for folder in &collected.folders {
+                let has_news = self.harnesses[at].report.collected.contains_key(&Some(folder.title.clone()));
+                if has_news || !self.ledger.used.contains_key(&folder.checkout.root) {
+                    self.note_use(&folder.checkout, folder.last_saved());
+                }
+            }
             self.collected.insert(at, collected);
         }
         Ok(())
+    }
+
+    /// Notes that something about a project was saved at this time, which moves it up among the projects in digests.
+    pub fn note_use(&mut self, checkout: &Checkout, time: SystemTime) {
+        let time = time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_millis() as u64);
+        let used = self.ledger.used.entry(checkout.root.clone()).or_default();
+        *used = time.max(*used);
     }
 
     /// A harness that cannot be read is reported, and is then left alone.

@@ -63,6 +63,8 @@ pub struct Session<'a> {
     ledger: Ledger,
     templates: Templates,
     checkouts: Vec<Checkout>,
+    /// How many notes that were saved in a project the digests tell of.
+    shared_notes: usize,
     /// Why the harnesses cannot be served by this command at all.
     pending: Option<String>,
     /// What a preview would write.

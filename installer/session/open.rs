@@ -80,6 +80,7 @@ impl<'a> Session<'a> {
             ledger,
             templates,
             checkouts,
+            shared_notes: 0,
             pending,
             previewed: Vec::new(),
             is_terse: false,

@@ -3,6 +3,8 @@
 use anyhow::Result;
 
 use super::Session;
+use crate::app::config;
+use crate::app::output::count;
 use crate::native::Harness;
 use crate::state::ledger::Upgrade;
 
@@ -21,5 +23,19 @@ impl Session<'_> {
             self.ledger.upgrades.insert(Upgrade::Folders);
         }
         Ok(())
+    }
+
+    /// The first release kept each project's notes to that project.
+    pub(super) fn mention_shared_notes(&mut self) {
+        if self.lock.is_none() || !self.ledger.upgrades.insert(Upgrade::SharedNotes) {
+            return;
+        }
+        if self.shared_notes > 0 {
+            self.app.out.note(format!(
+                "Every agent is now told of {} about you and how you like to work, and of each project's topics, whichever project they were saved in. `share_project_notes = false` in {} turns that off.",
+                count(self.shared_notes, "note", "notes"),
+                self.app.show(&self.app.config_dir.join(config::FILE))
+            ));
+        }
     }
 }

@@ -26,6 +26,9 @@ pub struct Ledger {
     pub skills: BTreeSet<PathBuf>,
     /// Folders and lock files that we created, which `uninstall` removes if they are empty.
     pub created: BTreeSet<PathBuf>,
+    /// For each checkout, when an agent last saved something about it, in milliseconds since 1970.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub used: BTreeMap<PathBuf, u64>,
     /// The steps that are due once after an upgrade, and have been taken.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub upgrades: BTreeSet<Upgrade>,
@@ -38,6 +41,7 @@ pub struct Ledger {
 #[serde(rename_all = "snake_case")]
 pub enum Upgrade {
     Folders,
+    SharedNotes,
     /// One that a later release knows.
     #[serde(other)]
     Later,

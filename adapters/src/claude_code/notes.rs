@@ -6,7 +6,7 @@ use memrepo_memory::format::link::Pointer;
 use memrepo_memory::format::{BOM, Document, Draft, Frontmatter, Kind, Metadata, today};
 
 use crate::notes::fold;
-use crate::{Links, NoteFormat};
+use crate::{About, Links, NoteFormat};
 
 pub const CONVERSATION: &str = "originSessionId";
 /// What Claude Code 2.1 adds or renews on every write. A change in these alone is no edit.
@@ -34,7 +34,7 @@ impl NoteFormat for Notes {
 
     fn is_about_user(&self, note: &[u8]) -> bool {
         let front = Frontmatter::at_start_of(&String::from_utf8_lossy(note));
-        kind_of(&front).is_some_and(|kind| kind.eq_ignore_ascii_case("user"))
+        About::of_note(&front) == About::User
     }
 
     fn note_to_repo(&self, native: &Document, like: Option<&Document>, links: &Links) -> Result<Document> {
@@ -118,14 +118,6 @@ impl Notes {
         }
         Pointer::parse(&line.text).zip(self.target_of(&line.text, links))
     }
-}
-
-/// A note's `type`, which may also be written inline, as `metadata: {type: user}`.
-fn kind_of(front: &Frontmatter) -> Option<String> {
-    front.get("type").or_else(|| {
-        let inline = front.get("metadata")?.replace(['"', '\'', ' ', '{', '}'], "");
-        inline.split(',').find_map(|pair| pair.strip_prefix("type:")).map(str::to_owned)
-    })
 }
 
 /// The text of a frontmatter: that of `like` if it says the same, else what `write` makes.

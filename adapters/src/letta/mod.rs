@@ -1,6 +1,7 @@
 //! Letta Code. The quirks are those of 0.32.18.
 
 mod agents;
+mod kinds;
 mod scheme;
 mod starter;
 
@@ -12,7 +13,7 @@ use git2::{Repository, RepositoryState};
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::Config;
-use crate::{Adapter, Context, Env, Layout, Root, Skills};
+use crate::{About, Adapter, Context, Env, Layout, Root, Skills};
 
 pub struct Letta;
 
@@ -31,6 +32,15 @@ impl Adapter for Letta {
             Some(top) => top.ends_with("system"),
             None => file.with_file_name("MEMORY.md").exists() && !file.with_file_name("system").exists(),
         }
+    }
+
+    fn about_file(&self, file: &Path) -> Option<About> {
+        kinds::about_file(file, self.loads(file))
+    }
+
+    /// The first heading is the name of the file that the entry came from.
+    fn about_headings(&self, headings: &[String]) -> Option<About> {
+        headings.first().and_then(|file| kinds::about_name(file)).or_else(|| About::of_headings(headings))
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -7,7 +7,7 @@ use regex_lite::Regex;
 
 use crate::blocks;
 
-/// The facts of the `USER.md` that a new workspace gets.
+/// The facts of the `USER.md` that a new workspace gets, now or in the releases of spring 2026.
 const STARTER: &[u64] = &[
     0x01b2eed3a5bae8ed,
     0x327a37526605ca47,
@@ -20,6 +20,10 @@ const STARTER: &[u64] = &[
     0xc297b81145286935,
     0xc55b79e6a7ca9031,
     0xec50c764edd98986,
+    0x07108b289ad6e6d0,
+    0x3639574d952bac19,
+    0xdf72bb7a365b3fec,
+    0xe782fe7fa9ebef82,
 ];
 
 /// Sections that are rewritten from the daily notes, and evicted for space.

@@ -1,7 +1,7 @@
 //! One unit of a file: the evidence on it, and what is done about the verdict.
 
 use anyhow::Result;
-use memrepo_adapters::Shape;
+use memrepo_adapters::{About, Shape};
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stands_alone};
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::{redact, suspect};
@@ -260,6 +260,11 @@ impl FileCollector<'_, '_> {
             return Ok(State::Ignored);
         }
         case.draft.meta = learned_from(self.adapter.name(), &case.draft.meta);
+        if let Some(tag) = self.adapter.about_file(&case.situation.file.spec.path).and_then(About::tag)
+            && !case.situation.file.is_ours()
+        {
+            case.draft.meta.set(Metadata::ABOUT, tag);
+        }
         match case.news.take() {
             Some(News::Amends(known)) => {
                 self.amend(&known, case.draft)?;

@@ -6,6 +6,7 @@ use memrepo_memory::lint;
 
 use super::FileCollector;
 use crate::native::contents::{UNDER, stated};
+use crate::native::filler;
 use crate::render::heading_of;
 use crate::repos::Standing;
 
@@ -19,7 +20,12 @@ pub enum News {
 
 /// Whether the heading that a harness's entry has in its brackets, if it has any, is that of the repo's.
 pub fn is_under(entry: &Entry, draft: &Draft) -> bool {
-    let is_its_heading = |said| entry.meta.get(UNDER) == Some(said) || heading_of(entry).as_deref() == Some(said);
+    let is_its_heading = |said: &str| {
+        // A lead-in, which comes last there, is a paragraph in a file that was written by hand.
+        let above_lead_in = filler::is_lead_in(said).then(|| said.rsplit_once(" / ").map(|(above, _)| above));
+        let heading = heading_of(entry);
+        entry.meta.get(UNDER) == Some(said) || [Some(Some(said)), above_lead_in].contains(&Some(heading.as_deref()))
+    };
     draft.meta.get(UNDER).is_none_or(is_its_heading)
 }
 

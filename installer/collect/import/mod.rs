@@ -4,8 +4,10 @@ mod apart;
 mod origin;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::Path;
 
 use anyhow::Result;
+use memrepo_adapters::About;
 use memrepo_memory::format::{Draft, Fact, Identity, Metadata, Unreadable, link, parse_date, stands_alone};
 use memrepo_memory::repo::{Placed, Snapshot, new_secrets};
 use memrepo_memory::screen::suspect;
@@ -48,7 +50,7 @@ impl Import {
                 Contents::read(origin.adapter, file, &shape, bytes.as_deref(), |_| true)
             });
             match contents {
-                Ok(contents) => importer.read(name, &contents)?,
+                Ok(contents) => importer.read(name, file, contents)?,
                 Err(error) => importer.import.skipped.push(format!("{name}: {error:#}")),
             }
         }
@@ -80,9 +82,14 @@ struct Importer<'a> {
 }
 
 impl Importer<'_> {
-    fn read(&mut self, name: &RepoPath, contents: &Contents) -> Result<()> {
+    fn read(&mut self, name: &RepoPath, file: &Path, mut contents: Contents) -> Result<()> {
         let destination = self.origin.destination(name, &self.import.scope)?;
         let destination = self.repos[self.repo].tip.spelled_as_held(&destination);
+        let mut about = None;
+        if destination.learned_from().is_some() {
+            contents.detach();
+            about = self.origin.adapter.map_or_else(|| About::of_file(file), |adapter| adapter.about_file(file));
+        }
         for unit in &contents.units {
             let Some(mut draft) = unit.draft.clone() else { continue };
             draft.text = link::retarget(&draft.text, |target| self.follow(target));
@@ -96,6 +103,9 @@ impl Importer<'_> {
             let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
                 Verdict::Take | Verdict::Amend => {
                     entry.draft.meta = self.provenance(name, &entry.draft);
+                    if let Some(tag) = about.and_then(About::tag) {
+                        entry.draft.meta.set(Metadata::ABOUT, tag);
+                    }
                     self.held.entry(fact).or_default().push(identity);
                     self.taken.insert(fact);
                     self.import.additions.entry(destination.clone()).or_default().push(entry);

@@ -121,11 +121,14 @@ impl FileUpdate<'_> {
         for (section, candidates) in &sections {
             let mut choice = Choice::new(*section, candidates, filter, &mut offered);
             let share = room.clone();
-            choice.fill(self.adapter, &mut room, share, |draft, _| self.cost(draft));
+            choice.fill(&|text| self.adapter.admit(text), &mut room, share, |draft, _| self.cost(draft));
             given.placements.extend(choice.placements(&self.file.spec.path));
             for (candidate, draft) in choice.taken() {
-                wanted
-                    .push((draft.clone(), Seen::new(draft.fact(), candidate.fact, State::Placed).saying(Some(draft))));
+                let seen = match candidate.is_signed {
+                    true => Seen::new(draft.fact(), draft.fact(), State::Framing),
+                    false => Seen::new(draft.fact(), candidate.fact, State::Placed),
+                };
+                wanted.push((draft.clone(), seen.saying(Some(draft))));
             }
         }
         wanted

@@ -1,13 +1,13 @@
 //! Choosing entries while the room lasts, and recording what became of each.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use memrepo_adapters::{Adapter, Budget};
 use memrepo_memory::format::{Draft, Fact};
 
-use crate::render::{Candidate, admit};
+use crate::render::{Candidate, Gate, admit_by};
 use crate::report::{Outcome, Placement, Reason, Section};
 
 /// What is left of each limit.
@@ -44,6 +44,10 @@ pub struct Choice<'a> {
     pub section: Section,
     candidates: &'a [Candidate],
     fates: Vec<Fate>,
+    /// The places of the candidates, by rank.
+    turns: Vec<usize>,
+    /// The headings that have been paid for, each as the harness can take it.
+    headings: HashMap<&'a str, String>,
 }
 
 #[derive(Clone)]
@@ -76,39 +80,46 @@ impl<'a> Choice<'a> {
                 if filter.declined.contains(&candidate.fact) { Fate::Refused(Reason::Deleted) } else { Fate::Open }
             });
         }
-        Self { section, candidates, fates }
+        let mut turns: Vec<usize> = (0..candidates.len()).collect();
+        turns.sort_by_key(|at| candidates[*at].rank);
+        Self { section, candidates, fates, turns, headings: HashMap::new() }
     }
 
     /// Takes what fits in both `room` and `share`. `written` gives an entry's text in the file, or refuses it.
     pub fn fill(
         &mut self,
-        adapter: &dyn Adapter,
+        gate: Gate,
         room: &mut Room,
         mut share: Room,
         written: impl Fn(&Draft, Option<&str>) -> Result<String, Reason>,
     ) {
-        let mut heading = None;
-        for (candidate, fate) in self.candidates.iter().zip(&mut self.fates) {
+        for &at in &self.turns {
+            let candidate = &self.candidates[at];
             let may_fit = room.holds(&candidate.draft.text) && share.holds(&candidate.draft.text);
-            if !matches!(fate, Fate::Open) || !may_fit {
+            let lacks_step = candidate.is_next_step && at > 0 && matches!(self.fates[at - 1], Fate::Open);
+            if !matches!(self.fates[at], Fate::Open) || !may_fit || lacks_step {
                 continue;
             }
-            let new_heading = if candidate.heading.as_ref() == heading { None } else { candidate.heading.as_deref() };
             // Without its heading an entry may mean the opposite, as "Force-push" does under "Never".
-            let admitted = new_heading.map(|text| admit(adapter, text)).transpose().and(candidate.admitted(adapter));
-            match admitted.and_then(|draft| Ok((written(&draft, new_heading)?, draft))) {
-                Ok((text, draft)) if room.holds(&text) && share.holds(&text) => {
+            let unpaid = candidate.heading.as_deref().filter(|heading| !self.headings.contains_key(heading));
+            let admitted = unpaid.map(|heading| admit_by(gate, heading)).transpose().and_then(|heading| {
+                let draft = candidate.admitted_by(gate)?;
+                Ok((written(&draft, heading.as_deref())?, draft, heading))
+            });
+            match admitted {
+                Ok((text, draft, heading)) if room.holds(&text) && share.holds(&text) => {
                     room.spend(&text);
                     share.spend(&text);
-                    heading = candidate.heading.as_ref();
-                    *fate = Fate::Taken(draft);
+                    self.headings.extend(unpaid.zip(heading));
+                    self.fates[at] = Fate::Taken(draft);
                 }
                 Ok(_) => {}
-                Err(reason) => *fate = Fate::Refused(reason),
+                Err(reason) => self.fates[at] = Fate::Refused(reason),
             }
         }
     }
 
+    /// In their written order.
     pub fn taken(&self) -> impl Iterator<Item = (&'a Candidate, &Draft)> {
         self.candidates.iter().zip(&self.fates).filter_map(|(candidate, fate)| match fate {
             Fate::Taken(draft) => Some((candidate, draft)),
@@ -117,8 +128,8 @@ impl<'a> Choice<'a> {
     }
 
     pub fn give_back_last(&mut self) -> bool {
-        let Some(last) = self.fates.iter_mut().rfind(|fate| matches!(fate, Fate::Taken(_))) else { return false };
-        *last = Fate::Open;
+        let Some(last) = self.turns.iter().rfind(|at| matches!(self.fates[**at], Fate::Taken(_))) else { return false };
+        self.fates[*last] = Fate::Open;
         true
     }
 
@@ -141,25 +152,21 @@ impl<'a> Choice<'a> {
             },
         })
     }
+}
 
-    /// The taken entries as Markdown: those with no heading first, then the others under theirs.
-    pub fn lines(&self, adapter: &dyn Adapter) -> Vec<String> {
-        let mut groups: Vec<(Option<&str>, Vec<String>)> = vec![(None, Vec::new())];
-        for (candidate, draft) in self.taken() {
-            let heading = candidate.heading.as_deref();
+/// The taken entries of some sections as Markdown: those with no heading first, then the others under theirs.
+pub fn lines<'a>(choices: impl Iterator<Item = &'a Choice<'a>>) -> Vec<String> {
+    let mut groups: Vec<(Option<&str>, Vec<String>)> = vec![(None, Vec::new())];
+    for choice in choices {
+        for (candidate, draft) in choice.taken() {
+            let heading = candidate.heading.as_deref().map(|heading| choice.headings[heading].as_str());
             match groups.iter_mut().find(|(held, _)| *held == heading) {
                 Some((_, lines)) => lines.push(draft.markdown()),
-                None => groups.push((
-                    heading,
-                    vec![
-                        heading_line(&heading.and_then(|text| admit(adapter, text).ok()).unwrap_or_default()),
-                        draft.markdown(),
-                    ],
-                )),
+                None => groups.push((heading, vec![heading_line(heading.unwrap_or_default()), draft.markdown()])),
             }
         }
-        groups.into_iter().flat_map(|(_, lines)| lines).collect()
     }
+    groups.into_iter().flat_map(|(_, lines)| lines).collect()
 }
 
 pub fn heading_line(text: &str) -> String {

@@ -1,50 +1,100 @@
-//! What every digest chooses from.
+//! What every digest chooses from. An entry's section follows from what it is about, not from where it was saved.
 
-use std::cmp::Reverse;
+use std::collections::{BTreeMap, HashMap};
+use std::path::PathBuf;
 
 use anyhow::Result;
+use memrepo_adapters::About;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Draft, Entry, Kind, Metadata};
+use memrepo_memory::format::{Entry, Fact, Kind};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
-use crate::app::routing;
+use super::projects::{self, SharedNotes};
+use super::ranks::{self, Ties};
+use crate::native::Harness;
 use crate::render::{Candidate, Context};
-use crate::report::Reason;
+use crate::report::{Reason, Section};
 use crate::repos::RepoId;
+use crate::state::ledger::State;
 
-/// A learned entry longer than this is left to `recall`.
+/// A learned entry longer than this is left to `recall`, unless it is about the user.
 const SHORT: usize = 400;
+
+/// What this machine adds to what the repos say.
+#[derive(Clone, Copy)]
+pub struct Machine<'a> {
+    pub checkouts: &'a [Checkout],
+    pub harnesses: &'a [Harness],
+    /// When each checkout's memory was last added to.
+    pub used: &'a BTreeMap<PathBuf, u64>,
+}
 
 #[derive(Default)]
 pub struct DigestInputs {
-    pub root: Vec<Candidate>,
-    pub pointers: Vec<Candidate>,
-    /// Newest first.
-    pub learned: Vec<Candidate>,
-    pub index: Vec<Candidate>,
+    root: Vec<Candidate>,
+    user: Vec<Candidate>,
+    pointers: Vec<Candidate>,
+    feedback: Vec<Candidate>,
+    learned: Vec<Candidate>,
+    index: Vec<Candidate>,
 }
 
 impl DigestInputs {
-    pub fn new(cx: Context, checkouts: &[Checkout]) -> Result<Self> {
-        Ok(Self { root: root(cx)?, index: index(cx)?, learned: learned(cx)?, pointers: pointers(cx, checkouts)? })
+    pub fn new(cx: Context, machine: Machine) -> Result<Self> {
+        let notes = SharedNotes::of(cx, machine.checkouts)?;
+        let (mut user, mut learned) = (Vec::new(), Vec::new());
+        for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
+            let [about_user, other] = learned_in(cx, machine, path)?;
+            user.push(about_user);
+            learned.push(other);
+        }
+        user.push(notes.user);
+        Ok(Self {
+            root: root(cx)?,
+            // A profile starts with the name, while a list of lessons ends with the latest.
+            user: ranks::in_fair_shares(user, Ties::FirstWritten),
+            pointers: projects::pointers(cx, machine)?,
+            feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
+            learned: ranks::in_fair_shares(learned, Ties::LastWritten),
+            index: index(cx)?,
+        })
+    }
+
+    /// In their order of claim on the room.
+    pub fn sections(&self) -> [(Section, &[Candidate]); 6] {
+        [
+            (Section::Root, &self.root),
+            (Section::User, &self.user),
+            (Section::Pointers, &self.pointers),
+            (Section::Feedback, &self.feedback),
+            (Section::Learned, &self.learned),
+            (Section::Index, &self.index),
+        ]
+    }
+
+    /// How many lines describe a note that was saved in some project.
+    pub fn project_notes(&self) -> usize {
+        let is_from_project = |line: &&Candidate| line.entry().is_some_and(|entry| entry.path.scope() != Scope::User);
+        self.user.iter().chain(&self.feedback).filter(is_from_project).filter(|line| line.barred.is_none()).count()
     }
 }
 
 fn root(cx: Context) -> Result<Vec<Candidate>> {
-    let mut candidates = Vec::new();
+    let mut of_repos = Vec::new();
     for id in cx.repos.ids().filter(|id| cx.repos[*id].trusted) {
         let repo = &cx.repos[id];
-        for entry in repo.tip.entries_in(&RepoPath::root())? {
-            let mut candidate = Candidate::of(id, &entry);
-            if let Some(name) = &repo.name {
-                let inner = candidate.heading.map(|heading| format!(" / {heading}")).unwrap_or_default();
+        let Some(document) = repo.tip.document(&RepoPath::root())? else { continue };
+        let mut candidates = Candidate::all_in(id, &RepoPath::root(), &document);
+        if let Some(name) = &repo.name {
+            for candidate in &mut candidates {
+                let inner = candidate.heading.take().map(|heading| format!(" / {heading}")).unwrap_or_default();
                 candidate.heading = Some(format!("From the {name} repo{inner}"));
             }
-            candidates.push(candidate);
         }
+        of_repos.push(candidates);
     }
-    Ok(candidates)
+    Ok(ranks::in_fair_shares(of_repos, Ties::LastWritten))
 }
 
 fn index(cx: Context) -> Result<Vec<Candidate>> {
@@ -58,47 +108,47 @@ fn index(cx: Context) -> Result<Vec<Candidate>> {
     Ok(lines.filter(is_user_wide).map(|line| Candidate::of(RepoId::OWN, &line)).collect())
 }
 
-fn learned(cx: Context) -> Result<Vec<Candidate>> {
-    let tip = &cx.repos.own().tip;
-    let mut dated = Vec::new();
-    for path in tip.paths().filter(|path| path.learned_from().is_some()) {
-        // Numbered steps stay together and in order, so all count as being where the first is.
-        let mut first_step = None;
-        for entry in tip.entries_in(path)? {
-            let mut candidate = Candidate::of(RepoId::OWN, &entry);
-            if !cx.app.config.trusts_file(path) {
-                candidate.barred = Some(Reason::UntrustedHarness);
-            } else if entry.text.len() > SHORT || entry.leans_on_previous() {
-                candidate.barred = Some(Reason::TooLong);
-            }
-            let age = (entry.meta.date(Metadata::ADDED), entry.index);
-            first_step = match candidate.draft.number.as_deref() {
-                None => None,
-                Some("1." | "1)") => Some(age),
-                Some(_) => first_step.or(Some(age)),
-            };
-            dated.push((Reverse(first_step.unwrap_or(age)), candidate));
+/// The entries of a `learned/` file: those about the user, and the others.
+fn learned_in(cx: Context, machine: Machine, path: &RepoPath) -> Result<[Vec<Candidate>; 2]> {
+    let Some(document) = cx.repos.own().tip.document(path)? else { return Ok(Default::default()) };
+    let adapter = path.learned_from().and_then(memrepo_adapters::adapter);
+    let in_files = about_own_files(machine, path);
+    let is_trusted = cx.app.config.trusts_file(path);
+    let (mut user, mut other) = (Vec::new(), Vec::new());
+    for mut candidate in Candidate::all_in(RepoId::OWN, path, &document) {
+        let Some(entry) = candidate.entry() else { continue };
+        let headings = &entry.headings.sections;
+        let about = About::from_tag(&entry.meta)
+            .or_else(|| in_files.get(&entry.fact).copied())
+            .or_else(|| {
+                adapter.map_or_else(|| About::of_headings(headings), |adapter| adapter.about_headings(headings))
+            })
+            .unwrap_or_else(|| About::of_text(&entry.text));
+        let is_too_long = about != About::User && entry.text.len() > SHORT;
+        if !is_trusted {
+            candidate.barred = Some(Reason::UntrustedHarness);
+        } else if about == About::Agent {
+            candidate.barred = Some(Reason::AgentsOwn);
+        } else if is_too_long || entry.leans_on_previous() {
+            candidate.barred = Some(Reason::TooLong);
         }
+        if about == About::User { user.push(candidate) } else { other.push(candidate) }
     }
-    dated.sort_by_key(|(age, _)| *age);
-    Ok(dated.into_iter().map(|(_, candidate)| candidate).collect())
+    Ok([user, other])
 }
 
-fn pointers(cx: Context, checkouts: &[Checkout]) -> Result<Vec<Candidate>> {
-    let mut lines = Vec::new();
-    for (name, root, other) in cx.app.other_repos() {
-        let writing = if other.read_only { String::new() } else { format!(", and `remember --to {name}` saves to it") };
-        lines.push(format!("The shared repo `{name}` is at {}. `recall` searches it too{writing}.", root.display()));
-    }
-    for checkout in checkouts.iter().filter(|checkout| !routing::is_excluded(cx.app, checkout)) {
-        let Some(repo) = cx.repos.of_project(cx.app, checkout).map(|id| &cx.repos[id]) else { continue };
-        if let Some(scope) = repo.projects()?.find(checkout) {
-            lines.push(format!(
-                "The project at {} has its own memory: run `recall` there, or read {}.",
-                checkout.root.display(),
-                scope.memory_file().to_path(&repo.root).display()
-            ));
+/// What the files of a harness on this machine say about its entries. The first release collected them with no `about`.
+fn about_own_files(machine: Machine, learned: &RepoPath) -> HashMap<Fact, About> {
+    let mut known = HashMap::new();
+    for harness in machine.harnesses.iter().filter(|harness| learned.learned_from() == Some(harness.adapter().name())) {
+        for file in &harness.record.files {
+            let mut own = file.state.seen.iter().filter(|seen| seen.state == State::Own).peekable();
+            if own.peek().is_some()
+                && let Some(about) = harness.adapter().about_file(&file.path)
+            {
+                known.extend(own.map(|seen| (seen.fact, about)));
+            }
         }
     }
-    Ok(lines.iter().map(|line| Candidate::new(Draft::bullet(line))).collect())
+    known
 }

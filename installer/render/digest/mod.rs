@@ -2,80 +2,91 @@
 
 mod choice;
 mod inputs;
+mod projects;
+mod ranks;
 
 use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
 use memrepo_adapters::{Budget, Outlet, Unit};
-use memrepo_memory::format::{Draft, Fact};
+use memrepo_memory::format::Fact;
 use serde_json::{Value, json};
 
 use self::choice::heading_line;
 pub use self::choice::{Choice, Filter, Room};
-pub use self::inputs::DigestInputs;
-use super::Context;
+pub use self::inputs::{DigestInputs, Machine};
+use super::{Context, Gate};
 use crate::native::contents::{Contents, SIGNATURE};
 use crate::native::{NativeFile, checksum};
 use crate::report::{Given, Section};
 
 const DIGEST: Budget = Budget::new(8000, Unit::Bytes);
 
-/// Each section's turns to choose, with the percentage of the room that it may take in each.
-/// The last three get a share first, so that a long `MEMORY.md` cannot crowd them out.
-const TURNS: [(Section, usize); 7] = [
-    (Section::Pointers, 15),
-    (Section::Learned, 25),
-    (Section::Index, 15),
+/// Each section's turns to choose, with the percentage of the room that it may take in each. The lower ones get a
+/// small share first, so that a long `MEMORY.md` cannot crowd them out. The pointers never get more than their two turns.
+const TURNS: [(Section, usize); 11] = [
+    (Section::User, 25),
+    (Section::Pointers, 10),
+    (Section::Feedback, 10),
+    (Section::Learned, 5),
+    (Section::Index, 5),
     (Section::Root, 100),
-    (Section::Pointers, 100),
+    (Section::User, 100),
+    (Section::Pointers, 10),
+    (Section::Feedback, 100),
     (Section::Learned, 100),
     (Section::Index, 100),
 ];
 
-/// Renders the digest for `file` to fit in `room`. `None` if not even its preamble does.
+/// The template variables that hold lines. `learned` has three sections in one, for templates that know no others.
+const VARIABLES: [(&str, &[Section]); 7] = [
+    ("entries", &[Section::Root]),
+    ("user", &[Section::User]),
+    ("pointers", &[Section::Pointers]),
+    ("feedback", &[Section::Feedback]),
+    ("other", &[Section::Learned]),
+    ("learned", &[Section::User, Section::Feedback, Section::Learned]),
+    ("index", &[Section::Index]),
+];
+
+/// Where a digest goes.
+pub struct Target<'a> {
+    pub file: &'a Path,
+    pub outlet: &'a Outlet,
+    pub gate: Gate<'a>,
+    pub room: Room,
+}
+
+/// Renders a digest to fit its target. `None` if not even its preamble does.
 pub fn render(
     cx: Context,
-    (file, outlet): (&Path, &Outlet),
+    Target { file, outlet, gate, mut room }: Target,
     inputs: &DigestInputs,
     filter: &Filter,
-    mut room: Room,
     given: &mut Given,
 ) -> Result<Option<String>> {
     room.0.push(DIGEST);
     room.spend(&checksum::appended_to(""));
     let whole = room.clone();
     if !outlet.entries {
-        return Ok(Some(cx.templates.render(outlet.template, values([&[]; 4], 0))?).filter(|text| whole.holds(text)));
+        return Ok(Some(cx.templates.render(outlet.template, values(&[], 0))?).filter(|text| whole.holds(text)));
     }
-    room.spend(&cx.templates.render(outlet.template, skeleton(inputs.root.len() + inputs.learned.len()))?);
     let mut offered = HashSet::new();
-    let sections = [
-        (Section::Root, &inputs.root),
-        (Section::Pointers, &inputs.pointers),
-        (Section::Learned, &inputs.learned),
-        (Section::Index, &inputs.index),
-    ];
-    let mut choices = sections.map(|(section, candidates)| Choice::new(section, candidates, filter, &mut offered));
+    let mut choices = inputs.sections().map(|(section, list)| Choice::new(section, list, filter, &mut offered));
+    room.spend(&cx.templates.render(outlet.template, skeleton(choices.iter().map(Choice::left_out).sum()))?);
     let all = room.clone();
     for (section, percent) in TURNS {
         for choice in choices.iter_mut().filter(|choice| choice.section == section) {
-            choice.fill(filter.adapter, &mut room, all.percent(percent), |draft, heading| {
-                Ok(match (section, heading) {
-                    (Section::Pointers, _) => format!("{}\n", signed(draft)),
-                    (_, Some(heading)) => format!("{}\n{}\n", heading_line(heading), draft.markdown()),
-                    (_, None) => format!("{}\n", draft.markdown()),
-                })
+            choice.fill(gate, &mut room, all.percent(percent), |draft, heading| {
+                let heading = heading.map(|heading| heading_line(heading) + "\n").unwrap_or_default();
+                Ok(format!("{heading}{}\n", draft.markdown()))
             });
         }
     }
     loop {
-        let lines = choices.each_ref().map(|choice| match choice.section {
-            Section::Pointers => choice.taken().map(|(_, draft)| signed(draft)).collect(),
-            _ => choice.lines(filter.adapter),
-        });
         let left_out = choices.iter().map(Choice::left_out).sum();
-        let text = cx.templates.render(outlet.template, values(lines.each_ref().map(Vec::as_slice), left_out))?;
+        let text = cx.templates.render(outlet.template, values(&choices, left_out))?;
         // A user's template may spend more on each entry than was reckoned.
         if whole.holds(&text) || !choices.iter_mut().rev().any(Choice::give_back_last) {
             given.has_digest = true;
@@ -85,23 +96,26 @@ pub fn render(
     }
 }
 
-fn signed(draft: &Draft) -> String {
-    format!("- {SIGNATURE} {}", draft.text)
-}
-
-fn values([entries, pointers, learned, index]: [&[String]; 4], left_out: usize) -> Value {
-    json!({ "entries": entries, "pointers": pointers, "learned": learned, "index": index, "left_out": left_out })
+fn values(choices: &[Choice], left_out: usize) -> Value {
+    let mut values = json!({ "left_out": left_out });
+    for (name, sections) in VARIABLES {
+        values[name] = choice::lines(choices.iter().filter(|choice| sections.contains(&choice.section))).into();
+    }
+    values
 }
 
 /// Values that bring out every part of a template, and no entry.
 fn skeleton(left_out: usize) -> Value {
-    let blank = [String::new()];
-    values([&[], &[], &blank, &blank], left_out.max(1))
+    let mut values = json!({ "left_out": left_out.max(1) });
+    for (name, _) in VARIABLES {
+        values[name] = json!([""]);
+    }
+    values
 }
 
 /// The one entry of a list that points at the repo.
 pub fn pointer(cx: Context, outlet: &Outlet) -> Result<String> {
-    let text = cx.templates.render(outlet.template, values([&[]; 4], 0))?;
+    let text = cx.templates.render(outlet.template, values(&[], 0))?;
     let text = text.split_whitespace().collect::<Vec<_>>().join(" ");
     Ok(if text.starts_with(SIGNATURE) { text } else { format!("{SIGNATURE} {text}") })
 }

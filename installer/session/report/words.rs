@@ -28,6 +28,7 @@ pub fn reason(reason: Reason) -> &'static str {
     match reason {
         Reason::NoRoom => "no room (`memrepo recall` finds them)",
         Reason::TooLong => "learned text that is too long (`memrepo recall` finds them)",
+        Reason::AgentsOwn => "one agent's own role, tasks or reference notes (`memrepo recall` finds them)",
         Reason::Deleted => "deleted there (see `memrepo review`)",
         Reason::UntrustedHarness => {
             "learned by a harness that is not trusted (`trusted = true` in config.toml lets them in)"

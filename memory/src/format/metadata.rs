@@ -28,11 +28,15 @@ impl Metadata {
     pub const CONVERSATION: &str = "conversation";
     pub const DISPUTED: &str = "disputed";
     /// The last day on which an entry holds.
+    /// Whom an entry is about, as its file in the harness said: `user` or `agent`.
+    pub const ABOUT: &str = "about";
     pub const UNTIL: &str = "until";
 
     /// Whether a key tells how an entry came to be there, and nothing about the fact.
     pub fn is_provenance(key: &str) -> bool {
-        [Self::SOURCE, Self::ADDED, Self::CONVERSATION, Self::DISPUTED].iter().any(|own| key.eq_ignore_ascii_case(own))
+        [Self::SOURCE, Self::ADDED, Self::CONVERSATION, Self::ABOUT, Self::DISPUTED]
+            .iter()
+            .any(|own| key.eq_ignore_ascii_case(own))
     }
 
     /// The usual metadata of something learned today.

@@ -224,6 +224,21 @@ impl Projects {
         own.map(|(scope, _)| scope.clone()).collect()
     }
 
+    /// The keys in a project's `MEMORY.md`, the main one first.
+    pub fn keys_of(&self, scope: &Scope) -> &[String] {
+        self.0.iter().find(|(held, _)| held == scope).map_or(&[], |(_, keys)| keys)
+    }
+
+    /// What people call a project: the end of its address, or its folder's name without the hash.
+    pub fn name_of<'a>(&'a self, scope: &'a Scope) -> &'a str {
+        let Scope::Project(folder) = scope else { return "" };
+        match self.keys_of(scope).first() {
+            Some(key) if key.starts_with(LOCAL) => folder.rsplit_once('-').map_or(folder, |(name, _)| name),
+            Some(key) => key.rsplit('/').next().unwrap_or(key),
+            None => folder,
+        }
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

@@ -12,7 +12,7 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::attributes::{ATTRIBUTES, AttributeFiles, Attributes};
 use super::{Blob, Filter, Objects};
-use crate::format::{Document, Entry, Fact, Unreadable, hash};
+use crate::format::{Document, Entry, Fact, Frontmatter, Unreadable, hash};
 use crate::{RepoPath, Scope, limits};
 
 #[derive(Clone)]
@@ -187,6 +187,12 @@ impl Snapshot {
     /// A Markdown file. One that cannot be read gives `None` too, and is listed by `unreadable`.
     pub fn document(&self, path: &RepoPath) -> Result<Option<Arc<Document>>> {
         Ok(self.parsed(path)?.and_then(Result::ok).map(|parsed| parsed.document.clone()))
+    }
+
+    /// A note's frontmatter, found without parsing the rest of it.
+    pub fn frontmatter(&self, path: &RepoPath) -> Result<Frontmatter> {
+        let bytes = self.skim(path)?.unwrap_or_default();
+        Ok(Frontmatter::at_start_of(&String::from_utf8_lossy(&bytes)))
     }
 
     /// A file that is about to be edited: empty if there is none, and an error if it cannot be read.
