@@ -27,13 +27,12 @@ fn main() -> ExitCode {
     };
     let out = Output { json: cli.options.json };
     let run = |mut app: app::App| app.require_separate_folders().and_then(|()| cli.command.run(&mut app));
-    match app::App::new(cli.options).and_then(run) {
-        Ok(outcome) => ExitCode::from(outcome as u8),
-        Err(error) => {
-            out.error(&error);
-            ExitCode::from(commands::Outcome::Failed as u8)
-        }
-    }
+    let outcome = app::App::new(cli.options).and_then(run).unwrap_or_else(|error| {
+        out.error(&error);
+        commands::Outcome::Failed
+    });
+    // Windows has exit codes that a byte cannot hold.
+    u8::try_from(outcome.code()).map_or_else(|_| std::process::exit(outcome.code()), ExitCode::from)
 }
 
 /// Prints what clap has to say. Its errors quote arguments, which may hold credentials.

@@ -9,7 +9,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    About, Adapter, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape, Skills, find, skills,
+    About, Adapter, Carrier, Channel, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape,
+    Skills, find, skills,
 };
 
 /// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
@@ -68,11 +69,15 @@ impl Adapter for Codex {
 
         // A model rewrites these folders, and Codex replaces any `.git` in them, so we only read there.
         let folders = MEMORY_FOLDERS.map(|folder| dir.join(folder));
-        let notes = folders.iter().flat_map(|folder| find::markdown(&folder.join("extensions/ad_hoc/notes")));
+        let watched: Vec<PathBuf> = folders.iter().map(|folder| folder.join("extensions/ad_hoc/notes")).collect();
+        let notes = watched.iter().flat_map(|folder| find::markdown(folder));
         files.extend(notes.map(|note| FileSpec::native(note, false)));
 
+        let config = Config::toml(&dir.join("config.toml"))?;
         Ok(Layout {
-            skills: Some(Skills::new(skills::shared_dir(&context.env.home), own_skills(dir)?)),
+            briefing: Some(briefing(&config, context.env)),
+            watched,
+            skills: Some(Skills::new(skills::shared_dir(&context.env.home), own_skills(dir, &config))),
             files,
             // Writable roots would not do: they have no effect in a read-only session, the default of `codex exec`.
             grants: vec![Grant::File(Fixed { path: dir.join("rules/memrepo.rules"), template: "codex/rules" })],
@@ -92,17 +97,28 @@ fn home(env: &Env) -> PathBuf {
     env.path("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"))
 }
 
+/// Every `AGENTS.md` that Codex would read in a project either hides the team's or is hidden by it.
+fn briefing(config: &Config, env: &Env) -> Channel {
+    let key = "developer_instructions";
+    Channel {
+        names: &[".codex/config.toml"],
+        carrier: Carrier::Toml { key },
+        template: "codex/briefing",
+        would_hide: config.text(&[key]).map(|_| format!("your `{key}` in {}", env.abbreviate(&config.path))),
+        condition: Some("in a project that you have told it to trust"),
+    }
+}
+
 /// The folders of skills that only Codex reads: its own, and our plugin's if that is enabled.
-fn own_skills(dir: &Path) -> Result<Vec<PathBuf>> {
-    let config = Config::toml(&dir.join("config.toml"))?;
+fn own_skills(dir: &Path, config: &Config) -> Vec<PathBuf> {
     let enabled = config::pairs(config.get(&["plugins"])).filter(|(_, plugin)| plugin["enabled"] != false);
-    Ok([skills::cached_plugins(dir, enabled.map(|(id, _)| id)), vec![dir.join("skills")]].concat())
+    [skills::cached_plugins(dir, enabled.map(|(id, _)| id)), vec![dir.join("skills")]].concat()
 }
 
 pub fn has_skill_of_its_own(env: &Env) -> bool {
     let dir = home(env);
     // Several harnesses ask on every command, so the config is parsed only if there is a plugin to look up.
-    let folders = if dir.join("plugins/cache").is_dir() { own_skills(&dir).ok() } else { None };
-    let folders = folders.unwrap_or_else(|| vec![dir.join("skills")]);
+    let config = if dir.join("plugins/cache").is_dir() { Config::toml(&dir.join("config.toml")).ok() } else { None };
+    let folders = config.map_or_else(|| vec![dir.join("skills")], |config| own_skills(&dir, &config));
     folders.iter().any(|folder| folder.join(skills::NAME).join("SKILL.md").is_file())
 }

@@ -36,15 +36,7 @@ impl Config {
     }
 
     pub fn yaml(path: &Path) -> Result<Self> {
-        Self::load(path, |text| {
-            // The harnesses' own readers let a repeated key replace the first.
-            let mut options = serde_saphyr::Options::default();
-            options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
-            serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.location() {
-                Some(location) => format!("it is not valid YAML at line {}", location.line()),
-                None => "it is not valid YAML".to_owned(),
-            })
-        })
+        Self::load(path, parse_yaml)
     }
 
     /// `parse` gives only a place for a fault: parsers quote the line, and these files hold API keys.
@@ -88,6 +80,16 @@ impl Config {
             _ => Err(self.broken(format!("`{key}` must be a number, 0 or more"))),
         }
     }
+}
+
+pub fn parse_yaml(text: &str) -> Result<Value, String> {
+    // The harnesses' own readers let a repeated key replace the first.
+    let mut options = serde_saphyr::Options::default();
+    options.duplicate_keys = serde_saphyr::DuplicateKeyPolicy::LastWins;
+    serde_saphyr::from_str_with_options(text, options).map_err(|error| match error.location() {
+        Some(location) => format!("it is not valid YAML at line {}", location.line()),
+        None => "it is not valid YAML".to_owned(),
+    })
 }
 
 pub fn text(value: &Value) -> Option<&str> {

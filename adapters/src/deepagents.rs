@@ -3,7 +3,7 @@
 use anyhow::{Result, bail};
 
 use crate::config::Config;
-use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
+use crate::{Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
 
 const DEFAULT_AGENT: &str = "agent";
 /// Folders beside the agents' that hold the program's own state.
@@ -38,6 +38,7 @@ impl Adapter for DeepAgents {
         let file = root.dir.join("AGENTS.md");
         let mut layout = Layout {
             skills: Some(Skills::shared(context.env, root.dir.join("skills"), skills::claude_dir(context))),
+            briefing: Some(Channel::markdown(&[".deepagents/AGENTS.md"])),
             untouched: vec!["config.toml"],
             ..Layout::default()
         };

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Root, Shape, Skills, Unit, find};
+use crate::{Adapter, Budget, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, Unit, find};
 
 /// All of these are loaded, so creating one hides nothing. A link is skipped without a word.
 const INSTRUCTIONS: [&str; 4] = [".factory/AGENTS.md", ".factory/CLAUDE.md", ".agent/AGENTS.md", ".agents/AGENTS.md"];
@@ -26,7 +26,9 @@ impl Adapter for Droid {
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let env = &Env { home: root.dir.parent().unwrap_or(&root.dir).to_owned(), ..context.env.clone() };
         let skills = Skills::shared(env, root.dir.join("skills"), [env.home.join(".agent/skills")]);
-        let mut layout = Layout { skills: Some(skills), untouched: vec!["its settings"], ..Layout::default() };
+        let briefing = Some(Channel::markdown(&[".factory/AGENTS.md", ".agent/AGENTS.md", ".agents/AGENTS.md"]));
+        let mut layout =
+            Layout { skills: Some(skills), briefing, untouched: vec!["its settings"], ..Layout::default() };
         match INSTRUCTIONS.iter().map(|file| env.home.join(file)).find(|file| !file.is_symlink()) {
             Some(file) => {
                 layout.files.push(FileSpec::digest(file, Shape::Block { at_top: true }, "droid/digest", vec![LIMIT]))

@@ -7,7 +7,7 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::project::Checkout;
 use serde::{Deserialize, Serialize};
 
-use crate::{Budget, Env, NoteFormat};
+use crate::{Budget, Carrier, Env, NoteFormat};
 
 /// One profile, agent or installation of a harness. The ledger stores it.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -45,8 +45,17 @@ pub struct Context<'a> {
     pub tool: &'a str,
     /// The names of the harnesses being served.
     pub served: &'a [String],
-    /// The user wants the digest in the prompt even where others may see it.
+    /// The user wants the digest in the prompt, by a way that the adapter does not take unasked.
     pub inline: bool,
+    /// The commands that `--allow-writes` lets an agent run.
+    pub granted: &'a [&'static str],
+}
+
+impl<'a> Context<'a> {
+    /// For finding out where a harness keeps its memory, with no thought of writing there.
+    pub fn for_reading(env: &'a Env, checkouts: &'a [Checkout]) -> Self {
+        Self { env, checkouts, tool: "memrepo", served: &[], inline: false, granted: &[] }
+    }
 }
 
 /// Everything that is read or written in one root.
@@ -56,6 +65,12 @@ pub struct Layout {
     pub waiting: Option<String>,
     pub skills: Option<Skills>,
     pub files: Vec<FileSpec>,
+    /// Where the digest goes with `inline = true`, if that is not one of `files`.
+    pub inline: Option<Inline>,
+    /// Where a project's briefing goes with `--in-projects`.
+    pub briefing: Option<Channel>,
+    /// Folders in which it may start new files of memory. A part that is `*` stands for every name.
+    pub watched: Vec<PathBuf>,
     pub copies: Option<Copies>,
     pub projects: Vec<ProjectFolder>,
     /// Folders of project memory that match no known checkout, or more than one.
@@ -140,6 +155,35 @@ pub struct Outlet {
     pub limits: Vec<Budget>,
     /// Whether entries go here, or only the preamble or pointer.
     pub entries: bool,
+}
+
+/// A setting of the user's whose text the harness puts into every prompt. Our marked block goes after their own text.
+#[derive(Debug)]
+pub struct Inline {
+    pub path: PathBuf,
+    pub carrier: Carrier,
+    pub outlet: Outlet,
+    /// Stands in for [`Adapter::admit`](crate::Adapter::admit), since the text takes another way to the model.
+    pub admit: fn(&str) -> Result<String, &'static str>,
+}
+
+/// A file in a checkout that the harness loads in that project, beside the team's and the user's own instructions.
+#[derive(Clone, Debug)]
+pub struct Channel {
+    /// From the checkout's root. The first that neither the team nor the user has taken is used.
+    pub names: &'static [&'static str],
+    pub carrier: Carrier,
+    pub template: &'static str,
+    /// Something of the user's that such a file would hide, so that none is written.
+    pub would_hide: Option<String>,
+    /// When the harness loads it, if not always.
+    pub condition: Option<&'static str>,
+}
+
+impl Channel {
+    pub(crate) fn markdown(names: &'static [&'static str]) -> Self {
+        Self { names, carrier: Carrier::Markdown, template: "shared/briefing", would_hide: None, condition: None }
+    }
 }
 
 /// A folder of ours that holds copies of the user-wide notes, for the harness's own search or file tools.

@@ -5,6 +5,7 @@
 mod about;
 mod blocks;
 mod budget;
+mod carrier;
 mod claude_code;
 mod codex;
 mod config;
@@ -33,11 +34,13 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 pub use about::About;
 pub use budget::{Budget, Unit};
+pub use carrier::Carrier;
 pub use dream::{Headless, Said};
 pub use env::Env;
 pub use foreign::{is_always_loaded, is_catch_all, shape_of};
 pub use layout::{
-    ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Layout, Outlet, ProjectFolder, Root, Shape, Skills,
+    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, Layout, Outlet, ProjectFolder, Root, Shape,
+    Skills,
 };
 pub use notes::{Links, NoteFormat};
 pub use skills::shared_dir as shared_skills_dir;

@@ -5,7 +5,7 @@ use std::path::Path;
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
-use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, blocks, find};
+use crate::{Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, blocks, find};
 
 /// Only the first of these that exists is loaded, even if it is empty, so creating one could hide another.
 const INSTRUCTIONS: [&str; 5] = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
@@ -33,7 +33,15 @@ impl Adapter for Pi {
         // A later revision keeps user-wide memory in `global/`.
         let folders = root.paths.get(MEMORY).into_iter().flat_map(|dir| [dir.clone(), dir.join("global")]);
         files.extend(folders.filter(|dir| dir.is_dir()).map(|dir| FileSpec::native(dir.join("MEMORY.md"), true)));
+        let appended = root.dir.join("APPEND_SYSTEM.md");
+        let briefing = Channel {
+            would_hide: find::has_text(&appended).then(|| format!("your {}", context.env.abbreviate(&appended))),
+            condition: Some("when it is started at the top of a project that you have told it to trust"),
+            ..Channel::markdown(&[".pi/APPEND_SYSTEM.md"])
+        };
         Ok(Layout {
+            briefing: Some(briefing),
+            watched: root.paths.get(MEMORY).cloned().into_iter().collect(),
             skills: Some(Skills::shared(context.env, root.dir.join("skills"), [])),
             files,
             untouched: vec!["its settings", "pi-memory's logs and scratchpad"],

@@ -74,6 +74,18 @@ pub struct HarnessOptions {
     pub trusted: Option<bool>,
 }
 
+impl HarnessOptions {
+    /// The commands that `allow_writes` lets its agents run.
+    pub fn granted(self) -> &'static [&'static str] {
+        if self.allow_forget { &["recall", "remember", "forget", "sync"] } else { &["recall", "remember", "sync"] }
+    }
+
+    pub fn grant_writes(&mut self) {
+        self.allow_writes = true;
+        self.allow_forget = true;
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct OtherRepo {
@@ -151,6 +163,10 @@ impl Config {
 
     pub fn options(&self, harness: &str) -> HarnessOptions {
         self.harness.get(harness).copied().unwrap_or_default()
+    }
+
+    pub fn options_mut(&mut self, harness: &str) -> &mut HarnessOptions {
+        self.harness.entry(harness.to_owned()).or_default()
     }
 
     /// Whether nothing is to be collected from a harness, or from its profile that has this label.

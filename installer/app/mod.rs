@@ -174,11 +174,10 @@ impl App {
         if self.yes || self.dry_run {
             return Ok(());
         }
-        let answer = self
-            .out
-            .ask(&format!("{question} [y/N] "))
-            .context("nothing was changed, since there is no terminal to ask on: pass `--yes` to go ahead")?;
-        if !["y", "yes"].contains(&answer.to_lowercase().as_str()) {
+        if !self.out.can_ask() {
+            bail!("nothing was changed, since there is no terminal to ask on: pass `--yes` to go ahead");
+        }
+        if !self.out.agrees(question) {
             bail!("nothing was changed");
         }
         Ok(())

@@ -9,10 +9,23 @@ use serde_json::ser::{CharEscape, Formatter, Serializer};
 /// The exit code.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Outcome {
-    Done = 0,
+    Done,
     /// A check found something, or a search found nothing.
-    Noteworthy = 1,
-    Failed = 2,
+    Noteworthy,
+    Failed,
+    /// That of another program.
+    As(i32),
+}
+
+impl Outcome {
+    pub fn code(self) -> i32 {
+        match self {
+            Self::Done => 0,
+            Self::Noteworthy => 1,
+            Self::Failed => 2,
+            Self::As(code) => code,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -63,9 +76,19 @@ impl Output {
         _ = writeln!(anstream::stderr(), "\x1b[1;31merror:\x1b[0m {}", printable(text.as_ref()));
     }
 
+    pub fn can_ask(self) -> bool {
+        io::stdin().is_terminal()
+    }
+
+    /// Whether the user says yes. Where there is no terminal, they do not.
+    pub fn agrees(self, question: &str) -> bool {
+        self.ask(&format!("{question} [y/N] "))
+            .is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
+    }
+
     /// The user's answer, or `None` where there is no terminal.
     pub fn ask(self, question: &str) -> Option<String> {
-        io::stdin().is_terminal().then(|| {
+        self.can_ask().then(|| {
             let mut answer = String::new();
             _ = write!(io::stderr(), "{}", printable(question));
             _ = io::stdin().read_line(&mut answer);

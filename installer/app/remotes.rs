@@ -125,8 +125,7 @@ impl App {
 
     /// Whether the user says that a remote is private: with `--private`, or now. `--yes` is no such word.
     pub fn is_vouched_for(&self, address: &Address, flag: bool) -> bool {
-        let ask = || self.out.ask(&format!("Is {address} private, so that memory may be pushed to it? [y/N] "));
-        flag || ask().is_some_and(|answer| ["y", "yes"].contains(&answer.to_lowercase().as_str()))
+        flag || self.out.agrees(&format!("Is {address} private, so that memory may be pushed to it?"))
     }
 
     /// Says whether pushes to an address go without the check that it is private, in the config as it will next be saved.
@@ -225,6 +224,13 @@ pub fn warn_if_stale(app: &App, root: &Path) {
             app.show(root),
             last_synced(age)
         ));
+    }
+}
+
+/// Says so if a repo has commits that its remote lacks.
+pub fn mention_unpushed(app: &App, repo: &Repo) {
+    if let Ok(Some(Backlog { unpushed: commits @ 1.., .. })) = Backlog::of(app, repo) {
+        app.out.note(format!("{} waiting to be pushed: `memrepo sync`", count(commits, "commit is", "commits are")));
     }
 }
 

@@ -106,13 +106,24 @@ pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
     routed.next().map(|(name, ..)| name.as_str())
 }
 
-/// Whether a project of the user's own repo is excluded or routed elsewhere, so that its notes reach no other project.
-/// The repo knows it by `keys`. It need not be among the `checkouts` on this machine.
+/// Those of `checkouts` that are of the project which a repo knows by `keys`. There may be none.
+fn checkouts_of<'a>(keys: &'a [String], checkouts: &'a [Checkout]) -> impl Iterator<Item = &'a Checkout> {
+    checkouts.iter().filter(|checkout| checkout.keys().any(|key| keys.contains(&key)))
+}
+
+/// The same as `route`, for a project that a repo knows by `keys`.
+pub fn route_by_keys<'a>(app: &'a App, keys: &[String], checkouts: &[Checkout]) -> Option<&'a str> {
+    let covers = |pattern: &String| keys.iter().any(|key| covers_remote(app, pattern, key));
+    let by_key = app.other_repos().find(|(.., other)| other.projects.iter().any(covers));
+    by_key.map(|(name, ..)| name.as_str()).or_else(|| checkouts_of(keys, checkouts).find_map(|own| route(app, own)))
+}
+
+/// Whether a project that a repo knows by `keys` is excluded or routed, so that its notes reach no other project.
 pub fn is_kept_apart(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
-    let routes = app.other_repos().flat_map(|(.., other)| &other.projects);
-    let mut own = checkouts.iter().filter(|checkout| checkout.keys().any(|key| keys.contains(&key)));
-    exclusions(app).chain(routes).any(|pattern| keys.iter().any(|key| covers_remote(app, pattern, key)))
-        || own.any(|checkout| route(app, checkout).is_some() || is_excluded(app, checkout))
+    sets_projects_apart(app)
+        && (route_by_keys(app, keys, checkouts).is_some()
+            || exclusions(app).any(|pattern| keys.iter().any(|key| covers_remote(app, pattern, key)))
+            || checkouts_of(keys, checkouts).any(|checkout| is_excluded(app, checkout)))
 }
 
 /// The project that `--project` means, and the repo that its memory goes to: `to`, else the one it is routed to.

@@ -59,6 +59,7 @@ impl Args {
             forgotten.extend(gone.iter().map(entry_json));
         }
         session.app.out.say("Git history keeps what is forgotten. `memrepo undo` brings it back. The manual's privacy page tells how to erase it.");
-        session.finish(json!({ "forgotten": forgotten }))
+        let repos: Vec<RepoId> = named.into_keys().collect();
+        super::saving::finish(session, &repos, false, json!({ "forgotten": forgotten }))
     }
 }

@@ -31,6 +31,10 @@ pub struct Args {
 }
 
 impl Args {
+    pub fn of(harness: &Selector) -> Self {
+        Self { what: harness.to_string(), project: false }
+    }
+
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut origin = self.origin(app)?;
         let (checkout, to) = if self.project {

@@ -1,4 +1,5 @@
 use std::io::Read;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Draft, Metadata};
@@ -34,6 +35,9 @@ pub struct Args {
     /// Save to this further repo instead of your own
     #[arg(long, value_name = "REPO")]
     to: Option<String>,
+    /// Exchange with the remote too, as `sync` does. `sync_on_save = true` in config.toml makes that the default
+    #[arg(long)]
+    sync: bool,
 }
 
 impl Args {
@@ -105,9 +109,14 @@ impl Args {
         }
         session.is_terse = old.is_none();
         session.welcome(entry.fact);
+        session.saved = Some(entry.fact);
+        if let Some(checkout) = &project {
+            session.note_use(checkout, SystemTime::now());
+        }
         let mut result = entry_json(&entry);
-        (result["new"], result["commit"]) = (is_new.into(), commit.map(|id| id.to_string()).into());
-        session.finish(result)
+        result["new"] = is_new.into();
+        result["commit"] = commit.map(|id| id.to_string()).into();
+        super::saving::finish(session, &[at], self.sync, result)
     }
 
     fn draft(&self, app: &App) -> Result<Draft> {

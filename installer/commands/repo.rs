@@ -127,7 +127,9 @@ impl Add {
             app.save_config()?;
         }
         app.out.say(format!("{} `{name}` at {}.", if app.dry_run { "Would add" } else { "Added" }, app.show(&root)));
-        Session::edit(app)?.finish(json!({ "name": name, "path": root, "url": address.as_ref().map(Address::url) }))
+        let session = Session::edit(app)?;
+        super::relocate::mention_left_behind(&session)?;
+        session.finish(json!({ "name": name, "path": root, "url": address.as_ref().map(Address::url) }))
     }
 
     /// The repo's folder, and its remote unless the source is that folder.

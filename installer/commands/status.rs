@@ -1,7 +1,7 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, install, review};
+use super::{Outcome, install, relocate, review};
 use crate::app::App;
 use crate::app::output::count;
 use crate::app::remotes::Backlog;
@@ -15,11 +15,14 @@ pub struct Args {}
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
-        let (out, mut repos) = (session.app.out, Vec::new());
+        let out = session.app.out;
+        let mut repos = Vec::new();
+        let mut searchable = 0;
         for repo in session.repos.iter() {
             let git = repo.repo()?;
             let (entries, uncommitted) =
                 (repo.tip.count_entries()?, if git.is_interrupted() { Vec::new() } else { git.uncommitted()? });
+            searchable += entries;
             let mut facts = vec![count(entries, "entry", "entries")];
             facts.extend((!uncommitted.is_empty()).then(|| {
                 format!("{} (run `memrepo commit`)", count(uncommitted.len(), "uncommitted file", "uncommitted files"))
@@ -37,9 +40,15 @@ impl Args {
         if session.reports().next().is_some() {
             out.say("");
             session.print_table(true);
+            out.say(format!(
+                "\n\"Loaded\" counts what is meant for every conversation. `recall` searches all {}, each project's in that project.",
+                count(searchable, "entry", "entries")
+            ));
         } else {
             out.say("No harness is served from this repo: `memrepo install` adds those that it finds.");
         }
+        relocate::mention_left_behind(&session)?;
+        install::Offers::of(&session).name(session.app);
         let waiting = session.items().count() + review::disputes(&session)?.len();
         if waiting > 0 {
             out.say(format!("\n{} a decision: `memrepo review`", count(waiting, "item needs", "items need")));

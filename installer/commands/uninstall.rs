@@ -3,6 +3,7 @@ use serde_json::json;
 
 use super::{Harnesses, Outcome};
 use crate::app::App;
+use crate::app::config::HarnessOptions;
 use crate::native::Role;
 use crate::repos::RepoId;
 use crate::session::report::words;
@@ -60,7 +61,9 @@ impl Args {
         config.harnesses.retain(|name| stays(name));
         let served = config.served();
         for (harness, options) in &mut config.harness {
-            options.allow_writes &= served.contains(harness);
+            if !served.contains(harness) {
+                *options = HarnessOptions { allow_writes: false, allow_forget: false, in_projects: false, ..*options };
+            }
         }
         session.app.save_config()?;
         out.say(if session.repos[RepoId::OWN].repo.is_some() {

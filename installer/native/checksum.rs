@@ -27,3 +27,9 @@ pub fn vouched_lines(text: &[u8]) -> usize {
     let found = lines.iter().position(|line| is_line(line));
     found.filter(|at| lines[*at].trim_ascii_end() == sum(&lines[..*at].concat()).as_bytes()).unwrap_or(0)
 }
+
+/// Whether a text is one of our renderings and its checksum, with nothing added or changed.
+pub fn vouches_for_all(text: &[u8]) -> bool {
+    let vouched = vouched_lines(text);
+    vouched > 0 && vouched + 1 == text.trim_ascii_end().split(|byte| *byte == b'\n').count()
+}

@@ -113,8 +113,15 @@ impl Harness {
             return;
         }
         let served = app.config.served();
-        let inline = app.config.options(self.adapter().name()).inline;
-        let context = Context { env: &app.env, checkouts, tool, served: &served, inline };
+        let options = app.config.options(self.adapter().name());
+        let context = Context {
+            env: &app.env,
+            checkouts,
+            tool,
+            served: &served,
+            inline: options.inline,
+            granted: options.granted(),
+        };
         match self.adapter().describe(&self.record.root, &context) {
             Ok(layout) => self.layout = layout,
             Err(error) => {

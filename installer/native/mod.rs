@@ -21,7 +21,7 @@ pub use folder::{NativeFolder, Note, Withheld, as_files, has};
 pub use open::{Collected, Opened};
 pub use owners::FileOwners;
 
-use crate::app::Selector;
+use crate::app::{App, Selector};
 use crate::report::Report;
 use crate::state::ledger::HarnessRecord;
 
@@ -70,6 +70,11 @@ impl Harness {
     /// Whether this command works on it.
     pub fn is_selected(&self) -> bool {
         self.role != Role::Untouched
+    }
+
+    /// Whether `inline = true` would give it a whole digest, in place of what fits in its own files.
+    pub fn could_be_inline(&self, app: &App) -> bool {
+        self.layout.inline.is_some() && !app.config.options(self.adapter().name()).inline
     }
 
     /// A bare name covers all of a harness's profiles.

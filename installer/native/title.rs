@@ -20,12 +20,9 @@ impl NoteTitle {
         let mut tops = document.blocks().iter().filter(|block| block.kind == Kind::Heading(1));
         let title = tops.next().filter(|first| first.headings.sections.is_empty() && is_telling(&first.text));
         // A note with frontmatter is about one subject, which its name gives. But `human.md` may have the user's name as its title.
-        if !document.frontmatter().is_empty() {
-            let name = match title {
-                Some(title) if is_about_user => title.text.clone(),
-                _ => stem.into_owned(),
-            };
-            return Self { name: Some(name), end: usize::MAX };
+        let has_frontmatter = !document.frontmatter().is_empty();
+        if has_frontmatter && !(is_about_user && title.is_some()) {
+            return Self { name: Some(stem.into_owned()), end: usize::MAX };
         }
         // Beside `# Bob`, `# Alice` is a heading like any other.
         let rival = tops.next();

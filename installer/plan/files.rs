@@ -6,9 +6,10 @@ use anyhow::Result;
 use memrepo_memory::format::{Draft, Fact};
 
 use super::Planner;
+use super::embedded::Embedding;
 use super::update::{FILL, FileUpdate};
 use crate::native::{FileKind, checksum};
-use crate::render::digest::{self, Filter, Target};
+use crate::render::digest::{self, Filter, Room, Target};
 use crate::report::{Notice, Usage};
 
 /// The pointer to the repo is worth more than an entry, so it may fill a list further.
@@ -26,7 +27,7 @@ impl Planner<'_> {
             }
             declined.extend(&update.file.state.declined);
         }
-        let filter = Filter { adapter, native: &native, declined: &declined };
+        let filter = Filter { native: &native, declined: &declined };
         let pointer = self.place_pointer(updates)?;
         for (at, update) in updates.iter().enumerate() {
             if let Some(folder) = self.collected.folder_of(update.file) {
@@ -38,6 +39,30 @@ impl Planner<'_> {
                 self.plan_shared(update, pointer, &filter)?;
             }
         }
+        self.plan_inline(&native)
+    }
+
+    /// Plans the digest that goes into a setting. What the harness dropped from its files for lack of room fits there.
+    fn plan_inline(&mut self, native: &HashSet<Fact>) -> Result<()> {
+        let Some(inline) = &self.harness.layout.inline else { return Ok(()) };
+        let adapter = self.harness.adapter();
+        let is_wanted = !self.is_leaving() && self.cx.app.config.options(adapter.name()).inline;
+        if !is_wanted && !Embedding::is_in(&inline.path) {
+            return Ok(());
+        }
+        let embedding = Embedding::read(self.cx.app, &inline.path, inline.carrier)?;
+        if embedding.is_edited() {
+            self.report.note(Notice::BlockEdited(inline.path.clone()));
+            return Ok(());
+        }
+        let mut text = None;
+        if is_wanted {
+            let room = Room(inline.outlet.limits.clone());
+            let target = Target { file: &inline.path, outlet: &inline.outlet, gate: &inline.admit, room };
+            let filter = Filter { native, declined: &HashSet::new() };
+            text = digest::render(self.cx, target, self.inputs, &filter, &mut self.report.given)?;
+        }
+        self.plan.writes.extend(embedding.set(self.cx.app, text.as_deref())?);
         Ok(())
     }
 
@@ -47,7 +72,7 @@ impl Planner<'_> {
         if let Some(outlet) = &spec.outlet
             && self.serves(update)
         {
-            let gate = |text: &str| filter.adapter.admit(text);
+            let gate = |text: &str| self.harness.adapter().admit(text);
             let target = Target { file: &spec.path, outlet, gate: &gate, room: update.room(&self.plan)? };
             text = digest::render(self.cx, target, self.inputs, filter, &mut self.report.given)?;
             if text.is_none() {

@@ -36,7 +36,8 @@ impl Planner<'_> {
         let written = self.plan.after.fixed.remove(&path).unwrap_or_default();
         let text = match template {
             Some(template) if is_wanted || before.is_some() => {
-                Some(self.cx.templates.render(template, json!({}))?.into_bytes())
+                let granted = self.cx.app.config.options(self.harness.adapter().name()).granted();
+                Some(self.cx.templates.render(template, json!({ "granted": granted }))?.into_bytes())
             }
             _ => None,
         };

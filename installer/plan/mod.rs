@@ -1,8 +1,10 @@
 //! Planning and making every write to a harness. No other code writes there.
 
 mod apply;
+pub mod briefings;
 pub mod committer;
 mod copies;
+mod embedded;
 mod files;
 mod fixed;
 mod grants;
@@ -40,7 +42,7 @@ impl Plan {
         refill: bool,
     ) -> Option<Self> {
         let mut report = std::mem::take(&mut harness.report);
-        report.given = Given::default();
+        report.given = Given { pointed_at: inputs.projects, ..Given::default() };
         report.skipped = None;
         let plan = Self { writes: Vec::new(), intent: harness.record.clone(), after: harness.record.clone() };
         let planned = collected

@@ -1,5 +1,6 @@
 //! Making the text that harnesses are given. Nothing here reads or writes their files.
 
+pub mod briefing;
 mod candidate;
 pub mod copies;
 pub mod digest;

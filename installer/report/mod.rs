@@ -7,6 +7,7 @@ mod placement;
 use std::collections::BTreeMap;
 
 use memrepo_adapters::Budget;
+use memrepo_memory::format::Fact;
 
 pub use item::{Cause, Item};
 pub use notice::{Clash, Notice, Stop};
@@ -54,7 +55,10 @@ pub struct Given {
     pub copies: usize,
     /// How many more there are.
     pub uncopied: usize,
+    /// How many projects' memory it loads by itself.
     pub projects: usize,
+    /// How many projects on this machine have memory.
+    pub pointed_at: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -107,6 +111,14 @@ impl Given {
         let meant = || self.placements.iter().filter(is_meant);
         let loaded = meant().filter(|placement| placement.outcome.reason().is_none());
         self.has_digest.then(|| (loaded.count(), meant().count()))
+    }
+
+    /// Why a fact is left out wherever it was meant to go, if it is.
+    pub fn why_not(&self, fact: Fact) -> Option<Reason> {
+        let is_it = |placement: &&Placement| placement.entry.as_ref().is_some_and(|(_, entry)| entry.fact == fact);
+        let reasons: Option<Vec<Reason>> =
+            self.placements.iter().filter(is_it).map(|placement| placement.outcome.reason()).collect();
+        reasons?.first().copied()
     }
 
     /// How many entries were left out, by reason.

@@ -86,6 +86,19 @@ pub enum Notice {
         file: PathBuf,
         usage: Usage,
     },
+    /// Somebody has written inside our block, in a file that is not collected from.
+    BlockEdited(PathBuf),
+    /// A briefing's file has other text too.
+    BesideBriefing {
+        file: PathBuf,
+        project: PathBuf,
+    },
+    /// Every file in which it would load a project's briefing is taken, or Git would not ignore it.
+    NoBriefing(PathBuf),
+    /// A briefing would hide this, so none is written.
+    BriefingWouldHide(String),
+    /// It loads a briefing only on this condition.
+    BriefingCondition(&'static str),
     /// A file of ours that holds no memory has been edited.
     Edited {
         file: PathBuf,
@@ -125,6 +138,7 @@ impl Notice {
         match self {
             Self::ProjectStopped { why, .. } => *why != Stop::Excluded,
             Self::Unusable { .. }
+            | Self::BlockEdited(_)
             | Self::FileReset { .. }
             | Self::FolderReset { .. }
             | Self::StaleInFile { .. }

@@ -32,11 +32,13 @@ impl Session<'_> {
             }
             self.collect()?;
         }
+        self.adapt_briefings()?;
         self.adapt_skills(is_last_leaving)?;
         if is_uninstall {
             self.finish_leaving(is_last_leaving)?;
         } else {
             self.mention_shared_notes();
+            self.save_watch();
         }
         self.save_ledger()
     }
@@ -80,6 +82,7 @@ impl Session<'_> {
                 Ok(()) => {
                     harness.record = plan.after;
                     harness.report.changed += plan.writes.len();
+                    self.written.extend(plan.writes.iter().map(|write| write.path.clone()));
                 }
                 Err(error) if error.is::<Changed>() && !is_last => again = true,
                 Err(error) if error.is::<Changed>() => harness.report.skipped = Some(Skip::Writing),
@@ -100,7 +103,7 @@ impl Session<'_> {
         let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
         let machine = Machine { checkouts: &self.checkouts, harnesses: &self.harnesses, used: &self.ledger.used };
         let inputs = DigestInputs::new(cx, machine)?;
-        self.shared_notes = inputs.project_notes();
+        self.shared_notes.clone_from(&inputs.from_projects);
         let mut plans = Vec::new();
         for (at, collected) in &mut self.collected {
             if let Some(plan) = Plan::of(&mut self.harnesses[*at], collected, cx, &inputs, self.purpose.is_explicit()) {
@@ -123,7 +126,7 @@ impl Session<'_> {
     }
 
     /// Applies writes that the ledger needs no intent for, and reports them under a harness or in general.
-    fn apply_simply(&mut self, writes: Result<Vec<Write>>, harness: Option<usize>) -> Result<bool> {
+    pub(super) fn apply_simply(&mut self, writes: Result<Vec<Write>>, harness: Option<usize>) -> Result<bool> {
         let created: Vec<PathBuf> = writes.iter().flatten().flat_map(Write::creates).collect();
         if !created.is_empty() {
             self.ledger.created.extend(created);

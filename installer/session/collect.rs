@@ -22,6 +22,7 @@ impl Session<'_> {
         for repo in self.repos.ids() {
             self.unite_projects(repo)?;
         }
+        self.collected_at = SystemTime::now();
         let mut owners = FileOwners::new(&self.harnesses);
         for at in 0..self.harnesses.len() {
             let harness = &self.harnesses[at];

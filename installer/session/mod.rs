@@ -1,7 +1,9 @@
 //! The frame around every command that writes: lock, collect, do its own work, adapt, report.
 
 mod adapt;
+mod briefings;
 mod collect;
+mod fresh;
 mod open;
 mod pause;
 pub mod report;
@@ -10,13 +12,16 @@ mod upgrade;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::Result;
 use memrepo_adapters::ChosenBy;
+use memrepo_memory::RepoPath;
 use memrepo_memory::format::Fact;
 use memrepo_memory::project::Checkout;
 
+pub use self::fresh::Fresh;
 pub use self::open::Opening;
 use crate::app::App;
 use crate::native::{Collected, Harness};
@@ -56,15 +61,21 @@ pub struct Session<'a> {
     pub preview: bool,
     /// Standing trouble that this command did not cause is left to `status`.
     pub is_terse: bool,
+    /// The fact that the user has just saved. A harness that does not get it is named.
+    pub saved: Option<Fact>,
     pub tool: Tool,
     /// The files of the harnesses that have been collected from, by their place among `harnesses`.
     collected: BTreeMap<usize, Collected>,
     purpose: Purpose,
     ledger: Ledger,
     templates: Templates,
-    checkouts: Vec<Checkout>,
-    /// How many notes that were saved in a project the digests tell of.
-    shared_notes: usize,
+    pub checkouts: Vec<Checkout>,
+    /// The notes that were saved in a project and hold in every other.
+    shared_notes: Vec<RepoPath>,
+    /// When the last collect began.
+    collected_at: SystemTime,
+    /// The harnesses' files that this command has written.
+    written: Vec<PathBuf>,
     /// Why the harnesses cannot be served by this command at all.
     pending: Option<String>,
     /// What a preview would write.

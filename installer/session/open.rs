@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::ErrorKind;
 use std::path::Path;
+use std::time::UNIX_EPOCH;
 
 use anyhow::{Context as _, Result, anyhow};
 use memrepo_adapters::Spellings;
@@ -80,10 +81,13 @@ impl<'a> Session<'a> {
             ledger,
             templates,
             checkouts,
-            shared_notes: 0,
+            shared_notes: Vec::new(),
+            collected_at: UNIX_EPOCH,
+            written: Vec::new(),
             pending,
             previewed: Vec::new(),
             is_terse: false,
+            saved: None,
             lock,
         };
         session.inherit_folders()?;

@@ -1,8 +1,9 @@
 //! Keeping each project in one folder of its repo.
 
 use anyhow::Result;
+use memrepo_memory::RepoPath;
 use memrepo_memory::history::{Action, Message};
-use memrepo_memory::project::{Checkout, Split, UNITING};
+use memrepo_memory::project::{Checkout, Split, UNITING, is_project_index};
 
 use super::Session;
 use crate::app::{App, routing};
@@ -16,6 +17,7 @@ impl Session<'_> {
         if repo.read_only || app.further_repo(&repo.root).is_some_and(|other| other.fetch_only) {
             return Ok(());
         }
+        join_by_name(app, repo, &self.checkouts)?;
         let (projects, mut torn) = (repo.projects()?, Vec::new());
         for checkout in self.checkouts.iter().filter(|checkout| projects.all_of(checkout).len() > 1) {
             if routing::route(app, checkout) == repo.name.as_deref() && !routing::is_excluded(app, checkout) {
@@ -43,6 +45,33 @@ impl Session<'_> {
         mention(app, repo, &moves);
         Ok(())
     }
+}
+
+/// Gives a folder that names no project, such as `projects/shop/`, to the one project here that is called so.
+/// An agent that has only the skill and plain Git writes such folders.
+fn join_by_name(app: &App, repo: &mut OpenRepo, checkouts: &[Checkout]) -> Result<()> {
+    let indexes: Vec<RepoPath> = repo.tip.paths().filter(|path| is_project_index(path)).cloned().collect();
+    for scope in indexes.iter().map(RepoPath::scope) {
+        if !repo.projects()?.keys_of(&scope).is_empty() || repo.tip.document(&scope.memory_file())?.is_none() {
+            continue;
+        }
+        let namesakes: Vec<&Checkout> =
+            checkouts.iter().filter(|checkout| checkout.is_git && checkout.goes_by(&scope)).collect();
+        let Some(checkout) = namesakes.first() else { continue };
+        let is_only_one = namesakes.iter().all(|other| other.key() == checkout.key());
+        if is_only_one && routing::route(app, checkout) == repo.name.as_deref() && !routing::is_excluded(app, checkout)
+        {
+            repo.tip.open_project(&scope, checkout)?;
+            repo.commit(&Message::new(Action::Lint, format!("Name the project of {}", scope.prefix())))?;
+            let verb = if repo.preview { "would be" } else { "is now" };
+            app.out.note(format!(
+                "{} {verb} the memory of the project at {}.",
+                scope.prefix(),
+                app.show(&checkout.root)
+            ));
+        }
+    }
+    Ok(())
 }
 
 /// `torn` are the checkouts that only this machine knows to have several folders, each under another of their keys.

@@ -30,10 +30,10 @@ impl Session<'_> {
         if self.lock.is_none() || !self.ledger.upgrades.insert(Upgrade::SharedNotes) {
             return;
         }
-        if self.shared_notes > 0 {
+        if !self.shared_notes.is_empty() {
             self.app.out.note(format!(
                 "Every agent is now told of {} about you and how you like to work, and of each project's topics, whichever project they were saved in. `share_project_notes = false` in {} turns that off.",
-                count(self.shared_notes, "note", "notes"),
+                count(self.shared_notes.len(), "note", "notes"),
                 self.app.show(&self.app.config_dir.join(config::FILE))
             ));
         }

@@ -69,6 +69,9 @@ pub struct HarnessRecord {
     pub fixed: BTreeMap<PathBuf, Vec<u64>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub granted: BTreeMap<PathBuf, Granted>,
+    /// The checkouts that may hold a briefing for it.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub briefed: BTreeSet<PathBuf>,
 }
 
 impl HarnessRecord {
@@ -80,6 +83,7 @@ impl HarnessRecord {
             owners: BTreeMap::new(),
             fixed: BTreeMap::new(),
             granted: BTreeMap::new(),
+            briefed: BTreeSet::new(),
         }
     }
 

@@ -5,3 +5,4 @@ pub mod checkouts;
 pub mod ledger;
 pub mod partials;
 pub mod recalled;
+pub mod watch;

@@ -1,5 +1,6 @@
 //! The files of a plain folder as they are now. It needs no Git, never follows a link, and passes over litter.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File};
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -51,6 +52,8 @@ pub struct Folder {
     pub litter: Vec<RepoPath>,
     /// Notes that are as a Git filter stored them, such as ciphertext, since that filter is not set up. Sorted.
     sealed: Vec<(RepoPath, Unreadable)>,
+    /// Files whose next bytes are known and are not on the disk yet. A search reads these instead.
+    pub unsaved: BTreeMap<RepoPath, Vec<u8>>,
 }
 
 impl Folder {

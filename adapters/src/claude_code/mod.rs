@@ -19,9 +19,6 @@ use crate::{
 
 pub const NAME: &str = "claude-code";
 
-/// What `--allow-writes` lets an agent run unasked.
-const GRANTED: [&str; 3] = ["recall", "remember", "sync"];
-
 pub struct ClaudeCode;
 
 impl Adapter for ClaudeCode {
@@ -60,7 +57,12 @@ impl Adapter for ClaudeCode {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
-            grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
+            grants: grants(
+                &settings.path,
+                &Spellings::of(context.tool, &context.env.home).tool_from_home,
+                context.granted,
+            ),
+            watched: vec![dir.join("projects/*/memory")],
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
             ..Layout::default()
         };
@@ -85,14 +87,14 @@ impl Adapter for ClaudeCode {
     }
 }
 
-fn grants(settings: &Path, tool: &str) -> Vec<Grant> {
+fn grants(settings: &Path, tool: &str, granted: &[&str]) -> Vec<Grant> {
     // Rules are matched against the command as it is typed, which is as the digest gives it.
-    let commands = GRANTED.map(|command| format!("{tool} {command} *"));
+    let commands: Vec<String> = granted.iter().map(|command| format!("{tool} {command} *")).collect();
     let list = |keys, values| Grant::JsonList { path: settings.to_owned(), keys, values };
     vec![
         list(&["permissions", "allow"], commands.iter().map(|command| format!("Bash({command})")).collect()),
         // With the OS sandbox on, an allowed command still cannot write to the repo.
         // Making the repo writable instead would open it to every command.
-        list(&["sandbox", "excludedCommands"], commands.to_vec()),
+        list(&["sandbox", "excludedCommands"], commands.clone()),
     ]
 }

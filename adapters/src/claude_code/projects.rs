@@ -64,7 +64,7 @@ fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &En
     let own = projects.join(name.map_or_else(|| slug(&checkout.root), str::to_owned));
     let setting = |file: &str| Config::json(&checkout.root.join(file)).map(|settings| moved_by(&settings, env));
     if let Some(dir) = setting(LOCAL_SETTINGS)? {
-        let came_with_the_clone = is_tracked(&checkout.root, LOCAL_SETTINGS);
+        let came_with_the_clone = checkout.tracks(LOCAL_SETTINGS);
         return Ok((dir, if came_with_the_clone { ChosenBy::Project } else { ChosenBy::User }));
     }
     // Claude Code heeds a project's shared settings only once it has been run there.
@@ -80,15 +80,6 @@ fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &En
     let stays_among_projects = |real: PathBuf| real.ancestors().nth(2) == real_path(&projects).as_deref();
     let is_linked_away = (own.is_symlink() || dir.is_symlink()) && !real_path(&dir).is_some_and(stays_among_projects);
     Ok((dir, if is_linked_away { ChosenBy::User } else { ChosenBy::Harness }))
-}
-
-/// Whether Git has the file, or a link or submodule in the place of its folder. Where Git cannot tell, it may have.
-fn is_tracked(checkout: &Path, file: &str) -> bool {
-    if !checkout.join(".git").exists() {
-        return false;
-    }
-    let Ok(index) = git2::Repository::open(checkout).and_then(|repo| repo.index()) else { return true };
-    index.iter().any(|entry| Path::new(file).starts_with(String::from_utf8_lossy(&entry.path).to_lowercase()))
 }
 
 pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mut Layout) {

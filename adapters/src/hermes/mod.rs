@@ -9,9 +9,13 @@ use anyhow::{Result, bail};
 use serde_json::Value;
 
 use crate::config::{self, Config};
-use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Outlet, Root, Shape, Skills, Unit, find};
+use crate::{
+    Adapter, Budget, Carrier, Context, Env, FileSpec, Inline, Layout, Outlet, Root, Shape, Skills, Unit, find,
+};
 
 pub const SEPARATOR: &str = "§";
+
+const HINT: [&str; 2] = ["agent", "environment_hint"];
 
 /// One of the two memory files, and its keys under `memory` in `config.yaml`.
 struct MemoryFile {
@@ -73,7 +77,12 @@ impl Adapter for Hermes {
         let config = Config::yaml(&root.dir.join("config.yaml"))?;
         let mut layout = Layout {
             skills: Some(skills(&root.dir, &config, context.env)),
-            untouched: vec!["SOUL.md", "config.yaml", "its own entries"],
+            inline: Some(inline(&config)),
+            untouched: vec![
+                "SOUL.md",
+                if context.inline { "the rest of config.yaml" } else { "config.yaml" },
+                "its own entries",
+            ],
             ..Layout::default()
         };
         let shown = context.env.abbreviate(&config.path);
@@ -91,7 +100,7 @@ impl Adapter for Hermes {
                     separator: SEPARATOR.to_owned(),
                     lock: folder.join(format!("{}.lock", file.name)),
                 },
-                outlet: is_on.then(|| Outlet {
+                outlet: (is_on && !context.inline).then(|| Outlet {
                     template: "hermes/pointer",
                     limits: vec![Budget::new(limit, Unit::CodePoints)],
                     entries: file.takes_entries,
@@ -99,7 +108,11 @@ impl Adapter for Hermes {
                 writable: true,
             });
         }
-        if layout.files.iter().all(|file| file.outlet.is_none()) {
+        if context.inline && context.env.var("HERMES_ENVIRONMENT_HINT").is_some() {
+            layout.notes.push("HERMES_ENVIRONMENT_HINT is set, which hides the digest: unset it".to_owned());
+        }
+        let is_inline = context.inline || config.text(&HINT).is_some_and(|hint| hint.contains("memrepo:begin"));
+        if !is_inline && layout.files.iter().all(|file| file.outlet.is_none()) {
             let waiting =
                 format!("its memory is off: set `memory.memory_enabled` in {shown}, then run `memrepo adapt`");
             return Ok(Layout { waiting: Some(waiting), skills: layout.skills, ..Layout::default() });
@@ -115,6 +128,19 @@ impl Adapter for Hermes {
         } else {
             Ok(text.to_owned())
         }
+    }
+}
+
+/// The two memory files are usually full. This setting reaches the prompt whole, and is not scanned.
+fn inline(config: &Config) -> Inline {
+    Inline {
+        path: config.path.clone(),
+        carrier: Carrier::Yaml { mapping: HINT[0], key: HINT[1] },
+        outlet: Outlet { template: "hermes/digest", limits: Vec::new(), entries: true },
+        admit: |text| match text.contains("${") {
+            true => Err("Hermes would put a variable's value in the place of its `${…}`"),
+            false => Ok(text.to_owned()),
+        },
     }
 }
 

@@ -74,6 +74,7 @@ impl Adapter for Letta {
         let files = scheme::committed(&repo).with_context(unreadable)?;
         scheme::describe(&root.dir, &files, &mut layout)?;
         layout.busy = busy(&repo);
+        layout.watched.push(root.dir.clone());
         layout.git = Some(root.dir.clone());
         layout.untouched = vec!["its persona", "its hooks and limits"];
         layout.notes.push("Letta loads a change in its next new conversation, or after `/recompile`".to_owned());

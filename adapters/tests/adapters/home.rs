@@ -76,7 +76,10 @@ impl Home {
 
     pub fn describe(&self, root: &Root) -> anyhow::Result<Layout> {
         let Self { env, checkouts, served, tool, inline, .. } = self;
-        self.adapter.describe(root, &Context { env, checkouts, served, tool, inline: *inline })
+        self.adapter.describe(
+            root,
+            &Context { env, checkouts, served, tool, inline: *inline, granted: &["recall", "remember", "sync"] },
+        )
     }
 
     pub fn layout(&self) -> Layout {

@@ -121,6 +121,11 @@ impl FileCollector<'_, '_> {
                 Standing::Declined => Some(State::Ignored),
                 Standing::Unknown => None,
             },
+            // What stayed behind when its project was routed is the harness's own again once `move` has taken it along.
+            State::Ignored if self.folder.is_some() && unit.draft.is_some() => match self.standing(prior.fact)? {
+                Standing::Current(_) => Some(State::Own),
+                _ => Some(State::Ignored),
+            },
             State::Waiting | State::StaleEdit => None,
             settled => Some(settled),
         })

@@ -33,7 +33,7 @@ impl<'a> Apart<'a> {
             roots.extend(records.iter().filter_map(|record| Some((adapter?, record.root.clone()))));
         }
         let checkouts = discover::checkouts(app, roots.iter().map(|(adapter, root)| (*adapter, root)));
-        let context = Context { env: &app.env, checkouts: &checkouts, tool: "memrepo", served: &[], inline: false };
+        let context = Context::for_reading(&app.env, &checkouts);
         for (adapter, root) in &roots {
             let Ok(layout) = adapter.describe(root, &context) else {
                 apart.folders.push((resolved(&root.dir), UNKNOWN));

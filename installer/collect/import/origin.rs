@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{Adapter, Shape};
+use memrepo_adapters::{Adapter, Context, Shape};
 use memrepo_memory::folder::Folder;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -60,14 +60,7 @@ impl Origin {
         let label = selector.to_string();
         let is_collected = app.config.harnesses.contains(&label) && !app.config.excludes(adapter.name(), &label);
         for root in roots {
-            let context = memrepo_adapters::Context {
-                env: &app.env,
-                checkouts: &[],
-                tool: "memrepo",
-                served: &[],
-                inline: false,
-            };
-            let layout = adapter.describe(&root, &context)?;
+            let layout = adapter.describe(&root, &Context::for_reading(&app.env, &[]))?;
             let own = layout
                 .files
                 .into_iter()

@@ -17,7 +17,7 @@ use self::edits::Edits;
 pub use self::index::NewLine;
 use self::sift::ChangedNote;
 use super::{Context, Terms};
-use crate::native::{NativeFolder, Note, as_files};
+use crate::native::{NativeFolder, Note, as_files, has};
 use crate::report::{Notice, Report};
 use crate::repos::{OpenRepo, Standing};
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
@@ -115,7 +115,7 @@ impl NoteCollector<'_, '_> {
     fn changed(&mut self, note: &mut Note) -> Result<Option<Versions>> {
         let repo = self.repo();
         let path = &self.folder.scope.join(&note.name)?;
-        if note.record.ignored == note.hash() {
+        if note.record.ignored == note.hash() && !self.has_arrived(note, path)? {
             return Ok(None);
         }
         let unchanged = note.record.agreed.as_ref().filter(|agreed| Some(agreed.hash) == note.hash());
@@ -145,6 +145,13 @@ impl NoteCollector<'_, '_> {
             Err(why) => self.report.note(Notice::UnreadableNote { file, why: why.to_string() }),
         }
         Ok(None)
+    }
+
+    /// Whether the repo has come to hold all of a note that was not to be collected, as after `move --to team`.
+    fn has_arrived(&self, note: &Note, path: &RepoPath) -> Result<bool> {
+        let Some(held) = self.repo().tip.document(path)? else { return Ok(false) };
+        let native = Document::parse(note.bytes.clone().unwrap_or_default()).unwrap_or_default();
+        Ok(note.record.agreed.is_none() && native.entries().all(|entry| has(&held, self.folder.fact_of(entry))))
     }
 
     /// The entries of a version of a note that neither the repo nor its history has.

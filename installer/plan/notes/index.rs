@@ -42,7 +42,7 @@ impl Planner<'_> {
             }
         }
         let declined = index.file.state.declined.iter().copied().collect();
-        let filter = Filter { adapter: self.harness.adapter(), native: &native, declined: &declined };
+        let filter = Filter { native: &native, declined: &declined };
         let sections = [(Section::Project, &candidates[..])];
         let text = index.share(None, &sections, &filter, &mut self.plan, &mut self.report.given)?;
         if !index.limits().holds(&text) {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 
-use memrepo_adapters::{Adapter, Budget};
+use memrepo_adapters::Budget;
 use memrepo_memory::format::{Draft, Fact};
 
 use crate::render::{Candidate, Gate, admit_by};
@@ -32,7 +32,6 @@ impl Room {
 
 /// Which candidates a file may be given.
 pub struct Filter<'a> {
-    pub adapter: &'static dyn Adapter,
     /// The harness loads these by itself.
     pub native: &'a HashSet<Fact>,
     /// The harness has dropped these.
@@ -119,6 +118,14 @@ impl<'a> Choice<'a> {
         }
     }
 
+    /// The same for a text of ours, where entries are lines of Markdown under their headings.
+    pub fn fill_lines(&mut self, gate: Gate, room: &mut Room, share: Room) {
+        self.fill(gate, room, share, |draft, heading| {
+            let heading = heading.map(|heading| heading_line(heading) + "\n").unwrap_or_default();
+            Ok(format!("{heading}{}\n", draft.markdown()))
+        });
+    }
+
     /// In their written order.
     pub fn taken(&self) -> impl Iterator<Item = (&'a Candidate, &Draft)> {
         self.candidates.iter().zip(&self.fates).filter_map(|(candidate, fate)| match fate {
@@ -169,6 +176,6 @@ pub fn lines<'a>(choices: impl Iterator<Item = &'a Choice<'a>>) -> Vec<String> {
     groups.into_iter().flat_map(|(_, lines)| lines).collect()
 }
 
-pub fn heading_line(text: &str) -> String {
+fn heading_line(text: &str) -> String {
     format!("\n#### {text}")
 }

@@ -38,11 +38,17 @@ pub struct DigestInputs {
     feedback: Vec<Candidate>,
     learned: Vec<Candidate>,
     index: Vec<Candidate>,
+    /// How many projects on this machine have memory.
+    pub projects: usize,
+    /// The notes that were saved in a project and hold in every other.
+    pub from_projects: Vec<RepoPath>,
 }
 
 impl DigestInputs {
     pub fn new(cx: Context, machine: Machine) -> Result<Self> {
-        let notes = SharedNotes::of(cx, machine.checkouts)?;
+        let own = cx.repos.own();
+        let shared = projects::shared_notes(cx.app, &own.tip, own.projects()?, machine.checkouts)?;
+        let notes = SharedNotes::of(cx, &shared)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
         for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
             let [about_user, other] = learned_in(cx, machine, path)?;
@@ -50,14 +56,21 @@ impl DigestInputs {
             learned.push(other);
         }
         user.push(notes.user);
+        let here = projects::on_this_machine(cx, machine)?;
         Ok(Self {
             root: root(cx)?,
             // A profile starts with the name, while a list of lessons ends with the latest.
             user: ranks::in_fair_shares(user, Ties::FirstWritten),
-            pointers: projects::pointers(cx, machine)?,
+            pointers: projects::pointers(cx, machine, &here)?,
+            projects: here.len(),
             feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
             learned: ranks::in_fair_shares(learned, Ties::LastWritten),
             index: index(cx)?,
+            from_projects: shared
+                .into_iter()
+                .map(|(note, _)| note)
+                .filter(|note| note.scope() != Scope::User)
+                .collect(),
         })
     }
 
@@ -71,12 +84,6 @@ impl DigestInputs {
             (Section::Learned, &self.learned),
             (Section::Index, &self.index),
         ]
-    }
-
-    /// How many lines describe a note that was saved in some project.
-    pub fn project_notes(&self) -> usize {
-        let is_from_project = |line: &&Candidate| line.entry().is_some_and(|entry| entry.path.scope() != Scope::User);
-        self.user.iter().chain(&self.feedback).filter(is_from_project).filter(|line| line.barred.is_none()).count()
     }
 }
 

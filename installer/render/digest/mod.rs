@@ -13,9 +13,10 @@ use memrepo_adapters::{Budget, Outlet, Unit};
 use memrepo_memory::format::Fact;
 use serde_json::{Value, json};
 
-use self::choice::heading_line;
-pub use self::choice::{Choice, Filter, Room};
+pub use self::choice::{Choice, Filter, Room, lines};
 pub use self::inputs::{DigestInputs, Machine};
+pub use self::projects::shared_notes;
+pub use self::ranks::{Ties, in_fair_shares};
 use super::{Context, Gate};
 use crate::native::contents::{Contents, SIGNATURE};
 use crate::native::{NativeFile, checksum};
@@ -78,10 +79,7 @@ pub fn render(
     let all = room.clone();
     for (section, percent) in TURNS {
         for choice in choices.iter_mut().filter(|choice| choice.section == section) {
-            choice.fill(gate, &mut room, all.percent(percent), |draft, heading| {
-                let heading = heading.map(|heading| heading_line(heading) + "\n").unwrap_or_default();
-                Ok(format!("{heading}{}\n", draft.markdown()))
-            });
+            choice.fill_lines(gate, &mut room, all.percent(percent));
         }
     }
     loop {
@@ -99,7 +97,7 @@ pub fn render(
 fn values(choices: &[Choice], left_out: usize) -> Value {
     let mut values = json!({ "left_out": left_out });
     for (name, sections) in VARIABLES {
-        values[name] = choice::lines(choices.iter().filter(|choice| sections.contains(&choice.section))).into();
+        values[name] = lines(choices.iter().filter(|choice| sections.contains(&choice.section))).into();
     }
     values
 }

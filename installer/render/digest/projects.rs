@@ -6,13 +6,14 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use memrepo_adapters::About;
 use memrepo_memory::format::{Entry, Fact, Metadata};
-use memrepo_memory::project::Checkout;
-use memrepo_memory::screen::suspect;
+use memrepo_memory::project::{Checkout, Projects};
+use memrepo_memory::repo::Snapshot;
+use memrepo_memory::screen::withheld;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::Machine;
 use crate::app::output::count;
-use crate::app::routing;
+use crate::app::{App, routing};
 use crate::render::outline::{self, Listed};
 use crate::render::{Candidate, Context};
 use crate::report::Reason;
@@ -24,7 +25,6 @@ const TOPICS_BYTES: usize = 140;
 const DESCRIPTION_BYTES: usize = 400;
 
 /// A line for each note that is about the user or about how they like to work, wherever it was saved.
-#[derive(Default)]
 pub struct SharedNotes {
     pub user: Vec<Candidate>,
     /// By project, so that each gets its share.
@@ -32,38 +32,50 @@ pub struct SharedNotes {
 }
 
 impl SharedNotes {
-    pub fn of(cx: Context, checkouts: &[Checkout]) -> Result<Self> {
-        let own = cx.repos.own();
-        let mut by_scope: BTreeMap<Scope, Vec<&RepoPath>> = BTreeMap::new();
-        for path in own.tip.paths().filter(|path| path.is_markdown() && !path.is_inbox() && !path.is_hidden()) {
-            by_scope.entry(path.scope()).or_default().push(path);
-        }
-        let mut shared = Self::default();
-        for (scope, notes) in by_scope {
-            if scope != Scope::User && !is_shared(cx, &scope, checkouts)? {
-                continue;
+    /// `notes` are those that `shared_notes` gives.
+    pub fn of(cx: Context, notes: &[(RepoPath, About)]) -> Result<Self> {
+        let mut user = Vec::new();
+        let mut feedback: BTreeMap<Scope, Vec<Candidate>> = BTreeMap::new();
+        for (note, about) in notes {
+            let scope = note.scope();
+            let project = cx.repos.own().projects()?.name_of(&scope).to_owned();
+            match about {
+                About::User => user.extend(line_for(cx, note, "noted in", &project)?),
+                _ => feedback.entry(scope).or_default().extend(line_for(cx, note, "said in", &project)?),
             }
-            let project = own.projects()?.name_of(&scope);
-            let mut feedback = Vec::new();
-            for note in notes {
-                match About::of_note(&own.tip.frontmatter(note)?) {
-                    About::User => shared.user.extend(line_for(cx, note, "noted in", project)?),
-                    About::Feedback => feedback.extend(line_for(cx, note, "said in", project)?),
-                    About::Agent | About::Other => {}
-                }
-            }
-            shared.feedback.push(feedback);
         }
-        Ok(shared)
+        Ok(Self { user, feedback: feedback.into_values().collect() })
     }
 }
 
-/// Whether anything of a project in the user's own repo may be shown in other projects.
-fn is_shared(cx: Context, scope: &Scope, checkouts: &[Checkout]) -> Result<bool> {
-    if !cx.app.config.shares_project_notes() || !routing::sets_projects_apart(cx.app) {
-        return Ok(cx.app.config.shares_project_notes());
+/// The notes of the user's own repo that hold in every project: those about the user, and feedback.
+pub fn shared_notes(
+    app: &App,
+    tip: &Snapshot,
+    projects: &Projects,
+    checkouts: &[Checkout],
+) -> Result<Vec<(RepoPath, About)>> {
+    let notes: Vec<_> =
+        tip.paths().filter(|path| path.is_markdown() && !path.is_inbox() && !path.is_hidden()).collect();
+    let mut shared = Vec::new();
+    for notes in notes.chunk_by(|one, next| one.scope() == next.scope()) {
+        let scope = notes[0].scope();
+        if scope != Scope::User && !is_shared(app, projects.keys_of(&scope), checkouts) {
+            continue;
+        }
+        for note in notes {
+            let about = About::of_note(&tip.frontmatter(note)?);
+            if matches!(about, About::User | About::Feedback) {
+                shared.push(((*note).clone(), about));
+            }
+        }
     }
-    Ok(!routing::is_kept_apart(cx.app, cx.repos.own().projects()?.keys_of(scope), checkouts))
+    Ok(shared)
+}
+
+/// Whether anything of the project with these keys may be shown in other projects.
+fn is_shared(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
+    app.config.shares_project_notes() && !routing::is_kept_apart(app, keys, checkouts)
 }
 
 /// A note as its description, or as its first entry if it has none.
@@ -78,7 +90,7 @@ fn line_for(cx: Context, note: &RepoPath, verb: &str, project: &str) -> Result<O
     line.fact = Fact::of(&told);
     if !cx.app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
         line.barred = Some(Reason::UntrustedHarness);
-    } else if suspect(&told).is_some() {
+    } else if withheld(&told).is_some() {
         // The cut may have taken what marks a secret as one.
         line.barred = Some(Reason::Screened);
     }
@@ -86,8 +98,30 @@ fn line_for(cx: Context, note: &RepoPath, verb: &str, project: &str) -> Result<O
     Ok(Some(line))
 }
 
-/// A line for each further repo, then for each project on this machine that has memory, the last used first.
-pub fn pointers(cx: Context, machine: Machine) -> Result<Vec<Candidate>> {
+/// A checkout, and where its memory is.
+pub struct Project<'a> {
+    checkout: &'a Checkout,
+    repo: RepoId,
+    scope: &'a Scope,
+}
+
+/// The projects on this machine that have memory, the last used first.
+pub fn on_this_machine<'a>(cx: Context<'a>, machine: Machine<'a>) -> Result<Vec<Project<'a>>> {
+    let mut projects = Vec::new();
+    for checkout in machine.checkouts {
+        if let Some(repo) = cx.repos.of_project(cx.app, checkout)
+            && let Some(scope) = cx.repos[repo].projects()?.find(checkout)
+            && !routing::is_excluded(cx.app, checkout)
+        {
+            projects.push(Project { checkout, repo, scope });
+        }
+    }
+    projects.sort_by_key(|project| Reverse(machine.used.get(&project.checkout.root)));
+    Ok(projects)
+}
+
+/// A line for each further repo, then for each project.
+pub fn pointers(cx: Context, machine: Machine, projects: &[Project]) -> Result<Vec<Candidate>> {
     let mut lines = Vec::new();
     for (name, root, other) in cx.app.other_repos() {
         let writing = if other.read_only { String::new() } else { format!(", and `remember --to {name}` saves to it") };
@@ -96,23 +130,11 @@ pub fn pointers(cx: Context, machine: Machine) -> Result<Vec<Candidate>> {
             "The shared repo `{name}` is at {root}. `recall` searches it too{writing}."
         )));
     }
-    let mut checkouts: Vec<&Checkout> = machine.checkouts.iter().collect();
-    checkouts.sort_by_key(|checkout| Reverse(machine.used.get(&checkout.root)));
-    let limit = lines.len() + MOST_PROJECTS;
-    for checkout in checkouts {
-        if lines.len() < limit
-            && !routing::is_excluded(cx.app, checkout)
-            && let Some(repo) = cx.repos.of_project(cx.app, checkout)
-            && let Some(scope) = cx.repos[repo].projects()?.find(checkout)
-        {
-            let held = if repo == RepoId::OWN && is_shared(cx, scope, machine.checkouts)? {
-                contents(cx, scope)?
-            } else {
-                None
-            };
-            let held = held.unwrap_or_else(|| "its own memory".to_owned());
-            lines.push(Candidate::signed(&format!("The project at {} has {held}.", checkout.root.display())));
-        }
+    for Project { checkout, repo, scope } in projects.iter().take(MOST_PROJECTS) {
+        let keys = cx.repos[*repo].projects()?.keys_of(scope);
+        let held = if is_shared(cx.app, keys, machine.checkouts) { contents(cx, scope)? } else { None };
+        let held = held.unwrap_or_else(|| "its own memory".to_owned());
+        lines.push(Candidate::signed(&format!("The project at {} has {held}.", checkout.root.display())));
     }
     Ok(lines)
 }
@@ -131,16 +153,16 @@ fn contents(cx: Context, scope: &Scope) -> Result<Option<String>> {
     let mut topics = String::new();
     for Listed { path, title, .. } in &notes {
         if topics.len() + title.len() > TOPICS_BYTES {
-            topics += "; …";
+            topics += "; and more";
             break;
         }
         let front = tip.frontmatter(path)?;
-        let is_topic = About::of_note(&front) == About::Other && suspect(title).is_none();
+        let is_topic = About::of_note(&front) == About::Other && withheld(title).is_none();
         if is_topic && cx.app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
             topics += &format!("; {title}");
         }
     }
-    if let Some(topics) = topics.strip_prefix("; ").filter(|topics| *topics != "…") {
+    if let Some(topics) = topics.strip_prefix("; ").filter(|topics| *topics != "and more") {
         text += &format!(", on: {topics}");
     }
     Ok(Some(text))

@@ -4,11 +4,12 @@ mod table;
 pub mod words;
 
 use anyhow::Result;
+use memrepo_memory::format::Fact;
 use serde_json::{Value, json};
 
 use super::{Purpose, Session};
 use crate::app::output::{Outcome, count, diff};
-use crate::report::{Item, Report};
+use crate::report::{Item, Reason, Report};
 use crate::repos::OpenRepo;
 
 impl Session<'_> {
@@ -26,15 +27,14 @@ impl Session<'_> {
 
     /// A line for each harness.
     pub fn print_table(&self, with_notices: bool) {
-        let width = self.reports().map(|report| report.label.chars().count()).max().unwrap_or(0);
-        for report in self.reports() {
-            self.app.out.say(table::lines(self.app, report, self.preview, width, with_notices));
+        for line in table::lines(self.app, &self.reports().collect::<Vec<_>>(), self.preview, with_notices) {
+            self.app.out.say(line);
         }
     }
 
     /// Ends an edit: adapts, mentions what the user should know, and prints `result` for `--json`.
     /// The edit is committed by now, so trouble with a harness is a warning and no failure.
-    pub fn finish(mut self, result: Value) -> Result<Outcome> {
+    pub fn finish(mut self, mut result: Value) -> Result<Outcome> {
         if let Err(error) = self.adapt() {
             self.pending = Some(format!("outlets are pending: {error:#}. Run `memrepo adapt` when that is mended"));
         }
@@ -65,6 +65,9 @@ impl Session<'_> {
         if let Some(why) = &self.pending {
             out.warn(why);
         }
+        if let Some(fact) = self.saved {
+            result["not_given"] = self.name_who_lacks(fact).into();
+        }
         self.conclude(result)?;
         self.unlock();
         for repo in self.repos.iter().filter_map(|open| open.repo.as_ref()) {
@@ -74,6 +77,22 @@ impl Session<'_> {
             }
         }
         Ok(Outcome::Done)
+    }
+
+    /// Names each harness whose prompt was meant to get a fact and does not, and returns the same as JSON.
+    fn name_who_lacks(&self, fact: Fact) -> Vec<Value> {
+        let mut lacking = Vec::new();
+        for harness in self.harnesses.iter().filter(|harness| harness.is_selected()) {
+            let report = &harness.report;
+            let Some(reason) = report.given.why_not(fact) else { continue };
+            let mut why = words::reason_for_one(reason).to_owned();
+            if reason == Reason::NoRoom && harness.could_be_inline(self.app) {
+                why += &format!(". `memrepo install --inline {}` makes room", harness.adapter().name());
+            }
+            self.app.out.say(format!("{} was not given it, and finds it only by `recall`: {why}", report.label));
+            lacking.push(json!({ "harness": report.label, "reason": why }));
+        }
+        lacking
     }
 
     /// Prints a dry run's diffs, the call to review, and the JSON.

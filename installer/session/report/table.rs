@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::words;
 use crate::app::App;
 use crate::app::output::{count, thousands};
-use crate::report::Report;
+use crate::report::{Reason, Report};
 
 fn state(report: &Report, preview: bool) -> &'static str {
     if !report.errors.is_empty() {
@@ -37,22 +37,40 @@ fn notices(app: &App, report: &Report) -> Vec<String> {
     report.notices.iter().map(|notice| words::notice(app, notice)).collect()
 }
 
-/// One line, and then what else there is to know. Labels are padded to `width`.
-pub fn lines(app: &App, report: &Report, preview: bool, width: usize, with_notices: bool) -> String {
-    let facts = facts(report, preview).join(", ");
-    let first = format!("{:width$}   {:7}   {facts}", report.label, state(report, preview));
-    let mut details = report.errors.clone();
-    if with_notices {
-        for (reason, number) in left_out(report) {
-            details.push(format!("{} left out: {reason}", thousands(number)));
+/// A line for each harness, each followed by what else there is to know. What holds for several is said once, at the end.
+pub fn lines(app: &App, reports: &[&Report], preview: bool, with_notices: bool) -> Vec<String> {
+    let width = reports.iter().map(|report| report.label.chars().count()).max().unwrap_or(0);
+    let common = if with_notices { left_out_of_all(reports) } else { BTreeMap::new() };
+    let left_out_line = |(reason, number): (&str, usize)| format!("{} left out: {reason}", thousands(number));
+    let mut lines = Vec::new();
+    for report in reports {
+        let facts = facts(report, preview).join(", ");
+        lines.push(format!("{:width$}   {:7}   {facts}", report.label, state(report, preview)).trim_end().to_owned());
+        let mut details = report.errors.clone();
+        if with_notices {
+            let own = left_out(report).into_iter().filter(|(reason, _)| !common.contains_key(reason));
+            details.extend(own.map(left_out_line));
+            details.extend(notices(app, report));
         }
-        details.extend(notices(app, report));
+        lines.extend(details.iter().map(|detail| format!("{:width$}   {detail}", "")));
     }
-    let mut text = first.trim_end().to_owned();
-    for detail in details {
-        text += &format!("\n{:width$}   {detail}", "");
+    for (at, line) in common.into_iter().map(left_out_line).enumerate() {
+        lines.push(format!("{:width$}   {line}", if at == 0 { "all" } else { "" }));
     }
-    text
+    lines
+}
+
+/// The counts for reasons that lie in the entries and not in a harness, where several harnesses share them.
+fn left_out_of_all(reports: &[&Report]) -> BTreeMap<&'static str, usize> {
+    let counts: Vec<_> = reports.iter().map(|report| report.given.left_out()).collect();
+    let mut common = BTreeMap::new();
+    for reason in [Reason::UntrustedHarness, Reason::AgentsOwn, Reason::TooLong, Reason::Screened] {
+        let numbers: Vec<usize> = counts.iter().filter_map(|counts| counts.get(&reason).copied()).collect();
+        if numbers.len() > 1 {
+            common.insert(words::reason(reason), numbers.into_iter().max().unwrap_or_default());
+        }
+    }
+    common
 }
 
 fn facts(report: &Report, preview: bool) -> Vec<String> {
@@ -60,7 +78,13 @@ fn facts(report: &Report, preview: bool) -> Vec<String> {
     let mut facts = Vec::from_iter(report.skipped.as_ref().map(words::skip));
     if let Some((loaded, total)) = given.loaded() {
         let usage = given.usage.map(|usage| format!(" ({})", words::usage(usage))).unwrap_or_default();
-        facts.push(format!("{} of {} loaded{usage}", thousands(loaded), thousands(total)));
+        facts.push(match total {
+            0 => format!("no user-wide entry to load yet{usage}"),
+            _ => format!("{} of {} loaded{usage}", thousands(loaded), thousands(total)),
+        });
+    }
+    if given.pointed_at > 0 && given.projects == 0 {
+        facts.push(format!("{} by `recall`", count(given.pointed_at, "project", "projects")));
     }
     if given.copies > 0 {
         facts.push(format!("{} copied", count(given.copies, "note", "notes")));

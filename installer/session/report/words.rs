@@ -42,6 +42,23 @@ pub fn reason(reason: Reason) -> &'static str {
     }
 }
 
+/// Why one entry was left out, as a clause.
+pub fn reason_for_one(reason: Reason) -> &'static str {
+    match reason {
+        Reason::NoRoom => "there is no room",
+        Reason::TooLong => "it is too long for a prompt, or only explains another entry",
+        Reason::AgentsOwn => "it is one agent's own role, task or reference note",
+        Reason::Deleted => "the harness deleted it there",
+        Reason::UntrustedHarness => "it was learned by a harness that is not trusted",
+        Reason::UntrustedRepo => "it is from a repo that is not trusted",
+        Reason::Screened => "it holds a secret, hidden characters or an order to an agent",
+        Reason::Damaged => "it is not valid UTF-8",
+        Reason::LikeOurMarkers => "it could pass for memrepo's own markers",
+        Reason::NotOneEntry => "it would not stay one entry there",
+        Reason::Garbled(why) => why,
+    }
+}
+
 pub fn skip(skip: &Skip) -> String {
     match skip {
         Skip::NotFound => "not found here: install it and start it once, then run `memrepo adapt`".into(),
@@ -127,6 +144,22 @@ pub fn notice(app: &App, notice: &Notice) -> String {
             show(file),
             usage(*full)
         ),
+        Notice::BlockEdited(file) => format!(
+            "memrepo's block in {} was edited, so it is no longer kept up to date: save what was added with `memrepo remember`, delete the block, and run `memrepo adapt`",
+            show(file)
+        ),
+        Notice::BesideBriefing { file, project } => format!(
+            "{} has text beside the briefing, which is not collected: run `memrepo import {} --project` in {}, and take that text out",
+            show(file),
+            app.quote(file),
+            show(project)
+        ),
+        Notice::NoBriefing(project) => format!(
+            "it gets no briefing in {}, where the file for that is somebody else's or Git would not ignore it. `memrepo recall` prints it there",
+            show(project)
+        ),
+        Notice::BriefingWouldHide(what) => format!("it gets no briefings, since one would hide {what}"),
+        Notice::BriefingCondition(when) => format!("it loads a briefing only {when}"),
         Notice::Edited { file, is_wanted } => {
             let advice = if *is_wanted { "" } else { ": delete it if you no longer want it" };
             format!("{} is not as memrepo wrote it, so it is left alone{advice}", show(file))

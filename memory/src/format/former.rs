@@ -42,6 +42,7 @@ impl Draft {
         let mut rest = self.meta.clone();
         rest.remove(Metadata::SOURCE);
         rest.remove(Metadata::ADDED);
+        rest.remove(Metadata::ABOUT);
         if self.reads_back(&rest) {
             self.meta = rest;
         }

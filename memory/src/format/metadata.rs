@@ -27,9 +27,9 @@ impl Metadata {
     /// Set by an adapter, and turned into part of the source on collection.
     pub const CONVERSATION: &str = "conversation";
     pub const DISPUTED: &str = "disputed";
-    /// The last day on which an entry holds.
     /// Whom an entry is about, as its file in the harness said: `user` or `agent`.
     pub const ABOUT: &str = "about";
+    /// The last day on which an entry holds.
     pub const UNTIL: &str = "until";
 
     /// Whether a key tells how an entry came to be there, and nothing about the fact.

@@ -23,6 +23,8 @@ pub enum Action {
     Remember,
     Correct,
     Forget,
+    /// Takes entries or notes to another file, or to or from another repo.
+    Move,
     Collect,
     Import,
     Review,
@@ -39,11 +41,12 @@ pub enum Action {
 }
 
 impl Action {
-    const NAMES: [(Self, &str); 14] = [
+    const NAMES: [(Self, &str); 15] = [
         (Self::Create, "create"),
         (Self::Remember, "remember"),
         (Self::Correct, "correct"),
         (Self::Forget, "forget"),
+        (Self::Move, "move"),
         (Self::Collect, "collect"),
         (Self::Import, "import"),
         (Self::Review, "review"),

@@ -51,7 +51,22 @@ impl Checkout {
         locate(dir).map(|(root, _)| root)
     }
 
-    fn git_dir(&self) -> PathBuf {
+    /// Whether Git has a file, or a link or submodule in the place of its folder. Where Git cannot tell, it may have.
+    pub fn tracks(&self, file: &str) -> bool {
+        if !self.is_git {
+            return false;
+        }
+        let Ok(index) = git2::Repository::open(&self.root).and_then(|repo| repo.index()) else { return true };
+        let file = PathBuf::from(file.to_lowercase());
+        index.iter().any(|entry| file.starts_with(String::from_utf8_lossy(&entry.path).to_lowercase()))
+    }
+
+    /// Whether `root` is a work tree, and not a bare repository or a plain folder.
+    pub fn has_work_tree(&self) -> bool {
+        git_dir(&self.root).is_some()
+    }
+
+    pub fn git_dir(&self) -> PathBuf {
         git_dir(&self.root).unwrap_or_else(|| self.root.clone())
     }
 
@@ -82,6 +97,13 @@ impl Checkout {
         let Some(remote) = &self.remote else { return false };
         let is_open = proxy::lacks_forge(remote) || held.iter().all(|key| proxy::lacks_forge(key));
         is_open && held.iter().any(|key| proxy::may_be_one(remote, key))
+    }
+
+    /// Whether a folder under `projects/` has its name, as one that was made by hand would: `projects/shop/`.
+    pub fn goes_by(&self, scope: &Scope) -> bool {
+        let Scope::Project(folder) = scope else { return false };
+        let places = self.remote.iter().map(Path::new).chain([self.root.as_path()]);
+        places.filter_map(Path::file_name).any(|name| name.eq_ignore_ascii_case(folder))
     }
 
     /// Every key that the repo may know it by, the present one first.
@@ -229,13 +251,20 @@ impl Projects {
         self.0.iter().find(|(held, _)| held == scope).map_or(&[], |(_, keys)| keys)
     }
 
-    /// What people call a project: the end of its address, or its folder's name without the hash.
+    pub fn with_any_key(&self, keys: &[String]) -> Option<&Scope> {
+        self.0.iter().find(|(_, held)| held.iter().any(|key| keys.contains(key))).map(|(scope, _)| scope)
+    }
+
+    /// Every project's folder, with its keys.
+    pub fn iter(&self) -> impl Iterator<Item = (&Scope, &[String])> {
+        self.0.iter().map(|(scope, keys)| (scope, &keys[..]))
+    }
+
+    /// What people call a project: the end of its address, or else its folder's name.
     pub fn name_of<'a>(&'a self, scope: &'a Scope) -> &'a str {
-        let Scope::Project(folder) = scope else { return "" };
         match self.keys_of(scope).first() {
-            Some(key) if key.starts_with(LOCAL) => folder.rsplit_once('-').map_or(folder, |(name, _)| name),
-            Some(key) => key.rsplit('/').next().unwrap_or(key),
-            None => folder,
+            Some(key) if !key.starts_with(LOCAL) => key.rsplit('/').next().unwrap_or(key),
+            _ => plain_name(scope),
         }
     }
 
@@ -252,6 +281,13 @@ impl Projects {
 /// Whether the checkout has the full address of a project that was first seen behind a proxy.
 fn names_forge_of(checkout: &Checkout, held: &[String]) -> bool {
     checkout.is_proxied(held) && !checkout.remote.as_deref().is_some_and(proxy::lacks_forge)
+}
+
+/// The name of a project's folder, without the hash that memrepo gives it.
+pub fn plain_name(scope: &Scope) -> &str {
+    let Scope::Project(folder) = scope else { return "" };
+    let is_hash = |end: &str| end.len() == 6 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
+    folder.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(folder, |(name, _)| name)
 }
 
 pub fn is_project_index(path: &RepoPath) -> bool {

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use super::aliases::relinked;
-use super::{ProjectAliases, Projects, folder_name, keys_in, set_keys};
+use super::{ProjectAliases, Projects, folder_name, keys_in, plain_name, set_keys};
 use crate::format::link::Pointer;
 use crate::format::{Entry, Fact, Identity};
 use crate::history::{Action, Files, Removals};
@@ -52,9 +52,8 @@ impl Projects {
     /// A name that somebody chose is best, and next the one that every machine would give the project.
     fn rank(&self, scope: &Scope) -> u8 {
         let Scope::Project(name) = scope else { return u8::MAX };
-        let is_hash = |end: &str| end.len() == 6 && end.bytes().all(|b| b.is_ascii_hexdigit());
         match self.0.iter().find(|(held, _)| held == scope) {
-            _ if !name.rsplit_once('-').is_some_and(|(_, end)| is_hash(end)) => 0,
+            _ if plain_name(scope) == name => 0,
             Some((_, keys)) if *name == folder_name(Path::new(&keys[0]), &keys[0]) => 1,
             _ => 2,
         }

@@ -11,6 +11,7 @@ mod filter;
 mod notices;
 mod objects;
 mod pack;
+mod relocate;
 mod settings;
 mod snapshot;
 mod status;

@@ -192,7 +192,7 @@ impl Snapshot {
     /// A note's frontmatter, found without parsing the rest of it.
     pub fn frontmatter(&self, path: &RepoPath) -> Result<Frontmatter> {
         let bytes = self.skim(path)?.unwrap_or_default();
-        Ok(Frontmatter::at_start_of(&String::from_utf8_lossy(&bytes)))
+        Ok(Frontmatter::at_start_of(&crate::format::decode(&bytes)))
     }
 
     /// A file that is about to be edited: empty if there is none, and an error if it cannot be read.

@@ -1,7 +1,6 @@
 //! Makes a real entry of a candidate by parsing only its own bytes and the headings above it.
 
-use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
+use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -19,11 +18,17 @@ pub(super) fn entry(
     scan: &Scan,
     candidate: &Candidate,
 ) -> Result<Option<Entry>, Skipped> {
-    let (mut file, metadata) = folder.open(path)?;
-    if stamp(&metadata) != scan.stamp {
-        return Err(Skipped::new(path, CHANGED));
-    }
-    let bytes = read(&mut file, path, scan, candidate).map_err(|error| Skipped::refused(path, &error))?;
+    let bytes = match folder.unsaved.get(path) {
+        Some(bytes) => read(&mut Cursor::new(bytes), path, scan, candidate),
+        None => {
+            let (mut file, metadata) = folder.open(path)?;
+            if stamp(&metadata) != scan.stamp {
+                return Err(Skipped::new(path, CHANGED));
+            }
+            read(&mut file, path, scan, candidate)
+        }
+    };
+    let bytes = bytes.map_err(|error| Skipped::refused(path, &error))?;
     let line = candidate.line as usize;
     let document = if path.is_markdown() { Document::excerpt(bytes, line) } else { Ok(Document::script(bytes, line)) };
     let document = Arc::new(document.map_err(|cause| Skipped::new(path, cause))?);
@@ -32,7 +37,12 @@ pub(super) fn entry(
     Ok(is_entry.then(|| Entry { path: path.clone(), document, index }))
 }
 
-fn read(file: &mut File, path: &RepoPath, scan: &Scan, candidate: &Candidate) -> std::io::Result<Vec<u8>> {
+fn read(
+    file: &mut (impl Read + Seek),
+    path: &RepoPath,
+    scan: &Scan,
+    candidate: &Candidate,
+) -> std::io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     let outward = std::iter::successors(Some(candidate.section), |at| Some(scan.sections[*at as usize].parent));
     let above: Vec<&Section> = outward.take_while(|at| *at > 0).map(|at| &scan.sections[at as usize]).collect();
@@ -51,7 +61,7 @@ fn read(file: &mut File, path: &RepoPath, scan: &Scan, candidate: &Candidate) ->
     Ok(bytes)
 }
 
-fn copy(file: &mut File, range: &Range<u32>, bytes: &mut Vec<u8>) -> std::io::Result<()> {
+fn copy(file: &mut (impl Read + Seek), range: &Range<u32>, bytes: &mut Vec<u8>) -> std::io::Result<()> {
     let start = bytes.len();
     bytes.resize(start + range.len(), 0);
     file.seek(SeekFrom::Start(range.start.into()))?;

@@ -28,7 +28,7 @@ use std::thread;
 use anyhow::Result;
 
 pub use query::Query;
-pub use reach::{LeftOut, Reach};
+pub use reach::{LeftOut, Reach, folders_of_project};
 pub use spelling::Respelling;
 
 use self::matcher::Patterns;
@@ -53,6 +53,8 @@ pub struct Hit {
     /// The entry's id, or the one for its note alone where another note was found to have the same text.
     pub id: EntryId,
     pub score: f32,
+    /// It is in the memory of the project that the search is made from.
+    pub is_current_project: bool,
 }
 
 #[derive(Debug, Default)]
@@ -70,8 +72,10 @@ pub struct Found {
 impl Found {
     fn start(roots: &[&Path], reach: Reach) -> Result<(Self, Vec<Covered>)> {
         let mut found = Self::default();
-        let repos: Vec<Covered> =
-            roots.iter().map(|root| reach.cover(root, &mut found.left_out)).collect::<Result<_>>()?;
+        let mut repos = Vec::new();
+        for root in roots {
+            repos.push(reach.cover(root, repos.is_empty(), &mut found.left_out)?);
+        }
         for (repo, covered) in repos.iter().enumerate() {
             found.skipped.extend(covered.folder.skipped.iter().map(|skipped| (repo, skipped.clone())));
         }
@@ -128,7 +132,14 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
                 let twins: &mut Vec<Identity> = seen.entry((repo, identity.id())).or_default();
                 if !twins.iter().any(|twin| twin.note == identity.note) {
                     twins.push(identity);
-                    found.hits.push(Hit { repo, entry, id: identity.id(), score: f32::from_bits(score) });
+                    let is_current_project = repos[repo].current.contains(&path.scope());
+                    found.hits.push(Hit {
+                        repo,
+                        entry,
+                        id: identity.id(),
+                        score: f32::from_bits(score),
+                        is_current_project,
+                    });
                 }
             }
             Ok(None) => {}
@@ -224,11 +235,19 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
         if found.hits.len() >= limit {
             break;
         }
-        let bytes = repos[repo].folder.read(path);
+        let folder = &repos[repo].folder;
+        let bytes = folder.unsaved.get(path).cloned().map_or_else(|| folder.read(path), Ok);
         match bytes.and_then(|bytes| Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))) {
             Ok(document) => {
                 let entries = Entry::blocks_of(path, &Arc::new(document)).filter(|entry| entry.kind.is_entry());
-                found.hits.extend(entries.map(|entry| Hit { repo, id: entry.id(), entry, score: 0.0 }));
+                let is_current_project = repos[repo].current.contains(&path.scope());
+                found.hits.extend(entries.map(|entry| Hit {
+                    repo,
+                    id: entry.id(),
+                    entry,
+                    score: 0.0,
+                    is_current_project,
+                }));
             }
             Err(skipped) => found.skipped.push((repo, skipped)),
         }

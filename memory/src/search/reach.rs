@@ -1,15 +1,16 @@
 //! Which files of a repo a search covers, and how much each counts.
 
-use std::cell::RefCell;
+use std::collections::BTreeSet;
 use std::fs;
 use std::io::Read;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 
 use crate::folder::Folder;
-use crate::format::Document;
+use crate::format::Frontmatter;
 use crate::project::{Checkout, Projects};
+use crate::repo::Snapshot;
 use crate::{RepoPath, Scope};
 
 const CURRENT_PROJECT: f32 = 1.5;
@@ -17,12 +18,16 @@ const OTHER_PROJECT: f32 = 0.8;
 const ARCHIVE: f32 = 0.6;
 
 /// How far beyond the user's own memory a search goes.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Default)]
 pub struct Reach<'a> {
     /// The project that the search is made from.
     pub checkout: Option<&'a Checkout>,
     pub other_projects: bool,
     pub archive: bool,
+    /// Notes of other projects in the first repo that are searched all the same, in order.
+    pub shared: &'a [RepoPath],
+    /// Repos by their folders, each with edits that are searched as if they had been made.
+    pub unsaved: &'a [(PathBuf, Snapshot)],
 }
 
 /// What a search could have covered on request.
@@ -40,29 +45,82 @@ pub(super) struct Covered {
 }
 
 impl Reach<'_> {
-    pub(super) fn cover(&self, root: &Path, left_out: &mut LeftOut) -> Result<Covered> {
-        let found = RefCell::new((Vec::new(), left_out));
-        let mut folder = Folder::list_where(root, |dir| {
-            let (current, left_out) = &mut *found.borrow_mut();
-            match dir.as_str().strip_prefix("projects/").filter(|name| !name.contains('/')) {
-                _ if dir.is_hidden() => false,
-                Some(name) => {
-                    let scope = Scope::Project(name.to_owned());
-                    let is_current = self.checkout.is_some_and(|checkout| belongs_to(root, &scope, checkout));
-                    current.extend(is_current.then_some(scope));
-                    left_out.projects += usize::from(!is_current && !self.other_projects);
-                    is_current || self.other_projects
-                }
-                None if dir.as_str() == "archive" => {
-                    left_out.archive |= !self.archive;
-                    self.archive
-                }
-                None => true,
+    /// With `is_own`, the repo is the one that `shared` are in.
+    pub(super) fn cover(&self, root: &Path, is_own: bool, left_out: &mut LeftOut) -> Result<Covered> {
+        let unsaved = self.unsaved.iter().find(|(held, _)| held == root).map(|(_, tip)| tip);
+        let projects = project_folders(root, unsaved);
+        let current = match self.checkout {
+            Some(checkout) => folders_of(root, unsaved, checkout, &projects)?,
+            None => Vec::new(),
+        };
+        if !self.other_projects {
+            left_out.projects += projects.len() - current.len();
+        }
+        left_out.archive |= !self.archive && root.join("archive").is_dir();
+        let shared = if is_own { self.shared } else { &[] };
+        let with_shared: BTreeSet<Scope> = shared.iter().map(RepoPath::scope).collect();
+        let is_whole = |scope: &Scope| *scope == Scope::User || self.other_projects || current.contains(scope);
+        let mut folder = Folder::list_where(root, |dir| match dir.as_str().strip_prefix("projects/") {
+            _ if dir.is_hidden() => false,
+            Some(name) if !name.contains('/') => {
+                let scope = Scope::Project(name.to_owned());
+                is_whole(&scope) || with_shared.contains(&scope)
             }
+            _ => self.archive || dir.as_str() != "archive",
         })?;
-        folder.files.retain(|path| !path.is_hidden());
-        Ok(Covered { folder, current: found.into_inner().0 })
+        if let Some(tip) = unsaved {
+            folder.files.retain(|path| !tip.edited().any(|edited| edited == path));
+            for path in tip.edited().filter(|path| self.archive || !path.is_archived()) {
+                if let Some(bytes) = tip.read(path)? {
+                    folder.files.push(path.clone());
+                    folder.unsaved.insert(path.clone(), bytes);
+                }
+            }
+            folder.files.sort_unstable();
+        }
+        folder
+            .files
+            .retain(|path| !path.is_hidden() && (is_whole(&path.scope()) || shared.binary_search(path).is_ok()));
+        Ok(Covered { folder, current })
     }
+}
+
+/// The folders under `projects/` in which a repo has a checkout's memory. `unsaved` is the repo with edits made.
+pub fn folders_of_project(root: &Path, unsaved: Option<&Snapshot>, checkout: &Checkout) -> Result<Vec<Scope>> {
+    folders_of(root, unsaved, checkout, &project_folders(root, unsaved))
+}
+
+fn project_folders(root: &Path, unsaved: Option<&Snapshot>) -> BTreeSet<Scope> {
+    let children = fs::read_dir(root.join("projects")).into_iter().flatten().flatten();
+    let folders = children.filter(|child| child.file_type().is_ok_and(|kind| kind.is_dir()));
+    let names =
+        folders.filter_map(|folder| folder.file_name().into_string().ok()).filter(|name| !name.starts_with('.'));
+    let edited = unsaved.iter().flat_map(|tip| tip.edited()).map(RepoPath::scope);
+    names.map(Scope::Project).chain(edited.filter(|scope| *scope != Scope::User)).collect()
+}
+
+/// Those of `projects` whose frontmatter names the checkout, or which name no project and are called as it is.
+fn folders_of(
+    root: &Path,
+    unsaved: Option<&Snapshot>,
+    checkout: &Checkout,
+    projects: &BTreeSet<Scope>,
+) -> Result<Vec<Scope>> {
+    let mut indexes = Vec::new();
+    for index in projects.iter().map(Scope::memory_file) {
+        let front = match unsaved {
+            Some(tip) if tip.edited().any(|edited| *edited == index) => tip.frontmatter(&index)?,
+            _ => frontmatter(&index.to_path(root)),
+        };
+        indexes.push((index, front));
+    }
+    let named = Projects::new(indexes);
+    let mut own = named.all_of(checkout);
+    if own.is_empty() {
+        own.extend(named.find(checkout).cloned());
+    }
+    own.extend(projects.iter().filter(|scope| checkout.goes_by(scope) && named.keys_of(scope).is_empty()).cloned());
+    Ok(own)
 }
 
 impl Covered {
@@ -76,14 +134,11 @@ impl Covered {
     }
 }
 
-/// Whether a project's frontmatter names this checkout. The rest of its file, which may be long, is not read.
-fn belongs_to(root: &Path, scope: &Scope, checkout: &Checkout) -> bool {
-    let (index, mut head) = (scope.memory_file(), Vec::with_capacity(4096));
-    let path = index.to_path(root);
-    if fs::symlink_metadata(&path).is_ok_and(|metadata| metadata.is_file()) {
-        _ = fs::File::open(path).and_then(|file| file.take(4096).read_to_end(&mut head));
+/// The rest of the file, which may be long, is not read.
+fn frontmatter(file: &Path) -> Frontmatter {
+    let mut head = Vec::with_capacity(4096);
+    if fs::symlink_metadata(file).is_ok_and(|metadata| metadata.is_file()) {
+        _ = fs::File::open(file).and_then(|file| file.take(4096).read_to_end(&mut head));
     }
-    head.truncate(crate::format::decode(&head).find("\n---").map_or(0, |end| end + 4));
-    let front = Document::parse(head).map(|document| document.frontmatter()).unwrap_or_default();
-    Projects::new([(index, front)]).find(checkout).is_some()
+    Frontmatter::at_start_of(&crate::format::decode(&head))
 }

@@ -1,6 +1,6 @@
 //! Reads one file, and notes which terms each of its entries holds.
 
-use std::fs::{File, Metadata};
+use std::fs::Metadata;
 use std::io::{self, Read};
 use std::ops::Range;
 use std::time::SystemTime;
@@ -123,6 +123,9 @@ impl<'q> Scanner<'q> {
     }
 
     fn read(&mut self, folder: &Folder, path: &RepoPath) -> Result<Scan, Skipped> {
+        if let Some(bytes) = folder.unsaved.get(path) {
+            return self.read_from(&bytes[..], (bytes.len() as u64, None), path);
+        }
         let (file, metadata) = match folder.open(path) {
             // A recording or a database is not memory that was missed.
             Err(skipped) if !path.is_markdown() && skipped == Skipped::new(path, Unreadable::TooLarge) => {
@@ -130,10 +133,19 @@ impl<'q> Scanner<'q> {
             }
             opened => opened?,
         };
+        self.read_from(file, stamp(&metadata), path)
+    }
+
+    fn read_from(
+        &mut self,
+        file: impl Read,
+        stamp: (u64, Option<SystemTime>),
+        path: &RepoPath,
+    ) -> Result<Scan, Skipped> {
         let named = self.matcher.marks(telling_name(path).as_bytes()).any();
-        let mut scan = Scan { stamp: stamp(&metadata), ..Scan::new(path, named) };
+        let mut scan = Scan { stamp, ..Scan::new(path, named) };
         self.bytes.clear();
-        let (mut file, mut from, mut base) = (file.take(metadata.len()), None, 0);
+        let (mut file, mut from, mut base) = (file.take(stamp.0), None, 0);
         loop {
             let is_last = self.read_on(&mut file).map_err(|error| Skipped::refused(path, &error))?;
             if from.is_none() && !is_text(&self.bytes, path)? {
@@ -165,7 +177,7 @@ impl<'q> Scanner<'q> {
     }
 
     /// Adds a window's worth of bytes, or more while they hold a single block. Returns whether the file has ended.
-    fn read_on(&mut self, file: &mut io::Take<File>) -> io::Result<bool> {
+    fn read_on(&mut self, file: &mut io::Take<impl Read>) -> io::Result<bool> {
         let wanted = WINDOW.max(self.bytes.len());
         self.bytes.reserve(wanted.min(file.limit() as usize));
         Ok(file.take(wanted as u64).read_to_end(&mut self.bytes)? < wanted)

@@ -2,6 +2,7 @@
 
 pub mod harness;
 pub mod layouts;
+mod lived_in;
 mod machine;
 mod model;
 pub mod quality;

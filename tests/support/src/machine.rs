@@ -137,6 +137,20 @@ impl Machine {
         Run::of(&mut self.memrepo_command(args))
     }
 
+    /// Runs `memrepo` with a terminal for its input, on which `typed` has been typed.
+    #[cfg(unix)]
+    pub fn memrepo_on_terminal(&self, args: &[&str], typed: &str) -> Run {
+        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+        let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+        grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+        let name = ptsname(&keyboard, Vec::new()).unwrap();
+        let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
+        let terminal = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
+        // Ends of file follow, so that a question too many is answered with no and does not hang.
+        rustix::io::write(&keyboard, format!("{typed}{}", "\x04".repeat(20)).as_bytes()).unwrap();
+        Run::of(self.memrepo_command(args).stdin(terminal))
+    }
+
     /// Runs `memrepo` in a folder of the home.
     pub fn memrepo_in(&self, dir: impl AsRef<Path>, args: &[&str]) -> Run {
         Run::of(self.memrepo_command(args).current_dir(self.path(dir)))

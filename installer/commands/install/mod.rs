@@ -1,16 +1,18 @@
+mod offers;
+mod summary;
+
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{ADAPTERS, ChosenBy, Grant, Shape};
+use memrepo_adapters::ADAPTERS;
 use memrepo_memory::folder::Folder;
 use memrepo_memory::repo::{Found, Repo, Snapshot};
 use serde_json::{Value, json};
 
+pub use self::offers::Offers;
+use self::summary::{choose_exclusions, summarise};
 use super::{Harnesses, Outcome};
-use crate::app::output::count;
-use crate::app::routing;
-use crate::app::{App, Selector, resolved};
-use crate::native::Harness;
+use crate::app::{App, Selector, resolved, routing};
 use crate::plan::skills;
 use crate::report::Skip;
 use crate::repos::RepoId;
@@ -23,9 +25,15 @@ use crate::session::{Opening, Purpose, Session};
 pub struct Args {
     #[command(flatten)]
     harnesses: Harnesses,
-    /// Let sandboxed agents run recall, remember and sync without asking
+    /// Let sandboxed agents run recall, remember, forget and sync without asking
     #[arg(long)]
     allow_writes: bool,
+    /// Put each project's briefing into its checkout, in a file that Git is told to ignore
+    #[arg(long)]
+    in_projects: bool,
+    /// Put the whole digest into this harness's prompt: through a setting for hermes, where group chats see it for openclaw
+    #[arg(long, value_name = "HARNESS")]
+    inline: Vec<String>,
     /// Collect nothing from this harness, remote pattern or path. Can be repeated
     #[arg(long, value_name = "WHAT")]
     exclude: Vec<String>,
@@ -106,11 +114,17 @@ impl Args {
         for dir in &self.allow_folder {
             app.allow_folder(&app.env.expand(dir));
         }
-        if self.allow_writes {
-            for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
-                app.config.harness.entry(Selector::parse(&name)?.adapter.name().to_owned()).or_default().allow_writes =
-                    true;
+        for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
+            let adapter = Selector::parse(&name)?.adapter;
+            if self.allow_writes {
+                app.config.options_mut(adapter.name()).grant_writes();
             }
+            if self.in_projects {
+                app.config.options_mut(adapter.name()).in_projects = true;
+            }
+        }
+        for name in &self.inline {
+            app.config.options_mut(Selector::parse(name)?.adapter.name()).inline = true;
         }
         Ok(only)
     }
@@ -150,7 +164,22 @@ impl Setup {
         let mut session = self.open(app, false)?;
         session.collect()?;
         session.adapt()?;
-        let (app, out) = (&*session.app, session.app.out);
+        self.tell(&session);
+        result["repo"] = session.app.repo.to_string_lossy().into();
+        result["tool"] = session.tool.command.as_str().into();
+        let lacks_one = self.lacks_a_named_harness(&session);
+        let offers = Offers::of(&session);
+        result["offers"] = offers.commands().into();
+        let outcome = session.conclude_table(result)?;
+        // The questions are asked with no lock held, since agents may be writing.
+        drop(session);
+        offers.make(app)?;
+        Ok(if lacks_one { Outcome::Failed } else { outcome })
+    }
+
+    fn tell(&self, session: &Session) {
+        let app = &*session.app;
+        let out = app.out;
         if self.found == Found::Repo
             && session.reports().all(|report| report.is_current() && report.total_collected() == 0)
         {
@@ -167,20 +196,24 @@ impl Setup {
                 memrepo_adapters::shell_quoted(&session.tool.command)
             ));
         }
+    }
+
+    fn lacks_a_named_harness(&self, session: &Session) -> bool {
         let mut is_any_unserved = false;
         for report in session.reports() {
             // A set-up script must not pass for a success when the harness that it names has no memory.
             if let Some(why @ (Skip::NotFound | Skip::Waiting(_))) = &report.skipped
                 && !self.only.is_empty()
             {
-                out.complain(format!("{} was named, and is not served: {}", report.label, words::skip(why)));
+                session.app.out.complain(format!(
+                    "{} was named, and is not served: {}",
+                    report.label,
+                    words::skip(why)
+                ));
                 is_any_unserved = true;
             }
         }
-        result["repo"] = app.repo.to_string_lossy().into();
-        result["tool"] = session.tool.command.as_str().into();
-        let outcome = session.conclude_table(result)?;
-        Ok(if is_any_unserved { Outcome::Failed } else { outcome })
+        is_any_unserved
     }
 }
 
@@ -198,121 +231,4 @@ pub fn mention(app: &App, unserved: &[&str]) {
     if !unserved.is_empty() {
         app.out.note(format!("Found here but not served: {}. `memrepo install` adds them.", unserved.join(", ")));
     }
-}
-
-/// Prints what will be written, read and left alone. Returns what could be excluded, in the order shown.
-fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<String> {
-    let app = &*session.app;
-    let repo = match (from, found) {
-        (Some(url), _) => format!("fetch from {url}"),
-        (None, Found::Nothing) => "create".to_owned(),
-        (None, _) => "adopt".to_owned(),
-    };
-    let mut lines = vec![format!("Memory repo: {} ({repo})", app.show(&app.repo))];
-    lines.extend(session.tool.copy.iter().filter(|_| session.tool.source.is_some()).map(|copy| {
-        format!("This program is not on PATH, so it is copied to {} for agents to run.", app.show(&copy.path))
-    }));
-    let (mut sources, mut listed) = (Vec::new(), Vec::new());
-    for harness in session.harnesses.iter().filter(|harness| harness.is_selected()) {
-        let report = &harness.report;
-        let troubles = report.skipped.iter().map(words::skip).chain(report.errors.iter().cloned());
-        lines.push([report.label.clone()].into_iter().chain(troubles).collect::<Vec<_>>().join(": "));
-        let parts = [
-            ("writes", writes(app, harness)),
-            ("reads", reads(app, harness)),
-            ("leaves", harness.layout.untouched.iter().map(|what| (*what).to_owned()).collect()),
-        ];
-        lines.extend(
-            parts
-                .iter()
-                .filter(|(_, what)| !what.is_empty())
-                .map(|(verb, what)| format!("  {verb:7}{}", what.join(", "))),
-        );
-        for (project, number) in &harness.report.collected {
-            sources.push(project.clone().unwrap_or_else(|| harness.report.label.clone()));
-            listed.push(format!(
-                "  {}. {}, {}: {}",
-                sources.len(),
-                harness.report.label,
-                project.as_deref().unwrap_or("user-wide"),
-                count(*number, "entry", "entries")
-            ));
-        }
-    }
-    if session.harnesses.iter().all(|harness| harness.layout.skills.is_none()) {
-        lines.push(format!("Writes the skill to {}", app.show(&skills::shared_dir(app))));
-    }
-    if !listed.is_empty() {
-        lines.push("To collect into the repo (`--exclude` leaves any out):".to_owned());
-        lines.extend(listed);
-    }
-    lines.push("Nothing will run by itself: no hook, service or shell start-up line is added. Nothing is pushed until you authorize a remote.\n".to_owned());
-    if app.out.json {
-        app.out.note(lines.join("\n"))
-    } else {
-        app.out.say(lines.join("\n"))
-    }
-    sources
-}
-
-fn writes(app: &App, harness: &Harness) -> Vec<String> {
-    let layout = &harness.layout;
-    let outlets = layout.files.iter().filter(|spec| spec.outlet.is_some()).map(|spec| match spec.shape {
-        Shape::Block { .. } => format!("a marked block in {}", app.show(&spec.path)),
-        Shape::List { .. } => format!("entries in {}", app.show(&spec.path)),
-        _ => app.show(&spec.path),
-    });
-    let mut all: Vec<String> = outlets.collect();
-    all.extend(layout.copies.iter().map(|copies| format!("copies in {}", app.show(&copies.dir))));
-    all.extend(layout.projects.first().map(|_| "each project's notes in its memory folder".to_owned()));
-    all.extend(
-        layout
-            .skills
-            .iter()
-            .filter(|skills| skills::other_source(skills).is_none())
-            .map(|skills| format!("the skill in {}", app.show(&skills.dir))),
-    );
-    if app.config.options(harness.adapter().name()).allow_writes {
-        all.extend(layout.grants.iter().map(|grant| match grant {
-            Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::JsonList { path, .. } => {
-                format!("permission for recall, remember and sync in {}", app.show(path))
-            }
-        }));
-    }
-    all.dedup();
-    all
-}
-
-fn reads(app: &App, harness: &Harness) -> Vec<String> {
-    let own = harness
-        .layout
-        .files
-        .iter()
-        .filter(|spec| matches!(spec.shape, Shape::Markdown | Shape::List { .. }))
-        .map(|spec| &spec.path);
-    let (usual, moved): (Vec<_>, Vec<_>) =
-        harness.layout.projects.iter().partition(|folder| folder.chosen_by == ChosenBy::Harness);
-    let folders = usual.iter().map(|folder| &folder.dir).filter(|dir| dir.exists());
-    let mut all: Vec<String> = own.chain(folders).map(|path| app.show(path)).collect();
-    if all.len() > 4 {
-        let more = all.split_off(3).len();
-        all.push(format!("and {more} more"));
-    }
-    for folder in moved.iter().filter(|folder| app.allows_folder(&folder.dir)) {
-        all.insert(0, format!("all the Markdown in {}", app.show(&resolved(&folder.dir))));
-    }
-    all
-}
-
-fn choose_exclusions(app: &mut App, sources: &[String]) -> Result<()> {
-    let asks = !(sources.is_empty() || app.yes || app.dry_run);
-    let answer =
-        asks.then(|| app.out.ask("Numbers to leave out, or Enter to collect all: ")).flatten().unwrap_or_default();
-    for word in answer.split([' ', ',']).filter(|word| !word.is_empty()) {
-        match word.parse::<usize>().ok().and_then(|number| sources.get(number.checked_sub(1)?)) {
-            Some(source) => app.config.exclude.push(source.clone()),
-            None => bail!("nothing was changed, since {word:?} is not a number from 1 to {}", sources.len()),
-        }
-    }
-    Ok(())
 }

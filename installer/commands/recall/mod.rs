@@ -1,26 +1,24 @@
+mod briefing;
+mod hits;
+
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
-use memrepo_memory::format::Metadata;
-use memrepo_memory::screen::printable;
-use memrepo_memory::search::{self, Found, Hit, Query, Reach, Respelling};
+use memrepo_memory::repo::Repo;
+use memrepo_memory::search::{self, Found, Query, Reach, Respelling};
 use serde_json::json;
 
-use super::{Outcome, entry_json};
-use crate::app::App;
+use self::hits::Hits;
+use super::Outcome;
 use crate::app::output::count;
+use crate::app::{App, remotes};
 use crate::repos::OWN_NAME;
+use crate::session::Fresh;
 use crate::state::{checkouts, recalled};
 
 const HITS: usize = 10;
 const OVERVIEW: usize = 50;
-/// The bytes of an entry that a reader is shown. JSON has them all.
-const TEXT_BYTES: usize = 400;
-/// A long heading line takes from the text's room, so that the default ten hits stay under 5 KB.
-const HIT_BYTES: usize = 480;
-/// The bytes shown of an entry's headings, and of its sources.
-const NOTE_BYTES: usize = 70;
 
 /// Find the entries that best match keywords or a question
 #[derive(clap::Args)]
@@ -28,7 +26,7 @@ const NOTE_BYTES: usize = 70;
     after_help = "It matches words, not meanings, so give the question and two rewordings of it in one call.\n\nExample:\n  memrepo recall \"which test fails at times\" \"flaky test\" \"random failure\"\n  memrepo recall build_time --all-projects --json"
 )]
 pub struct Args {
-    /// Keywords or a question, then the same in other words. With none, the memory for the current folder
+    /// Keywords or a question, then the same in other words. With none, the current project's briefing
     query: Vec<String>,
     /// The most entries to show [default: 10, or 50 with no query]
     #[arg(short = 'n', long, value_name = "N")]
@@ -45,44 +43,57 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let repos = repos(app)?;
         let roots: Vec<&Path> = repos.iter().map(|(_, root)| root.as_path()).collect();
-        roots.iter().for_each(|root| crate::app::remotes::warn_if_stale(app, root));
+        for root in &roots {
+            remotes::warn_if_stale(app, root);
+        }
         let checkout = checkouts::visit(app);
-        let reach = Reach { checkout: checkout.as_ref(), other_projects: self.all_projects, archive: self.archive };
-        let (text, limit) = (self.query.join(" "), self.limit.map(usize::from));
+        let fresh = Fresh::find(app).unwrap_or_else(|error| {
+            app.out.warn(format!("what agents saved since the last sync was not searched: {error:#}"));
+            Fresh::default()
+        });
+        let text = self.query.join(" ");
+        let is_bare = text.trim().is_empty() && self.limit.is_none() && !self.all_projects && !self.archive;
+        let briefing = match &checkout {
+            Some(checkout) if is_bare => briefing::text(app, &repos, checkout, &fresh)?,
+            _ => None,
+        };
+        if let Some(briefing) = &briefing
+            && !app.out.json
+        {
+            app.out.say(briefing);
+            mention_what_waits(app, &fresh, true);
+            return Ok(Outcome::Done);
+        }
+
+        let reach = Reach {
+            checkout: checkout.as_ref(),
+            other_projects: self.all_projects,
+            archive: self.archive,
+            shared: &fresh.shared,
+            unsaved: &fresh.tips,
+        };
+        let limit = self.limit.map(usize::from);
         let found = match text.trim() {
             "" => overview(app, &roots, reach, limit.unwrap_or(OVERVIEW))?,
             text => search::search(&roots, &query(app, text)?, reach, limit.unwrap_or(HITS))?,
         };
-        let label =
-            |repo: usize, path: &str| if repo == 0 { path.to_owned() } else { format!("{}:{path}", repos[repo].0) };
+        let hits = Hits { repos: &repos, fresh: &fresh };
         for (repo, skipped) in &found.skipped {
-            app.out.warn(format!("{} was not searched: {}", label(*repo, &skipped.path), skipped.reason));
+            app.out.warn(format!("{} was not searched: {}", hits.label(*repo, &skipped.path), skipped.reason));
         }
         for Respelling { typed, meant } in &found.respellings {
             app.out.note(format!("No entry says `{typed}`, so `{meant}` was searched for too."));
         }
         if app.out.json {
-            let hits = found.hits.iter().map(|hit| {
-                let mut fields = entry_json(&hit.entry);
-                fields["id"] = json!(hit.id);
-                fields["score"] = json!((f64::from(hit.score) * 1e4).round() / 1e4);
-                if repos.len() > 1 {
-                    fields["repo"] = json!(repos[hit.repo].0);
-                }
-                fields
-            });
-            app.out.emit(json!({ "hits": hits.collect::<Vec<_>>() }));
+            let mut result = json!({ "hits": hits.json(&found) });
+            if let Some(briefing) = briefing {
+                result["briefing"] = briefing.into();
+            }
+            app.out.emit(result);
         } else {
-            let mut is_any_cut = false;
-            for hit in &found.hits {
-                let (text, is_cut) = describe(hit, &label(hit.repo, hit.entry.path.as_str()), &found.query);
-                app.out.say(text);
-                is_any_cut |= is_cut;
-            }
-            if is_any_cut {
-                app.out.note("Long entries are cut at `…`. `--json` has them whole.");
-            }
+            hits.print(app.out, &found);
         }
+        mention_what_waits(app, &fresh, is_bare);
         if found.hits.is_empty() {
             app.out.note(nothing(&found, text.trim().is_empty()));
             return Ok(Outcome::Noteworthy);
@@ -95,12 +106,12 @@ impl Args {
 }
 
 /// The folders to search with their names, the user's own first.
-fn repos(app: &App) -> Result<Vec<(&str, PathBuf)>> {
+fn repos(app: &App) -> Result<Vec<(String, PathBuf)>> {
     app.require_folder()?;
-    let mut repos = vec![(OWN_NAME, app.repo.clone())];
+    let mut repos = vec![(OWN_NAME.to_owned(), app.repo.clone())];
     for (name, root, _) in app.other_repos() {
         match root.read_dir() {
-            Ok(_) => repos.push((name, root)),
+            Ok(_) => repos.push((name.clone(), root)),
             Err(error) => app.out.warn(format!("the repo `{name}` at {} was not searched: {error}", app.show(&root))),
         }
     }
@@ -127,27 +138,15 @@ fn overview(app: &App, roots: &[&Path], reach: Reach, limit: usize) -> Result<Fo
     Ok(found)
 }
 
-/// A hit for a reader, and whether its text had to be cut.
-fn describe(hit: &Hit, path: &str, query: &Query) -> (String, bool) {
-    let entry = &hit.entry;
-    // Masking comes before each cut, which could part a secret from what marks it as one.
-    let brief = |note: &str| query.passage(&printable(note), NOTE_BYTES);
-    let sections = brief(&entry.headings.sections.join(" > "));
-    let details = entry.meta.pairs().filter(|(key, _)| !Metadata::is_provenance(key));
-    let details: Vec<String> = details.map(|(key, value)| format!("{key}: {value}")).collect();
-    let notes = [
-        (!sections.is_empty()).then(|| format!("under {sections}")),
-        entry.source().map(|source| format!("source: {}", brief(&source))),
-        entry.added().map(|added| format!("added: {added}")),
-        (!details.is_empty()).then(|| brief(&details.join("  "))),
-        entry.dispute().map(|_| "disputed: see `memrepo review`".to_owned()),
-        entry.damaged.then(|| "`?` stands for bytes that are not UTF-8".to_owned()),
-    ];
-    let notes: String = notes.into_iter().flatten().map(|note| format!("  {note}")).collect();
-    let heading = format!("{}  {path}:{}{notes}\n    ", hit.id, entry.line);
-    let text = printable(&entry.text).replace('\n', "\n    ");
-    let room = HIT_BYTES.saturating_sub(heading.len()).clamp(TEXT_BYTES / 4, TEXT_BYTES);
-    (heading + &query.passage(&text, room), text.len() > room)
+/// Says what has not reached the repo, or its remote.
+fn mention_what_waits(app: &App, fresh: &Fresh, is_briefing: bool) {
+    if fresh.uncollected > 0 {
+        let entries = count(fresh.uncollected, "entry", "entries");
+        app.out
+            .note(format!("This covers {entries} that agents saved since the last sync. `memrepo sync` shares them."));
+    } else if is_briefing && let Ok(repo) = Repo::open(&app.repo) {
+        remotes::mention_unpushed(app, &repo);
+    }
 }
 
 /// Says that there is no hit, and where else to look.

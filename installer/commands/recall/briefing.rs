@@ -1,0 +1,54 @@
+//! `recall` with no words, in a project.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use memrepo_memory::folder::Folder;
+use memrepo_memory::project::Checkout;
+use memrepo_memory::repo::Snapshot;
+use memrepo_memory::search::folders_of_project;
+use memrepo_memory::{RepoPath, Scope};
+
+use crate::app::App;
+use crate::render::briefing::{BRIEFING_BYTES, Briefing};
+use crate::repos::RepoId;
+use crate::session::Fresh;
+
+/// What is kept free for the lines about what is stale or waiting.
+const NOTICES_BYTES: usize = 400;
+
+/// The briefing from each repo that has memory of the project, then the root `MEMORY.md` in what room is left.
+/// `None` if the project has no memory.
+pub fn text(app: &App, repos: &[(String, PathBuf)], checkout: &Checkout, fresh: &Fresh) -> Result<Option<String>> {
+    let mut briefings = Vec::new();
+    for (_, root) in repos {
+        let unsaved = fresh.tips.iter().find(|(held, _)| held == root).map(|(_, tip)| tip);
+        for scope in folders_of_project(root, unsaved, checkout)? {
+            let files = unsaved.cloned().map_or_else(|| read(root, &scope), Ok)?;
+            briefings.push(Briefing::of(app, RepoId::OWN, root, &files, &scope)?);
+        }
+    }
+    briefings.retain(|briefing| !briefing.is_empty());
+    if briefings.is_empty() {
+        return Ok(None);
+    }
+    let room = BRIEFING_BYTES - NOTICES_BYTES;
+    let mut parts: Vec<String> = briefings.iter().map(|briefing| briefing.for_output(room / briefings.len())).collect();
+    let left = room.saturating_sub(parts.iter().map(|part| part.len() + 2).sum());
+    parts.extend(Briefing::of_root(&read(&app.repo, &Scope::User)?, left)?);
+    Ok(Some(parts.join("\n\n")))
+}
+
+/// A project's Markdown files as they are on the disk, or for the user's scope the root `MEMORY.md`.
+fn read(root: &Path, scope: &Scope) -> Result<Snapshot> {
+    let prefix = scope.prefix();
+    let is_on_the_way = |dir: &RepoPath| {
+        *scope != Scope::User && (dir.as_str() == "projects" || format!("{dir}/").starts_with(&prefix))
+    };
+    let mut folder = Folder::list_where(root, is_on_the_way)?;
+    folder.files.retain(|path| match scope {
+        Scope::User => *path == RepoPath::root(),
+        project => path.is_markdown() && path.scope() == *project,
+    });
+    Ok(folder.snapshot()?.0)
+}

@@ -1,0 +1,113 @@
+//! What the arguments of `move` name.
+
+use anyhow::{Context, Result, bail};
+use memrepo_adapters::{About, shell_quoted};
+use memrepo_memory::format::{Entry, Metadata};
+use memrepo_memory::repo::Snapshot;
+use memrepo_memory::{RepoPath, Scope};
+
+use crate::app::output::count;
+use crate::app::routing;
+use crate::repos::{RepoId, Repos};
+use crate::session::Session;
+
+/// Things of one repo that are to be moved.
+pub struct Load {
+    pub repo: RepoId,
+    /// In the order of their files.
+    pub entries: Vec<Entry>,
+    pub notes: Vec<RepoPath>,
+    /// The notes about the user in a project's folder that was named. They are not taken along unasked.
+    pub personal: Vec<RepoPath>,
+}
+
+impl Load {
+    fn empty(repo: RepoId) -> Self {
+        Self { repo, entries: Vec::new(), notes: Vec::new(), personal: Vec::new() }
+    }
+
+    pub fn named(repos: &Repos, names: &[String], from: Option<&str>) -> Result<Self> {
+        let mut all: Option<Self> = None;
+        for name in names {
+            let one = Self::find(repos, name, from)?;
+            let all = all.get_or_insert_with(|| Self::empty(one.repo));
+            if all.repo != one.repo {
+                bail!("{name} is in another repo than {}: move from one repo at a time", names[0]);
+            }
+            all.entries.extend(one.entries);
+            all.notes.extend(one.notes);
+            all.personal.extend(one.personal);
+        }
+        let mut all = all.context("name something to move")?;
+        all.notes.sort();
+        all.notes.dedup();
+        all.personal.retain(|note| !all.notes.contains(note));
+        all.entries.retain(|entry| !all.notes.contains(&entry.path));
+        all.entries.sort_by_key(|entry| (entry.path.clone(), entry.index));
+        all.entries.dedup_by_key(|entry| (entry.path.clone(), entry.index));
+        if let Some(entry) = all.entries.iter().find(|entry| entry.meta.get(Metadata::DISPUTED).is_some()) {
+            bail!("{} is one side of a dispute: settle that first, with `memrepo review`", entry.id());
+        }
+        Ok(all)
+    }
+
+    fn find(repos: &Repos, name: &str, from: Option<&str>) -> Result<Self> {
+        if name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
+            let (repo, entries) = repos.resolve(name, from)?;
+            return Ok(Self { entries, ..Self::empty(repo) });
+        }
+        // `recall` shows a path of a further repo as `team:deploys.md`.
+        let (from, path) = name.split_once(':').map_or((from, name), |(repo, path)| (Some(repo), path));
+        let searched: Vec<RepoId> = if from.is_some() { vec![repos.named(from)?] } else { repos.ids().collect() };
+        let path = path.trim_end_matches('/');
+        for repo in searched {
+            let tip = &repos[repo].tip;
+            let index = RepoPath::new(&format!("{path}/MEMORY.md"))?;
+            if index.scope().memory_file() == index && tip.exists(&index) {
+                return Self::of_project(repo, tip, &index.scope());
+            }
+            for file in [RepoPath::new(path)?, RepoPath::new(&format!("{path}.md"))?] {
+                if tip.exists(&file) && file.is_inbox() {
+                    return Ok(Self { entries: tip.entries_in(&file)?, ..Self::empty(repo) });
+                } else if tip.exists(&file) {
+                    return Ok(Self { notes: vec![file], ..Self::empty(repo) });
+                }
+            }
+        }
+        bail!(
+            "{name:?} is neither an id nor the path of a note or project in the repo: `memrepo recall WORDS` shows both"
+        )
+    }
+
+    fn of_project(repo: RepoId, tip: &Snapshot, scope: &Scope) -> Result<Self> {
+        let mut load = Self { entries: tip.entries_in(&scope.memory_file())?, ..Self::empty(repo) };
+        for path in tip.paths().filter(|path| path.scope() == *scope && !path.is_inbox()) {
+            let is_personal = path.is_markdown() && About::of_note(&tip.frontmatter(path)?) == About::User;
+            if is_personal { load.personal.push(path.clone()) } else { load.notes.push(path.clone()) }
+        }
+        Ok(load)
+    }
+}
+
+/// Names each project that is routed to a further repo and still has memory in the user's own.
+pub fn mention_left_behind(session: &Session) -> Result<()> {
+    let own = session.repos.own();
+    for (scope, keys) in own.projects()?.iter() {
+        let Some(repo) = routing::route_by_keys(session.app, keys, &session.checkouts) else { continue };
+        let load = Load::of_project(RepoId::OWN, &own.tip, scope)?;
+        if load.entries.is_empty() && load.notes.is_empty() {
+            continue;
+        }
+        let folder = scope.prefix();
+        let folder = folder.trim_end_matches('/');
+        let held =
+            format!("{} and {}", count(load.notes.len(), "note", "notes"), count(load.entries.len(), "fact", "facts"));
+        let mut line =
+            format!("What your own repo already holds about {} stays there: {held}.", own.projects()?.name_of(scope));
+        if !session.app.config.repos[repo].read_only {
+            line += &format!(" `memrepo move {} --to {repo}` takes it along.", shell_quoted(folder));
+        }
+        session.app.out.say(line);
+    }
+    Ok(())
+}

@@ -1,0 +1,87 @@
+//! A project's briefing in its checkout, in a file that Git is told to ignore there.
+//!
+//! A checkout is not ours. We never touch a file that Git tracks or that the user made, and follow no link.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context as _, Result};
+use memrepo_adapters::Channel;
+use memrepo_memory::atomic;
+use memrepo_memory::project::Checkout;
+
+use super::Write;
+use super::embedded::Embedding;
+use crate::app::App;
+use crate::report::{Notice, Report};
+
+/// Stands above each line that we add to `.git/info/exclude`.
+const COMMENT: &str = "# memrepo's briefing, which `memrepo uninstall` removes";
+
+/// The file that holds a harness's briefing in one checkout, or is to.
+pub struct BriefingFile<'a> {
+    checkout: &'a Checkout,
+    channel: &'a Channel,
+    name: &'static str,
+}
+
+impl<'a> BriefingFile<'a> {
+    /// Ours, if there is one. Else, with `may_add`, the first name that is free.
+    pub fn find(checkout: &'a Checkout, channel: &'a Channel, may_add: bool) -> Option<Self> {
+        let all = || channel.names.iter().map(|name| Self { checkout, channel, name }).filter(|file| !file.is_linked());
+        let is_ours = |file: &Self| Embedding::is_in(&file.path()) && !file.is_tracked();
+        let is_free = |file: &Self| may_add && file.path().symlink_metadata().is_err() && !file.is_tracked();
+        all().find(is_ours).or_else(|| all().find(is_free))
+    }
+
+    pub fn path(&self) -> PathBuf {
+        self.name.split('/').fold(self.checkout.root.clone(), |path, part| path.join(part))
+    }
+
+    /// A clone can bring `.codex` as a link to any folder, the user's own `~/.codex` too.
+    fn is_linked(&self) -> bool {
+        self.path().ancestors().take_while(|path| *path != self.checkout.root).any(Path::is_symlink)
+    }
+
+    fn is_tracked(&self) -> bool {
+        self.checkout.tracks(self.name)
+    }
+
+    /// Whether Git ignores it. A `!` line in a `.gitignore` overrules `.git/info/exclude`.
+    pub fn is_ignored(&self) -> bool {
+        git2::Repository::open(&self.checkout.root).and_then(|repo| repo.is_path_ignored(self.name)).unwrap_or(false)
+    }
+
+    /// The write that puts the briefing there, or takes it out.
+    pub fn set(&self, app: &App, briefing: Option<&str>, report: &mut Report) -> Result<Option<Write>> {
+        let embedding = Embedding::read(app, &self.path(), self.channel.carrier)?;
+        if embedding.is_edited() {
+            report.note(Notice::BlockEdited(self.path()));
+            return Ok(None);
+        }
+        if embedding.has_other_text() {
+            report.note(Notice::BesideBriefing { file: self.path(), project: self.checkout.root.clone() });
+        }
+        embedding.set(app, briefing)
+    }
+}
+
+/// The write after which a checkout's `.git/info/exclude` has our line for `listed`, and for no other name of the channel.
+/// Ours go first, so that taking them out leaves the rest as it was, with or without a final newline.
+pub fn exclusion(checkout: &Checkout, channel: &Channel, listed: Option<&BriefingFile>) -> Result<Option<Write>> {
+    let path = checkout.git_dir().join("info").join("exclude");
+    let before = atomic::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
+    let mut after = before.clone().unwrap_or_default();
+    for name in channel.names {
+        let lines = format!("{COMMENT}\n/{name}\n").into_bytes();
+        let found = after.windows(lines.len()).position(|window| window == lines);
+        match (found, listed.is_some_and(|file| file.name == *name)) {
+            (Some(at), false) => _ = after.drain(at..at + lines.len()),
+            (None, true) => _ = after.splice(0..0, lines),
+            _ => {}
+        }
+    }
+    if before.as_deref().unwrap_or_default() == after {
+        return Ok(None);
+    }
+    Ok(Some(Write { is_shared: true, ..Write::new(path, before, (!after.is_empty()).then_some(after)) }))
+}

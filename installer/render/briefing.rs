@@ -1,0 +1,206 @@
+//! A project's briefing: its own entries, its feedback and a line for every note, within a budget.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+use memrepo_adapters::{About, Adapter, Budget, Unit};
+use memrepo_memory::Scope;
+use memrepo_memory::format::{Entry, Metadata};
+use memrepo_memory::project::plain_name;
+use memrepo_memory::repo::Snapshot;
+use serde_json::json;
+
+use super::digest::{Choice, Filter, Room, Ties, in_fair_shares, lines};
+use super::outline::{self, Listed, shortened};
+use super::{Candidate, Context, Gate, admit_by};
+use crate::app::App;
+use crate::app::output::count;
+use crate::report::{Given, Reason, Section};
+use crate::repos::RepoId;
+
+pub const BRIEFING_BYTES: usize = 8000;
+/// What the markers and the checksum add in a file.
+const WRAPPING_BYTES: usize = 100;
+/// What the headings and the last line take, besides the folder's path.
+const FRAME_BYTES: usize = 220;
+/// The part of the room that entries may take before every note has had its line, in percent.
+const ENTRIES_SHARE: usize = 35;
+/// The lengths that notes' hooks are tried at, until all lines fit. Feedback, which is read and not looked up, gets twice that.
+const HOOK_BYTES: [usize; 12] = [300, 240, 200, 170, 140, 120, 100, 80, 60, 45, 30, 0];
+
+pub struct Briefing {
+    project: String,
+    /// The project's folder in the repo.
+    dir: PathBuf,
+    entries: Vec<Candidate>,
+    notes: Vec<NoteLine>,
+}
+
+#[derive(Clone)]
+struct NoteLine {
+    name: String,
+    /// What it is for.
+    hook: String,
+    is_feedback: bool,
+}
+
+impl Briefing {
+    /// From the files of the repo at `root`. What only untrusted harnesses gave is left to a search.
+    pub fn of(app: &App, repo: RepoId, root: &Path, tip: &Snapshot, scope: &Scope) -> Result<Self> {
+        let index = scope.memory_file();
+        let mut entries = with_ids(repo, tip, scope)?;
+        for candidate in &mut entries {
+            if !app.config.trusts_source(candidate.entry().and_then(Entry::source).as_deref()) {
+                candidate.barred = Some(Reason::UntrustedHarness);
+            }
+        }
+        let mut notes = Vec::new();
+        for listed in outline::notes_of(tip, scope)? {
+            notes.extend(NoteLine::of(app, tip, listed)?);
+        }
+        Ok(Self {
+            project: plain_name(scope).to_owned(),
+            dir: index.to_path(root).with_file_name(""),
+            entries: in_fair_shares(vec![entries], Ties::LastWritten),
+            notes,
+        })
+    }
+
+    /// As many entries of the root `MEMORY.md` as fit in `bytes`, under a heading. `None` if that is none.
+    pub fn of_root(tip: &Snapshot, bytes: usize) -> Result<Option<String>> {
+        let title = "## Memory for every project\n";
+        let entries = in_fair_shares(vec![with_ids(RepoId::OWN, tip, &Scope::User)?], Ties::LastWritten);
+        let mut room = Room(vec![Budget::new(bytes.saturating_sub(title.len()), Unit::Bytes)]);
+        let mut choice = choice_among(&entries);
+        let share = room.clone();
+        choice.fill_lines(&|text| Ok(text.to_owned()), &mut room, share);
+        let lines = lines([&choice].into_iter());
+        Ok((!lines.is_empty()).then(|| format!("{title}{}", lines.join("\n"))))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty() && self.notes.is_empty()
+    }
+
+    /// As `recall` prints it, in at most `bytes`.
+    pub fn for_output(&self, bytes: usize) -> String {
+        let title = format!("## Memory of the project {}\n\n", self.project);
+        let (body, _) = self.body(&|text| Ok(text.to_owned()), bytes.saturating_sub(title.len()));
+        title + &body
+    }
+
+    /// As a harness loads it from `file`. `None` if there is nothing to tell.
+    pub fn for_file(
+        &self,
+        cx: Context,
+        template: &str,
+        adapter: &dyn Adapter,
+        file: &Path,
+        given: &mut Given,
+    ) -> Result<Option<String>> {
+        let render = |body: &str| cx.templates.render(template, json!({ "project": self.project, "body": body }));
+        let bytes = BRIEFING_BYTES.saturating_sub(render("")?.len() + WRAPPING_BYTES);
+        let (body, choice) = self.body(&|text| adapter.admit(text), bytes);
+        given.placements.extend(choice.placements(file));
+        if choice.taken().next().is_none() && self.notes.is_empty() { Ok(None) } else { render(&body).map(Some) }
+    }
+
+    fn body(&self, gate: Gate, bytes: usize) -> (String, Choice<'_>) {
+        let dir = self.dir.display().to_string();
+        let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);
+        let mut choice = choice_among(&self.entries);
+        let share = room.percent(ENTRIES_SHARE);
+        choice.fill_lines(gate, &mut room, share);
+        let (feedback, notes) = self.note_lines(gate, &mut room);
+        let rest = room.clone();
+        choice.fill_lines(gate, &mut room, rest);
+
+        let unlisted = self.notes.len() - feedback.len() - notes.len();
+        let mut parts = Vec::new();
+        if !self.notes.is_empty() {
+            parts.push(format!("The files named below are in {dir}"));
+        }
+        for (heading, lines) in [
+            ("Facts", lines([&choice].into_iter())),
+            ("How the user likes to work here", feedback),
+            ("Notes, to open when they bear on the task", notes),
+        ] {
+            if !lines.is_empty() {
+                parts.push(format!("### {heading}\n{}", lines.join("\n")));
+            }
+        }
+        if choice.left_out() + unlisted > 0 {
+            let (facts, notes) = (count(choice.left_out(), "fact", "facts"), count(unlisted, "note", "notes"));
+            parts.push(format!("{facts} and {notes} are left out here. `recall` with some words finds them."));
+        }
+        (parts.join("\n\n"), choice)
+    }
+
+    /// The lines for feedback and for the other notes. All hooks are cut alike, until every note has a line if it can.
+    fn note_lines(&self, gate: Gate, room: &mut Room) -> (Vec<String>, Vec<String>) {
+        let admitted: Vec<NoteLine> = self.notes.iter().filter_map(|note| note.admitted(gate)).collect();
+        let fits =
+            |bytes: &usize| room.holds(&admitted.iter().map(|note| note.line(*bytes) + "\n").collect::<String>());
+        let hook_bytes = HOOK_BYTES.into_iter().find(fits).unwrap_or_default();
+        let mut take = |is_feedback: bool| {
+            let mut lines = Vec::new();
+            for note in admitted.iter().filter(|note| note.is_feedback == is_feedback) {
+                let line = note.line(hook_bytes);
+                if room.holds(&format!("{line}\n")) {
+                    room.spend(&format!("{line}\n"));
+                    lines.push(line);
+                }
+            }
+            lines
+        };
+        (take(true), take(false))
+    }
+}
+
+/// The entries of a scope's `MEMORY.md`, each with its id, so that it can be corrected with no further search.
+fn with_ids(repo: RepoId, tip: &Snapshot, scope: &Scope) -> Result<Vec<Candidate>> {
+    let file = scope.memory_file();
+    let mut entries = Candidate::all_in(repo, &file, &tip.document(&file)?.unwrap_or_default());
+    for candidate in &mut entries {
+        if let Some(id) = candidate.entry().map(Entry::id) {
+            candidate.draft.meta.set("id", &id.to_string());
+        }
+    }
+    Ok(entries)
+}
+
+fn choice_among(entries: &[Candidate]) -> Choice<'_> {
+    let none = HashSet::new();
+    Choice::new(Section::Project, entries, &Filter { native: &none, declined: &none }, &mut HashSet::new())
+}
+
+impl NoteLine {
+    fn of(app: &App, tip: &Snapshot, Listed { path, title, hook }: Listed) -> Result<Option<Self>> {
+        let front = tip.frontmatter(&path)?;
+        if !app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
+            return Ok(None);
+        }
+        let is_feedback = About::of_note(&front) == About::Feedback;
+        let hook = match front.get("description").filter(|text| !text.trim().is_empty()) {
+            Some(description) if is_feedback || hook.is_empty() => description,
+            _ if hook.is_empty() => title,
+            _ => hook,
+        };
+        Ok(Some(Self { name: path.within_scope().to_owned(), hook, is_feedback }))
+    }
+
+    /// The hook is screened before it is cut, which could part a secret from what marks it as one.
+    fn admitted(&self, gate: Gate) -> Option<Self> {
+        let name = admit_by(gate, &self.name).ok()?;
+        Some(Self { name, hook: admit_by(gate, &self.hook).unwrap_or_default(), ..*self })
+    }
+
+    fn line(&self, hook_bytes: usize) -> String {
+        if hook_bytes == 0 || self.hook.is_empty() {
+            return format!("- {}", self.name);
+        }
+        let hook_bytes = if self.is_feedback { 2 * hook_bytes } else { hook_bytes };
+        format!("- {}: {}", self.name, shortened(&self.hook, hook_bytes))
+    }
+}

@@ -1,0 +1,108 @@
+//! Keeping each project's briefing in its checkout, for the harnesses that have `in_projects`.
+//!
+//! Harnesses share a checkout's `.git/info/exclude`, so each write is made before the next is planned.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use memrepo_adapters::Channel;
+use memrepo_memory::project::Checkout;
+
+use super::{Purpose, Session};
+use crate::app::{resolved, routing};
+use crate::native::Role;
+use crate::plan::briefings::{self, BriefingFile};
+use crate::render::{self, briefing::Briefing};
+use crate::report::Notice;
+
+impl Session<'_> {
+    pub(super) fn adapt_briefings(&mut self) -> Result<()> {
+        for at in 0..self.harnesses.len() {
+            let harness = &mut self.harnesses[at];
+            let Some(channel) = harness.layout.briefing.clone() else { continue };
+            if !harness.is_selected() {
+                continue;
+            }
+            let is_asked = harness.role == Role::Serve && self.app.config.options(harness.adapter().name()).in_projects;
+            match (&channel.would_hide, channel.condition) {
+                (Some(what), _) if is_asked => harness.report.note(Notice::BriefingWouldHide(what.clone())),
+                (_, Some(when)) if is_asked => harness.report.note(Notice::BriefingCondition(when)),
+                _ => {}
+            }
+            let is_on = is_asked && channel.would_hide.is_none();
+            for checkout in self.checkouts_to_brief(at, is_on) {
+                // One checkout that cannot be written does not stop the others.
+                if let Err(error) = self.brief(at, &channel, &checkout, is_on) {
+                    self.harnesses[at].report.fail(&error);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// An uninstall looks in every checkout, since the ledger may have been lost.
+    fn checkouts_to_brief(&self, at: usize, is_on: bool) -> Vec<Checkout> {
+        let briefed = &self.harnesses[at].record.briefed;
+        let mut checkouts =
+            if is_on || self.purpose == Purpose::Uninstall { self.checkouts.clone() } else { Vec::new() };
+        let known: BTreeSet<_> = checkouts.iter().map(|checkout| checkout.root.clone()).collect();
+        checkouts.extend(briefed.difference(&known).filter_map(|root| Checkout::of(root, &self.app.ssh_hosts)));
+        // In a home that is a Git repository, `.codex/config.toml` is the user's own, and loads in every project.
+        let home = resolved(&self.app.env.home);
+        checkouts.retain(|checkout| checkout.has_work_tree() && checkout.root != home);
+        checkouts
+    }
+
+    fn brief(&mut self, at: usize, channel: &Channel, checkout: &Checkout, is_on: bool) -> Result<()> {
+        let briefing = if is_on { self.briefing_for(at, channel, checkout)? } else { None };
+        if briefing.is_none()
+            && self.purpose != Purpose::Uninstall
+            && !self.harnesses[at].record.briefed.contains(&checkout.root)
+        {
+            return Ok(());
+        }
+        let file = BriefingFile::find(checkout, channel, briefing.is_some());
+        if let (Some(file), Some(briefing)) = (&file, &briefing) {
+            self.harnesses[at].record.briefed.insert(checkout.root.clone());
+            // The file is ignored before it exists, so that no `git add` can catch it.
+            let write = file.set(self.app, Some(briefing), &mut self.harnesses[at].report)?;
+            let listing = briefings::exclusion(checkout, channel, Some(file))?;
+            let is_listed = self.apply_simply(Ok(Vec::from_iter(listing)), Some(at))?;
+            if write.is_none() || self.preview || (is_listed && file.is_ignored()) {
+                self.harnesses[at].report.given.projects += 1;
+                return self.apply_simply(Ok(Vec::from_iter(write)), Some(at)).map(drop);
+            }
+        }
+        if briefing.is_some() {
+            self.harnesses[at].report.note(Notice::NoBriefing(checkout.root.clone()));
+        }
+        if let Some(file) = &file {
+            let write = file.set(self.app, None, &mut self.harnesses[at].report)?;
+            // A block that was edited stays, and so must stay ignored.
+            let is_edited = write.is_none() && file.path().exists();
+            if is_edited || !self.apply_simply(Ok(Vec::from_iter(write)), Some(at))? {
+                return Ok(());
+            }
+        }
+        let unlisting = briefings::exclusion(checkout, channel, None)?;
+        if self.apply_simply(Ok(Vec::from_iter(unlisting)), Some(at))? {
+            self.harnesses[at].record.briefed.remove(&checkout.root);
+        }
+        Ok(())
+    }
+
+    /// `None` if the project has no memory that may enter a prompt.
+    fn briefing_for(&mut self, at: usize, channel: &Channel, checkout: &Checkout) -> Result<Option<String>> {
+        let Some(id) = self.repos.of_project(self.app, checkout) else { return Ok(None) };
+        let repo = &self.repos[id];
+        let Some(scope) = repo.projects()?.find(checkout) else { return Ok(None) };
+        if !repo.trusted || routing::is_excluded(self.app, checkout) {
+            return Ok(None);
+        }
+        let harness = &mut self.harnesses[at];
+        let briefing = Briefing::of(self.app, id, &repo.root, &repo.tip, scope)?;
+        let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
+        let file = checkout.root.join(channel.names[0]);
+        briefing.for_file(cx, channel.template, harness.selector.adapter, &file, &mut harness.report.given)
+    }
+}

@@ -1,0 +1,108 @@
+//! Taking entries and whole notes out of one place, and putting them in another with all that they carry.
+
+use anyhow::{Context, Result, bail};
+
+use super::{Placed, Snapshot};
+use crate::format::link::{self, Pointer};
+use crate::format::{Entry, Metadata};
+use crate::project::Projects;
+use crate::{RepoPath, Scope};
+
+/// A file on its way.
+pub struct Parcel {
+    pub from: RepoPath,
+    bytes: Vec<u8>,
+    /// What its index line said after the link.
+    hook: Option<String>,
+}
+
+impl Snapshot {
+    /// Removes entries with the paragraphs that explain them. Each comes back with the source and day that its note gave it.
+    pub fn lift_entries(&mut self, entries: &[Entry]) -> Result<Vec<Placed>> {
+        let mut lifted = self.forget(entries)?;
+        lifted.sort_by_key(|entry| (entry.path.clone(), entry.index));
+        let carry = |entry: &Entry| {
+            let mut draft = entry.draft();
+            for (key, value) in [(Metadata::SOURCE, entry.source()), (Metadata::ADDED, entry.added())] {
+                if let (None, Some(value)) = (entry.meta.get(key), value) {
+                    draft.meta.add(key, &value);
+                }
+            }
+            draft.meta.remove(Metadata::ABOUT);
+            let sections = entry.headings.sections.iter().filter(|heading| !link::is_index_heading(heading));
+            Placed { sections: sections.cloned().collect(), draft }
+        };
+        Ok(lifted.iter().map(carry).collect())
+    }
+
+    /// Adds entries to a note. One that the note has already only gains their sources.
+    pub fn land_entries(&mut self, path: &RepoPath, entries: &[Placed]) -> Result<()> {
+        let mut new = Vec::new();
+        for placed in entries {
+            match self.same_as(path, &placed.sections, &placed.draft)? {
+                Some(known) if known.path == *path && !placed.draft.leans_on_previous() => {
+                    self.restate(&known, &placed.draft)?;
+                }
+                _ => new.push(placed.clone()),
+            }
+        }
+        self.add(path, &new)
+    }
+
+    /// Removes a file with its index lines.
+    pub fn lift_note(&mut self, path: &RepoPath) -> Result<Parcel> {
+        let bytes = self.read(path)?.with_context(|| format!("there is no file {path}"))?;
+        let lines = self.index_lines(path)?;
+        let hook = lines.first().and_then(|line| Some(Pointer::parse(&line.text)?.rest.to_owned()));
+        self.delete(path);
+        self.remove(&lines)?;
+        Ok(Parcel { from: path.clone(), bytes, hook })
+    }
+
+    /// Writes and indexes a file. The same file there already is no obstacle, since a move that was stopped leaves that.
+    pub fn land_note(&mut self, path: &RepoPath, parcel: &Parcel) -> Result<()> {
+        if self.read(path)?.is_some_and(|held| held != parcel.bytes) {
+            bail!(
+                "{path} exists already, so nothing was moved: move the entries of {} by their ids instead",
+                parcel.from
+            );
+        }
+        self.write(path, parcel.bytes.clone())?;
+        self.index(path, parcel.hook.as_deref())
+    }
+
+    /// Points the links in some files at the new places of notes.
+    pub fn relink(&mut self, files: &[RepoPath], moves: &[(RepoPath, RepoPath)]) -> Result<()> {
+        let moved = |target: &str| {
+            let (_, new) = moves.iter().find(|(old, _)| [old.link_target(), old.as_str()].contains(&target))?;
+            Some(new.link_target().to_owned())
+        };
+        for path in files.iter().filter(|path| path.is_markdown() && !path.is_archived()) {
+            if let Some(Ok(text)) = self.read(path)?.map(String::from_utf8) {
+                self.write(path, link::retarget(&text, moved))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives this repo a folder for the project that `other` has at `scope`, unless it has one, and returns that folder.
+    pub fn open_project_of(&mut self, other: &Self, scope: &Scope) -> Result<Scope> {
+        let keys = Projects::of(other)?.keys_of(scope).to_vec();
+        if let Some(held) = Projects::of(self)?.with_any_key(&keys) {
+            return Ok(held.clone());
+        }
+        let index = scope.memory_file();
+        if self.exists(&index) {
+            bail!(
+                "{} is another project's folder there: rename one of the two, and run `memrepo commit`",
+                scope.prefix()
+            );
+        }
+        self.ensure_note(&index)?;
+        let front = other.frontmatter(&index)?;
+        if !front.is_empty() {
+            self.set_frontmatter(&index, &front)?;
+        }
+        Ok(scope.clone())
+    }
+}

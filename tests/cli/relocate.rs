@@ -1,0 +1,115 @@
+//! `move`.
+
+use std::path::PathBuf;
+
+use memrepo_test_support::Machine;
+use memrepo_test_support::layouts::*;
+
+use crate::peer::machine;
+
+const TEAM: &str = "agent-memory-team";
+
+/// Installed, with Claude Code's folder for `shop`, and that project's folder in the repo.
+fn with_a_shop() -> (Machine, PathBuf, String) {
+    let machine = machine().with_four();
+    let folder = machine.claude_project("shop", "git@example.com:acme/shop.git");
+    let body = "The API listens on port 7001, see [[deploys]].\n\nAlways squash before a merge.\n\n**Why:** history stays readable.";
+    machine.claude_saves(&folder, "ports", "project", "Ports", body);
+    machine.claude_saves(&folder, "deploys", "project", "Deploys", "Deploys go out on Tuesdays.");
+    machine.claude_saves(&folder, "user_eyes", "user", "Eyesight", "Is red-green colourblind.");
+    machine.append(folder.join("MEMORY.md"), "- Staging is reset every night\n");
+    machine.hermes_adds("The shop's cache is cleared by a rebase");
+    let machine = machine.installed();
+    let name = machine.path(REPO).join("projects").read_dir().unwrap().next().unwrap().unwrap().file_name();
+    (machine, folder, format!("projects/{}", name.display()))
+}
+
+#[track_caller]
+fn is_settled(machine: &Machine) {
+    machine.memrepo(&["sync", "--offline"]).ok().never_says("Collected");
+    machine.memrepo(&["adapt", "--check"]).ok();
+    assert_eq!(machine.review_items(), [(); 0].map(|()| serde_json::Value::Null));
+}
+
+#[test]
+fn an_entry_leaves_its_project_with_its_reason_and_source_and_undo_takes_it_back() {
+    let (machine, folder, _) = with_a_shop();
+    let moved = machine.memrepo(&["move", &machine.id_of("squash"), "--user", "--json"]).ok().json();
+    assert_eq!(
+        (moved["moved"][0]["path"].as_str(), moved["moved"][0]["source"].as_str()),
+        (Some("MEMORY.md"), Some("claude-code"))
+    );
+    assert!(machine.read(CODEX).contains("- Always squash before a merge.\n- **Why:** history stays readable."));
+    assert!(!machine.text_under(&folder).contains("squash") && machine.text_under(&folder).contains("7001"));
+    machine
+        .memrepo(&["log", moved["moved"][0]["id"].as_str().unwrap()])
+        .ok()
+        .says("moved")
+        .says("collect by claude-code");
+    is_settled(&machine);
+    machine.memrepo(&["undo"]).ok();
+    assert!(machine.text_under(&folder).contains("squash") && !machine.read(CODEX).contains("squash"));
+}
+
+#[test]
+fn a_learned_entry_goes_to_the_project_that_it_is_about() {
+    let (machine, folder, _) = with_a_shop();
+    let id = machine.id_of("cache");
+    let before = machine.text_under("");
+    machine.memrepo_in("shop", &["move", &id, "--project", "--dry-run"]).ok().says("Would move");
+    assert!(machine.text_under("") == before);
+    machine.memrepo_in("shop", &["move", &id, "--project"]).ok();
+    assert!(machine.read(folder.join("MEMORY.md")).contains("cache"));
+    assert!(!machine.read(HERMES).contains("cache") && !machine.read(CODEX).contains("cache"));
+    is_settled(&machine);
+}
+
+#[test]
+fn a_whole_note_moves_with_its_index_line_and_links_follow() {
+    let (machine, folder, project) = with_a_shop();
+    machine.memrepo(&["move", &format!("{project}/deploys.md"), "--topic", "ops/deploys"]).ok();
+    assert!(machine.read(format!("{REPO}/ops/deploys.md")).contains("description: Deploys"));
+    assert!(machine.read(ROOT).contains("[[ops/deploys]] — Deploys"));
+    assert!(machine.read(folder.join("ports.md")).contains("[[ops/deploys]]") && !folder.join("deploys.md").exists());
+    machine.memrepo(&["lint"]).ok();
+    is_settled(&machine);
+    machine.memrepo(&["move", &format!("{project}/ports"), "--topic", "ops/deploys"]).exits(2).says("exists already");
+}
+
+#[test]
+fn routing_a_project_names_what_stays_and_the_move_takes_all_but_the_notes_about_the_user() {
+    let (machine, folder, _) = with_a_shop();
+    let native = machine.files(&folder);
+    let team = machine.bare_remote("team.git");
+    let said =
+        machine.memrepo(&["repo", "add", "team", &team, "--private", "--trusted", "--project", "acme/shop"]).ok();
+    machine
+        .follow_advice("", &said.says("stays there: 2 notes and 1 fact"), "memrepo move")
+        .says("user_eyes.md is about you");
+    let (own, shared) = (machine.text_under(REPO), machine.text_under(TEAM));
+    for fact in ["7001", "Tuesdays", "reset every night"] {
+        assert!(shared.contains(fact) && !own.contains(fact), "{fact}");
+    }
+    assert!(own.contains("colourblind") && !shared.contains("colourblind") && !shared.contains("Eyesight"));
+    assert_eq!(machine.files(&folder), native);
+    is_settled(&machine);
+    machine.memrepo(&["status"]).ok().never_says("stays there");
+
+    machine.edit(folder.join("deploys.md"), "Tuesdays", "Fridays");
+    machine.memrepo(&["forget", &machine.id_of("reset every night")]).ok();
+    assert!(machine.text_under(TEAM).contains("Fridays") && !machine.text_under(TEAM).contains("Tuesdays"));
+    assert!(!machine.text_under(&folder).contains("reset every night"));
+}
+
+#[test]
+fn a_move_that_names_no_place_or_no_thing_changes_nothing() {
+    let (machine, ..) = with_a_shop();
+    let id = machine.remembers("Prefers metric units");
+    let head = machine.git(REPO, &["rev-parse", "HEAD"]);
+    machine.memrepo(&["move", &id]).exits(2).says("--user");
+    machine.memrepo(&["move", &id, "--user"]).exits(2).says("already");
+    machine.memrepo(&["move", &id, "--user", "--topic", "x"]).exits(2);
+    machine.memrepo(&["move", &id, "nowhere.md", "--topic", "x"]).exits(2).says("neither an id nor");
+    machine.memrepo(&["move", &id, "--to", "team"]).exits(2).says("no repo called");
+    assert_eq!(machine.git(REPO, &["rev-parse", "HEAD"]), head);
+}
