@@ -48,7 +48,9 @@ impl Args {
             out.say("No harness is served from this repo: `memrepo install` adds those that it finds.");
         }
         relocate::mention_left_behind(&session)?;
-        install::Offers::of(&session).name(session.app);
+        if let Some(offers) = install::Offers::of(&session).list() {
+            out.say(offers);
+        }
         let waiting = session.items().count() + review::disputes(&session)?.len();
         if waiting > 0 {
             out.say(format!("\n{} a decision: `memrepo review`", count(waiting, "item needs", "items need")));

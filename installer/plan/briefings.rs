@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context as _, Result};
 use memrepo_adapters::Channel;
-use memrepo_memory::atomic;
 use memrepo_memory::project::Checkout;
+use memrepo_memory::{atomic, exchange};
 
 use super::Write;
 use super::embedded::Embedding;
@@ -28,7 +28,7 @@ impl<'a> BriefingFile<'a> {
     /// Ours, if there is one. Else, with `may_add`, the first name that is free.
     pub fn find(checkout: &'a Checkout, channel: &'a Channel, may_add: bool) -> Option<Self> {
         let all = || channel.names.iter().map(|name| Self { checkout, channel, name }).filter(|file| !file.is_linked());
-        let is_ours = |file: &Self| Embedding::is_in(&file.path()) && !file.is_tracked();
+        let is_ours = |file: &Self| Embedding::is_in(&file.path());
         let is_free = |file: &Self| may_add && file.path().symlink_metadata().is_err() && !file.is_tracked();
         all().find(is_ours).or_else(|| all().find(is_free))
     }
@@ -46,9 +46,10 @@ impl<'a> BriefingFile<'a> {
         self.checkout.tracks(self.name)
     }
 
-    /// Whether Git ignores it. A `!` line in a `.gitignore` overrules `.git/info/exclude`.
+    /// Whether Git ignores it. A `!` line in a `.gitignore` overrules `.git/info/exclude`, which libgit2 does not see.
     pub fn is_ignored(&self) -> bool {
-        git2::Repository::open(&self.checkout.root).and_then(|repo| repo.is_path_ignored(self.name)).unwrap_or(false)
+        let mut git = exchange::git(&self.checkout.root);
+        git.args(["check-ignore", "--quiet", self.name]).output().is_ok_and(|output| output.status.success())
     }
 
     /// The write that puts the briefing there, or takes it out.
@@ -61,7 +62,13 @@ impl<'a> BriefingFile<'a> {
         if embedding.has_other_text() {
             report.note(Notice::BesideBriefing { file: self.path(), project: self.checkout.root.clone() });
         }
-        embedding.set(app, briefing)
+        let write = embedding.set(app, briefing)?;
+        // Somebody has added our file to Git since.
+        if write.is_some() && self.is_tracked() {
+            report.note(Notice::NoBriefing(self.checkout.root.clone()));
+            return Ok(None);
+        }
+        Ok(write)
     }
 }
 

@@ -68,7 +68,8 @@ impl Session<'_> {
             let write = file.set(self.app, Some(briefing), &mut self.harnesses[at].report)?;
             let listing = briefings::exclusion(checkout, channel, Some(file))?;
             let is_listed = self.apply_simply(Ok(Vec::from_iter(listing)), Some(at))?;
-            if write.is_none() || self.preview || (is_listed && file.is_ignored()) {
+            let is_new = write.as_ref().is_some_and(|write| write.before.is_none());
+            if !is_new || self.preview || (is_listed && file.is_ignored()) {
                 self.harnesses[at].report.given.projects += 1;
                 return self.apply_simply(Ok(Vec::from_iter(write)), Some(at)).map(drop);
             }

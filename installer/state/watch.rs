@@ -33,10 +33,16 @@ impl Watch {
 
     /// The watch, if nothing that it covers has changed.
     pub fn if_quiet(state_dir: &Path) -> Option<Self> {
-        let since = fs::metadata(state_dir.join(FILE)).ok()?.modified().ok()?;
-        let watch = Self::load(state_dir)?;
-        let has_news = watch.places.iter().flat_map(|place| expanded(place)).any(|place| watch.has_news(&place, since));
-        (!has_news).then_some(watch)
+        let since = Self::time(state_dir)? - TICK;
+        Self::load(state_dir).filter(|watch| watch.is_quiet_since(since))
+    }
+
+    fn time(state_dir: &Path) -> Option<SystemTime> {
+        fs::metadata(state_dir.join(FILE)).ok()?.modified().ok()
+    }
+
+    fn is_quiet_since(&self, since: SystemTime) -> bool {
+        !self.places.iter().flat_map(|place| expanded(place)).any(|place| self.has_news(&place, since))
     }
 
     /// Whether a path lies in a place.
@@ -80,8 +86,10 @@ impl Watch {
         let file = state_dir.join(FILE);
         if old.as_ref() != Some(&self) {
             _ = atomic::write(&file, &serde_json::to_vec(&self).unwrap_or_default(), atomic::Options::default());
+        } else if Self::time(state_dir).is_some_and(|saved| self.is_quiet_since(saved)) {
+            return;
         }
-        _ = File::options().write(true).open(file).and_then(|file| file.set_modified(since - TICK));
+        _ = File::options().write(true).open(file).and_then(|file| file.set_modified(since));
     }
 }
 

@@ -130,7 +130,7 @@ fn the_project_that_was_used_last_comes_first_and_the_list_is_bounded() {
     machine.memrepo_in("code/p07", &["remember", "--project", "Tests need Postgres 17"]).ok();
     let digest = machine.without_home(&machine.read(CODEX));
     let lines: Vec<&str> = digest.lines().filter(|line| line.contains("The project at")).collect();
-    assert_eq!(lines[0], "- [memrepo] The project at ~/code/p07 has 1 note and 1 fact, on: builds.");
+    assert_eq!(lines[0], "- [memrepo] The project at ~/code/p07 has its own memory: 1 note and 1 fact, on builds.");
     assert!((8..25).contains(&lines.len()), "{digest}");
 }
 

@@ -22,7 +22,8 @@ fn what_each_harness_has_just_saved_is_found_marked_and_left_where_it_is() {
         .flatten()
         .find(|dir| dir.path().to_string_lossy().ends_with("shop"));
     let shop = shop.unwrap().path().join("memory");
-    let saves: [(&str, &dyn Fn(&str)); 5] = [
+    type Save<'a> = &'a dyn Fn(&str);
+    let saves: [(&str, Save); 5] = [
         ("Is left-handed", &|text| machine.claude_saves(&shop, "user_hands", "user", "Handedness", text)),
         ("Cycles to work", &|text| machine.hermes_adds(text)),
         ("Dislikes emoji", &|text| machine.write(format!("{CODEX_NOTES}/new.md"), text)),

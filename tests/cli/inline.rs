@@ -1,7 +1,5 @@
 //! A Hermes whose files are full.
 
-use memrepo_test_support::layouts::*;
-
 use crate::peer::machine;
 
 const SETTINGS: &str = ".hermes/config.yaml";

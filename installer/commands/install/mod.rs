@@ -164,7 +164,9 @@ impl Setup {
         let mut session = self.open(app, false)?;
         session.collect()?;
         session.adapt()?;
-        self.tell(&session);
+        let had_nothing_to_do = self.found == Found::Repo
+            && session.reports().all(|report| report.is_current() && report.total_collected() == 0);
+        self.tell(&session, had_nothing_to_do);
         result["repo"] = session.app.repo.to_string_lossy().into();
         result["tool"] = session.tool.command.as_str().into();
         let lacks_one = self.lacks_a_named_harness(&session);
@@ -173,16 +175,14 @@ impl Setup {
         let outcome = session.conclude_table(result)?;
         // The questions are asked with no lock held, since agents may be writing.
         drop(session);
-        offers.make(app)?;
+        offers.make(app, had_nothing_to_do)?;
         Ok(if lacks_one { Outcome::Failed } else { outcome })
     }
 
-    fn tell(&self, session: &Session) {
+    fn tell(&self, session: &Session, had_nothing_to_do: bool) {
         let app = &*session.app;
         let out = app.out;
-        if self.found == Found::Repo
-            && session.reports().all(|report| report.is_current() && report.total_collected() == 0)
-        {
+        if had_nothing_to_do {
             out.say("Everything is current.");
         } else {
             out.say(format!("Memory is in {}.", app.show(&app.repo)));

@@ -63,9 +63,14 @@ impl Offers {
     }
 
     /// Asks about each on a terminal, and carries out those that are accepted. Elsewhere it names them.
-    pub fn make(self, app: &mut App) -> Result<()> {
+    /// With `is_aside`, the install had nothing to do, and its one line of output stands alone.
+    pub fn make(self, app: &mut App, is_aside: bool) -> Result<()> {
         if app.yes || app.dry_run || app.out.json || !app.out.can_ask() {
-            self.name(app);
+            match self.list() {
+                Some(list) if is_aside && !app.out.json => app.out.note(list),
+                Some(list) => app.out.say(list),
+                None => {}
+            }
             return Ok(());
         }
         let mut imports = Vec::new();
@@ -91,13 +96,11 @@ impl Offers {
         Ok(())
     }
 
-    pub fn name(&self, app: &App) {
-        if !self.0.is_empty() {
-            app.out.say("\nMemory would reach further with these:");
-        }
-        for offer in &self.0 {
-            app.out.say(format!("  `{}`\n      {}", offer.command(), offer.reason()));
-        }
+    /// Each command with its reason, if there is any.
+    pub fn list(&self) -> Option<String> {
+        let lines: String =
+            self.0.iter().map(|offer| format!("\n  `{}`\n      {}", offer.command(), offer.reason())).collect();
+        (!lines.is_empty()).then(|| format!("\nMemory would reach further with these:{lines}"))
     }
 }
 

@@ -133,8 +133,9 @@ pub fn pointers(cx: Context, machine: Machine, projects: &[Project]) -> Result<V
     for Project { checkout, repo, scope } in projects.iter().take(MOST_PROJECTS) {
         let keys = cx.repos[*repo].projects()?.keys_of(scope);
         let held = if is_shared(cx.app, keys, machine.checkouts) { contents(cx, scope)? } else { None };
-        let held = held.unwrap_or_else(|| "its own memory".to_owned());
-        lines.push(Candidate::signed(&format!("The project at {} has {held}.", checkout.root.display())));
+        let held = held.map(|held| format!(": {held}")).unwrap_or_default();
+        let root = checkout.root.display();
+        lines.push(Candidate::signed(&format!("The project at {root} has its own memory{held}.")));
     }
     Ok(lines)
 }
@@ -163,7 +164,7 @@ fn contents(cx: Context, scope: &Scope) -> Result<Option<String>> {
         }
     }
     if let Some(topics) = topics.strip_prefix("; ").filter(|topics| *topics != "and more") {
-        text += &format!(", on: {topics}");
+        text += &format!(", on {topics}");
     }
     Ok(Some(text))
 }
