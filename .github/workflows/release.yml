@@ -1,4 +1,5 @@
 # A version tag builds the binaries and npm tarballs, and attaches them to a draft release.
+# scripts/cloud-setup finds its archive by the names in SHA256SUMS.
 # Publishing the release, and the tarballs to npm, is left to a person.
 name: release
 
@@ -33,7 +34,7 @@ jobs:
     steps:
       # The skill and templates are embedded, and must have the same bytes on every platform.
       - run: git config --global core.autocrlf false
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
       - name: Install the musl compiler
@@ -60,7 +61,7 @@ jobs:
           for pair in bash=memrepo.bash zsh=_memrepo fish=memrepo.fish powershell=_memrepo.ps1; do
             "$folder/$PROGRAM" completions "${pair%=*}" > "$folder/completions/${pair#*=}"
           done
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v7
         with:
           name: ${{ matrix.platform }}
           path: dist
@@ -72,10 +73,10 @@ jobs:
     permissions:
       contents: write
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v6
         with:
           persist-credentials: false
-      - uses: actions/download-artifact@v5
+      - uses: actions/download-artifact@v8
         with:
           path: dist
           merge-multiple: true

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use crate::with_slashes;
+
 #[derive(Clone, Debug)]
 pub struct Env {
     pub home: PathBuf,
@@ -38,8 +40,8 @@ impl Env {
     pub fn abbreviate(&self, path: &Path) -> String {
         match path.strip_prefix(&self.home) {
             Ok(rest) if rest.as_os_str().is_empty() => "~".to_owned(),
-            Ok(rest) => Path::new("~").join(rest).display().to_string(),
-            Err(_) => path.display().to_string(),
+            Ok(rest) => format!("~/{}", with_slashes(rest)),
+            Err(_) => with_slashes(path),
         }
     }
 

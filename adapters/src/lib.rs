@@ -44,7 +44,7 @@ pub use layout::{
 };
 pub use notes::{Links, NoteFormat};
 pub use skills::shared_dir as shared_skills_dir;
-pub use spelling::{Spellings, shell_quoted};
+pub use spelling::{Spellings, shell_quoted, typed_path, with_slashes};
 
 /// Every harness, in the order in which they are reported.
 pub static ADAPTERS: &[&dyn Adapter] = &[

@@ -12,7 +12,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::{Env, shell_quoted};
+use memrepo_adapters::{Env, typed_path};
 use memrepo_memory::project::{Checkout, real_path};
 use memrepo_memory::screen::Waivers;
 use memrepo_memory::ssh_hosts::SshHosts;
@@ -40,11 +40,14 @@ pub struct App {
 
 impl App {
     pub fn new(options: Options) -> Result<Self> {
-        let home = dirs::home_dir().context("cannot tell where the home folder is: set HOME")?;
+        let home = folder_in("USERPROFILE")
+            .or_else(dirs::home_dir)
+            .context("cannot tell where the home folder is: set HOME")?;
         let cwd = std::env::current_dir().unwrap_or_else(|_| home.clone());
         let env = Env { home, cwd, vars: std::env::vars_os().collect(), expects_harness: false };
         let own = |base: Option<PathBuf>| base.unwrap_or_else(|| env.home.clone()).join("memrepo");
-        let (config_dir, state_dir) = (own(dirs::config_dir()), own(dirs::state_dir().or_else(dirs::data_local_dir)));
+        let config_dir = own(folder_in("APPDATA").or_else(dirs::config_dir));
+        let state_dir = own(folder_in("LOCALAPPDATA").or_else(dirs::state_dir).or_else(dirs::data_local_dir));
         let config = Config::load(&config_dir)?;
         let repo = options.repo.or_else(|| env.path("MEMREPO_DIR")).map(|path| env.expand(path));
         let repo = repo.or_else(|| config.repo.as_ref().map(|path| env.home.join(env.expand_home(path))));
@@ -156,8 +159,8 @@ impl App {
     pub fn quote(&self, path: &Path) -> String {
         let shown = self.show(path);
         match shown.strip_prefix("~/") {
-            Some(rest) => format!("~/{}", shell_quoted(rest)),
-            None => shell_quoted(&shown),
+            Some(rest) => format!("~/{}", typed_path(rest.as_ref())),
+            None => typed_path(shown.as_ref()),
         }
     }
 
@@ -182,6 +185,12 @@ impl App {
         }
         Ok(())
     }
+}
+
+/// The folder that one of Windows's variables names. The harnesses go by these, while `dirs` asks the system.
+fn folder_in(variable: &str) -> Option<PathBuf> {
+    let folder = PathBuf::from(std::env::var_os(variable)?);
+    (cfg!(windows) && folder.is_absolute()).then_some(folder)
 }
 
 /// A path with every link followed, a dangling one too, whether or not its end exists yet.

@@ -107,7 +107,7 @@ impl Briefing {
     }
 
     fn body(&self, gate: Gate, bytes: usize) -> (String, Choice<'_>) {
-        let dir = self.dir.display().to_string();
+        let dir = memrepo_adapters::with_slashes(&self.dir);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);
         let mut choice = choice_among(&self.entries);
         let share = room.percent(ENTRIES_SHARE);

@@ -56,7 +56,7 @@ impl Templates {
         registry.set_strict_mode(true);
         registry.register_escape_fn(handlebars::no_escape);
         let mut common = json!(tool);
-        common["repo"] = repo.to_string_lossy().into();
+        common["repo"] = memrepo_adapters::with_slashes(repo).into();
         Self {
             overrides: config_dir.join("templates"),
             common,

@@ -30,6 +30,8 @@ pub fn note(state_dir: &Path, ids: impl Iterator<Item = EntryId>) {
         if file.metadata()?.len() <= MOST_BYTES {
             return Ok(());
         }
+        // Windows may refuse to replace a file that is open.
+        drop(file);
         let mut days: Vec<(Date, String)> = last_days(state_dir).into_iter().map(|(id, day)| (day, id)).collect();
         days.sort_unstable();
         let kept: String =

@@ -66,7 +66,7 @@ fn no_file_of_the_teams_or_the_users_is_touched_hidden_or_reached_by_a_link() {
     machine.write("code/shop/.factory/AGENTS.md", "The team's\n");
     machine.write("code/shop/.deepagents/AGENTS.md", "The team's\n");
     machine.write("code/blog/.gitignore", "!/.deepagents/AGENTS.md\n");
-    std::os::unix::fs::symlink(machine.mkdir("elsewhere"), machine.path("code/blog/.codex")).unwrap();
+    memrepo_test_support::symlink(machine.mkdir("elsewhere"), machine.path("code/blog/.codex")).unwrap();
     machine.commit_all("code/shop");
     machine.commit_all("code/blog");
     std::fs::remove_file(machine.path("code/shop/.deepagents/AGENTS.md")).unwrap();

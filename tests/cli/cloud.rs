@@ -128,9 +128,7 @@ mod script {
     /// The agent saves a fact with the installed program, and the laptop gets it.
     fn round_trip(cloud: &Peer, laptop: &Peer) {
         assert!(cloud.read(CLAUDE).contains("Prefers tea"));
-        for args in [&["remember", "Takes trains"][..], &["sync"]] {
-            Run::of(cloud.command(cloud.path(".local/bin/memrepo")).args(args)).ok();
-        }
+        Run::of(cloud.command(cloud.path(".local/bin/memrepo")).args(["remember", "Takes trains"])).ok();
         laptop.sync();
         assert_eq!(laptop.facts(), ["Prefers tea", "Takes trains"]);
 

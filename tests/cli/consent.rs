@@ -1,6 +1,6 @@
 //! No setting or link widens what is read and written beyond what the user agreed to.
 
-use std::os::unix::fs::symlink;
+use memrepo_test_support::symlink;
 use std::path::PathBuf;
 
 use memrepo_test_support::Machine;

@@ -58,7 +58,7 @@ fn learned_steps_stay_together_and_in_order() {
 #[test]
 fn a_file_that_group_chats_see_gets_no_entries_through_a_link() {
     let (machine, shared) = (machine().with_four(), format!("{OPENCLAW}/AGENTS.md"));
-    std::os::unix::fs::symlink(machine.path(&shared), machine.path(CODEX)).unwrap();
+    memrepo_test_support::symlink(machine.path(&shared), machine.path(CODEX)).unwrap();
     let machine = machine.installed();
     machine.remembers("Has a heart condition");
     machine.memrepo(&["adapt", "--harness", "codex"]).ok();
@@ -71,7 +71,7 @@ fn a_file_that_group_chats_see_gets_no_entries_through_a_link() {
 fn a_linked_file_is_served_until_its_last_harness_leaves() {
     let machine = machine().with_four();
     machine.write(".pi/agent/AGENTS.md", "Mine\n");
-    std::os::unix::fs::symlink(machine.path(".pi/agent/AGENTS.md"), machine.path(CODEX)).unwrap();
+    memrepo_test_support::symlink(machine.path(".pi/agent/AGENTS.md"), machine.path(CODEX)).unwrap();
     let machine = machine.installed();
     machine.remembers("Prefers metric units");
     machine.memrepo(&["uninstall", "--harness", "codex"]).ok();

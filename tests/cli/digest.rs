@@ -139,7 +139,8 @@ fn a_template_for_the_first_releases_variables_still_gets_everything() {
     let machine = machine().lived_in();
     let lists = ["entries", "pointers", "learned", "index"]
         .map(|name| format!("{{{{#each {name}}}}}\n{{{{this}}}}\n{{{{/each}}}}\n"));
-    machine.write(".config/memrepo/templates/codex/digest.hbs", lists.concat() + "{{left_out}} {{tool}} {{repo}}\n");
+    machine
+        .write(format!("{CONFIG_DIR}/templates/codex/digest.hbs"), lists.concat() + "{{left_out}} {{tool}} {{repo}}\n");
     let digest = machine.installed().read(CODEX);
     for fact in ["potter42", "colourblind", "never a mock", "nas.local", "code/shop", "[[learned/hermes]]"] {
         assert!(digest.contains(fact), "{fact}: {digest}");

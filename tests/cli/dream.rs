@@ -1,16 +1,14 @@
 //! `dream`, alone and with an agent, whose edits the tests make.
 
-use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
 use memrepo_memory::format::today;
 use memrepo_test_support::Run;
-use memrepo_test_support::layouts::fake_token;
+use memrepo_test_support::layouts::{CONFIG, fake_token};
 use serde_json::json;
 
 use crate::peer::{Peer, REPO, converge, fleet};
 
-const CONFIG: &str = ".config/memrepo/config.toml";
 const RULE: &str = "- Never run migrations by hand [source: runbook]\n";
 const VARIANT: &str = "- Never run migrations by hand, except on staging [source: review]\n";
 const PREFERENCE: &str = "- Prefers short commit messages [source: user]\n";
@@ -355,7 +353,7 @@ fn a_dream_that_brings_in_what_it_must_not_is_refused() {
     dream.edit("ops.md", "on Tuesdays [", "on Tuesdays [from: 0123abcd; ");
     dream.is_refused("`0123abcd`, which is not one id");
     dream.peer.write("private.md", "- Not for the repo [source: user]\n");
-    std::os::unix::fs::symlink(dream.peer.path("private.md"), dream.checkout.join("stolen.md")).unwrap();
+    memrepo_test_support::symlink(dream.peer.path("private.md"), dream.checkout.join("stolen.md")).unwrap();
     dream.is_refused("stolen.md:1: is a link");
     dream.edit("learned/codex.md", "The staging cluster is called heron", "Our staging cluster is called heron");
     dream.peer.forget("The staging cluster is called heron");
@@ -484,7 +482,7 @@ fn no_lock_is_held_while_the_harness_runs_and_its_failure_loses_nothing() {
     let peer = holding(&[]);
     let pretend = |script: &str| {
         peer.write(peer.outside("bin/claude"), format!("#!/bin/sh\n{script}\n"));
-        std::fs::set_permissions(peer.outside("bin/claude"), std::fs::Permissions::from_mode(0o755)).unwrap();
+        memrepo_test_support::make_executable(peer.outside("bin/claude"));
     };
     let dream = |seconds| peer.memrepo(&["dream", "--with", "claude-code", "--yes", "--json", "--timeout", seconds]);
     peer.remember("Alerts go to the pager");

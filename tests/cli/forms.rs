@@ -80,6 +80,8 @@ fn a_home_with_spaces_and_accents_is_served_and_given_back() {
     assert_eq!(machine.harness_text(), before);
 }
 
+// Other systems cannot hold both.
+#[cfg(target_os = "linux")]
 #[test]
 fn names_that_differ_only_in_case_are_never_made_and_are_pointed_out() {
     let machine = machine().installed();

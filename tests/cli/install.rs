@@ -1,7 +1,7 @@
 //! Installing, regenerating and uninstalling.
 
+use memrepo_test_support::symlink;
 use std::collections::BTreeMap;
-use std::os::unix::fs::symlink;
 use std::time::SystemTime;
 
 use memrepo_test_support::layouts::*;
@@ -16,8 +16,7 @@ fn times(machine: &Machine) -> BTreeMap<String, SystemTime> {
 
 /// Every file but memrepo's own repo, config and state.
 fn users_files(machine: &Machine) -> BTreeMap<String, String> {
-    let is_ours =
-        |name: &str| [REPO, ".config/memrepo", ".local/state/memrepo"].iter().any(|ours| name.starts_with(ours));
+    let is_ours = |name: &str| [REPO, CONFIG_DIR, STATE_DIR].iter().any(|ours| name.starts_with(ours));
     machine
         .files("")
         .into_iter()
@@ -191,6 +190,8 @@ fn a_damaged_block_or_config_fails_its_harness_alone() {
     assert!(machine.read(CODEX).contains("- doubled"));
 }
 
+// scripts/wine/story has this for Windows.
+#[cfg(unix)]
 #[test]
 fn a_binary_that_is_not_on_path_is_copied_and_named_by_its_path() {
     let mut machine = machine().with_four();
@@ -239,6 +240,8 @@ fn the_block_moves_to_an_override_that_hides_it() {
     assert!(machine.read(".codex/AGENTS.override.md").contains("metric") && !machine.path(CODEX).exists());
 }
 
+// On Windows a `Machine` needs HERMES_HOME for itself.
+#[cfg(unix)]
 #[test]
 fn another_profiles_variables_do_not_enlist_it() {
     let mut machine = machine().with_four().installed();
@@ -285,7 +288,7 @@ fn a_refusal_by_lettas_validator_leaves_its_tree_clean() {
     let machine = machine().with_five().installed();
     let hook = machine.path(format!("{LETTA}/.git/hooks/pre-commit"));
     machine.write(&hook, "#!/bin/sh\necho not today; exit 1\n");
-    std::fs::set_permissions(&hook, std::os::unix::fs::PermissionsExt::from_mode(0o755)).unwrap();
+    memrepo_test_support::make_executable(&hook);
     machine.memrepo(&["remember", "--topic", "desk", "Works from a standing desk"]).ok().says("not today");
     assert_eq!(machine.git(LETTA, &["status", "--porcelain"]), "");
     std::fs::remove_file(hook).unwrap();
@@ -324,7 +327,7 @@ fn status_names_a_claude_code_that_is_too_old_without_starting_it() {
                 format!("{npm}/package.json"),
                 format!(r#"{{"name": "@anthropic-ai/claude-code", "version": "{version}"}}"#),
             );
-            std::os::unix::fs::symlink(machine.path(&program), machine.outside("bin/claude")).unwrap();
+            memrepo_test_support::symlink(machine.path(&program), machine.outside("bin/claude")).unwrap();
             let said = machine.installed().memrepo(&["status"]).ok().text();
             assert_eq!(said.contains("update it to 2.0.64"), is_too_old, "{program}: {said}");
         }

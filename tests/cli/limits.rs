@@ -1,4 +1,6 @@
 //! Files past a limit are refused by name, and large ones within the limits work, under caps on memory and time.
+//! Only Linux has those caps, and sparse files by default.
+#![cfg(target_os = "linux")]
 
 use std::fs::File;
 

@@ -1,4 +1,6 @@
 //! The binary, run in scratch homes.
+// What only the tests for Linux use is unused elsewhere.
+#![cfg_attr(not(target_os = "linux"), allow(unused_imports, dead_code))]
 
 mod briefing;
 mod cloud;

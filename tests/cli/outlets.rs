@@ -101,8 +101,8 @@ fn what_came_into_the_repo_by_other_means_is_screened() {
     machine.write(ROOT, format!("{entries}- Prefers metric units\n"));
     machine.write("agent-memory/notes.md", format!("{entries}- A sound note\n"));
     machine.write("outside.md", "- Outside the repo\n");
-    std::os::unix::fs::symlink("../outside.md", machine.path("agent-memory/link.md")).unwrap();
-    std::os::unix::fs::symlink("..", machine.path("agent-memory/learned")).unwrap();
+    memrepo_test_support::symlink("../outside.md", machine.path("agent-memory/link.md")).unwrap();
+    memrepo_test_support::symlink("..", machine.path("agent-memory/learned")).unwrap();
     machine.commit_all(REPO);
     machine.memrepo(&["adapt"]).ok();
     let given = machine.harness_text();
@@ -133,7 +133,7 @@ fn openclaw_gets_entries_in_its_prompt_only_when_asked() {
 fn a_users_template_overrides_ours_and_is_never_collected() {
     let machine = machine().with_four().installed();
     machine.remembers("Prefers metric units");
-    let template = ".config/memrepo/templates/codex/digest.hbs";
+    let template = &format!("{CONFIG_DIR}/templates/codex/digest.hbs");
     machine.write(template, "My own words about {{tool}}.\r\n\r\n{{#each entries}}\r\n{{this}}\r\n{{/each}}\r\n");
     machine.memrepo(&["adapt"]).ok();
     let block = machine.read(CODEX);

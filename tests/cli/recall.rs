@@ -1,6 +1,7 @@
 //! Finding entries, with and without an install.
 
 use memrepo_test_support::Run;
+use memrepo_test_support::layouts::{CONFIG, STATE_DIR};
 use memrepo_test_support::quality::technical;
 
 use crate::peer::machine;
@@ -86,7 +87,7 @@ fn the_id_of_a_hit_is_recorded_and_forgets_it() {
     machine.write("agent-memory/jobs.md", "# Jobs\n\n## Export\n- Status: done\n\n## Import\n- Status: done\n");
     machine.commit_all("agent-memory");
     let id = &field(machine.memrepo(&["recall", "import status", "--json"]).ok(), "id")[0];
-    assert!(machine.read(".local/state/memrepo/recalled").starts_with(id));
+    assert!(machine.read(format!("{STATE_DIR}/recalled")).starts_with(id));
     machine.memrepo(&["forget", id]).ok();
     assert!(machine.read("agent-memory/jobs.md").ends_with("## Export\n- Status: done\n\n## Import\n"));
 }
@@ -97,10 +98,7 @@ fn several_repos_are_searched_together_and_named() {
     machine.memrepo(&["install", "--yes"]).ok();
     machine.memrepo(&["remember", "Prefers short reviews"]).ok();
     machine.write("team/MEMORY.md", "- Code reviews take two people\n");
-    machine.append(
-        ".config/memrepo/config.toml",
-        "\n[repos.team]\npath = \"~/team\"\n\n[repos.lost]\npath = \"~/lost\"\n",
-    );
+    machine.append(CONFIG, "\n[repos.team]\npath = \"~/team\"\n\n[repos.lost]\npath = \"~/lost\"\n");
     let run = machine.memrepo(&["recall", "code reviews", "--json"]).ok().says("`lost` at ~/lost was not searched");
     assert_eq!(field(run, "repo"), ["team", "personal"]);
     machine.memrepo(&["recall", "code"]).ok().says("team:MEMORY.md:1");

@@ -55,6 +55,8 @@ fn a_topic_is_indexed_and_goes_with_its_last_entry() {
     assert_eq!(machine.text_under(REPO), "# Memory\n\n## Index\n\n");
 }
 
+// Windows cannot pass an argument that is over the limit.
+#[cfg(unix)]
 #[test]
 fn bad_input_names_its_cause_and_changes_nothing() {
     let machine = machine().with_four();

@@ -109,8 +109,8 @@ fn links_in_a_restored_repo_are_never_followed() {
     let b = Peer::fresh();
     b.mkdir(".codex");
     b.write("private/diary.md", "- Kept to myself\n");
-    std::os::unix::fs::symlink("../private/diary.md", a.path("agent-memory/diary.md")).unwrap();
-    std::os::unix::fs::symlink("../private", a.path("agent-memory/notes")).unwrap();
+    memrepo_test_support::symlink("../private/diary.md", a.path("agent-memory/diary.md")).unwrap();
+    memrepo_test_support::symlink("../private", a.path("agent-memory/notes")).unwrap();
     a.append("agent-memory/MEMORY.md", "- [[../private/diary]]\n- [[diary]]\n");
     a.commit_all(REPO);
     a.sync();

@@ -151,6 +151,8 @@ fn a_remote_that_lost_its_memory_file_is_refused() {
     assert_eq!(a.head(), before);
 }
 
+// Other systems cannot hold such a name.
+#[cfg(target_os = "linux")]
 #[test]
 fn a_file_name_that_cannot_be_merged_is_named_and_not_dropped() {
     let (remote, [a, b]) = fleet(&[]);

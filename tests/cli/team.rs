@@ -1,9 +1,10 @@
 //! Further repos beside one's own.
 
+use memrepo_test_support::layouts::CONFIG;
+
 use crate::peer::{Peer, REPO, fleet};
 
 const TEAM: &str = "agent-memory-team";
-const CONFIG: &str = ".config/memrepo/config.toml";
 
 fn join(peer: &Peer, remote: &str, options: &[&str]) {
     peer.memrepo(&[&["repo", "add", "team", remote], options].concat()).ok();

@@ -1,7 +1,5 @@
 //! Real transports on loopback, and Git as people really configure it.
 
-use std::os::unix::fs::PermissionsExt;
-
 use memrepo_test_support::remote::{Behaviour, HttpRemote};
 
 use crate::peer::{Peer, REPO, converge, fleet, machine};
@@ -29,7 +27,7 @@ fn served() -> (HttpRemote, Peer) {
 
 fn script(peer: &Peer, name: &str, body: &str) {
     peer.write(name, format!("#!/bin/sh\n{body}\n"));
-    std::fs::set_permissions(peer.path(name), std::fs::Permissions::from_mode(0o755)).unwrap();
+    memrepo_test_support::make_executable(peer.path(name));
 }
 
 #[test]

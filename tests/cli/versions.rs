@@ -22,7 +22,7 @@ fn first_release() -> Machine {
     machine.commit_all(LETTA);
     machine.write(CONFIG, fill(include_str!("../fixtures/v1/config.toml")));
     machine.write(LEDGER, fill(include_str!("../fixtures/v1/ledger.json")));
-    machine.write(".local/state/memrepo/checkouts", fill("{{home}}/code/pay\n"));
+    machine.write(format!("{STATE_DIR}/checkouts"), fill("{{home}}/code/pay\n"));
     machine.write("team-memory/MEMORY.md", "- The team meets on Fridays\n");
     machine.commit_all("team-memory");
 
@@ -101,7 +101,7 @@ const USING_THE_LEDGER: [&str; 13] = [
 
 fn assert_refused_untouched(machine: &Machine, commands: &[&str], words: &str) {
     let state = || (machine.files(""), machine.files("agent-memory/.git/refs"));
-    machine.write(".local/state/memrepo/lock", "");
+    machine.write(format!("{STATE_DIR}/lock"), "");
     let before = state();
     for command in commands {
         machine.memrepo(&command.split(' ').collect::<Vec<_>>()).exits(2).says(words);

@@ -1,7 +1,5 @@
 //! What other commands can do while a sync waits for its remote.
-#![cfg(unix)]
 
-use std::os::unix::fs::PermissionsExt;
 use std::process::Stdio;
 use std::time::Duration;
 
@@ -13,7 +11,7 @@ use crate::peer::{Peer, fleet};
 fn during_a_push(peer: &Peer, meanwhile: impl FnOnce()) -> String {
     let hook = format!("{REPO}/.git/hooks/pre-push");
     peer.write(&hook, "#!/bin/sh\nrm \"$0\"; touch ~/began; until [ -e ~/go ]; do sleep 0.05; done\n");
-    std::fs::set_permissions(peer.path(&hook), std::fs::Permissions::from_mode(0o755)).unwrap();
+    memrepo_test_support::make_executable(peer.path(&hook));
     let mut sync = peer.memrepo_command(&["sync"]).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap();
     while !peer.path("began").exists() {
         assert!(sync.try_wait().unwrap().is_none(), "the sync ended before it pushed");

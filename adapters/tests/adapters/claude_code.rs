@@ -146,12 +146,13 @@ fn a_note_is_sourced_to_its_conversation() {
 fn grants_name_three_commands_as_the_agent_types_them() {
     let mut home = started();
     home.tool = "/my bin/memrepo";
+    let typed = if cfg!(windows) { r#"/"my bin"/memrepo"# } else { "'/my bin/memrepo'" };
     let lists = home.layout().grants.into_iter().map(|grant| match grant {
         Grant::JsonList { keys, values, .. } => format!("{} {}", keys.join("."), values.join(", ")),
         Grant::File(file) => panic!("{file:?}"),
     });
     assert_eq!(
-        lists.map(|list| list.replace("'/my bin/memrepo'", "M")).collect::<Vec<_>>(),
+        lists.map(|list| list.replace(typed, "M")).collect::<Vec<_>>(),
         [
             "permissions.allow Bash(M recall *), Bash(M remember *), Bash(M sync *)",
             "sandbox.excludedCommands M recall *, M remember *, M sync *"

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memrepo_adapters::{ADAPTERS, Grant, Layout, Root, Spellings, shell_quoted};
+use memrepo_adapters::{ADAPTERS, Grant, Layout, Root, shell_quoted};
 
 use crate::home::{Home, assert_says};
 
@@ -105,10 +105,11 @@ fn a_command_is_quoted_only_if_a_shell_needs_it() {
     assert_eq!(shell_quoted("/it's here/memrepo"), r"'/it'\''s here/memrepo'");
 }
 
+#[cfg(unix)]
 #[test]
 fn a_path_that_needs_quotes_has_spellings_that_start_without_one() {
     let forms = |command| {
-        let forms = Spellings::of(command, "/my home".as_ref());
+        let forms = memrepo_adapters::Spellings::of(command, "/my home".as_ref());
         [forms.tool_from_home, forms.tool_through_env, forms.tool_words]
     };
     assert_eq!(forms("memrepo"), ["memrepo", "memrepo", r#""memrepo""#]);

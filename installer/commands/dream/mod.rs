@@ -5,7 +5,6 @@ mod report;
 mod start;
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
@@ -126,8 +125,11 @@ impl Dream {
 
     /// The command for another step, with the options that choose this repo.
     fn command(&self, app: &App, step: &str) -> String {
-        let quoted = |path: &Path| memrepo_adapters::shell_quoted(&path.to_string_lossy());
-        let repo = if app.is_installed() { String::new() } else { format!(" --repo {}", quoted(&app.repo)) };
+        let repo = if app.is_installed() {
+            String::new()
+        } else {
+            format!(" --repo {}", memrepo_adapters::typed_path(&app.repo))
+        };
         let within = self.within.name.as_ref().map(|name| format!(" --in {name}")).unwrap_or_default();
         format!("`memrepo dream {step}{repo}{within}`")
     }

@@ -193,7 +193,7 @@ impl Setup {
         } else if self.found == Found::Nothing && !app.dry_run {
             out.say(format!(
                 "New conversations will have it. Save a fact with: {} remember \"Prefers metric units\"",
-                memrepo_adapters::shell_quoted(&session.tool.command)
+                memrepo_adapters::typed_path(session.tool.command.as_ref())
             ));
         }
     }

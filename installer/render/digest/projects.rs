@@ -125,7 +125,7 @@ pub fn pointers(cx: Context, machine: Machine, projects: &[Project]) -> Result<V
     let mut lines = Vec::new();
     for (name, root, other) in cx.app.other_repos() {
         let writing = if other.read_only { String::new() } else { format!(", and `remember --to {name}` saves to it") };
-        let root = root.display();
+        let root = memrepo_adapters::with_slashes(&root);
         lines.push(Candidate::signed(&format!(
             "The shared repo `{name}` is at {root}. `recall` searches it too{writing}."
         )));
@@ -134,7 +134,7 @@ pub fn pointers(cx: Context, machine: Machine, projects: &[Project]) -> Result<V
         let keys = cx.repos[*repo].projects()?.keys_of(scope);
         let held = if is_shared(cx.app, keys, machine.checkouts) { contents(cx, scope)? } else { None };
         let held = held.map(|held| format!(": {held}")).unwrap_or_default();
-        let root = checkout.root.display();
+        let root = memrepo_adapters::with_slashes(&checkout.root);
         lines.push(Candidate::signed(&format!("The project at {root} has its own memory{held}.")));
     }
     Ok(lines)

@@ -67,3 +67,21 @@ pub(super) fn overwrite(path: &Path, bytes: &[u8], is_durable: bool) -> io::Resu
     file.set_len(bytes.len() as u64)?;
     if is_durable { file.sync_data() } else { Ok(()) }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use crate::atomic::{Options, write};
+
+    #[test]
+    fn extended_attributes_outlive_a_write() {
+        let dir = tempfile::tempdir().unwrap();
+        let file = dir.path().join("AGENTS.md");
+        std::fs::write(&file, "old").unwrap();
+        if xattr::set(&file, "user.colour", b"red").is_err() {
+            return eprintln!("this file system has no extended attributes");
+        }
+        write(&file, b"new", Options::default()).unwrap();
+        assert_eq!(std::fs::read(&file).unwrap(), b"new");
+        assert_eq!(xattr::get(&file, "user.colour").unwrap().unwrap(), b"red");
+    }
+}

@@ -117,7 +117,7 @@ mod tests {
             (format!("HTTP://{word}@example.com:81/m"), "HTTP://example.com:81/m"),
             (format!("ssh://git:{word}@example.com/m"), "ssh://git@example.com/m"),
             ("git@example.com:me/m.git".into(), "git@example.com:me/m.git"),
-            ("m.git".into(), "/no/such/m.git"),
+            ("m.git".into(), if cfg!(windows) { "/no/such\\m.git" } else { "/no/such/m.git" }),
         ] {
             let address = parse(&given).unwrap();
             assert_eq!((address.url(), address.had_credentials()), (url, given.contains(&word)));

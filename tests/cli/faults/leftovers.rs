@@ -34,11 +34,8 @@ fn files_that_only_save_work_can_be_empty_or_short() {
     let scene = Scene::new("sync");
     let private =
         ["journal", "removals-3.json", "last-sync", ".memrepo-tmp"].map(|name| format!("{REPO}/.git/memrepo/{name}"));
-    let others = [
-        format!("{REPO}/.git/index"),
-        format!("{LETTA}/.git/memrepo-journal"),
-        ".local/state/memrepo/recalled".to_owned(),
-    ];
+    let others =
+        [format!("{REPO}/.git/index"), format!("{LETTA}/.git/memrepo-journal"), format!("{STATE_DIR}/recalled")];
     for file in private.iter().chain(&others) {
         for text in ["", "{\"tip\":\"0f"] {
             scene.machine.write(file, text);

@@ -6,10 +6,16 @@ use serde_json::Value;
 
 use crate::{Machine, Run};
 
+const IS_MAC: bool = cfg!(target_os = "macos");
+
 pub const REPO: &str = "agent-memory";
 pub const ROOT: &str = "agent-memory/MEMORY.md";
-pub const CONFIG: &str = ".config/memrepo/config.toml";
-pub const LEDGER: &str = ".local/state/memrepo/ledger.json";
+pub const CONFIG_DIR: &str = if IS_MAC { "Library/Application Support/memrepo" } else { ".config/memrepo" };
+pub const STATE_DIR: &str = if IS_MAC { CONFIG_DIR } else { ".local/state/memrepo" };
+pub const CONFIG: &str =
+    if IS_MAC { "Library/Application Support/memrepo/config.toml" } else { ".config/memrepo/config.toml" };
+pub const LEDGER: &str =
+    if IS_MAC { "Library/Application Support/memrepo/ledger.json" } else { ".local/state/memrepo/ledger.json" };
 pub const CLAUDE: &str = ".claude/rules/memrepo.md";
 pub const CODEX: &str = ".codex/AGENTS.md";
 pub const CODEX_NOTES: &str = ".codex/memories/extensions/ad_hoc/notes";
@@ -128,7 +134,7 @@ impl Machine {
     /// A text as it would be in any home: with `~` for this one, and without the checksums that cover its path.
     pub fn without_home(&self, text: &str) -> String {
         let lines = text.split_inclusive('\n').filter(|line| !line.starts_with("<!-- memrepo:sum "));
-        lines.collect::<String>().replace(self.home.to_str().unwrap(), "~")
+        lines.collect::<String>().replace(&self.home.to_str().unwrap().replace(std::path::MAIN_SEPARATOR, "/"), "~")
     }
 
     /// Replaces the one place where a file has `old`.

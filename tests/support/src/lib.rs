@@ -1,5 +1,6 @@
 //! Scratch machines and loopback servers for the tests and benchmarks.
 
+#[cfg(unix)]
 pub mod harness;
 pub mod layouts;
 mod lived_in;
@@ -7,7 +8,10 @@ mod machine;
 mod model;
 pub mod quality;
 pub mod remote;
+mod system;
 
+#[cfg(unix)]
 pub use harness::Harness;
 pub use machine::{Machine, Run};
 pub use model::{Call, Model, Request, Transcript};
+pub use system::{make_executable, symlink};

@@ -6,6 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
+use memrepo_memory::project::real_path;
 use serde_json::Value;
 use tempfile::TempDir;
 
@@ -25,21 +26,50 @@ impl Machine {
 
     pub fn with_home_named(binary: impl AsRef<Path>, name: &str) -> Self {
         let root = tempfile::Builder::new().prefix("memrepo-").tempdir().unwrap();
-        let base = root.path().canonicalize().unwrap();
+        let base = real_path(root.path()).unwrap();
         let (home, bin, tmp) = (base.join(name), base.join("bin"), base.join("tmp"));
         for dir in [&home, &bin, &tmp] {
             fs::create_dir(dir).unwrap();
         }
-        std::os::unix::fs::symlink(binary.as_ref(), bin.join("memrepo")).unwrap();
-        // /usr/local/bin is left off PATH, since a harness installed there would be detected.
-        std::os::unix::fs::symlink(find_git(), bin.join("git")).unwrap();
         let mut machine = Self { root, home: home.clone(), binary: binary.as_ref().into(), env: BTreeMap::new() };
         machine.set("HOME", home);
         machine.set("TMPDIR", tmp);
-        machine.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
         machine.set("LANG", "C.UTF-8");
         machine.set("GIT_CONFIG_NOSYSTEM", "1");
+        machine.equip(&bin);
         machine
+    }
+
+    #[cfg(unix)]
+    fn equip(&mut self, bin: &Path) {
+        crate::symlink(&self.binary, bin.join("memrepo")).unwrap();
+        // /usr/local/bin is left off PATH, since a harness installed there would be detected.
+        crate::symlink(find_git().expect("the tests need Git on PATH"), bin.join("git")).unwrap();
+        self.set("PATH", format!("{}:/usr/bin:/bin", bin.display()));
+    }
+
+    /// The variables put each folder where it is on Linux, so that the tests can name one path for both.
+    #[cfg(windows)]
+    fn equip(&mut self, bin: &Path) {
+        let program = bin.join("memrepo.exe");
+        fs::hard_link(&self.binary, &program).or_else(|_| fs::copy(&self.binary, &program).map(drop)).unwrap();
+        self.binary = program;
+        let system = PathBuf::from(std::env::var_os("SystemRoot").unwrap());
+        let mut path = vec![bin.to_owned(), system.join("System32")];
+        if let Some(git) = find_git() {
+            // Git for Windows brings `sh` and the usual tools.
+            path.extend(git.parent().map(Path::to_owned));
+            path.extend(git.ancestors().map(|top| top.join("usr/bin")).find(|tools| tools.join("sh.exe").exists()));
+        }
+        self.set("PATH", std::env::join_paths(path).unwrap());
+        self.set("SystemRoot", system);
+        self.set("USERPROFILE", self.home.clone());
+        for (name, folder) in [("APPDATA", ".config"), ("LOCALAPPDATA", ".local/state"), ("HERMES_HOME", ".hermes")] {
+            self.set(name, self.path(folder));
+        }
+        for name in ["TEMP", "TMP"] {
+            self.set(name, self.outside("tmp"));
+        }
     }
 
     pub fn set(&mut self, name: &str, value: impl AsRef<OsStr>) {
@@ -52,18 +82,18 @@ impl Machine {
 
     /// Adds a folder to the front of PATH.
     pub fn prepend_path(&mut self, dir: impl AsRef<Path>) {
-        let path = format!("{}:{}", dir.as_ref().display(), self.env[OsStr::new("PATH")].display());
-        self.set("PATH", path);
+        let rest = std::env::split_paths(&self.env[OsStr::new("PATH")]);
+        self.set("PATH", std::env::join_paths([dir.as_ref().to_owned()].into_iter().chain(rest)).unwrap());
     }
 
     /// A path under the home.
     pub fn path(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.home.join(relative)
+        self.home.join(relative).components().collect()
     }
 
     /// A path on this machine that lies outside the home.
     pub fn outside(&self, relative: impl AsRef<Path>) -> PathBuf {
-        self.root.path().canonicalize().unwrap().join(relative)
+        real_path(self.root.path()).unwrap().join(relative)
     }
 
     pub fn mkdir(&self, relative: impl AsRef<Path>) -> PathBuf {
@@ -105,7 +135,8 @@ impl Machine {
                 if kind.is_dir() && entry.file_name() != ".git" {
                     queue.push(path);
                 } else if kind.is_file() {
-                    let name = path.strip_prefix(&top).unwrap().to_string_lossy().into_owned();
+                    let name =
+                        path.strip_prefix(&top).unwrap().to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
                     found.insert(name, fs::read(path).unwrap());
                 }
             }
@@ -184,12 +215,10 @@ impl Machine {
     }
 }
 
-fn find_git() -> PathBuf {
+fn find_git() -> Option<PathBuf> {
     let path = std::env::var_os("PATH").unwrap_or_default();
-    std::env::split_paths(&path)
-        .map(|dir| dir.join("git"))
-        .find(|git| git.is_file())
-        .expect("the tests need Git on PATH")
+    let name = format!("git{}", std::env::consts::EXE_SUFFIX);
+    std::env::split_paths(&path).map(|dir| dir.join(&name)).find(|git| git.is_file())
 }
 
 /// What a finished program left behind.
