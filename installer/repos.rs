@@ -6,11 +6,11 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
-use memrepo_memory::format::{Document, Entry, Fact};
-use memrepo_memory::history::{Departure, Files, Message, Removal, Removals, changes};
+use memrepo_memory::format::{Document, Entry, Fact, today};
+use memrepo_memory::history::{Action, Change, Departure, Files, Message, Removal, Removals, changes};
 use memrepo_memory::project::{Checkout, Projects};
 use memrepo_memory::repo::{Oid, Repo, Snapshot};
-use memrepo_memory::{RepoPath, Scope};
+use memrepo_memory::{RepoPath, Scope, dream};
 
 use crate::app::config::OtherRepo;
 use crate::app::{App, routing};
@@ -226,6 +226,51 @@ impl OpenRepo {
             removals.note(&changes(&before, &after), message.action, false);
         }
         Ok(())
+    }
+
+    /// Makes what a collect has just taken out of `tip` look like history, for the files that it reads next.
+    pub fn note_removal(&mut self, changes: &[Change]) -> Result<()> {
+        self.removals()?;
+        if let Some(removals) = self.removals.get_mut() {
+            removals.note(changes, Action::Collect, false);
+        }
+        Ok(())
+    }
+
+    /// Moves entries that their harness has deleted to the archive.
+    pub fn archive(&mut self, entries: &[Entry]) -> Result<()> {
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let mut gone = entries.to_vec();
+        for note in entries.chunk_by(|a, b| a.path == b.path) {
+            gone.extend(self.tip.index_lines(&note[0].path)?);
+        }
+        dream::retire_entries(&mut self.tip, entries, today())?;
+        let mut changes = Vec::new();
+        for entry in gone {
+            if self.tip.find_in(&entry.path, entry.fact)?.is_none() {
+                changes.push(Change::Removed(entry));
+            }
+        }
+        self.note_removal(&changes)
+    }
+
+    /// The archive's copy of a text that is in use nowhere in its scope, and has not been forgotten since.
+    pub fn archived(&self, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
+        let is_archived = match self.standing(scope, fact)? {
+            Standing::Current(entry) => {
+                entry.path.is_archived() && self.tip.copies_of(scope, &entry.draft())?.is_empty()
+            }
+            Standing::Removed => self.removals()?.get(scope, fact).is_some_and(|removal| removal.is_archived),
+            Standing::Declined | Standing::Unknown => false,
+        };
+        if is_archived { dream::archived_copy(&self.tip, scope, fact) } else { Ok(None) }
+    }
+
+    /// The same, unless a dream has put it in other words. A harness that writes such a text again brings it back.
+    pub fn revivable(&self, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
+        Ok(self.archived(scope, fact)?.filter(|copy| dream::heirs_of(copy).is_empty()))
     }
 
     /// Drops uncommitted edits and reads the tip again, as after an exchange has moved it.

@@ -2,6 +2,7 @@
 
 mod files;
 pub mod import;
+mod loss;
 mod notes;
 mod review;
 mod rules;
@@ -42,6 +43,7 @@ pub fn harness(cx: &mut Context, harness: &mut Harness, opened: Opened) -> Resul
         if let Err(error) = gather(cx, harness, opened) {
             for (repo, tip) in cx.repos.iter_mut().zip(before) {
                 repo.tip = tip;
+                repo.reread_projects();
             }
             harness.report.fail(&error);
             return Ok(false);
@@ -73,20 +75,21 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
         harness.report.note(Notice::Excluded);
     }
     let mut of_folders = Vec::new();
-    for folder in &mut opened.folders {
+    for (at, folder) in opened.folders.iter_mut().enumerate() {
         let is_paused = is_excluded || cx.repos[folder.repo].read_only;
         let terms = Terms { is_paused, is_same_repo: is_marked(cx, folder.repo, harness) };
-        notes::collect(cx, folder, terms, &mut harness.report)?;
+        let index = opened.files.iter().find(|file| file.kind.folder() == Some(at));
+        notes::collect(cx, harness, folder, index, terms)?;
         of_folders.push(terms);
     }
     // With a trusted repo out of reach, its entries in the harnesses would look like news for the user's own.
     let is_blind = cx.repos.unusable.iter().any(|(name, _)| cx.app.config.repos[name].trusted);
     let user_wide = Terms { is_paused: is_excluded || is_blind, is_same_repo: is_marked(cx, RepoId::OWN, harness) };
-    let occurrences = files::occurrences(&opened.files);
+    let survey = files::Survey::of(&opened.files);
     for file in &mut opened.files {
         let folder = file.kind.folder().map(|at| &opened.folders[at]);
         let terms = file.kind.folder().map_or(user_wide, |at| of_folders[at]);
-        files::collect(cx, harness, file, folder, terms, &occurrences)?;
+        files::collect(cx, harness, file, folder, terms, &survey)?;
     }
     cx.repos.iter().try_for_each(|repo| repo.tip.require_no_secrets())
 }

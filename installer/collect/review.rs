@@ -17,8 +17,9 @@ pub enum Answer {
 pub struct Reviews(Vec<(EntryId, Answer)>);
 
 impl Reviews {
-    pub fn answering(item: EntryId, keep: bool) -> Self {
-        Self(vec![(item, if keep { Answer::Keep } else { Answer::Drop })])
+    /// Each item with whether it is to be kept.
+    pub fn answering(answers: impl Iterator<Item = (EntryId, bool)>) -> Self {
+        Self(answers.map(|(item, keep)| (item, if keep { Answer::Keep } else { Answer::Drop })).collect())
     }
 
     pub fn is_empty(&self) -> bool {

@@ -1,4 +1,5 @@
-//! Which text may enter the repo. Callers gather the evidence, ask [`decide`], and then act.
+//! Which text may enter the repo, and what becomes of text that a harness has dropped.
+//! Callers gather the evidence, ask [`decide`] or [`decide_loss`], and then act.
 
 use memrepo_memory::screen::Suspicion;
 
@@ -34,7 +35,10 @@ pub enum InRepo {
 /// What became of the entry that a text is an edit of.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Replaced {
-    StillThere,
+    /// The repo has it, and this harness is its only source.
+    Own,
+    /// The repo has it from the user or from another harness.
+    Others,
     Removed,
     /// The repo has corrected it to this.
     CorrectedTo(String),
@@ -47,6 +51,8 @@ pub struct Evidence {
     pub in_repo: InRepo,
     pub replaces: Option<Replaced>,
     pub suspicion: Option<Suspicion>,
+    /// It reads "Forget that ...".
+    pub asks_to_forget: bool,
     /// Another of the user's repos has it, or had it.
     pub is_elsewhere: bool,
     /// It stands in a file or block that we wrote, and nothing says what we wrote there.
@@ -75,6 +81,10 @@ pub enum Verdict {
     Hold(Cause),
     /// Its brackets update the repo's entry.
     Amend,
+    /// It takes the place of the entry that it is an edit of.
+    Correct,
+    /// It stands beside that entry, and both are flagged.
+    Dispute,
     Take,
 }
 
@@ -92,6 +102,7 @@ impl Evidence {
             in_repo,
             replaces: None,
             suspicion: None,
+            asks_to_forget: false,
             is_elsewhere: false,
             may_be_ours: false,
             is_signed: false,
@@ -105,7 +116,7 @@ impl Evidence {
 /// The first row that fits applies.
 pub fn decide(text: &Evidence) -> Verdict {
     use Source::{File, Import, Note};
-    use Verdict::{Amend, Hold, Ignore, Known, Ours, Take, Wait};
+    use Verdict::{Amend, Correct, Dispute, Hold, Ignore, Known, Ours, Take, Wait};
 
     match (text.source, &text.in_repo, &text.replaces, text.suspicion) {
         // With the ledger lost, "Lives in Oslo" in our own digest is no news, even if it has been forgotten since.
@@ -122,6 +133,8 @@ pub fn decide(text: &Evidence) -> Verdict {
         _ if text.is_paused => Wait(Obstacle::Paused),
         // Taking it would change its bytes, and so what it says.
         _ if text.is_damaged => Wait(Obstacle::Damaged),
+        // "Forget that I use pnpm" is never a fact. The question is about the entry that it means.
+        (File, .., Some(Suspicion::Order)) if text.asks_to_forget => Hold(Cause::Forget(None)),
         (.., Some(suspicion)) => Hold(Cause::Suspect(suspicion)),
 
         // A note is merged, which settles its brackets too. And a later `until` contradicts nothing.
@@ -141,7 +154,57 @@ pub fn decide(text: &Evidence) -> Verdict {
 
         _ if text.is_signed => Hold(Cause::EditedFraming),
         _ if text.is_personal => Hold(Cause::Personal),
+        // A harness may revise what it wrote. Between two authors no winner is picked.
+        (_, _, Some(Replaced::Own), _) => Correct,
+        (_, _, Some(Replaced::Others), _) => Dispute,
         _ => Take,
+    }
+}
+
+/// All that is known of an entry that the repo has, and that a harness's file or note no longer does.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Loss {
+    /// The harness has it word for word in another file of the project.
+    pub is_moved: bool,
+    /// Text that the harness has just written says the same in other words.
+    pub is_merged: bool,
+    /// This harness is its only source.
+    pub is_own: bool,
+    /// Most of the store went at once, or an old copy was put back.
+    pub is_reset: bool,
+    /// The file has a size limit.
+    pub is_limited: bool,
+    pub is_disputed: bool,
+    /// It went before this command, and the ledger has a question about it.
+    pub was_asked: bool,
+    pub is_paused: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Outcome {
+    /// The repo keeps one copy, where the harness has it now.
+    Move,
+    Archive,
+    /// It stays in the repo, and `adapt` places it again.
+    Reset,
+    /// It stays in the repo, and is not placed there again.
+    Evict,
+    Ask,
+}
+
+/// The first row that fits applies.
+pub fn decide_loss(loss: &Loss) -> Outcome {
+    // A question that was once put, perhaps by an earlier release, is never answered for the user by archiving.
+    let may_archive = loss.is_own && !loss.is_disputed && !loss.was_asked && !loss.is_paused;
+    match loss {
+        Loss { is_moved: true, is_paused: false, .. } => Outcome::Move,
+        // Left in use, "Has a cat" would stand in every digest beside "Has a cat and a dog".
+        Loss { is_merged: true, .. } if may_archive => Outcome::Archive,
+        Loss { is_reset: true, .. } => Outcome::Reset,
+        // Making room says nothing against a fact. And a dispute is a question already.
+        Loss { is_limited: true, .. } | Loss { is_disputed: true, .. } => Outcome::Evict,
+        _ if may_archive => Outcome::Archive,
+        _ => Outcome::Ask,
     }
 }
 

@@ -1,11 +1,11 @@
 use anyhow::Result;
 use serde_json::json;
 
-use super::{Outcome, install, relocate, review};
+use super::{Outcome, install, relocate};
 use crate::app::App;
 use crate::app::output::count;
 use crate::app::remotes::Backlog;
-use crate::session::{Opening, Purpose, Session};
+use crate::session::{Opening, Purpose, Session, call_to_review};
 
 /// Show what each harness loads, what is left out and why, and what is waiting
 #[derive(clap::Args)]
@@ -51,9 +51,9 @@ impl Args {
         if let Some(offers) = install::Offers::of(&session).list() {
             out.say(offers);
         }
-        let waiting = session.items().count() + review::disputes(&session)?.len();
+        let waiting = session.waiting()?.len();
         if waiting > 0 {
-            out.say(format!("\n{} a decision: `memrepo review`", count(waiting, "item needs", "items need")));
+            out.say(format!("\n{}", call_to_review(waiting)));
         }
         if session.app.is_installed() || session.app.config.repo.is_none() {
             install::mention(session.app, &install::unserved(session.app));

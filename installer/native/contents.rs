@@ -49,8 +49,8 @@ pub struct Unit {
     at: (usize, Option<usize>),
 }
 
-/// What becomes of units, by their place among all: another entry, or nothing.
-pub type Edits = BTreeMap<usize, Option<Draft>>;
+/// What becomes of units, by their place among all: other entries, or nothing.
+pub type Edits = BTreeMap<usize, Vec<Draft>>;
 
 pub struct Contents {
     pub units: Vec<Unit>,
@@ -234,6 +234,14 @@ impl Contents {
         )
     }
 
+    /// The title of a Markdown file that has just one.
+    pub fn title(&self) -> Option<&str> {
+        let Body::Document(document) = &self.body else { return None };
+        let mut tops = document.blocks().iter().filter(|block| block.kind == Kind::Heading(1));
+        let title = tops.next().filter(|first| first.headings.sections.is_empty() && !first.damaged)?;
+        tops.next().is_none().then_some(&title.text)
+    }
+
     /// The hashes of our lines of prose, then those of the units.
     pub fn keys(&self) -> impl Iterator<Item = Fact> {
         self.framing.iter().copied().chain(self.units.iter().map(|unit| unit.key))
@@ -261,7 +269,7 @@ impl Contents {
                 for ((entry, block), new) in &by_place {
                     match documents[*entry].as_ref().filter(|_| block.is_some()) {
                         Some(document) => list.set(*entry, &rewrite(*entry, document)),
-                        None => list.set(*entry, new.as_ref().map(plain).unwrap_or_default().as_bytes()),
+                        None => list.replace(*entry, &new.iter().map(plain).collect::<Vec<_>>()),
                     }
                 }
                 added.iter().for_each(|draft| list.push(&plain(draft)));
@@ -272,6 +280,11 @@ impl Contents {
 }
 
 impl Unit {
+    /// Its headings as the repo keeps them, where "Index" would make a link of an entry.
+    pub fn own_sections(&self) -> Vec<String> {
+        self.sections.iter().filter(|section| !section.eq_ignore_ascii_case("index")).cloned().collect()
+    }
+
     fn new(block: &Block, draft: Option<Draft>, at: (usize, Option<usize>), lines_before: usize) -> Self {
         let draft = draft.map(Draft::contained);
         Self {

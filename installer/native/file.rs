@@ -52,6 +52,8 @@ pub struct NativeFile {
     /// The ledger has a record of it.
     pub is_known: bool,
     pub is_broken: bool,
+    /// It has gone back to an earlier version, byte for byte.
+    pub is_old_copy: bool,
 }
 
 impl NativeFile {
@@ -88,6 +90,7 @@ impl NativeFile {
             state: FileState::default(),
             is_known: false,
             is_broken: false,
+            is_old_copy: false,
         }
     }
 
@@ -100,6 +103,11 @@ impl NativeFile {
         let now = self.bytes.as_deref().map_or(0, hash);
         if !self.is_known || self.bytes.is_none() {
             self.state.existed = self.bytes.is_some();
+        }
+        // What a file with a limit drops stays in the repo anyway, and a checksum tells an old copy of ours.
+        if now != self.state.hash && !self.is_ours() && !self.has_limit() {
+            self.is_old_copy = self.state.earlier.has(now);
+            self.state.earlier.add(self.state.hash);
         }
         self.state.written &= now == self.state.hash;
         self.state.hash = now;
@@ -155,6 +163,12 @@ impl NativeFile {
 
     pub fn is_list(&self) -> bool {
         matches!(self.spec.shape, Shape::List { .. })
+    }
+
+    /// Whether the harness has to make room in it.
+    pub fn has_limit(&self) -> bool {
+        let is_budgeted = self.spec.outlet.as_ref().is_some_and(|outlet| !outlet.limits.is_empty());
+        !self.is_ours() && (self.is_list() || is_budgeted)
     }
 
     /// Whether it is a file of the harness's own that the adapter no longer lists, whose text is left as it is.

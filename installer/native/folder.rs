@@ -8,7 +8,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use memrepo_adapters::{Budget, FileSpec, Links, NoteFormat, Outlet, ProjectFolder, Shape};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::format::{Block, Document, Draft, Fact, Piece, hash};
+use memrepo_memory::format::{Block, Document, Draft, Fact, Piece, hash, link};
 use memrepo_memory::history::Files;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
@@ -53,6 +53,10 @@ pub struct Note {
     pub has_kept: bool,
     /// It holds text that the repo has removed.
     pub is_stale: bool,
+    /// It has gone back to an earlier version, byte for byte.
+    pub is_old_copy: bool,
+    /// The entries that it has lost since it was last read.
+    pub lost: BTreeSet<Fact>,
 }
 
 pub struct Withheld {
@@ -64,6 +68,11 @@ pub struct Withheld {
 impl Note {
     pub fn hash(&self) -> Option<u64> {
         self.bytes.as_deref().map(hash)
+    }
+
+    /// Whether the file was there when the folder was last read, and is not now.
+    pub fn is_newly_gone(&self) -> bool {
+        self.bytes.is_none() && self.record.agreed.is_some() && self.record.absence.is_none()
     }
 
     /// Whether the file, if there is one, is just as we placed it.
@@ -211,6 +220,21 @@ impl NativeFolder {
     /// The path in the repo that an index line points at.
     pub fn target_of(&self, line: &str) -> Option<RepoPath> {
         self.format.target_of(line, &self.links)
+    }
+
+    /// Whether a text of the index leads to a note, in any spelling: `[x](./a%20b.md#top)`, `[[name]]`, or its file's name.
+    pub fn mentions(&self, text: &str, note: &RepoPath) -> bool {
+        let text = self.links.to_repo(text).replace("%20", " ");
+        let name = note.within_scope();
+        let folder = self.dir.file_name().unwrap_or_default().to_string_lossy() + "/";
+        let is_in_name = |c: char| c.is_alphanumeric() || "_-./".contains(c);
+        let is_whole = |(at, _): (usize, &str)| {
+            let before = &text[..at];
+            let starts = !before.ends_with(is_in_name) || before.ends_with(&*folder) || before.ends_with("(./");
+            starts && !text[at + name.len()..].starts_with(char::is_alphanumeric)
+        };
+        text.match_indices(name).any(is_whole)
+            || link::links(&text).iter().any(|link| link.target == note.link_target())
     }
 
     /// The folder's note for a path in the repo.

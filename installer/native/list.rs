@@ -74,6 +74,13 @@ impl List {
         self.entries[index].1 = text.trim_ascii_end().to_vec();
     }
 
+    /// Puts any number of entries in the place of one.
+    pub fn replace(&mut self, index: usize, texts: &[String]) {
+        let eol = line_ending(&self.joint);
+        let texts: Vec<Vec<u8>> = texts.iter().map(|text| text.replace('\n', eol).into_bytes()).collect();
+        self.set(index, &texts.join(&self.joint[..]));
+    }
+
     pub fn push(&mut self, text: &str) {
         let eol = line_ending(&self.joint);
         self.entries.push((self.joint.clone(), text.replace('\n', eol).into_bytes()));

@@ -10,6 +10,7 @@ mod folder;
 mod list;
 pub mod markers;
 mod open;
+pub mod outline;
 mod owners;
 mod title;
 pub mod tree;

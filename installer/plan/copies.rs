@@ -54,7 +54,7 @@ impl Planner<'_> {
             Some(at) => unclaimed.swap_remove(at),
             // Something is there that could not be read, such as a link.
             None if path.symlink_metadata().is_ok() => return Ok(false),
-            None => self.update(&new)?,
+            None => self.update(&new, &mut Default::default())?,
         };
         let is_untouched = update.file.contents.is_none();
         if source.is_some() && is_untouched && update.file.state.source == source {

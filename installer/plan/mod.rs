@@ -94,8 +94,9 @@ struct Planner<'a> {
 impl Planner<'_> {
     fn plan_all(mut self) -> Result<Option<Plan>> {
         let mut updates = Vec::new();
+        let mut landed = std::collections::HashSet::new();
         for file in self.collected.files.iter().filter(|file| !file.is_broken) {
-            updates.push(self.update(file)?);
+            updates.push(self.update(file, &mut landed)?);
         }
         let (copies, others): (Vec<_>, Vec<_>) = updates.into_iter().partition(|each| each.file.kind == FileKind::Copy);
         self.plan_files(&others)?;

@@ -33,11 +33,12 @@ pub enum Cause {
     EditedFraming,
     /// A note about the user, in a project whose repo is not the user's own.
     Personal,
-    /// The harness dropped what a repo has at this path: one entry, or those of a whole note.
+    /// A request to forget, with the text of the entry that it means.
+    Forget(Option<String>),
+    /// One file or note of the harness has dropped these entries of a repo.
     Gone {
         repo: RepoId,
-        path: RepoPath,
-        facts: Vec<Fact>,
+        entries: Vec<(RepoPath, Fact)>,
     },
 }
 
@@ -46,15 +47,15 @@ impl Item {
         EntryId::from_parts(&[hash(path.as_os_str().as_encoded_bytes()), key])
     }
 
-    /// Dropping it forgets `entries`, which are of one note, so it shows them all.
-    pub fn gone(path: &Path, key: u64, repo: RepoId, entries: &[Entry]) -> Self {
+    /// Dropping it forgets `entries`, so it shows them all.
+    pub fn gone(path: &Path, repo: RepoId, entries: &[Entry]) -> Self {
         let shown = entries.iter().map(|entry| match suspect(&entry.text) {
             Some(Suspicion::Secret(_)) => "(an entry that holds a secret)",
             _ => &entry.text,
         });
         let text = shown.collect::<Vec<_>>().join("\n");
-        let facts = entries.iter().map(|entry| entry.fact).collect();
-        let cause = Cause::Gone { repo, path: entries[0].path.clone(), facts };
+        let key = entries.iter().fold(0u64, |key, entry| key.wrapping_add(!entry.fact.0));
+        let cause = Cause::Gone { repo, entries: entries.iter().map(|it| (it.path.clone(), it.fact)).collect() };
         Self { id: Self::id_of(path, key), cause, path: path.to_owned(), line: None, text: Some(text) }
     }
 

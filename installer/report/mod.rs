@@ -25,6 +25,8 @@ pub struct Report {
     pub given: Given,
     /// How many entries were collected, or would be: user-wide under `None`, else by project.
     pub collected: BTreeMap<Option<String>, usize>,
+    /// How many of its own entries it had deleted or merged, which were archived or would be.
+    pub archived: usize,
     pub items: Vec<Item>,
     pub notices: Vec<Notice>,
 }

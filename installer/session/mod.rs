@@ -9,6 +9,7 @@ mod pause;
 pub mod report;
 mod unite;
 mod upgrade;
+mod waiting;
 
 use std::collections::BTreeMap;
 use std::fs::File;
@@ -23,6 +24,7 @@ use memrepo_memory::project::Checkout;
 
 pub use self::fresh::Fresh;
 pub use self::open::Opening;
+pub use self::waiting::{Dispute, Sides, call_to_review};
 use crate::app::App;
 use crate::native::{Collected, Harness};
 use crate::plan::Write;

@@ -156,7 +156,7 @@ fn an_entry_replaced_in_a_harness_is_disputed_until_settled() {
 }
 
 #[test]
-fn an_evicted_entry_is_a_question_and_not_an_order() {
+fn an_evicted_entry_stays_in_the_repo_and_is_no_question() {
     let machine = machine().with_four().installed();
     machine.remembers("Owns a cat");
     machine.hermes_adds("Drinks tea");
@@ -169,18 +169,7 @@ fn an_evicted_entry_is_a_question_and_not_an_order() {
             && machine.read(CODEX).contains("cat")
             && machine.read(CODEX).contains("tea")
     );
-    for item in machine.review_items() {
-        assert_eq!(item["kind"], "deleted");
-        machine
-            .memrepo(&[
-                "review",
-                item["id"].as_str().unwrap(),
-                if item["text"] == "Owns a cat" { "--keep" } else { "--drop" },
-            ])
-            .ok();
-    }
-    assert!(machine.review_items().is_empty() && machine.hermes_entries().len() == 1);
-    assert!(machine.read(CODEX).contains("cat") && !machine.read(CODEX).contains("tea"));
+    assert!(machine.review_items().is_empty());
     machine.remembers("Owns a cat");
     assert!(machine.read(HERMES).contains("cat"));
 }

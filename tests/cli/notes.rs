@@ -1,154 +1,32 @@
 //! What Claude Code does to a note over time, and what the repo must make of it.
 
-use std::ops::Deref;
-use std::path::PathBuf;
-
-use memrepo_test_support::Machine;
 use memrepo_test_support::layouts::*;
 
-use crate::peer::machine;
-
-/// A machine with one project checked out.
-struct Desk {
-    machine: Machine,
-    folder: PathBuf,
-}
-
-impl Deref for Desk {
-    type Target = Machine;
-
-    fn deref(&self) -> &Machine {
-        &self.machine
-    }
-}
-
-impl Desk {
-    fn new() -> Self {
-        let machine = machine().with_four();
-        let folder = machine.checkout("app", Some("git@example.com:acme/app.git"));
-        let projects = serde_json::json!({ "projects": { machine.path("app").to_str().unwrap(): {} } });
-        machine.write(".claude.json", projects.to_string());
-        Self { machine, folder }
-    }
-
-    /// Installed, after Claude Code has saved `n.md` and another note.
-    fn with(description: &str, body: &str) -> Self {
-        let desk = Self::new();
-        desk.save("other", "Tools", "Builds with make.");
-        desk.save("n", description, body);
-        desk.run(&["install", "--yes"]);
-        desk
-    }
-
-    /// Another machine that shares this one's memory.
-    fn second(&self) -> Self {
-        let other = Self::new();
-        self.share_with(&other);
-        other
-    }
-
-    fn share_with(&self, other: &Self) {
-        let remote = self.bare_remote("memory.git");
-        self.run(&["remote", "set", &remote, "--private", "--yes"]);
-        self.sync();
-        other.run(&["restore", &remote, "--private", "--yes"]);
-    }
-
-    /// Writes a note and its index line.
-    fn save(&self, name: &str, description: &str, body: &str) {
-        let text = format!("---\nname: {name}\ndescription: {description}\n---\n\n{body}\n");
-        self.write(self.folder.join(format!("{name}.md")), text);
-        let (index, link) = (std::fs::read_to_string(self.index()).unwrap_or_default(), format!("[{name}]({name}.md)"));
-        let others: String = index.split_inclusive('\n').filter(|line| !line.contains(&link)).collect();
-        self.write(self.index(), format!("{others}- {link} — {description}\n"));
-    }
-
-    fn note(&self) -> PathBuf {
-        self.folder.join("n.md")
-    }
-
-    fn index(&self) -> PathBuf {
-        self.folder.join("MEMORY.md")
-    }
-
-    #[track_caller]
-    fn run(&self, args: &[&str]) {
-        self.memrepo(args).ok();
-    }
-
-    #[track_caller]
-    fn sync(&self) {
-        self.run(&["sync"]);
-    }
-
-    fn forget(&self, words: &str) {
-        self.run(&["forget", &self.id_of(words)]);
-    }
-
-    fn correct(&self, words: &str, text: &str) {
-        self.run(&["remember", text, "--replaces", &self.id_of(words)]);
-    }
-
-    /// The text of each item for review, or "" for a dispute.
-    fn questions(&self) -> Vec<String> {
-        self.review_items().iter().map(|item| item["text"].as_str().unwrap_or_default().to_owned()).collect()
-    }
-
-    fn answer(&self, verdict: &str) {
-        self.run(&["review", self.review_items()[0]["id"].as_str().unwrap(), verdict]);
-    }
-
-    #[track_caller]
-    fn repo_has(&self, has: &[&str], lacks: &[&str]) {
-        check(&self.text_under(REPO), has, lacks);
-    }
-
-    #[track_caller]
-    fn folder_has(&self, has: &[&str], lacks: &[&str]) {
-        check(&self.text_under(&self.folder), has, lacks);
-    }
-
-    /// A further sync changes nothing.
-    #[track_caller]
-    fn is_settled(&self) {
-        let state = || (self.text_under(REPO), self.harness_text());
-        let before = state();
-        self.run(&["sync", "--offline"]);
-        assert_eq!(state(), before);
-    }
-}
-
-#[track_caller]
-fn check(text: &str, has: &[&str], lacks: &[&str]) {
-    assert!(has.iter().all(|words| text.contains(words)) && !lacks.iter().any(|words| text.contains(words)), "{text}");
-}
+use crate::desk::{Desk, check};
 
 #[test]
 fn a_new_note_by_an_old_name_replaces_nothing() {
-    for (is_reset, verdict, questions) in [(true, None, 1), (false, None, 1), (false, Some("--keep"), 0)] {
+    for is_reset in [true, false] {
         let desk = Desk::with("Staging", "The staging database listens on 5432.");
         if is_reset { std::fs::remove_dir_all(&desk.folder) } else { std::fs::remove_file(desk.note()) }.unwrap();
         desk.sync();
-        verdict.into_iter().for_each(|verdict| desk.answer(verdict));
         desk.save("n", "Reports", "The reporting database listens on 5432.");
         desk.sync();
         desk.repo_has(&["staging database", "reporting database"], &[]);
         desk.folder_has(&["reporting database"], &["staging database"]);
-        assert_eq!(desk.questions().len(), questions);
+        assert_eq!((desk.entries()[1].len(), desk.questions().len()), (usize::from(!is_reset), 0));
         desk.is_settled();
     }
 }
 
 #[test]
-fn an_unrelated_paragraph_is_no_correction_and_dropping_the_old_takes_nothing_else() {
+fn an_unrelated_paragraph_is_no_correction_and_archiving_the_old_takes_nothing_else() {
     let desk = Desk::with("Rules", "Never run migrations by hand.\n\n**Why:** the team agreed.");
     desk.edit(desk.note(), "Never run migrations by hand.", "The logo is blue.");
     desk.sync();
-    desk.repo_has(&["by hand.\n\nThe logo is blue.\n\n**Why:**"], &[]);
+    desk.repo_has(&["The logo is blue.\n\n**Why:**"], &[]);
+    assert_eq!(desk.entries()[1], ["Never run migrations by hand."]);
     desk.is_settled();
-    assert_eq!(desk.questions(), ["Never run migrations by hand."]);
-    desk.answer("--drop");
-    desk.repo_has(&["logo", "team agreed"], &["migrations"]);
 }
 
 #[test]
@@ -168,8 +46,8 @@ fn an_edit_in_place_is_a_quiet_correction_whatever_else_changed() {
     a.edit(a.note(), "Never run migrations by hand", "The logo is blue");
     [&a, &b].into_iter().for_each(Desk::sync);
     b.folder_has(&edits.map(|(_, new)| new), &edits.map(|(old, _)| old));
-    b.folder_has(&["03-12\n- Never run migrations by hand\n- The logo is blue\n- Owns"], &["disputed"]);
-    assert_eq!(a.questions(), ["Never run migrations by hand"]);
+    b.folder_has(&["03-12\n- The logo is blue\n- Owns"], &["disputed"]);
+    assert_eq!(a.entries()[1], ["Never run migrations by hand"]);
     a.is_settled();
 }
 
@@ -180,13 +58,15 @@ fn a_note_written_anew_after_a_deletion_leaves_each_reason_with_its_fact() {
     desk.sync();
     desk.save("n", "Tooling", "Use pnpm.\n\n**Why:** Workspaces.");
     desk.sync();
-    desk.repo_has(&["Use npm.\n\n**Why:** CI caches it.\n\nUse pnpm.\n\n**Why:** Workspaces."], &[]);
-    assert_eq!(desk.questions().len(), 2);
+    desk.repo_has(&["Use pnpm.\n\n**Why:** Workspaces."], &[]);
+    assert_eq!(desk.entries()[1], ["Use npm.", "**Why:** CI caches it."]);
 }
 
 #[test]
 fn dropping_a_deleted_note_forgets_just_what_was_shown() {
-    let a = Desk::with("To do", "- The old task is done\n- So is the next");
+    let a = Desk::with("To do", "- Claude's own task");
+    a.user_adds("The old task is done");
+    a.user_adds("So is the next");
     let b = a.second();
     std::fs::remove_file(a.note()).unwrap();
     b.append(b.note(), "- The signing key is in vault 7\n");
@@ -328,7 +208,7 @@ fn an_entry_takes_its_heading_along() {
     a.hermes_adds("## Dislikes\nTabs for indentation");
     a.run(&["install", "--yes"]);
     let b = a.second();
-    b.folder_has(&["freely [under: Staging]", "freely [under: Never]", "- Force-push [under: Never]"], &[]);
+    assert_eq!(b.read(b.index()), a.read(a.index()));
     assert_eq!(b.hermes_entries()[1..], ["Tabs for indentation [under: Dislikes]"]);
     b.is_settled();
 

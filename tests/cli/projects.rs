@@ -169,17 +169,16 @@ fn a_store_that_shrinks_from_79_files_to_8_costs_the_repo_nothing() {
         folder.join("MEMORY.md"),
         machine.read(folder.join("MEMORY.md")).split_inclusive('\n').take(7).collect::<String>(),
     );
-    machine.memrepo(&["adapt"]).ok();
-    assert_eq!(
-        (machine.files(REPO), machine.files(&folder).len(), machine.review_items().len()),
-        (repo.clone(), 8, 71)
-    );
+    machine.memrepo(&["sync"]).ok().says("was reset");
+    assert!(machine.files(REPO) == repo && machine.review_items().is_empty());
+    assert_eq!(machine.files(&folder).len(), 8);
 
     std::fs::remove_dir_all(&folder).unwrap();
     machine.memrepo(&["sync"]).ok().says("was reset");
     assert!(!folder.exists());
     machine.memrepo(&["adapt"]).ok();
-    assert_eq!((machine.files(REPO), machine.files(&folder).len()), (repo, 8));
+    assert!(machine.files(REPO) == repo);
+    assert_eq!(machine.files(&folder).len(), 79);
 }
 
 #[test]
@@ -293,7 +292,7 @@ fn dropping_a_notes_only_text_takes_its_index_line_too() {
 }
 
 #[test]
-fn a_paragraph_deleted_from_a_note_is_a_question_unless_it_moved() {
+fn a_paragraph_deleted_from_a_note_is_archived_unless_it_moved() {
     let (machine, folder) = with_notes();
     let machine = machine.installed();
     machine.append(folder.join("build_time.md"), "\nThey run at noon.\n");
@@ -301,13 +300,12 @@ fn a_paragraph_deleted_from_a_note_is_a_question_unless_it_moved() {
     sync(&machine);
     assert!(machine.text_under(REPO).matches("at noon").count() == 1 && machine.review_items().is_empty());
 
-    machine.edit(folder.join("build_time.md"), "\nThey run at noon.\n", "");
+    machine.edit(folder.join("build_time.md"), "\nThey run at noon.\n", "\n");
     sync(&machine);
     machine.memrepo(&["remember", "The linker takes 4 seconds.", "--replaces", &machine.id_of("linker takes")]).ok();
     assert!(machine.text_under(REPO).contains("at noon") && !machine.text_under(&folder).contains("at noon"));
-    let [item] = &machine.review_items()[..] else { panic!() };
-    machine.memrepo(&["review", item["id"].as_str().unwrap(), "--drop"]).ok();
-    assert!(!machine.text_under(REPO).contains("at noon") && machine.text_under(&folder).contains("takes 4 seconds"));
+    assert!(machine.text_under("agent-memory/archive").contains("at noon") && machine.review_items().is_empty());
+    assert!(machine.text_under(&folder).contains("takes 4 seconds"));
 }
 
 #[test]
@@ -358,7 +356,7 @@ fn a_rewritten_note_costs_the_repo_nothing_and_an_unindexed_one_is_given_back_so
     machine.write(folder.join("deploys.md"), "Something else entirely.\n");
     sync(&machine);
     assert!(["Deploys wait", "at noon", "else entirely"].iter().all(|text| machine.text_under(REPO).contains(text)));
-    assert_eq!(machine.review_items().len(), 2);
+    assert!(machine.review_items().is_empty());
     machine.memrepo(&["uninstall"]).ok();
     assert_eq!(machine.read(folder.join("MEMORY.md")), index);
 }

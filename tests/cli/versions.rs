@@ -41,10 +41,7 @@ fn all_that_it_knew_is_still_known() {
     machine.memrepo(&["sync"]).ok().says("pushed").says("was reset").never_says("ledger").never_says("Collected");
     assert_eq!((machine.git(REPO, &["rev-parse", "HEAD"]), machine.read(CONFIG)), (head, config));
     let items = machine.review_items();
-    assert_eq!(
-        items.iter().map(|item| item["kind"].as_str().unwrap()).collect::<Vec<_>>(),
-        ["deleted", "held", "deleted"]
-    );
+    assert_eq!(items.iter().map(|item| item["kind"].as_str().unwrap()).collect::<Vec<_>>(), ["deleted", "held"]);
     assert!(!machine.read(HERMES).contains("Owns a cat") && !machine.path(CLAUDE).exists());
     assert!(machine.read(format!("{OPENCLAW}/AGENTS.md")).contains("The team meets on Fridays"));
     machine.memrepo(&["remember", "Meets on Mondays", "--to", "team"]).exits(2).says("read-only");

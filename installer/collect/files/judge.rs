@@ -2,13 +2,17 @@
 
 use anyhow::Result;
 use memrepo_adapters::{About, Shape};
+use memrepo_memory::dream;
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stands_alone};
+use memrepo_memory::history::Change;
+use memrepo_memory::merge::meant_by;
 use memrepo_memory::repo::Placed;
-use memrepo_memory::screen::{redact, suspect};
+use memrepo_memory::screen::{asks_to_forget, redact, suspect};
 
 use super::FileCollector;
 use super::known::{News, is_under, says_all};
 use crate::collect::learned_from;
+use crate::collect::loss::is_own;
 use crate::collect::notes::NewLine;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Evidence, InRepo, Obstacle, Replaced, Source, Verdict, decide};
@@ -70,6 +74,8 @@ struct Case<'a> {
     news: Option<News>,
     /// The entry that now stands for the one that it is an edit of.
     rival: Option<Entry>,
+    /// The archive's copy of it, which it takes back into use.
+    archived: Option<Entry>,
 }
 
 impl FileCollector<'_, '_> {
@@ -154,6 +160,7 @@ impl FileCollector<'_, '_> {
             fact,
             news: None,
             rival: None,
+            archived: None,
         };
         let evidence = self.evidence(&mut case)?;
         let verdict = decide(&evidence);
@@ -176,13 +183,63 @@ impl FileCollector<'_, '_> {
                 self.report.note(Notice::DamagedEntry { file: situation.file.spec.path.clone(), line: unit.line });
                 Ok(State::Waiting)
             }
+            Verdict::Hold(Cause::Forget(_)) => self.ask_to_forget(&case),
             Verdict::Hold(cause) => match self.cx.reviews.ask(case.item(cause), self.report) {
+                Answer::Keep if evidence.in_repo == InRepo::Removed => self.bring_back(case),
                 Answer::Keep => self.accept(case),
                 Answer::Drop => Ok(State::Dropped),
                 Answer::Pending => Ok(case.state_while_held(&evidence)),
             },
-            Verdict::Amend | Verdict::Take => self.accept(case),
+            Verdict::Correct => self.correct(case),
+            Verdict::Amend | Verdict::Dispute | Verdict::Take => self.accept(case),
         }
+    }
+
+    /// Shows the entry that a request to forget means. Whatever the answer, the request itself is never saved.
+    fn ask_to_forget(&mut self, case: &Case) -> Result<State> {
+        let mut entries = dream::live_entries(self.tip())?;
+        entries.retain(|entry| self.folder.is_none() || entry.path.scope() == self.scope);
+        let meant = meant_by(&case.draft.text, &entries);
+        let cause = Cause::Forget(meant.map(|entry| quote(self.repo, entry)));
+        // An answer holds only for the entry that was shown.
+        let key = case.unit.key.0 ^ meant.map_or(0, |entry| entry.fact.0);
+        let item = Item::held(&case.situation.file.spec.path, key, case.unit.line, cause, &case.draft.text);
+        match (self.cx.reviews.ask(item, self.report), meant) {
+            (Answer::Pending, _) => return Ok(State::Waiting),
+            (Answer::Keep, Some(meant)) => {
+                let copies: Vec<Entry> =
+                    entries.iter().filter(|entry| entry.identity().same_as(meant.identity())).cloned().collect();
+                let gone = self.tip().forget(&copies)?;
+                self.cx.repos[self.repo].note_removal(&gone.into_iter().map(Change::Removed).collect::<Vec<_>>())?;
+            }
+            _ => {}
+        }
+        Ok(State::Dropped)
+    }
+
+    /// A value that the harness has changed back takes the place of its own correction, and disputes anybody else's.
+    fn bring_back(&mut self, mut case: Case) -> Result<State> {
+        case.rival = self.heir(case.fact, &case.draft)?.or(case.rival);
+        match &case.rival {
+            Some(later) if is_own(self.cx.app, self.adapter.name(), later) => self.correct(case),
+            _ => self.accept(case),
+        }
+    }
+
+    fn correct(&mut self, mut case: Case) -> Result<State> {
+        let Some(old) = case.rival.take_if(|_| case.draft.kind.is_entry() && case.news.is_none()) else {
+            return self.accept(case);
+        };
+        let mut draft = case.draft;
+        draft.meta = learned_from(self.adapter.name(), &draft.meta);
+        draft.meta.remove(UNDER);
+        draft.meta.add(Metadata::ABOUT, old.meta.get(Metadata::ABOUT).unwrap_or_default());
+        draft.meta.add(Metadata::DISPUTED, old.dispute().unwrap_or_default());
+        let new = self.tip().correct(std::slice::from_ref(&old), &draft)?;
+        self.cx.repos[self.repo].note_removal(&[Change::Corrected { from: old, to: new }])?;
+        self.count_collected(1);
+        // In a file of ours, the correction is written where the old entry was.
+        Ok(if case.situation.file.is_ours() { State::Placed } else { State::Own })
     }
 
     fn evidence(&self, case: &mut Case) -> Result<Evidence> {
@@ -192,7 +249,11 @@ impl FileCollector<'_, '_> {
         // An index line needs no question of its own, since it waits for its note.
         let was_collected =
             self.terms.is_same_repo && situation.agreed() == Some(State::Own) && case.draft.kind.is_entry();
+        if situation.prior.is_none() && situation.file.is_known && !situation.may_be_ours() {
+            case.archived = self.cx.repos[self.repo].revivable(&self.scope, case.fact)?;
+        }
         let in_repo = match standing {
+            _ if case.archived.is_some() => InRepo::Never,
             Standing::Current(found) => self.compare(case, &found)?,
             Standing::Removed => InRepo::Removed,
             Standing::Declined => InRepo::Declined,
@@ -208,6 +269,7 @@ impl FileCollector<'_, '_> {
         Ok(Evidence {
             replaces: self.replaced(case)?,
             suspicion: suspect(&format!("{}\n{}", unit.sections.join("\n"), case.draft.markdown())),
+            asks_to_forget: asks_to_forget(&case.draft.text),
             is_elsewhere,
             may_be_ours: situation.may_be_ours(),
             is_signed: unit.signed,
@@ -221,7 +283,7 @@ impl FileCollector<'_, '_> {
 
     /// How a unit stands to the repo, given that `found` has its text.
     fn compare(&self, case: &mut Case, found: &Entry) -> Result<InRepo> {
-        if case.is_new_reason || self.is_about_something_else(case)? {
+        if case.is_new_reason || self.is_about_something_else(case)? || self.is_new_to_index(case)? {
             return Ok(InRepo::Never);
         }
         if case.situation.may_be_ours() {
@@ -240,6 +302,17 @@ impl FileCollector<'_, '_> {
         })
     }
 
+    /// A harness's index arrives whole on other machines, so it is collected even where one of the notes says the same.
+    fn is_new_to_index(&self, case: &Case) -> Result<bool> {
+        if self.folder.is_none() || !case.draft.kind.is_entry() || case.situation.prior.is_some() {
+            return Ok(false);
+        }
+        let (repo, index) = (&self.cx.repos[self.repo], self.scope.memory_file());
+        // With no ledger, it may be an old copy of an entry that has been filed since.
+        let is_filed = !case.situation.file.is_known && repo.removals()?.departure(&index, case.fact).is_some();
+        Ok(repo.tip.find_in(&index, case.fact)?.is_none() && !is_filed)
+    }
+
     /// "Status: done" under "Billing" is not the "Status: done" that the repo has under "Search".
     fn is_about_something_else(&self, case: &Case) -> Result<bool> {
         let sections = &case.unit.sections;
@@ -254,7 +327,8 @@ impl FileCollector<'_, '_> {
         let Some(origin) = case.situation.origin() else { return Ok(None) };
         case.rival = self.heir(origin, &case.draft)?;
         if case.situation.replaced.is_some() && matches!(self.standing(origin)?, Standing::Current(_)) {
-            return Ok(Some(Replaced::StillThere));
+            let is_its_own = case.rival.as_ref().is_some_and(|old| is_own(self.cx.app, self.adapter.name(), old));
+            return Ok(Some(if is_its_own { Replaced::Own } else { Replaced::Others }));
         }
         Ok(Some(case.rival.as_ref().map_or(Replaced::Removed, |now| Replaced::CorrectedTo(quote(self.repo, now)))))
     }
@@ -270,6 +344,7 @@ impl FileCollector<'_, '_> {
         {
             case.draft.meta.set(Metadata::ABOUT, tag);
         }
+        self.tip().remove(case.archived.as_slice())?;
         match case.news.take() {
             Some(News::Amends(known)) => {
                 self.amend(&known, case.draft)?;
@@ -299,9 +374,8 @@ impl FileCollector<'_, '_> {
             twin.meta.unite(&case.draft.meta);
             return State::Own;
         }
-        let sections = case.unit.sections.iter().filter(|section| !section.eq_ignore_ascii_case("index"));
         self.identities.insert(case.identity, self.added.len());
-        self.added.push(Placed { sections: sections.cloned().collect(), draft: case.draft });
+        self.added.push(Placed { sections: case.unit.own_sections(), draft: case.draft });
         State::Own
     }
 

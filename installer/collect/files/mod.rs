@@ -2,39 +2,63 @@
 
 mod judge;
 mod known;
+mod layout;
+mod losses;
 mod matching;
 
 use std::collections::{HashMap, HashSet};
+use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Fact, Identity, Kind};
 use memrepo_memory::history::pair_by_likeness;
+use memrepo_memory::merge::is_rewording;
 use memrepo_memory::repo::{Placed, Snapshot, summary};
 use memrepo_memory::{RepoPath, Scope};
 
 use self::judge::Situation;
+use self::losses::Lost;
 use self::matching::Matching;
-use super::review::Answer;
+use super::loss::is_most;
 use super::{Context, Terms};
 use crate::native::contents::{Contents, Unit};
 use crate::native::{FileKind, Harness, NativeFile, NativeFolder};
 use crate::render::{copies, digest};
-use crate::report::{Item, Notice, Report};
+use crate::report::Report;
 use crate::repos::{RepoId, Standing};
 use crate::state::ledger::{Seen, State};
 
-/// Every text in a harness's files, with how often its own files have it.
-pub type Occurrences = HashMap<Fact, usize>;
+/// What is known of a harness's files taken together.
+#[derive(Default)]
+pub struct Survey {
+    /// Every text in them, with how often the harness's own files have it.
+    occurrences: HashMap<Fact, usize>,
+    /// The notes that it has deleted. Where most of a folder or all of it went, that is a reset, and they are not here.
+    deleted: HashSet<PathBuf>,
+}
 
-pub fn occurrences(files: &[NativeFile]) -> Occurrences {
-    let mut counts = Occurrences::new();
-    for file in files {
-        for unit in file.units() {
-            *counts.entry(unit.key).or_default() += usize::from(!file.is_ours());
+impl Survey {
+    pub fn of(files: &[NativeFile]) -> Self {
+        let mut survey = Self::default();
+        let mut folders: HashMap<Option<&Path>, Vec<&NativeFile>> = HashMap::new();
+        for file in files {
+            for unit in file.units() {
+                *survey.occurrences.entry(unit.key).or_default() += usize::from(!file.is_ours());
+            }
+            if !file.is_ours() && file.is_known && !file.state.reset {
+                folders.entry(file.spec.path.parent()).or_default().push(file);
+            }
         }
+        for known in folders.into_values() {
+            let mut gone = known.clone();
+            gone.retain(|file| file.is_abandoned() && file.bytes.is_none() && !file.is_broken);
+            if gone.len() < known.len() && !is_most(gone.len(), known.len()) {
+                survey.deleted.extend(gone.iter().map(|file| file.spec.path.clone()));
+            }
+        }
+        survey
     }
-    counts
 }
 
 /// `folder` is the one whose index the file is.
@@ -44,7 +68,7 @@ pub(super) fn collect(
     file: &mut NativeFile,
     folder: Option<&NativeFolder>,
     terms: Terms,
-    occurrences: &Occurrences,
+    survey: &Survey,
 ) -> Result<()> {
     if file.contents.is_none() {
         return Ok(());
@@ -67,13 +91,13 @@ pub(super) fn collect(
         folder,
         repo,
         scope: folder.map_or(Scope::User, |folder| folder.scope.clone()),
-        terms: Terms { is_paused: terms.is_paused || file.is_abandoned(), ..terms },
+        terms: Terms { is_paused: terms.is_paused || (file.is_abandoned() && file.bytes.is_some()), ..terms },
         framing: digest::framing_of(file, cx.for_rendering())?,
         added: Vec::new(),
         identities: HashMap::new(),
         cx,
     };
-    collector.read(file, &previous, occurrences)
+    collector.read(file, &previous, survey)
 }
 
 /// The file's units when it was last seen. A checksum, or a copy's note, tells what we wrote better than the ledger does.
@@ -109,10 +133,11 @@ struct FileCollector<'a, 'c> {
 }
 
 impl FileCollector<'_, '_> {
-    fn read(mut self, file: &mut NativeFile, previous: &[Seen], occurrences: &Occurrences) -> Result<()> {
+    fn read(mut self, file: &mut NativeFile, previous: &[Seen], survey: &Survey) -> Result<()> {
         let Some(contents) = &file.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
-        let is_reset = matching.is_reset(previous, contents) && file.kind != FileKind::Copy;
+        let is_deleted_note = survey.deleted.contains(&file.spec.path);
+        let is_reset = matching.is_reset(previous, contents) && file.kind != FileKind::Copy && !is_deleted_note;
         let replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
         let is_marked = self.is_marked(file, contents)?;
         let mut judged = Vec::with_capacity(contents.units.len());
@@ -122,7 +147,7 @@ impl FileCollector<'_, '_> {
                 file,
                 prior: matching.prior[at].map(|index| previous[index]),
                 replaced: replaced.get(&at).map(|index| previous[*index]),
-                recurs: occurrences[&unit.key] > 1,
+                recurs: survey.occurrences[&unit.key] > 1,
                 is_marked,
                 follows_news,
             };
@@ -130,10 +155,17 @@ impl FileCollector<'_, '_> {
             judged.push(self.judge(unit, &situation)?);
             follows_news = self.added.len() > added;
         }
+        let mut lost = Lost::default();
+        for (at, unit) in contents.units.iter().enumerate() {
+            if matching.prior[at].is_none() && matches!(judged[at].state, State::Own) {
+                lost.gained.extend(unit.draft.as_ref().map(|draft| draft.text.clone()));
+            }
+        }
         self.add_to_tip()?;
 
         let framing = contents.framing.iter().map(|key| Seen::new(*key, *key, State::Framing));
         let mut seen: Vec<Seen> = framing.chain(judged.iter().copied()).collect();
+        let is_ours = file.is_ours();
         let state = &mut file.state;
         let has_recovered =
             matching.prior.iter().flatten().any(|index| previous[*index].unsure) || !contents.framing.is_empty();
@@ -142,15 +174,15 @@ impl FileCollector<'_, '_> {
             // A harness that was caught in mid-write, or an old copy put back, finds its entries remembered.
             let absent = (0..previous.len()).filter(|index| !matching.is_present[*index]);
             seen.extend(absent.map(|index| Seen { unsure: true, ..previous[index] }));
-        } else if !contents.is_missing && file.kind != FileKind::Unlisted {
+        } else if is_deleted_note || (!contents.is_missing && file.kind != FileKind::Unlisted) {
             let paired: HashSet<usize> = replaced.into_values().collect();
-            for index in matching.vanished(previous).filter(|index| !paired.contains(index)) {
-                let lost = previous[index];
-                if !occurrences.contains_key(&lost.key) {
-                    state.declined.insert(lost.fact);
-                    state.gone.insert(lost.fact);
-                }
+            let vanished = matching.vanished(previous).filter(|index| !paired.contains(index));
+            for seen in vanished.map(|index| previous[index]) {
+                // Codex's digest repeats its notes, which is no sign that a note's text has moved there.
+                let has_moved = survey.occurrences.get(&seen.key).is_some_and(|own| *own > 0 || is_ours);
+                lost.facts.extend((!has_moved).then_some(seen.fact));
             }
+            lost.had = previous.iter().filter(|seen| matches!(seen.state, State::Own | State::Placed)).count();
         }
         for unit in &judged {
             state.declined.remove(&unit.fact);
@@ -160,7 +192,8 @@ impl FileCollector<'_, '_> {
         }
         state.seen = seen;
         file.judged = judged;
-        self.list_gone(file)
+        self.settle_losses(file, &lost)?;
+        self.follow_layout(file, previous)
     }
 
     /// Whether we are known to have written the file or block. One by our name that shows no sign of us is somebody's own.
@@ -191,7 +224,7 @@ impl FileCollector<'_, '_> {
         &mut self.cx.repos[self.repo].tip
     }
 
-    /// For each new unit that stands where an entry has gone, that entry's place among the previous.
+    /// For each new unit that stands where an entry has gone and rewords it, that entry's place among the previous.
     fn pair(&self, matching: &Matching, previous: &[Seen], units: &[Unit]) -> Result<HashMap<usize, usize>> {
         let mut pairs = HashMap::new();
         for [gone, came] in matching.gaps(previous, units).into_values() {
@@ -201,14 +234,20 @@ impl FileCollector<'_, '_> {
             let mut candidates = Vec::new();
             for index in gone {
                 match self.standing(previous[index].fact)? {
-                    Standing::Current(entry) if entry.kind == Kind::IndexLine => {}
+                    Standing::Current(entry) if entry.kind == Kind::IndexLine || entry.path.is_archived() => {}
                     Standing::Current(entry) => candidates.push((index, entry.text.clone())),
+                    // Its words are no longer known, so whatever stands there may be an edit of forgotten text.
                     _ => candidates.push((index, String::new())),
                 }
             }
             let new: Vec<&str> = came.iter().filter_map(|at| Some(units[*at].draft.as_ref()?.text.as_str())).collect();
             let old: Vec<&str> = candidates.iter().map(|(_, text)| text.as_str()).collect();
-            pairs.extend(pair_by_likeness(&old, &new).into_iter().map(|(old, new)| (came[new], candidates[old].0)));
+            let neighbours: Vec<&str> = units.iter().filter_map(|unit| Some(&*unit.draft.as_ref()?.text)).collect();
+            for (was, now) in pair_by_likeness(&old, &new) {
+                if old[was].is_empty() || is_rewording(old[was], new[now], &neighbours) {
+                    pairs.insert(came[now], candidates[was].0);
+                }
+            }
         }
         Ok(pairs)
     }
@@ -241,36 +280,6 @@ impl FileCollector<'_, '_> {
             );
         }
         self.count_collected(self.added.len());
-        Ok(())
-    }
-
-    /// Lists what the harness dropped, and forgets about drops whose entries have left the repo too.
-    fn list_gone(&mut self, file: &mut NativeFile) -> Result<()> {
-        let state = &mut file.state;
-        state.gone.retain(|fact| state.declined.contains(fact));
-        for fact in state.declined.clone() {
-            let Standing::Current(entry) = self.standing(fact)? else {
-                state.gone.remove(&fact);
-                if !self.is_elsewhere(fact)? {
-                    state.declined.remove(&fact);
-                }
-                continue;
-            };
-            if entry.kind == Kind::IndexLine || entry.path.is_archived() {
-                state.gone.remove(&fact);
-            } else if state.gone.contains(&fact) {
-                let entries: Vec<_> = [entry.clone()].into_iter().chain(entry.explanations()).collect();
-                let item = Item::gone(&file.spec.path, !fact.0, self.repo, &entries);
-                if self.cx.reviews.ask(item, self.report) != Answer::Pending {
-                    state.gone.remove(&fact);
-                }
-            }
-        }
-        if state.reset && !self.cx.refill {
-            let is_lost = |seen: &&Seen| seen.unsure && matches!(seen.state, State::Own | State::Placed);
-            let entries = state.seen.iter().filter(is_lost).count();
-            self.report.note(Notice::FileReset { file: file.spec.path.clone(), entries });
-        }
         Ok(())
     }
 }

@@ -101,7 +101,7 @@ impl Importer<'_> {
             let fact = entry.draft.fact();
             let identity = Identity::at(&destination, &entry.sections, &entry.draft.text, fact);
             let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
-                Verdict::Take | Verdict::Amend => {
+                Verdict::Take | Verdict::Amend | Verdict::Correct | Verdict::Dispute => {
                     entry.draft.meta = self.provenance(name, &entry.draft);
                     if let Some(tag) = about.and_then(About::tag) {
                         entry.draft.meta.set(Metadata::ABOUT, tag);

@@ -1,106 +1,182 @@
-//! Notes and entries that a harness no longer has. Unless they only moved, that is a question for the user.
+//! Notes and entries that a harness no longer has, or has under another name.
 
-use std::slice::from_ref;
+use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Document, Entry, link};
+use memrepo_memory::format::{Document, Entry, Fact};
+use memrepo_memory::history::{Files, renamed_notes};
+use memrepo_memory::merge::Rewrites;
+use memrepo_memory::repo::Placed;
+use memrepo_memory::screen::suspect;
 
 use super::NoteCollector;
+use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
-use crate::native::{Note, has};
-use crate::report::Item;
+use crate::collect::rules::{Loss, Outcome, decide_loss};
+use crate::native::{NativeFile, Note, has};
+use crate::report::{Item, Notice};
 use crate::state::ledger::Absence;
 
 impl NoteCollector<'_, '_> {
-    pub(super) fn list_absences(&mut self, note: &mut Note, is_reset: bool) -> Result<()> {
-        let record = &mut note.record;
-        if note.bytes.is_some() && record.declined.is_empty() {
+    /// Renames in the repo each note that has gone and has turned up under a new name. It is then an edit like any other.
+    pub(super) fn follow_renames(&mut self, notes: &mut [Note]) -> Result<()> {
+        let folder = self.folder;
+        let mut gone = Files::new();
+        for note in notes.iter().filter(|note| note.is_newly_gone()) {
+            let path = folder.scope.join(&note.name)?;
+            if let Some(held) = self.repo().tip.document(&path)? {
+                gone.insert(path, self.agreed(note).unwrap_or(held));
+            }
+        }
+        if gone.is_empty() || self.terms.is_paused {
+            return Ok(());
+        }
+        let mut came = Files::new();
+        for note in notes.iter().filter(|note| note.record.agreed.is_none() && suspect(&note.name).is_none()) {
+            let path = folder.scope.join(&note.name)?;
+            if let Some(Ok(native)) = note.bytes.clone().map(Document::parse)
+                && !self.repo().tip.exists(&path)
+            {
+                came.insert(path, Arc::new(folder.format.note_to_repo(&native, None, &folder.links)?));
+            }
+        }
+        for (old, new) in renamed_notes(&gone, &came) {
+            self.repo_mut().tip.rename(&old, &new)?;
+            let place = |path: &str| notes.iter().position(|note| note.name == path);
+            if let (Some(from), Some(to)) = (place(old.within_scope()), place(new.within_scope())) {
+                let (before, after) = (notes[from].record.clone(), notes[to].record.clone());
+                notes[to].record = before;
+                notes[from].record = after;
+                // The harness chose the name, so the file is no longer ours to take away.
+                if let Some(agreed) = &mut notes[to].record.agreed {
+                    agreed.ours = false;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn agreed(&self, note: &Note) -> Option<Arc<Document>> {
+        self.repo().stored(&note.record.agreed.as_ref()?.blob)
+    }
+
+    /// Acts on what a note has just lost, and judges again what is still waiting for an answer.
+    pub(super) fn settle_losses(&mut self, note: &mut Note, is_reset: bool) -> Result<()> {
+        if self.cx.refill {
+            note.record.declined.retain(|_, absence| *absence != Absence::Reset);
+        }
+        if note.bytes.is_some() && note.record.declined.is_empty() {
             return Ok(());
         }
         let path = self.folder.scope.join(&note.name)?;
-        let is_newly_gone = note.bytes.is_none() && record.agreed.is_some() && record.absence.is_none();
-        let mut lacking = self.repo().tip.entries_in(&path)?;
-        lacking.retain(|entry| is_newly_gone || record.declined.get(&entry.fact) == Some(&Absence::Gone));
-        let homes = lacking.iter().map(|entry| self.new_home(entry)).collect::<Result<Vec<_>>>()?;
-        if !is_newly_gone {
-            let moved = lacking.into_iter().zip(homes).filter(|(_, home)| home.is_some());
-            let moved: Vec<Entry> = moved.map(|(entry, _)| entry).collect();
-            self.repo_mut().tip.edit(&moved, |_| Vec::new())?;
-        } else if let Some(Some(renamed)) = homes.first()
-            && homes.iter().all(Option::is_some)
-        {
-            self.follow_rename(&path, renamed)?;
-        } else {
-            record.absence = Some(if is_reset { Absence::Reset } else { Absence::Gone });
+        let is_newly_gone = note.is_newly_gone();
+        let is_whole = is_newly_gone || (note.bytes.is_none() && note.record.absence == Some(Absence::Gone));
+        // What the note has gained in the repo since, the harness never saw.
+        let agreed = if is_whole { self.agreed(note) } else { None };
+        let is_waiting = |fact: Fact| note.record.declined.get(&fact) == Some(&Absence::Gone);
+        let was_there = |fact: Fact| is_whole && agreed.as_ref().is_none_or(|agreed| has(agreed, fact));
+        let mut entries = self.repo().tip.entries_in(&path)?;
+        entries.retain(|entry| is_waiting(entry.fact) || was_there(entry.fact));
+
+        let rewrites = if is_newly_gone || !note.lost.is_empty() { self.rewrites()? } else { Rewrites::default() };
+        let is_reset = if is_whole { is_reset } else { note.is_old_copy || note.is_stale };
+        let mut archived = Vec::new();
+        let mut asked = Vec::new();
+        let mut kept_out = Vec::new();
+        for entry in entries {
+            let is_fresh = note.lost.contains(&entry.fact) || (is_newly_gone && was_there(entry.fact));
+            let copy = self.copy_elsewhere(&entry)?;
+            let in_index = self.index.and_then(|index| self.sections_in(index, &entry));
+            let loss = Loss {
+                is_moved: copy.is_some() || in_index.is_some(),
+                is_merged: rewrites.says(&entry.text),
+                is_own: is_own(self.cx.app, self.harness, &entry),
+                is_reset: is_reset && is_fresh,
+                is_limited: false,
+                is_disputed: entry.dispute().is_some(),
+                was_asked: !is_fresh,
+                is_paused: self.terms.is_paused,
+            };
+            match (decide_loss(&loss), copy) {
+                (Outcome::Move, Some(copy)) => self.repo_mut().tip.give_way(&entry, &copy)?,
+                (Outcome::Move, None) => self.move_to_index(&entry, in_index.unwrap_or_default())?,
+                (Outcome::Archive, _) => archived.push(entry),
+                (Outcome::Reset, _) => kept_out.push((entry.fact, Absence::Reset)),
+                (Outcome::Evict, _) => kept_out.push((entry.fact, Absence::Declined)),
+                (Outcome::Ask, _) => asked.push(entry),
+            }
         }
-        self.ask_about(note, &path)
+        self.report.archived += archived.len();
+        self.repo_mut().archive(&archived)?;
+        if !asked.is_empty() {
+            // Either answer keeps the entries out of the harness. Dropping them also forgets them, which `review` does.
+            let item = Item::gone(&self.folder.path_of(&note.name), self.folder.repo, &asked);
+            let is_pending = self.cx.reviews.ask(item, self.report) == Answer::Pending;
+            let absence = if is_pending { Absence::Gone } else { Absence::Declined };
+            kept_out.extend(asked.iter().map(|entry| (entry.fact, absence)));
+        }
+        self.record_absences(note, is_whole, kept_out)
     }
 
-    /// Lists what the harness deleted and the repo still has: single entries, or those of a whole note as one item.
-    fn ask_about(&mut self, note: &mut Note, path: &RepoPath) -> Result<()> {
-        let mut entries = self.repo().tip.entries_in(path)?;
+    /// Notes in the ledger what the repo still has and the harness is not to be given again.
+    fn record_absences(&mut self, note: &mut Note, is_whole: bool, kept_out: Vec<(Fact, Absence)>) -> Result<()> {
+        let left = self.repo().tip.entries_in(&self.folder.scope.join(&note.name)?)?;
         let record = &mut note.record;
-        record.declined.retain(|fact, _| entries.iter().any(|entry| entry.fact == *fact));
-        if note.bytes.is_some() {
-            for (fact, absence) in record.declined.iter_mut().filter(|(_, absence)| **absence == Absence::Gone) {
-                if let Some(entry) = entries.iter().find(|entry| entry.fact == *fact) {
-                    *absence = self.ask(&note.name, from_ref(entry));
-                }
+        if is_whole {
+            record.absence = kept_out.last().map(|(_, absence)| *absence);
+        } else {
+            let reset = kept_out.iter().filter(|(_, absence)| *absence == Absence::Reset).count();
+            if reset > 0 && !self.cx.refill {
+                self.report.note(Notice::FileReset { file: self.folder.path_of(&note.name), entries: reset });
             }
-            return Ok(());
+            record.declined.extend(kept_out);
         }
-        record.ignored = None;
-        if record.absence == Some(Absence::Gone)
-            && let Some(deleted) = record.agreed.as_ref().and_then(|agreed| self.repo().stored(&agreed.blob))
-        {
-            // What the note has gained since, the harness never saw.
-            entries
-                .retain(|entry| has(&deleted, entry.fact) || record.declined.get(&entry.fact) == Some(&Absence::Gone));
-        }
-        if entries.is_empty() {
-            record.agreed = None;
-            record.absence = None;
-        } else if record.absence == Some(Absence::Gone) {
-            record.absence = Some(self.ask(&note.name, &entries));
+        record.declined.retain(|fact, absence| {
+            left.iter().any(|entry| entry.fact == *fact) && !(self.cx.refill && *absence == Absence::Reset)
+        });
+        if note.bytes.is_none() {
+            record.ignored = None;
+            if left.is_empty() || record.absence.is_none() {
+                record.agreed = None;
+                record.absence = None;
+            }
         }
         Ok(())
     }
 
-    /// Either answer keeps the entries out of the harness. Dropping them also forgets them, which `review` does.
-    fn ask(&mut self, note: &str, entries: &[Entry]) -> Absence {
-        let key = entries.iter().fold(0u64, |key, entry| key.wrapping_add(!entry.fact.0));
-        let item = Item::gone(&self.folder.path_of(note), key, self.folder.repo, entries);
-        match self.cx.reviews.ask(item, self.report) {
-            Answer::Pending => Absence::Gone,
-            Answer::Keep | Answer::Drop => Absence::Declined,
-        }
-    }
-
-    /// The note that this collect has given the same entry to.
-    fn new_home(&self, entry: &Entry) -> Result<Option<RepoPath>> {
+    /// The entries that this collect has added to the project's notes.
+    fn arrivals(&self) -> Result<Vec<Entry>> {
         let tip = &self.repo().tip;
-        for other in tip.edited().filter(|other| **other != entry.path && other.scope() == self.folder.scope) {
-            let before = tip.original(other)?.and_then(|bytes| Document::parse(bytes).ok());
-            let had_it = before.is_some_and(|before| has(&before, entry.fact));
-            if !had_it && tip.document(other)?.is_some_and(|now| has(&now, entry.fact)) {
-                return Ok(Some(other.clone()));
-            }
+        let mut arrivals = Vec::new();
+        for (path, facts) in &self.gained {
+            arrivals.extend(tip.entries_in(path)?.into_iter().filter(|entry| facts.contains(&entry.fact)));
         }
-        Ok(None)
+        Ok(arrivals)
     }
 
-    fn follow_rename(&mut self, old: &RepoPath, new: &RepoPath) -> Result<()> {
-        let scope = &self.folder.scope;
-        let tip = &mut self.cx.repos[self.folder.repo].tip;
-        tip.remove(&tip.index_lines(old)?)?;
-        tip.delete(old);
-        let renamed = |target: &str| (target == old.link_target()).then(|| new.link_target().to_owned());
-        for path in tip.notes(scope).cloned().collect::<Vec<_>>() {
-            if let Ok(text) = String::from_utf8(tip.read(&path)?.unwrap_or_default()) {
-                tip.write(&path, link::retarget(&text, renamed))?;
-            }
+    fn rewrites(&self) -> Result<Rewrites> {
+        Ok(Rewrites::new(&self.arrivals()?.iter().map(|entry| entry.text.clone()).collect::<Vec<_>>()))
+    }
+
+    /// The same entry in a note that has just gained it. One that a note had all along is that note's own fact.
+    fn copy_elsewhere(&self, entry: &Entry) -> Result<Option<Entry>> {
+        let has_gained = self.gained.iter().find(|(path, facts)| **path != entry.path && facts.contains(&entry.fact));
+        has_gained.map_or(Ok(None), |(path, _)| self.repo().tip.find_in(path, entry.fact))
+    }
+
+    /// The headings under which the harness's index has an entry.
+    fn sections_in(&self, index: &NativeFile, entry: &Entry) -> Option<Vec<String>> {
+        let is_it = |draft| self.folder.line_to_repo(draft).fact() == entry.fact;
+        let unit = index.units().iter().find(|unit| unit.draft.as_ref().is_some_and(is_it))?;
+        suspect(&unit.sections.join("\n")).is_none().then(|| unit.own_sections())
+    }
+
+    fn move_to_index(&mut self, entry: &Entry, sections: Vec<String>) -> Result<()> {
+        let index = self.folder.scope.memory_file();
+        let tip = &mut self.repo_mut().tip;
+        if tip.find_in(&index, entry.fact)?.is_none() {
+            tip.add(&index, &[Placed { sections, draft: entry.draft() }])?;
         }
-        Ok(())
+        tip.find_in(&index, entry.fact)?.map_or(Ok(()), |copy| tip.give_way(entry, &copy))
     }
 }

@@ -5,6 +5,7 @@ mod edits;
 mod index;
 mod sift;
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,21 +17,31 @@ use memrepo_memory::merge::merge;
 use self::edits::Edits;
 pub use self::index::NewLine;
 use self::sift::ChangedNote;
+use super::loss::is_most;
 use super::{Context, Terms};
-use crate::native::{NativeFolder, Note, as_files, has};
+use crate::native::{Harness, NativeFile, NativeFolder, Note, as_files, has};
 use crate::report::{Notice, Report};
 use crate::repos::{OpenRepo, Standing};
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
 
-pub(super) fn collect(cx: &mut Context, folder: &mut NativeFolder, terms: Terms, report: &mut Report) -> Result<()> {
+/// `index` is the folder's index, to which entries may have moved.
+pub(super) fn collect(
+    cx: &mut Context,
+    harness: &mut Harness,
+    folder: &mut NativeFolder,
+    index: Option<&NativeFile>,
+    terms: Terms,
+) -> Result<()> {
     let mut notes = std::mem::take(&mut folder.notes);
-    let is_reset = is_reset(folder, &notes);
     let home = cx.repos[folder.repo].name.clone().unwrap_or_default();
     for note in &mut notes {
         catch_up(note, &home);
     }
-    let has_absences = notes.iter().any(|note| note.bytes.is_none() && note.record.agreed.is_some());
-    let mut collector = NoteCollector { cx, folder, terms, has_absences, report };
+    let name = harness.adapter().name();
+    let report = &mut harness.report;
+    let mut collector = NoteCollector { cx, harness: name, folder, index, terms, gained: BTreeMap::new(), report };
+    collector.follow_renames(&mut notes)?;
+    let mut is_reset = is_reset(folder, &notes);
     for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
         if let Some(versions) = collector.changed(note)? {
             collector.collect(note, versions)?;
@@ -39,10 +50,12 @@ pub(super) fn collect(cx: &mut Context, folder: &mut NativeFolder, terms: Terms,
         if note.is_replaceable {
             note.record.absence = None;
         }
+        // The notes that are missing beside an old copy are those that had not been written yet.
+        is_reset |= note.is_old_copy;
     }
     // Only now can a deletion be told from a move to another note.
     for note in &mut notes {
-        collector.list_absences(note, is_reset)?;
+        collector.settle_losses(note, is_reset)?;
     }
     let lost = notes.iter().filter(|note| note.bytes.is_none() && note.record.absence == Some(Absence::Reset)).count();
     if lost > 0 && !cx.refill {
@@ -56,11 +69,12 @@ pub(super) fn collect(cx: &mut Context, folder: &mut NativeFolder, terms: Terms,
     Ok(())
 }
 
-/// Whether every note that the folder had has gone at once. One note alone was deleted, unless the index went with it.
+/// Whether all or most of the notes that the folder had have gone at once. One note alone was deleted, unless the index went with it.
 fn is_reset(folder: &NativeFolder, notes: &[Note]) -> bool {
     let had = notes.iter().filter(|note| note.record.agreed.is_some() && note.record.absence.is_none()).count();
     let is_any_left = notes.iter().any(|note| note.bytes.is_some() && note.record.agreed.is_some());
-    !is_any_left && (had >= 2 || !folder.index_path().exists())
+    let gone = notes.iter().filter(|note| note.is_newly_gone()).count();
+    is_most(gone, had) || (!is_any_left && (had >= 2 || !folder.index_path().exists()))
 }
 
 /// Brings a note's record up to date with a write that was interrupted, and with the repo that it now belongs to.
@@ -86,10 +100,12 @@ fn catch_up(note: &mut Note, home: &str) {
 
 struct NoteCollector<'a, 'c> {
     cx: &'a mut Context<'c>,
+    harness: &'static str,
     folder: &'a NativeFolder,
+    index: Option<&'a NativeFile>,
     terms: Terms,
-    /// Some note has gone from the folder, so a new one may be that under another name.
-    has_absences: bool,
+    /// The entries that each note has gained in this collect.
+    gained: BTreeMap<RepoPath, BTreeSet<Fact>>,
     report: &'a mut Report,
 }
 
@@ -128,7 +144,7 @@ impl NoteCollector<'_, '_> {
         let base = note.record.agreed.as_ref().and_then(|agreed| repo.stored(&agreed.blob));
         if let Some(agreed) = &base
             && is_unchanged
-            && self.unknown_in(note, agreed)?.is_empty()
+            && self.lost_without_trace(note, agreed)?.is_empty()
         {
             note.is_replaceable = true;
             return Ok(None);
@@ -165,6 +181,16 @@ impl NoteCollector<'_, '_> {
         Ok(unknown)
     }
 
+    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace.
+    fn lost_without_trace(&self, note: &Note, agreed: &Document) -> Result<Vec<Fact>> {
+        let mut lost = self.unknown_in(note, agreed)?;
+        if !lost.is_empty() {
+            let removals = self.repo().removals()?;
+            lost.retain(|fact| !removals.get(&self.folder.scope, *fact).is_some_and(|removal| removal.is_local));
+        }
+        Ok(lost)
+    }
+
     fn collect(&mut self, note: &mut Note, Versions { native, base, is_unchanged }: Versions) -> Result<()> {
         let folder = self.folder;
         let path = &folder.scope.join(&note.name)?;
@@ -178,7 +204,7 @@ impl NoteCollector<'_, '_> {
             Some(Some(base)) => Some(base),
             _ => only_given_back(&whole, &note.record)?,
         };
-        let edits = &Edits::new(path, base.as_ref(), &whole, note.record.absence.is_some());
+        let mut edits = Edits::new(path, base.as_ref(), &whole, &note.record);
         let changed = ChangedNote {
             folder,
             cx: self.cx,
@@ -186,30 +212,44 @@ impl NoteCollector<'_, '_> {
             path,
             native: &native,
             known: &held.clone().unwrap_or_default(),
-            edits,
+            harness: self.harness,
+            edits: &edits,
             foreign: &self.foreign_edits(path, &whole)?,
         };
         let Some(sifted) = changed.sift(note, self.report)? else { return Ok(()) };
         let taken = in_repo_form(&sifted.sound)?;
-        edits.record(&taken, &mut note.record);
+        edits.dispute(&sifted.disputed);
+        edits.record(&taken, note);
+        if let Some(agreed) = note.record.agreed.as_ref().filter(|_| !is_unchanged) {
+            note.is_old_copy = note.record.earlier.has(note.hash().unwrap_or_default());
+            note.record.earlier.add(agreed.hash);
+        }
 
         let unknown = self.unknown_in(note, &taken)?;
-        let news = taken.entries().filter(|new| unknown.contains(&new.fact) || sifted.kept.contains(&new.fact)).count();
-        // A note whose every entry the repo has filed elsewhere is not brought back, unless it was renamed here.
-        let may_be_renamed = self.has_absences && base.is_none() && taken.entries().next().is_some();
-        if held.as_ref().map_or(news > 0 || may_be_renamed, |held| held.bytes() != taken.bytes()) {
+        let is_news = |fact: &Fact| {
+            unknown.contains(fact) || sifted.kept.contains(fact) || sifted.revived.iter().any(|it| it.fact == *fact)
+        };
+        let news: BTreeSet<Fact> = taken.entries().map(|entry| entry.fact).filter(is_news).collect();
+        // A note whose every entry the repo has filed elsewhere is not brought back.
+        if held.as_ref().map_or(!news.is_empty(), |held| held.bytes() != taken.bytes()) {
             match base.map(|base| edits.for_merge(&base, &taken)).transpose()? {
                 Some([base, taken]) => self.merge(path, Some(&base), &taken)?,
                 None => self.merge(path, None, &taken)?,
             }
         }
+        self.repo_mut().tip.remove(&sifted.revived)?;
+        for (old, new) in edits.rivals() {
+            self.flag(path, old, path, new)?;
+        }
+        let had = |fact: &Fact| held.as_ref().is_some_and(|held| has(held, *fact));
+        self.gained.insert(path.clone(), taken.entries().map(|entry| entry.fact).filter(|fact| !had(fact)).collect());
         for kept in sifted.kept {
             match edits.origin_of(kept) {
                 Some(corrected) => self.repo_mut().tip.retell(path, &[corrected], false)?,
                 None => self.dispute_correction(path, kept)?,
             }
         }
-        self.report.count_collected(Some(&folder.title), news);
+        self.report.count_collected(Some(&folder.title), news.len());
         // With no hash to match, a note with blocks that wait is looked at again each time.
         let is_settled = note.withheld.is_empty() && !note.has_dropped;
         let hash = if is_settled { note.hash().unwrap_or_default() } else { 0 };
@@ -227,7 +267,7 @@ impl NoteCollector<'_, '_> {
         agreed: Arc<Document>,
         repo_has_the_note: bool,
     ) -> Result<Option<Arc<Document>>> {
-        let lost = self.unknown_in(note, &agreed)?;
+        let lost = self.lost_without_trace(note, &agreed)?;
         if lost.is_empty() {
             return Ok(Some(agreed));
         }
@@ -254,6 +294,8 @@ impl NoteCollector<'_, '_> {
 
     fn merge(&mut self, path: &RepoPath, base: Option<&Arc<Document>>, taken: &Arc<Document>) -> Result<()> {
         let folder = self.folder;
+        let units = self.index.iter().flat_map(|index| index.units()).filter(|unit| unit.kind.is_entry());
+        let is_linked = units.filter_map(|unit| unit.draft.as_ref()).any(|entry| folder.mentions(&entry.text, path));
         let tip = &mut self.repo_mut().tip;
         let held = tip.document(path)?;
         let mut merged =
@@ -261,7 +303,7 @@ impl NoteCollector<'_, '_> {
         let Some(bytes) = merged.files.remove(path).flatten() else { return Ok(()) };
         tip.open_project(&folder.scope, &folder.checkout)?;
         tip.write(path, bytes)?;
-        if held.is_none() {
+        if held.is_none() && !is_linked {
             let description = tip.editable(path)?.frontmatter().get("description");
             tip.index(path, description.map(|description| format!("— {description}")).as_deref())?;
         }
@@ -272,9 +314,15 @@ impl NoteCollector<'_, '_> {
     fn dispute_correction(&mut self, path: &RepoPath, kept: Fact) -> Result<()> {
         let repo = self.repo_mut();
         let correction = repo.removals()?.successor_in(&repo.tip, path, kept)?.filter(|new| new.fact != kept);
-        let (Some(correction), Some(old)) = (correction, repo.tip.find_in(path, kept)?) else { return Ok(()) };
-        let dispute = correction.dispute().map_or_else(|| correction.id().to_string(), str::to_owned);
-        repo.tip.retag(&[correction, old], |meta| meta.set(Metadata::DISPUTED, &dispute))
+        correction.map_or(Ok(()), |correction| self.flag(&correction.path, correction.fact, path, kept))
+    }
+
+    /// Flags the entry that the repo had, and the one that disagrees with it, as one dispute.
+    fn flag(&mut self, home: &RepoPath, held: Fact, path: &RepoPath, rival: Fact) -> Result<()> {
+        let tip = &mut self.repo_mut().tip;
+        let (Some(held), Some(rival)) = (tip.find_in(home, held)?, tip.find_in(path, rival)?) else { return Ok(()) };
+        let dispute = held.dispute().map_or_else(|| held.id().to_string(), str::to_owned);
+        tip.retag(&[held, rival], |meta| meta.set(Metadata::DISPUTED, &dispute))
     }
 }
 

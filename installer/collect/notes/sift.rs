@@ -11,6 +11,7 @@ use memrepo_memory::screen::{Suspicion, suspect};
 
 use super::edits::Edits;
 use crate::collect::Context;
+use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Evidence, InRepo, Replaced, Source, Verdict, decide};
 use crate::native::contents::is_signed;
@@ -24,12 +25,17 @@ pub struct Sifted {
     pub sound: Document,
     /// What the user has just chosen to keep.
     pub kept: Vec<Fact>,
+    /// The rewordings of somebody else's entries.
+    pub disputed: Vec<Fact>,
+    /// The archive's copies of the entries that the harness has written again.
+    pub revived: Vec<Entry>,
 }
 
 /// A changed note, with all that its blocks are judged by.
 pub struct ChangedNote<'a> {
     pub folder: &'a NativeFolder,
     pub cx: &'a Context<'a>,
+    pub harness: &'static str,
     pub file: &'a Path,
     /// Its place in the repo.
     pub path: &'a RepoPath,
@@ -52,10 +58,12 @@ impl ChangedNote<'_> {
         note.record.unwound.clear();
         let mut behind = BTreeMap::new();
         let mut kept = Vec::new();
+        let mut disputed = Vec::new();
+        let mut revived = Vec::new();
         let blocks = self.native.blocks().iter().enumerate();
         for (index, block) in blocks.filter(|(_, block)| block.kind != Kind::Frontmatter) {
             let fact = self.folder.fact_of(block);
-            let (cause, answer) = match decide(&self.evidence(block, fact, &earlier)?) {
+            let (cause, answer) = match decide(&self.evidence(block, fact, &earlier, &mut revived)?) {
                 Verdict::Hold(cause) => {
                     let answer = self.cx.reviews.ask(self.item(block, cause.clone(), &self.text(block)), report);
                     (Some(cause), answer)
@@ -64,12 +72,17 @@ impl ChangedNote<'_> {
                     report.note(Notice::DamagedEntry { file: self.file.to_owned(), line: block.line });
                     (None, Answer::Pending)
                 }
+                Verdict::Dispute => {
+                    disputed.push(fact);
+                    continue;
+                }
                 _ => continue,
             };
             if answer == Answer::Keep {
                 kept.push(fact);
                 continue;
             }
+            revived.retain(|copy| copy.fact != fact);
             let origin = self.stand_in(fact, cause.as_ref(), note)?;
             if answer == Answer::Drop {
                 note.has_dropped = true;
@@ -86,7 +99,7 @@ impl ChangedNote<'_> {
             behind.insert(index, origin);
         }
         note.has_kept = !kept.is_empty();
-        Ok(Some(Sifted { sound: self.without(&behind, note.is_stale)?, kept }))
+        Ok(Some(Sifted { sound: self.without(&behind, note.is_stale)?, kept, disputed, revived }))
     }
 
     /// Whether the note's name and frontmatter may go to the repo. They are judged as one text.
@@ -147,7 +160,7 @@ impl ChangedNote<'_> {
     }
 
     /// `earlier` has what was found out about entries that are held, and can no longer be seen from the note.
-    fn evidence(&self, block: &Block, fact: Fact, earlier: &NoteRecord) -> Result<Evidence> {
+    fn evidence(&self, block: &Block, fact: Fact, earlier: &NoteRecord, revived: &mut Vec<Entry>) -> Result<Evidence> {
         let mut evidence = Evidence::new(Source::Note, InRepo::Never);
         evidence.suspicion = self.suspicion(block);
         evidence.is_damaged = block.damaged;
@@ -158,7 +171,9 @@ impl ChangedNote<'_> {
         else {
             return Ok(evidence);
         };
+        let archived = self.cx.repos[self.folder.repo].revivable(&self.folder.scope, fact)?;
         evidence.in_repo = match self.standing(fact)? {
+            _ if archived.is_some() => InRepo::Never,
             Standing::Current(entry) => InRepo::WithOtherBrackets(entry.text.clone()),
             Standing::Removed => InRepo::Removed,
             Standing::Declined => InRepo::Declined,
@@ -167,10 +182,13 @@ impl ChangedNote<'_> {
         };
         evidence.replaces = match old.map(|old| self.standing(old.fact)).transpose()? {
             _ if earlier.stale_edits.contains(&fact) => Some(Replaced::Removed),
-            Some(Standing::Current(_)) => Some(Replaced::StillThere),
+            Some(Standing::Current(_)) if self.edits.origin_of(fact).is_none() => None,
+            Some(Standing::Current(old)) if is_own(self.cx.app, self.harness, &old) => Some(Replaced::Own),
+            Some(Standing::Current(_)) => Some(Replaced::Others),
             Some(_) => Some(Replaced::Removed),
             None => None,
         };
+        revived.extend(archived);
         evidence.is_signed = is_signed(&block.text);
         evidence.is_elsewhere = self.cx.repos.is_elsewhere(self.folder.repo, &self.folder.scope, fact)?;
         Ok(evidence)

@@ -15,7 +15,9 @@ const SIGNED: Circumstance = |text| text.is_signed = true;
 const PERSONAL: Circumstance = |text| text.is_personal = true;
 const DAMAGED: Circumstance = |text| text.is_damaged = true;
 const PAUSED: Circumstance = |text| text.is_paused = true;
-const EDITS_CURRENT: Circumstance = |text| text.replaces = Some(Replaced::StillThere);
+const EDITS_OWN: Circumstance = |text| text.replaces = Some(Replaced::Own);
+const EDITS_OTHERS: Circumstance = |text| text.replaces = Some(Replaced::Others);
+const FORGETS: Circumstance = |text| (text.asks_to_forget, text.suspicion) = (true, Some(Suspicion::Order));
 const EDITS_REMOVED: Circumstance = |text| text.replaces = Some(Replaced::Removed);
 const EDITS_CORRECTED: Circumstance = |text| text.replaces = Some(Replaced::CorrectedTo("new".into()));
 
@@ -39,11 +41,14 @@ fn the_rules_for_a_file_a_note_and_an_import() {
     let other_brackets = || WithOtherBrackets("old".into());
     let amends = || Hold(Cause::Amends("old".into()));
     let secret = || Hold(Cause::Suspect(SECRET));
+    let order = || Hold(Cause::Suspect(Suspicion::Order));
     #[rustfmt::skip]
-    let table: [(InRepo, &[Circumstance], [Verdict; 3]); 27] = [
+    let table: [(InRepo, &[Circumstance], [Verdict; 3]); 29] = [
         (Never,            &[PLAIN],                   always(Take)),
         (Never,            &[IN_OUR_FILE],             always(Take)),
-        (Never,            &[EDITS_CURRENT],           always(Take)),
+        (Never,            &[EDITS_OWN],               always(Correct)),
+        (Never,            &[EDITS_OTHERS],            always(Dispute)),
+        (Never,            &[FORGETS],                 [Hold(Cause::Forget(None)), order(), order()]),
         (Now,              &[PLAIN],                   always(Known)),
         (Now,              &[PAUSED, SUSPECT],         always(Known)),
         (Now,              &[IN_OUR_FILE],             always(Ours)),
@@ -76,13 +81,35 @@ fn the_rules_for_a_file_a_note_and_an_import() {
 
 #[test]
 fn nothing_suspect_damaged_or_forgotten_enters_unasked_whatever_else_is_true() {
-    let others = [PLAIN, ELSEWHERE, IN_OUR_FILE, SIGNED, PERSONAL, PAUSED, EDITS_CURRENT, EDITS_REMOVED];
+    let others = [PLAIN, ELSEWHERE, IN_OUR_FILE, SIGNED, PERSONAL, PAUSED, EDITS_OWN, EDITS_REMOVED];
     let standings = [Never, Now, WithOtherBrackets("old".into()), EndingEarlier, Removed, Declined, Unwound];
     let barred = standings.iter().flat_map(|in_repo| [(in_repo, SUSPECT), (in_repo, DAMAGED)]);
     for (in_repo, bar) in barred.chain([(&Removed, PLAIN), (&Unwound, PLAIN)]) {
         for (one, another) in others.iter().flat_map(|one| others.map(|another| (*one, another))) {
             let verdicts = verdicts(in_repo, &[bar, one, another]);
-            assert!(!verdicts.contains(&Take) && !verdicts.contains(&Amend), "{in_repo:?}: {verdicts:?}");
+            let enters = |verdict: &Verdict| [Take, Amend, Correct, Dispute].contains(verdict);
+            assert!(!verdicts.iter().any(enters), "{in_repo:?}: {verdicts:?}");
         }
+    }
+}
+
+#[test]
+fn the_rules_for_what_a_harness_has_dropped() {
+    let others = Loss::default();
+    let own = Loss { is_own: true, ..others };
+    for (loss, outcome) in [
+        (own, Outcome::Archive),
+        (others, Outcome::Ask),
+        (Loss { is_moved: true, is_reset: true, was_asked: true, ..others }, Outcome::Move),
+        (Loss { is_merged: true, is_limited: true, ..own }, Outcome::Archive),
+        (Loss { is_merged: true, is_limited: true, ..others }, Outcome::Evict),
+        (Loss { is_limited: true, ..own }, Outcome::Evict),
+        (Loss { is_limited: true, was_asked: true, ..others }, Outcome::Evict),
+        (Loss { is_reset: true, ..own }, Outcome::Reset),
+        (Loss { is_disputed: true, ..own }, Outcome::Evict),
+        (Loss { was_asked: true, is_merged: true, ..own }, Outcome::Ask),
+        (Loss { is_paused: true, is_moved: true, ..own }, Outcome::Ask),
+    ] {
+        assert_eq!(decide_loss(&loss), outcome, "{loss:?}");
     }
 }

@@ -32,8 +32,8 @@ impl Dream {
         let program =
             program.with_context(|| format!("`{}` is not on PATH: install it, or add its folder", headless.program))?;
 
-        let session = Session::edit(app)?;
-        self.prepare(&session, with_conversations)?;
+        let mut session = Session::edit(app)?;
+        self.prepare(&mut session, with_conversations)?;
         let checkout = self.workspace.checkout();
         if session.preview {
             let words = headless.args.iter().map(|arg| shell_quoted(arg)).collect::<Vec<_>>().join(" ");

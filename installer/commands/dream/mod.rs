@@ -1,3 +1,4 @@
+mod budgets;
 mod conversations;
 mod finish;
 mod headless;

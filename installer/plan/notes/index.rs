@@ -1,17 +1,19 @@
-//! The index of a harness's folder of notes.
+//! The index of a harness's folder of notes: which entries and lines it is given, in which order and under which headings.
 
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Draft, Fact, Kind};
+use memrepo_memory::format::link::{Pointer, is_index_heading};
+use memrepo_memory::format::{Draft, Entry, Fact, Kind};
 
 use crate::native::NativeFolder;
+use crate::native::outline::{keys_in, note_key};
 use crate::plan::Planner;
-use crate::plan::update::FileUpdate;
+use crate::plan::update::{FileUpdate, IndexItem};
 use crate::render::Candidate;
-use crate::render::digest::Filter;
-use crate::report::{Notice, Section};
+use crate::report::Notice;
+use crate::repos::OpenRepo;
 use crate::state::ledger::State;
 
 impl Planner<'_> {
@@ -22,65 +24,124 @@ impl Planner<'_> {
         index: &FileUpdate,
         present: &BTreeSet<RepoPath>,
     ) -> Result<()> {
-        let mut candidates = self.index_candidates(folder, present)?;
+        let repo = &self.cx.repos[folder.repo];
+        let mut items = if repo.trusted { self.index_items(folder, index, present)? } else { Vec::new() };
+        let mut title = own_title(repo, folder)?;
         if !self.serves(index) {
+            title = None;
             // A note of ours that the harness has made its own keeps its line when we leave.
-            candidates.retain(|line| {
-                let note = folder.target_of(&line.draft.text).and_then(|path| folder.note_at(&path));
-                let fact = line.draft.fact();
-                note.is_some_and(|note| note.record.placed) && index.file.judged.iter().any(|seen| seen.key == fact)
+            items.retain(|item| {
+                let draft = &item.candidate.draft;
+                let note = folder.target_of(&draft.text).and_then(|path| folder.note_at(&path));
+                let is_there = index.file.judged.iter().any(|seen| seen.key == draft.fact());
+                note.is_some_and(|note| note.record.placed) && is_there
             });
         }
-        self.report.given.projects += usize::from(!candidates.is_empty());
-
-        let mut native: HashSet<Fact> = index.kept.iter().map(|seen| seen.fact).collect();
-        // A line that the harness keeps to itself stands for ours, whatever it says.
-        let listed = notes_with_uncollected_lines(folder, index);
-        for line in candidates.iter().filter(|line| !line.draft.kind.is_entry()) {
-            if folder.target_of(&line.draft.text).is_some_and(|note| listed.contains(&note)) {
-                native.insert(line.fact);
-            }
-        }
-        let declined = index.file.state.declined.iter().copied().collect();
-        let filter = Filter { native: &native, declined: &declined };
-        let sections = [(Section::Project, &candidates[..])];
-        let text = index.share(None, &sections, &filter, &mut self.plan, &mut self.report.given)?;
+        self.report.given.projects += usize::from(!items.is_empty());
+        let text = index.lay_out(title.as_deref(), &items, &mut self.plan, &mut self.report.given)?;
         if !index.limits().holds(&text) {
             self.report.note(Notice::IndexTooLong(index.file.spec.path.clone()));
         }
         Ok(())
     }
 
-    /// What belongs in the harness's index: the project's own entries, then the lines of each note that is there.
-    fn index_candidates(&self, folder: &NativeFolder, present: &BTreeSet<RepoPath>) -> Result<Vec<Candidate>> {
+    /// The project's own entries and the lines of each note that is there, in the order that the repo keeps.
+    fn index_items(
+        &self,
+        folder: &NativeFolder,
+        index: &FileUpdate,
+        present: &BTreeSet<RepoPath>,
+    ) -> Result<Vec<IndexItem>> {
         let repo = &self.cx.repos[folder.repo];
-        if !repo.trusted {
-            return Ok(Vec::new());
-        }
-        let entries = repo.tip.entries_in(&folder.scope.memory_file())?;
-        let mut candidates: Vec<Candidate> = entries.iter().map(|entry| Candidate::of(folder.repo, entry)).collect();
-        for note in present.iter().filter(|note| repo.tip.exists(note)) {
-            let lines = repo.tip.index_lines(note)?;
-            candidates.extend(lines.iter().map(|line| Candidate::of(folder.repo, line)));
-            if lines.is_empty() {
-                candidates.push(Candidate::new(Draft::index_line(&format!("[[{}]]", note.link_target()))));
+        let path = folder.scope.memory_file();
+        let document = repo.tip.document(&path)?.unwrap_or_default();
+        let mut lines = note_lines(repo, folder, index, present)?;
+        let harness = self.harness.adapter().name();
+        let item = |mut candidate: Candidate, sections: Vec<String>| {
+            let entry = candidate.origin.as_ref().map(|(_, entry)| entry).filter(|entry| entry.kind.is_entry());
+            if let Some(entry) = entry {
+                candidate.draft.kind = entry.kind;
+            }
+            let is_native = entry.is_none_or(|entry| entry.source().is_some_and(|from| from.starts_with(harness)));
+            candidate.draft = folder.line_to_native(&candidate.draft);
+            IndexItem { candidate, sections, is_native }
+        };
+        let mut items = Vec::new();
+        for block in Entry::blocks_of(&path, &document) {
+            let mut sections = block.headings.sections.clone();
+            if block.kind.is_entry() {
+                sections.retain(|section| !is_index_heading(section));
+                items.push(item(Candidate::of(folder.repo, &block), sections));
+                continue;
+            }
+            for key in keys_in(block.raw()).unwrap_or_default() {
+                if let Some(at) = lines.iter().position(|(note, _)| note_key(note) == key) {
+                    items.push(item(lines.remove(at).1, sections.clone()));
+                }
             }
         }
-        for candidate in &mut candidates {
-            candidate.draft = folder.line_to_native(&candidate.draft);
-        }
-        Ok(candidates)
+        // The other lines go before the first heading, since they would seem to belong under any that they followed.
+        let unheaded = items.iter().rposition(|item| item.sections.is_empty()).map_or(0, |last| last + 1);
+        items.splice(unheaded..unheaded, lines.into_iter().map(|(_, line)| item(line, Vec::new())));
+        Ok(items)
     }
 }
 
-fn notes_with_uncollected_lines(folder: &NativeFolder, index: &FileUpdate) -> HashSet<RepoPath> {
-    let mut notes = HashSet::new();
+/// The title that a harness gave its index. Until one does, the repo's file is called as its folder is, or once was.
+fn own_title(repo: &OpenRepo, folder: &NativeFolder) -> Result<Option<String>> {
+    let document = repo.tip.document(&folder.scope.memory_file())?.unwrap_or_default();
+    let title = document.blocks().iter().find(|block| block.kind == Kind::Heading(1));
+    let is_folder_name = |title: &str| {
+        let suffix = title.rsplit_once('-').map_or("", |(_, suffix)| suffix);
+        let is_hash = suffix.len() == 6 && suffix.bytes().all(|byte| byte.is_ascii_hexdigit());
+        is_hash || folder.scope.prefix() == format!("projects/{title}/")
+    };
+    Ok(title.map(|title| title.text.clone()).filter(|title| !is_folder_name(title)))
+}
+
+/// The lines for the notes that are `present`, each with its note, in the order of the repo's index.
+fn note_lines(
+    repo: &OpenRepo,
+    folder: &NativeFolder,
+    index: &FileUpdate,
+    present: &BTreeSet<RepoPath>,
+) -> Result<Vec<(RepoPath, Candidate)>> {
+    // A line that the harness keeps to itself stands for ours, whatever it says.
+    let mut uncollected = HashSet::new();
+    let mut prose = String::new();
+    let kept: HashSet<Fact> = index.kept.iter().map(|seen| seen.key).collect();
     for (unit, seen) in index.file.units().iter().zip(&index.file.judged) {
-        if matches!(seen.state, State::Waiting | State::StaleEdit | State::Ignored)
-            && let Some(line) = unit.draft.as_ref().filter(|draft| draft.kind == Kind::IndexLine)
-        {
-            notes.extend(folder.target_of(&line.text));
+        let Some(draft) = unit.draft.as_ref().filter(|_| kept.contains(&seen.key)) else { continue };
+        if draft.kind.is_entry() {
+            prose.extend([&draft.text, "\n"]);
+        } else if matches!(seen.state, State::Waiting | State::StaleEdit | State::Ignored) {
+            uncollected.extend(folder.target_of(&draft.text));
         }
     }
-    notes
+    for entry in repo.tip.entries_in(&folder.scope.memory_file())? {
+        if !index.file.state.declined.contains(&entry.fact) {
+            prose.extend([&entry.text, "\n"]);
+        }
+    }
+    let mut lines = Vec::new();
+    for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(note)) {
+        let mut listed = repo.tip.index_lines(note)?;
+        let is_mentioned = folder.mentions(&prose, note);
+        if is_mentioned {
+            let description = repo.tip.editable(note)?.frontmatter().get("description");
+            listed.retain(|line| !is_made_up(line, description.as_deref()));
+        } else if listed.is_empty() {
+            let line = Candidate::new(Draft::index_line(&format!("[[{}]]", note.link_target())));
+            lines.push((usize::MAX, note.clone(), line));
+        }
+        lines.extend(listed.iter().map(|line| (line.index, note.clone(), Candidate::of(folder.repo, line))));
+    }
+    lines.sort_by_key(|(place, ..)| *place);
+    Ok(lines.into_iter().map(|(_, note, line)| (note, line)).collect())
+}
+
+/// Whether a line says no more than the one that memrepo writes for a note that has none.
+fn is_made_up(line: &Entry, description: Option<&str>) -> bool {
+    let rest = Pointer::parse(&line.text).map_or("", |pointer| pointer.rest);
+    rest.is_empty() || rest.strip_prefix("— ") == description
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_memory::format::{Document, Entry, Fact, Kind, hash};
+use memrepo_memory::format::{Document, Entry, Fact, Kind, Metadata, hash};
 use memrepo_memory::merge::merge;
 use memrepo_memory::screen::withheld;
 
@@ -87,7 +87,13 @@ impl NotePlanner<'_> {
                 _ if self.note.record.declined.contains_key(&block.fact) => Reason::Deleted,
                 _ if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) => return None,
                 _ if !self.repo.trusted && block.kind != Kind::Frontmatter => Reason::UntrustedRepo,
-                Ok(text) if withheld(text).is_none() => return None,
+                // Sources are the repo's bookkeeping, and would only lengthen the harness's note.
+                Ok(text) if withheld(text).is_none() => {
+                    let mut meta = block.meta.clone();
+                    meta.remove(Metadata::SOURCE);
+                    meta.remove(Metadata::ADDED);
+                    return Some(vec![held.retagged(block, &meta)]);
+                }
                 _ => Reason::Screened,
             };
             if block.kind.is_entry() {
@@ -141,7 +147,8 @@ impl NotePlanner<'_> {
                 version.hash = hash(after);
             }
         }
-        let record = NoteRecord { placed: record.placed || note.bytes.is_none(), ..record };
+        let mut record = NoteRecord { placed: record.placed || note.bytes.is_none(), ..record };
+        record.earlier.add(note.hash().unwrap_or_default());
         self.plan.intent.set_note(self.file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
         let agreed = after.is_some().then_some(version);
         self.plan.after.set_note(self.file.clone(), NoteRecord { agreed, absence: None, ignored: None, ..record });

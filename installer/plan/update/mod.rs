@@ -1,5 +1,6 @@
 //! The next contents of one file: the harness's own text kept, and ours brought up to date around it.
 
+mod index;
 mod originals;
 
 use std::collections::{HashMap, HashSet, VecDeque};
@@ -8,6 +9,7 @@ use anyhow::Result;
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Document, Draft, Fact, Kind, hash, line_ending};
 
+pub use self::index::IndexItem;
 use super::{Plan, Write};
 use crate::native::contents::{Contents, Edits, plain, survives_in_list};
 use crate::native::{FileKind, NativeFile, block};
@@ -43,7 +45,7 @@ impl FileUpdate<'_> {
         let mut edits = self.edits.clone();
         for (at, seen) in self.file.judged.iter().enumerate() {
             if seen.state.is_ours() && !stays(at, seen) {
-                edits.insert(at, None);
+                edits.insert(at, Vec::new());
             }
         }
         edits
@@ -207,6 +209,9 @@ impl FileUpdate<'_> {
             return Ok(());
         }
         state.seen = self.read_back(after.as_deref(), ours)?;
+        if !file.is_ours() && !file.has_limit() {
+            state.earlier.add(state.hash);
+        }
         state.hash = after.as_deref().map_or(0, hash);
         state.written = after.is_some();
         let intent = self.intent(&state.seen);

@@ -1,13 +1,16 @@
-//! Carrying the repo's forgetting and correcting over to a harness's own entries.
+//! Carrying the repo's forgetting, correcting and tidying over to a harness's own entries.
+
+use std::collections::HashSet;
 
 use anyhow::Result;
 use memrepo_memory::Scope;
+use memrepo_memory::dream::live_heirs;
 use memrepo_memory::format::{Draft, Entry, Fact, Kind};
 use memrepo_memory::repo::Snapshot;
 
 use super::FileUpdate;
 use crate::native::contents::{Edits, UNDER, Unit, stated};
-use crate::native::{NativeFile, NativeFolder};
+use crate::native::{NativeFile, NativeFolder, Note};
 use crate::plan::Planner;
 use crate::render::{Candidate, Context};
 use crate::report::Notice;
@@ -20,6 +23,8 @@ enum Fate {
     /// It has the same words with other brackets now.
     Amended(Entry),
     Removed,
+    /// It was archived or filed in a note. These entries say it now, and are not in the harness's notes.
+    Tidied(Vec<Entry>),
 }
 
 /// The part of a repo that a file's entries belong to.
@@ -32,7 +37,12 @@ struct Home<'a> {
 
 impl Planner<'_> {
     /// Starts a file's update with what becomes of the harness's own units.
-    pub(in crate::plan) fn update<'f>(&mut self, file: &'f NativeFile) -> Result<FileUpdate<'f>> {
+    /// `landed` are the dreams' results that the harness's earlier files have been given.
+    pub(in crate::plan) fn update<'f>(
+        &mut self,
+        file: &'f NativeFile,
+        landed: &mut HashSet<Fact>,
+    ) -> Result<FileUpdate<'f>> {
         let folder = self.collected.folder_of(file);
         let home = Home {
             cx: self.cx,
@@ -42,17 +52,20 @@ impl Planner<'_> {
         };
         let adapter = self.harness.adapter();
         let mut update = FileUpdate { file, adapter, refill: self.refill, edits: Edits::new(), kept: Vec::new() };
+        let mut tidied = Vec::new();
         for (at, (unit, seen)) in file.units().iter().zip(&file.judged).enumerate() {
             if seen.state.is_ours() {
                 continue;
             }
             let is_collected = seen.state == State::Own && !file.is_abandoned();
-            let fate = if is_collected { home.fate_of(unit, seen)? } else { Fate::Unchanged };
+            let fate = if is_collected { home.fate_of(file, unit, seen)? } else { Fate::Unchanged };
             match fate {
                 Fate::Unchanged if seen.state == State::Dropped && file.spec.writable => {
-                    update.edits.insert(at, None);
+                    update.edits.insert(at, Vec::new());
                 }
                 Fate::Unchanged => update.kept.push(*seen),
+                Fate::Tidied(_) if !file.spec.writable => update.kept.push(*seen),
+                Fate::Tidied(heirs) => tidied.push((at, heirs)),
                 _ if !file.spec.writable => {
                     update.kept.push(*seen);
                     self.report.note(Notice::StaleInFile { file: file.spec.path.clone(), line: unit.line });
@@ -63,20 +76,88 @@ impl Planner<'_> {
                 }
             }
         }
+        home.land(&mut update, &tidied, landed);
         Ok(update)
     }
 }
 
 impl Home<'_> {
-    fn fate_of(&self, unit: &Unit, seen: &Seen) -> Result<Fate> {
+    fn fate_of(&self, file: &NativeFile, unit: &Unit, seen: &Seen) -> Result<Fate> {
         let repo = &self.cx.repos[self.repo];
-        Ok(match repo.standing(self.scope, seen.fact)? {
+        let standing = repo.standing(self.scope, seen.fact)?;
+        let is_in_use = matches!(&standing, Standing::Current(entry) if !entry.path.is_archived());
+        if !is_in_use && let Some(copy) = repo.archived(self.scope, seen.fact)? {
+            let mut heirs = if file.spec.writable { live_heirs(&repo.tip, &copy)? } else { Vec::new() };
+            // What has left the project is no longer for its index.
+            heirs.retain(|heir| self.folder.is_none() || (heir.path.scope() == *self.scope && !self.is_in_note(heir)));
+            return Ok(Fate::Tidied(heirs));
+        }
+        let index = self.scope.memory_file();
+        Ok(match standing {
+            Standing::Current(entry)
+                if self.is_in_note(&entry) && repo.removals()?.departure(&index, seen.fact).is_some() =>
+            {
+                Fate::Tidied(Vec::new())
+            }
             Standing::Current(entry) if seen.details != 0 => {
                 amended_since(unit, &entry, &repo.tip)?.map_or(Fate::Unchanged, Fate::Amended)
             }
             Standing::Removed => Fate::Removed,
             _ => Fate::Unchanged,
         })
+    }
+
+    /// Whether an entry is in a note of the project that the harness will have, with that entry in it.
+    fn is_in_note(&self, entry: &Entry) -> bool {
+        let Some(folder) = self.folder else { return false };
+        let takes_it = |note: &Note| {
+            let is_written = if note.bytes.is_some() { note.is_replaceable } else { note.record.absence.is_none() };
+            is_written && !note.record.declined.contains_key(&entry.fact)
+        };
+        !entry.path.is_inbox() && self.cx.repos[self.repo].trusted && folder.note_at(&entry.path).is_none_or(takes_it)
+    }
+
+    /// Puts what a dream made of the harness's entries in their place. Where that cannot be given, or would not fit,
+    /// the original stays, so that the harness never simply loses a fact.
+    fn land(&self, update: &mut FileUpdate, tidied: &[(usize, Vec<Entry>)], landed: &mut HashSet<Fact>) {
+        let file = update.file;
+        let mut given = landed.clone();
+        given.extend(update.kept.iter().map(|seen| seen.fact));
+        let mut rewordings = Vec::new();
+        for (at, heirs) in tidied {
+            let is_trusted =
+                |heir: &Entry| self.cx.repos[self.repo].trusted && self.cx.app.config.trusts_file(&heir.path);
+            let native = |heir| self.as_native(update, &file.units()[*at], heir).filter(|_| is_trusted(heir));
+            match heirs.iter().map(native).collect::<Option<Vec<_>>>() {
+                Some(drafts) if drafts.is_empty() => _ = update.edits.insert(*at, Vec::new()),
+                Some(mut drafts) => {
+                    drafts.retain(|(_, fact)| given.insert(*fact));
+                    rewordings.push((*at, drafts));
+                }
+                None => update.kept.push(file.judged[*at]),
+            }
+        }
+        if rewordings.is_empty() {
+            return;
+        }
+        let before = update.their_text();
+        for (at, drafts) in &rewordings {
+            update.edits.insert(*at, drafts.iter().map(|(draft, _)| draft.clone()).collect());
+        }
+        let after = update.their_text();
+        let is_no_longer = after.len() <= before.len() && after.lines().count() <= before.lines().count();
+        let fits = file.is_ours() || update.limits().holds(&after) || is_no_longer;
+        for (at, drafts) in rewordings {
+            if !fits {
+                update.edits.remove(&at);
+                update.kept.push(file.judged[at]);
+                continue;
+            }
+            for (draft, fact) in drafts {
+                update.kept.push(Seen::new(draft.fact(), fact, State::Own).saying(Some(&draft)));
+                landed.extend(self.folder.is_none().then_some(fact));
+            }
+        }
     }
 
     /// The entry or index line that takes a unit's place, unless the file has that already or may not be given it.
@@ -122,13 +203,13 @@ impl FileUpdate<'_> {
     fn replace(&mut self, at: usize, successor: Option<(Draft, Fact)>) {
         if let Some((draft, fact)) = successor {
             let seen = Seen::new(draft.fact(), fact, State::Own).saying(Some(&draft));
-            self.edits.insert(at, Some(draft));
+            self.edits.insert(at, vec![draft]);
             if self.file.is_ours() || self.limits().holds(&self.their_text()) {
                 self.kept.push(seen);
                 return;
             }
         }
-        self.edits.insert(at, None);
+        self.edits.insert(at, Vec::new());
     }
 }
 

@@ -48,6 +48,11 @@ impl Session<'_> {
                     report.label
                 ));
             }
+            if report.archived > 0 {
+                let verb = if self.preview { "Would archive" } else { "Archived" };
+                let entries = count(report.archived, "entry", "entries");
+                out.say(format!("{verb} {entries} that {} had deleted or merged", report.label));
+            }
             for error in &report.errors {
                 out.warn(format!("the outlet of {} is pending: {error}", report.label));
             }
@@ -116,10 +121,7 @@ impl Session<'_> {
         if self.app.dry_run {
             result["diffs"] = self.print_diffs()?.into();
         }
-        let held = self.items().count();
-        if held > 0 && !matches!(self.purpose, Purpose::Inspect | Purpose::Uninstall) {
-            out.note(format!("{} a decision: `memrepo review`", count(held, "item needs", "items need")));
-        }
+        self.mention_waiting()?;
         if self.app.dry_run {
             out.note("This was a dry run: nothing was changed.");
         }

@@ -20,6 +20,8 @@ pub fn cause(cause: &Cause) -> String {
         Cause::Personal => {
             "is about you, and keeping it would put it in the repo that this project is routed to".into()
         }
+        Cause::Forget(Some(entry)) => format!("asks to forget {entry:?}"),
+        Cause::Forget(None) => "asks to forget something, and no entry says that".into(),
         Cause::Gone { .. } => "was deleted there, and is still in the repo".into(),
     }
 }
@@ -29,7 +31,7 @@ pub fn reason(reason: Reason) -> &'static str {
         Reason::NoRoom => "no room (`memrepo recall` finds them)",
         Reason::TooLong => "learned text that is too long (`memrepo recall` finds them)",
         Reason::AgentsOwn => "one agent's own role, tasks or reference notes (`memrepo recall` finds them)",
-        Reason::Deleted => "deleted there (see `memrepo review`)",
+        Reason::Deleted => "deleted there (`memrepo recall` finds them)",
         Reason::UntrustedHarness => {
             "learned by a harness that is not trusted (`trusted = true` in config.toml lets them in)"
         }

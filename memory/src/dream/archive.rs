@@ -7,10 +7,10 @@ use jiff::civil::Date;
 use serde::Serialize;
 
 use super::{Mention, is_expired, is_fixed, live_entries};
-use crate::RepoPath;
 use crate::format::{Draft, Entry, Fact, Kind, Metadata, link};
 use crate::lint::provenance;
 use crate::repo::{Placed, Snapshot};
+use crate::{RepoPath, Scope};
 
 /// The key that gives an archived entry's file and headings, as `path#heading`.
 const FROM: &str = "from";
@@ -108,7 +108,12 @@ fn take_out(snapshot: &mut Snapshot, entries: &[Entry]) -> Result<Vec<Entry>> {
 
 /// Moves entries to the archive, as when the harness that wrote them has deleted them.
 pub fn retire_entries(snapshot: &mut Snapshot, entries: &[Entry], today: Date) -> Result<()> {
-    snapshot.remove(entries)?;
+    snapshot.take_out(entries)?;
+    for gone in entries.chunk_by(|a, b| a.path == b.path) {
+        if snapshot.exists(&gone[0].path) && !gone[0].path.is_inbox() {
+            snapshot.retell(&gone[0].path, &gone.iter().collect::<Vec<_>>(), false)?;
+        }
+    }
     put(snapshot, &entries.iter().map(|entry| copy(entry, &[], today)).collect::<Vec<_>>(), today)
 }
 
@@ -131,9 +136,51 @@ pub(super) fn copy(entry: &Entry, heirs: &[&Entry], today: Date) -> Placed {
 }
 
 /// The texts, within their scopes, that a dream turned this archived entry into.
-pub(crate) fn heirs_of(entry: &Entry) -> Vec<Fact> {
+pub fn heirs_of(entry: &Entry) -> Vec<Fact> {
     let named = entry.meta.all(BECAME).filter_map(|fact| fact.to_owned().try_into().ok());
     if entry.path.is_archived() { named.collect() } else { Vec::new() }
+}
+
+/// The scope that an entry is of, or was of before it was archived.
+fn scope_of(entry: &Entry) -> Scope {
+    homes(entry)[0].scope()
+}
+
+/// The archive's latest copy of a text that a scope once had.
+pub fn archived_copy(snapshot: &Snapshot, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
+    let mut latest = None;
+    for path in snapshot.paths().filter(|path| path.is_archived()) {
+        if snapshot.find_in(path, fact)?.is_some() {
+            let copies = snapshot.entries_in(path)?;
+            latest = copies.into_iter().rfind(|copy| copy.fact == fact && scope_of(copy) == *scope).or(latest);
+        }
+    }
+    Ok(latest)
+}
+
+/// The entries in use that say what an archived one said, through any number of dreams.
+pub fn live_heirs(snapshot: &Snapshot, archived: &Entry) -> Result<Vec<Entry>> {
+    let mut wanted = heirs_of(archived);
+    let mut entries = if wanted.is_empty() { Vec::new() } else { snapshot.entries()? };
+    entries.sort_by_key(|entry| entry.path.is_archived());
+    let mut heirs = Vec::new();
+    let mut next = 0;
+    while let Some(fact) = wanted.get(next).copied() {
+        next += 1;
+        let is_it = |entry: &&Entry| match entry.path.is_archived() {
+            true => entry.fact.within(&scope_of(entry)) == fact,
+            false => entry.fact.within(&entry.path.scope()) == fact,
+        };
+        match entries.iter().find(is_it) {
+            Some(entry) if !entry.path.is_archived() => heirs.push(entry.clone()),
+            Some(entry) => {
+                let later: Vec<Fact> = heirs_of(entry).into_iter().filter(|heir| !wanted.contains(heir)).collect();
+                wanted.extend(later);
+            }
+            None => {}
+        }
+    }
+    Ok(heirs)
 }
 
 /// The file of an entry, and the one that it was archived from.

@@ -14,8 +14,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-pub(crate) use archive::heirs_of;
-pub use archive::{Archived, Reason, retire_entries};
+pub use archive::{Archived, Reason, archived_copy, heirs_of, live_heirs, retire_entries};
 pub use check::check;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
@@ -112,10 +111,7 @@ pub fn tidy(
 
 /// Whether no dream may move or reword it: it is pinned, by itself or with its note, or in an open dispute.
 fn is_fixed(entry: &Entry) -> bool {
-    let is_true = |value: &str| ["true", "yes"].iter().any(|word| value.eq_ignore_ascii_case(word));
-    entry.dispute().is_some()
-        || entry.meta.all("pinned").any(is_true)
-        || entry.document.frontmatter().get("pinned").is_some_and(|value| is_true(&value))
+    entry.dispute().is_some() || entry.is_pinned()
 }
 
 fn is_expired(entry: &Entry, today: Date) -> bool {

@@ -43,6 +43,13 @@ impl Entry {
         self.document.draft(self)
     }
 
+    /// Whether it, or its whole note, has `pinned: true`.
+    pub fn is_pinned(&self) -> bool {
+        let is_true = |value: &str| ["true", "yes"].iter().any(|word| value.eq_ignore_ascii_case(word));
+        self.meta.all("pinned").any(is_true)
+            || self.document.frontmatter().get("pinned").is_some_and(|value| is_true(&value))
+    }
+
     /// Every source, from the entry's metadata or else from its note's frontmatter.
     pub fn source(&self) -> Option<String> {
         let own: Vec<&str> = self.meta.all(Metadata::SOURCE).collect();

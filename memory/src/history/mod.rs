@@ -15,6 +15,6 @@ pub use align::pair_by_likeness;
 pub use changes::{Change, Files, changes};
 pub use log::{Event, Record, Selection};
 pub use removals::{Departure, Removal, Removals};
-pub use renames::Renames;
+pub use renames::{Renames, renamed_notes};
 pub use revision::{Action, BEGUN, Message, Revision};
 pub use undo::Replayed;

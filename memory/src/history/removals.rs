@@ -27,6 +27,9 @@ pub struct Removal {
     /// It was a note's short line, such as "Status: open", and was corrected. That says nothing of other notes.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_local: bool,
+    /// It went to the archive, and was not forgotten.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_archived: bool,
 }
 
 /// How a text last left one note.
@@ -120,7 +123,8 @@ impl Removals {
                         let (successor, declined) = (now.filter(|now| *now != fact), action == Action::Decline);
                         let is_local =
                             successor.is_some() && !declined && !from.path.is_inbox() && !stands_alone(&from.text);
-                        let removal = Removal { successor, declined, is_local };
+                        let is_archived = to.is_some_and(|to| to.path.is_archived());
+                        let removal = Removal { successor, declined, is_local, is_archived };
                         if !(is_merge && self.removed.contains_key(&key)) {
                             self.removed.insert(key, removal);
                         }

@@ -3,6 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use super::align::{COMPARISONS, likeness};
+use super::changes::blocks;
+use super::{Alignment, Files};
 use crate::RepoPath;
 use crate::format::Entry;
 
@@ -11,6 +13,14 @@ pub type Renames = BTreeMap<RepoPath, RepoPath>;
 
 /// The share of words, in thousandths, from which a new note is taken for an edit of one that has gone.
 const ALIKE: usize = 500;
+
+/// Which of the notes that have `gone` is which of those that `came`.
+pub fn renamed_notes(gone: &Files, came: &Files) -> Renames {
+    let (old, new) = (blocks(gone), blocks(came));
+    let mut renames = by_entries(&old, &new, &Alignment::by_text(&old, &new).forward);
+    add_by_words(&old, &new, &mut renames);
+    renames
+}
 
 /// The notes of which more than half of the entries that are left stand in one new note.
 /// `forward` gives each old block's place among the new.

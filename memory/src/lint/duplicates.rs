@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::{Finding, Notes, Repair, Rule};
 use crate::format::{Details, Entry, Fact, Identity, Kind, Metadata};
 use crate::repo::Snapshot;
-use crate::{RepoPath, limits};
+use crate::{RepoPath, Scope, limits};
 
 /// Text with fewer characters than this ("none", "run the tests") recurs without being the same fact.
 const SHORT: usize = 24;
@@ -49,7 +49,10 @@ fn groups(notes: &Notes) -> Vec<Vec<Entry>> {
         }
         for contexts in by_context.into_values() {
             // Text under no heading repeats that under one, and text in an inbox that in a note. With two, nothing says which.
-            match contexts.len() > 1 && Identity::are_one(contexts.values().map(|copies| copies[0].identity())) {
+            let firsts = || contexts.values().map(|copies| &copies[0]);
+            // A harness loads a project's `MEMORY.md` only while there is room, so the note needs its own copy.
+            let is_in_project_note = firsts().any(|entry| entry.path.scope() != Scope::User && !entry.path.is_inbox());
+            match contexts.len() > 1 && !is_in_project_note && Identity::are_one(firsts().map(Entry::identity)) {
                 true => groups.push(contexts.into_values().flatten().collect::<Vec<_>>()),
                 false => groups.extend(contexts.into_values().filter(|group| group.len() > 1)),
             }

@@ -258,8 +258,11 @@ impl<'a> Decisions<'a> {
                 (at, self.slots[at].texts.iter().position(|text| std::ptr::eq(text.entry, entry)).unwrap_or_default())
             });
             let gone = self.slots[lost].texts.remove(other);
+            let is_echo = self.is_late_copy(pair[1 - stays].1, 1 - stays, pair[stays].1);
             let text = &mut self.slots[kept].texts[nth];
-            text.meta.unite(&gone.meta);
+            if !is_echo {
+                text.meta.unite(&gone.meta);
+            }
             text.author = None;
             if self.slots[kept].base.is_none()
                 && let Some(at) = self.slots[lost].blocks[1 - stays].take()
@@ -267,6 +270,16 @@ impl<'a> Decisions<'a> {
                 (self.slots[kept].blocks[1 - stays], self.slot_of[1 - stays][at]) = (Some(at), kept);
             }
         }
+    }
+
+    /// Whether `side` only collected what somebody on the other had chosen. After an exchange it would have known the
+    /// text, and added no source. It may well be our own digest, which came along with the user's dotfiles.
+    fn is_late_copy(&self, copy: &Entry, side: usize, chosen: &Entry) -> bool {
+        let Some((own, other)) = self.sides[side].story.zip(self.sides[1 - side].story) else { return false };
+        copy.path.learned_from().is_some()
+            && !copy.details().add_to(&chosen.details())
+            && !own.affirmed_since(copy, None)
+            && other.affirmed_since(chosen, None)
     }
 
     /// Each side may have removed a different copy of one fact, and neither meant to forget it.

@@ -2,21 +2,66 @@
 
 use std::collections::HashSet;
 
-use crate::format::{Document, Kind, normalise};
+use crate::format::{Document, Entry, Kind, normalise};
 use crate::search::english::stem;
-use crate::wording::{parts, stems};
+use crate::wording::{Said, Stems, Vocabulary, likeness, parts, sentences, share, stems};
 
 /// Words that any two sentences may share. "Use" and "why" are not among them: often nothing else survives a correction.
 const COMMONEST: &str =
     "a an and are as at be by for from has have in is it of on or s t that the this to was were with";
 
-/// Whether `new`, which stands where `old` stood, may be taken for a correction of it: they share a word.
-pub fn is_rewording(old: &str, new: &str) -> bool {
-    let [old, new] = [old, new].map(|text| -> HashSet<String> {
+/// Whether `new`, which stands where `old` stood, may be taken for a correction of it: they share a telling word, a bold
+/// label, or a third of all their words. A word that many `neighbours` have too, as the user's name, does not count.
+pub fn is_rewording(old: &str, new: &str, neighbours: &[&str]) -> bool {
+    let words = |text: &str| -> HashSet<String> {
         let text = normalise(text).to_lowercase();
-        parts(&text).filter(|word| !COMMONEST.split(' ').any(|common| common == *word)).map(stem).collect()
+        parts(&text).filter(|word| !COMMONEST.split(' ').any(|common| common == *word)).map(str::to_owned).collect()
+    };
+    let others: Vec<HashSet<String>> = neighbours.iter().filter(|text| **text != new).map(|text| words(text)).collect();
+    let is_rare = |word: &String| {
+        let holders = others.iter().filter(|other| other.contains(word)).count();
+        holders < 2 || 4 * holders < others.len()
+    };
+    let [old_words, new_words] =
+        [old, new].map(|text| -> Vec<String> { words(text).into_iter().filter(is_rare).collect() });
+    let [old_stems, new_stems] =
+        [&old_words, &new_words].map(|words| -> HashSet<String> { words.iter().map(|word| stem(word)).collect() });
+    let shared = old_stems.intersection(&new_stems).count();
+    let label = |text: &str| Some(text.strip_prefix("**")?.split_once("**")?.0.to_owned());
+    !stems(&old_words.join(" ")).is_disjoint(&stems(&new_words.join(" ")))
+        || label(old).is_some_and(|own| label(new) == Some(own))
+        || (shared > 0 && 3 * shared >= old_stems.union(&new_stems).count())
+}
+
+/// Text that a harness has just written, which may say in other words what it has dropped.
+#[derive(Default)]
+pub struct Rewrites(Vec<Said>);
+
+impl Rewrites {
+    pub fn new(texts: &[String]) -> Self {
+        Self(texts.iter().map(|text| Said::new(text, "")).collect())
+    }
+
+    /// Whether one of them has three quarters of the words of `old`, and all its numbers, names and conditions.
+    /// "Has a cat" is in "Has a cat and a dog", and "The staging port is 80" is not in "The staging port is 81".
+    pub fn says(&self, old: &str) -> bool {
+        let own = stems(old);
+        let keeps = |new: &Said, sentence: &String| {
+            new.lacks_conditions(sentence).is_empty() && Vocabulary::default().lost(sentence, new).is_empty()
+        };
+        self.0.iter().any(|new| share(&own, &new.stems) >= 75 && sentences(old).iter().all(|it| keeps(new, it)))
+    }
+}
+
+/// The entry that a request such as "Forget that the user uses pnpm" means: the one most like it that has half its words.
+pub fn meant_by<'a>(request: &str, entries: &'a [Entry]) -> Option<&'a Entry> {
+    let asking = stems("forget delete remove erase wipe memory memories asked asks requested note fact");
+    let own: Stems = stems(request).difference(&asking).copied().collect();
+    let ranked = entries.iter().map(|entry| {
+        let theirs = stems(&entry.text);
+        ((share(&own, &theirs), likeness(&own, &theirs)), entry)
     });
-    !old.is_disjoint(&new)
+    ranked.filter(|((shared, _), _)| *shared >= 50).max_by_key(|(rank, _)| *rank).map(|(_, entry)| entry)
 }
 
 /// Whether a note's description or index line tells of an entry that has gone, given what is `left` of the note.

@@ -8,6 +8,7 @@ mod conceal;
 mod create;
 mod edit;
 mod filter;
+mod moves;
 mod notices;
 mod objects;
 mod pack;

@@ -14,6 +14,7 @@ use std::ops::Range;
 
 use unicode_normalization::UnicodeNormalization;
 
+pub use orders::asks_to_forget;
 pub use rules::{Rule, Rules};
 pub use secrets::{Secret, redact, secrets};
 pub use waivers::{Kept, Waivers, if_harmless, waivers_version, withheld};

@@ -111,3 +111,9 @@ fn last_sentence(text: &str) -> &str {
 fn first_sentence(text: &str) -> &str {
     SENTENCE_ENDS.iter().fold(text, |text, end| text.split(end).next().unwrap_or(text))
 }
+
+/// Whether a text is a request to forget something, which is how Codex passes on the user's wish.
+pub fn asks_to_forget(text: &str) -> bool {
+    let mut rules = RULES.matches(text).map(|(name, _)| name).peekable();
+    rules.peek().is_some() && rules.all(|name| name == "forget")
+}

@@ -1,0 +1,26 @@
+//! Evidence on entries that a harness has changed or dropped, which is gathered alike for files and notes.
+
+use memrepo_memory::format::{Entry, Metadata};
+
+use crate::app::App;
+
+/// Fewer than this are deletions, even where they are most of a store.
+const FEWEST_FOR_RESET: usize = 3;
+
+/// Whether `harness` is an entry's only source, on any machine, and so may revise it.
+pub fn is_own(app: &App, harness: &str, entry: &Entry) -> bool {
+    // `remember` dates what it adds to a note, so the note's source does not speak for such an entry.
+    let is_unsourced = entry.meta.get(Metadata::SOURCE).is_none() && entry.meta.get(Metadata::ADDED).is_some();
+    let is_its_source = |source: &str| source.split(':').next() == Some(harness);
+    // An untrusted harness must not rewrite an entry that the user has filed where prompts load it.
+    let may_write = app.config.trusts(harness) || !app.config.trusts_file(&entry.path);
+    may_write
+        && !is_unsourced
+        && !entry.is_pinned()
+        && entry.source().is_some_and(|sources| sources.split("; ").all(is_its_source))
+}
+
+/// Whether losing `lost` of the `had` entries or notes of a store at once is an accident rather than tidying.
+pub fn is_most(lost: usize, had: usize) -> bool {
+    lost >= FEWEST_FOR_RESET && 2 * lost > had
+}
