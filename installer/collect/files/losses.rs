@@ -112,7 +112,7 @@ impl FileCollector<'_, '_> {
     }
 
     /// The repo's copy of an entry in a note that the folder has, with that entry in it.
-    fn in_a_note(&self, entry: &Entry) -> Result<Option<Entry>> {
+    pub(super) fn in_a_note(&self, entry: &Entry) -> Result<Option<Entry>> {
         let Some(folder) = self.folder else { return Ok(None) };
         for note in folder.notes.iter().filter(|note| note.bytes.is_some() && note.is_replaceable) {
             if !note.record.declined.contains_key(&entry.fact)

@@ -235,6 +235,7 @@ impl FileCollector<'_, '_> {
             for index in gone {
                 match self.standing(previous[index].fact)? {
                     Standing::Current(entry) if entry.kind == Kind::IndexLine || entry.path.is_archived() => {}
+                    Standing::Current(entry) if self.in_a_note(&entry)?.is_some() => {}
                     Standing::Current(entry) => candidates.push((index, entry.text.clone())),
                     // Its words are no longer known, so whatever stands there may be an edit of forgotten text.
                     _ => candidates.push((index, String::new())),

@@ -1,5 +1,6 @@
 //! Notes and entries that a harness no longer has, or has under another name.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -18,6 +19,28 @@ use crate::report::{Item, Notice};
 use crate::state::ledger::Absence;
 
 impl NoteCollector<'_, '_> {
+    /// The texts that have left one file of the folder and come to another since it was last read.
+    pub(super) fn find_moved(&self, notes: &[Note]) -> BTreeSet<Fact> {
+        let mut left = BTreeSet::new();
+        let mut came = BTreeSet::new();
+        let mut compare = |before: BTreeSet<Fact>, now: BTreeSet<Fact>| {
+            left.extend(before.difference(&now));
+            came.extend(now.difference(&before));
+        };
+        let changed = notes.iter().filter(|note| note.record.agreed.as_ref().map(|it| it.hash) != note.hash());
+        for note in changed.filter(|note| note.bytes.is_some() || note.is_newly_gone()) {
+            let native = Document::parse(note.bytes.clone().unwrap_or_default()).unwrap_or_default();
+            let before = self.agreed(note).unwrap_or_default().entries().map(|entry| entry.fact).collect();
+            compare(before, native.entries().map(|entry| self.folder.fact_of(entry)).collect());
+        }
+        if let Some(index) = self.index {
+            let drafts = index.units().iter().filter_map(|unit| unit.draft.as_ref());
+            let now = drafts.map(|draft| self.folder.line_to_repo(draft).fact()).collect();
+            compare(index.state.seen.iter().map(|seen| seen.fact).collect(), now);
+        }
+        &left & &came
+    }
+
     /// Renames in the repo each note that has gone and has turned up under a new name. It is then an edit like any other.
     pub(super) fn follow_renames(&mut self, notes: &mut [Note]) -> Result<()> {
         let folder = self.folder;
@@ -41,6 +64,12 @@ impl NoteCollector<'_, '_> {
             }
         }
         for (old, new) in renamed_notes(&gone, &came) {
+            // A note whose text has gone to a third is not the new one, however alike their words are.
+            let shares_an_entry = gone[&old].entries().any(|entry| has(&came[&new], entry.fact));
+            let mut entries = gone[&old].entries().chain(came[&new].entries());
+            if !shares_an_entry && entries.any(|entry| self.moved.contains(&entry.fact)) {
+                continue;
+            }
             self.repo_mut().tip.rename(&old, &new)?;
             let place = |path: &str| notes.iter().position(|note| note.name == path);
             if let (Some(from), Some(to)) = (place(old.within_scope()), place(new.within_scope())) {

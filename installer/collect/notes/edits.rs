@@ -1,6 +1,6 @@
 //! What a harness has done to a note since it last agreed with the repo.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -23,7 +23,13 @@ pub struct Edits {
 }
 
 impl Edits {
-    pub fn new(path: &RepoPath, base: Option<&Arc<Document>>, now: &Arc<Document>, record: &NoteRecord) -> Self {
+    pub fn new(
+        path: &RepoPath,
+        base: Option<&Arc<Document>>,
+        now: &Arc<Document>,
+        record: &NoteRecord,
+        moved: &BTreeSet<Fact>,
+    ) -> Self {
         // The file has been gone in between, so this may be another note by the same name.
         let was_absent = record.absence.is_some();
         let changes = changes(&as_files(path, base), &as_files(path, Some(now)));
@@ -35,6 +41,9 @@ impl Edits {
             let neighbours = if record.reworded.contains(&old.fact) { &[][..] } else { &neighbours };
             match new {
                 Some(new) if new.fact == old.fact => {}
+                Some(new) if moved.contains(&old.fact) || moved.contains(&new.fact) => {
+                    deleted.push((old.clone(), None))
+                }
                 Some(new) if !was_absent && is_rewording(&old.text, &new.text, neighbours) => {
                     reworded.push((old.clone(), new.fact))
                 }

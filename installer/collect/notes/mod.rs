@@ -39,7 +39,17 @@ pub(super) fn collect(
     }
     let name = harness.adapter().name();
     let report = &mut harness.report;
-    let mut collector = NoteCollector { cx, harness: name, folder, index, terms, gained: BTreeMap::new(), report };
+    let mut collector = NoteCollector {
+        cx,
+        harness: name,
+        folder,
+        index,
+        terms,
+        moved: BTreeSet::new(),
+        gained: BTreeMap::new(),
+        report,
+    };
+    collector.moved = collector.find_moved(&notes);
     collector.follow_renames(&mut notes)?;
     let mut is_reset = is_reset(folder, &notes);
     for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
@@ -104,6 +114,8 @@ struct NoteCollector<'a, 'c> {
     folder: &'a NativeFolder,
     index: Option<&'a NativeFile>,
     terms: Terms,
+    /// Text that has only changed files, and so neither rewords nor is reworded by what stands in its place.
+    moved: BTreeSet<Fact>,
     /// The entries that each note has gained in this collect.
     gained: BTreeMap<RepoPath, BTreeSet<Fact>>,
     report: &'a mut Report,
@@ -204,7 +216,7 @@ impl NoteCollector<'_, '_> {
             Some(Some(base)) => Some(base),
             _ => only_given_back(&whole, &note.record)?,
         };
-        let mut edits = Edits::new(path, base.as_ref(), &whole, &note.record);
+        let mut edits = Edits::new(path, base.as_ref(), &whole, &note.record, &self.moved);
         let changed = ChangedNote {
             folder,
             cx: self.cx,
