@@ -43,6 +43,17 @@ fn text_moved_between_the_index_and_a_note_is_one_copy_on_every_machine() {
 }
 
 #[test]
+fn an_index_that_is_emptied_into_a_note_was_not_reset() {
+    let desk = Desk::new();
+    desk.write(desk.index(), PATHS);
+    desk.run(&["install", "--yes"]);
+    desk.write(desk.index(), "");
+    desk.save("n", "Key paths", PATHS.trim_end());
+    desk.memrepo(&["sync"]).ok().never_says("reset");
+    assert_eq!(desk.entries().map(|entries| entries.len()), [2, 0]);
+}
+
+#[test]
 fn a_moved_entry_of_the_user_s_keeps_its_source() {
     let desk = Desk::with("Ports", "The port is 8080.");
     desk.memrepo_in("app", &["remember", "--project", "Releases are signed by hand", "--source", "user"]).ok();

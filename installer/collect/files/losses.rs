@@ -102,7 +102,7 @@ impl FileCollector<'_, '_> {
     }
 
     /// The entry in use that a unit of this file stood for. A project's index stands for that project's `MEMORY.md`.
-    fn live_entry(&self, fact: Fact) -> Result<Option<Entry>> {
+    pub(super) fn live_entry(&self, fact: Fact) -> Result<Option<Entry>> {
         let tip = &self.cx.repos[self.repo].tip;
         let found = match self.folder {
             Some(_) => tip.find_in(&self.scope.memory_file(), fact)?,

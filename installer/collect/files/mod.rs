@@ -137,7 +137,10 @@ impl FileCollector<'_, '_> {
         let Some(contents) = &file.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
         let is_deleted_note = survey.deleted.contains(&file.spec.path);
-        let is_reset = matching.is_reset(previous, contents) && file.kind != FileKind::Copy && !is_deleted_note;
+        let is_reset = matching.is_reset(previous, contents)
+            && file.kind != FileKind::Copy
+            && !is_deleted_note
+            && !self.is_compacted(previous, contents)?;
         let replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
         let is_marked = self.is_marked(file, contents)?;
         let mut judged = Vec::with_capacity(contents.units.len());
@@ -194,6 +197,21 @@ impl FileCollector<'_, '_> {
         file.judged = judged;
         self.settle_losses(file, &lost)?;
         self.follow_layout(file, previous)
+    }
+
+    /// Whether an index with none of its lines left was written anew, or emptied into notes, rather than lost.
+    fn is_compacted(&self, previous: &[Seen], contents: &Contents) -> Result<bool> {
+        if self.folder.is_none() || contents.is_missing {
+            return Ok(false);
+        }
+        for seen in previous {
+            if let Some(entry) = self.live_entry(seen.fact)?
+                && self.in_a_note(&entry)?.is_some()
+            {
+                return Ok(true);
+            }
+        }
+        Ok(!contents.units.is_empty())
     }
 
     /// Whether we are known to have written the file or block. One by our name that shows no sign of us is somebody's own.

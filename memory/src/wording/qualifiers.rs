@@ -57,6 +57,15 @@ pub(super) fn goes_on(word: &str) -> bool {
     words(word).first().is_some_and(|word| is_among(CLASSES[EXCEPTION].must_stay, word) || word == "but")
 }
 
+/// In "as before" and "antes era Make", the word tells of the past and sets no condition.
+fn is_adverb(word: &str, next: Option<&String>) -> bool {
+    match word {
+        "antes" | "depois" | "después" => !next.is_some_and(|next| is_among("de do da dos das del que", next)),
+        "before" | "after" => next.is_none(),
+        _ => false,
+    }
+}
+
 /// A stretch of a sentence between two punctuation marks.
 struct Clause {
     words: Vec<String>,
@@ -161,6 +170,7 @@ impl Qualifiers {
             for (at, word) in clause.words.iter().enumerate() {
                 if let Some(class) = CLASSES.iter().position(|class| is_among(class.must_stay, word))
                     && !(self.is_portuguese && word == "no")
+                    && !is_adverb(word, clause.words.get(at + 1))
                 {
                     all.push(Qualifier { class, clause, at });
                 }

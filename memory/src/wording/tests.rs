@@ -40,6 +40,7 @@ fn a_faithful_rewording_loses_nothing() {
         ("It is really important to ALWAYS write short messages, as they always say", "Write short messages"),
         ("The user said that they would like replies to be kept brief", "Keep replies short"),
         ("Never deploy on Fridays. Except hotfixes.", "No Friday deploys except hotfixes"),
+        ("A fila é Redis; antes era Kafka", "A fila é Redis, migrada do Kafka"),
         ("O relatório fica no painel da agência", "Relatório: painel da agência"),
     ] {
         let faults = faults(old, new);
