@@ -63,6 +63,15 @@ fn an_index_arrives_in_its_own_order_and_under_its_own_headings() {
 }
 
 #[test]
+fn two_lines_for_one_note_keep_their_places() {
+    let lines_for =
+        |names: &[&str]| names.iter().map(|name| format!("- [A {name}]({name}.md) — top\n")).collect::<String>();
+    let top = lines_for(&["zebra", "mill", "loom", "kiln", "apple"]);
+    let a = with_index(&format!("{top}\n## Rules\n- [Again](mill.md) — read first\n"));
+    assert_eq!(lines(&a.second()), lines(&a));
+}
+
+#[test]
 fn an_index_near_its_limit_arrives_whole() {
     let entries: String = (0..170).map(|n| format!("- Widget {n} is built by the night job\n")).collect();
     let a = with_index(&format!("{INDEX}\n## {}\n{entries}", "A long heading ".repeat(8).trim_end()));

@@ -66,6 +66,8 @@ impl Planner<'_> {
             candidate.draft = folder.line_to_native(&candidate.draft);
             IndexItem { candidate, sections, is_native }
         };
+        let runs = document.blocks().iter().filter_map(|block| keys_in(document.raw(block)));
+        let mut marked: Vec<&str> = runs.flatten().collect();
         let mut items = Vec::new();
         for block in Entry::blocks_of(&path, &document) {
             let mut sections = block.headings.sections.clone();
@@ -75,7 +77,11 @@ impl Planner<'_> {
                 continue;
             }
             for key in keys_in(block.raw()).unwrap_or_default() {
-                if let Some(at) = lines.iter().position(|(note, _)| note_key(note) == key) {
+                // Of a note's several lines, those that no mark asks for come first, as they stand at the top.
+                let own: Vec<usize> = (0..lines.len()).filter(|at| note_key(&lines[*at].0) == key).collect();
+                let asked = marked.iter().filter(|other| **other == key).count();
+                marked.remove(0);
+                if let Some(at) = own.get(own.len().saturating_sub(asked)).copied() {
                     items.push(item(lines.remove(at).1, sections.clone()));
                 }
             }
