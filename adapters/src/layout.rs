@@ -75,6 +75,10 @@ pub struct Layout {
     pub projects: Vec<ProjectFolder>,
     /// Folders of project memory that match no known checkout, or more than one.
     pub unmatched: Vec<PathBuf>,
+    /// Those of them that several projects save in.
+    pub shared: Vec<PathBuf>,
+    /// Memory that it keeps inside checkouts, each with its checkout. A clone can bring such files, so only `import` reads them.
+    pub in_checkouts: Vec<(PathBuf, Checkout)>,
     pub fixed: Vec<Fixed>,
     /// What `--allow-writes` adds.
     pub grants: Vec<Grant>,
@@ -213,6 +217,13 @@ pub struct ProjectFolder {
     pub format: &'static dyn NoteFormat,
     /// For the index.
     pub limits: Vec<Budget>,
+}
+
+/// How a harness names a project.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ProjectTag {
+    Remote(String),
+    Folder(PathBuf),
 }
 
 /// Who decided where a folder of notes is. Any but the harness's own may hold files that are no memory.

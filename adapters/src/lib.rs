@@ -39,8 +39,8 @@ pub use dream::{Headless, Said};
 pub use env::Env;
 pub use foreign::{is_always_loaded, is_catch_all, shape_of};
 pub use layout::{
-    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, Layout, Outlet, ProjectFolder, Root, Shape,
-    Skills,
+    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, Layout, Outlet, ProjectFolder, ProjectTag,
+    Root, Shape, Skills,
 };
 pub use notes::{Links, NoteFormat};
 pub use skills::shared_dir as shared_skills_dir;
@@ -88,6 +88,11 @@ pub trait Adapter: Sync {
         Vec::new()
     }
 
+    /// The folders that it was run in while it saved in one of `Layout::unmatched`. They may be gone.
+    fn worked_in(&self, _unmatched: &Path) -> Vec<PathBuf> {
+        Vec::new()
+    }
+
     /// An entry's text in a form that the harness passes to its model intact, or why there is none.
     /// The form must have the same identity as the text.
     fn admit(&self, text: &str) -> Result<String, &'static str> {
@@ -99,6 +104,11 @@ pub trait Adapter: Sync {
     /// The metadata key `conversation` gives the id of the conversation that it came from.
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
         Some(document.draft(block))
+    }
+
+    /// The projects that the harness has tagged an entry of its own files with.
+    fn projects_of(&self, _document: &Document, _block: &Block) -> Vec<ProjectTag> {
+        Vec::new()
     }
 
     /// What all the entries of one of the harness's own files are about, if its name tells.

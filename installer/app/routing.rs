@@ -122,8 +122,13 @@ pub fn route_by_keys<'a>(app: &'a App, keys: &[String], checkouts: &[Checkout]) 
 pub fn is_kept_apart(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
     sets_projects_apart(app)
         && (route_by_keys(app, keys, checkouts).is_some()
-            || exclusions(app).any(|pattern| keys.iter().any(|key| covers_remote(app, pattern, key)))
+            || keys.iter().any(|key| excludes_key(app, key))
             || checkouts_of(keys, checkouts).any(|checkout| is_excluded(app, checkout)))
+}
+
+/// Whether an exclusion covers the remote that a project is known by.
+pub fn excludes_key(app: &App, key: &str) -> bool {
+    exclusions(app).any(|pattern| covers_remote(app, pattern, key))
 }
 
 /// The project that `--project` means, and the repo that its memory goes to: `to`, else the one it is routed to.

@@ -8,11 +8,13 @@ mod review;
 mod rules;
 
 use anyhow::Result;
-use memrepo_memory::atomic;
 use memrepo_memory::format::{Metadata, hash};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::project::Checkout;
 use memrepo_memory::screen::Kept;
+use memrepo_memory::{RepoPath, atomic};
 
+use self::import::tagged::Filing;
 pub use self::review::Reviews;
 use crate::app::App;
 use crate::native::{Collected, Harness, Opened};
@@ -24,6 +26,7 @@ use crate::repos::{RepoId, Repos};
 pub struct Context<'a> {
     pub app: &'a App,
     pub repos: &'a mut Repos,
+    pub checkouts: &'a [Checkout],
     pub templates: &'a Templates,
     pub reviews: &'a Reviews,
     /// What was reset is about to be filled again, and so needs no mention.
@@ -91,7 +94,28 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
         let terms = file.kind.folder().map_or(user_wide, |at| of_folders[at]);
         files::collect(cx, harness, file, folder, terms, &survey)?;
     }
+    if !user_wide.is_paused {
+        file_under_projects(cx, harness, opened)?;
+    }
     cx.repos.iter().try_for_each(|repo| repo.tip.require_no_secrets())
+}
+
+fn file_under_projects(cx: &mut Context, harness: &mut Harness, opened: &Opened) -> Result<()> {
+    let mut tagged = Vec::new();
+    for file in &opened.files {
+        for unit in file.units().iter().filter(|unit| !unit.projects.is_empty()) {
+            let name = file.spec.path.file_name().unwrap_or_default().to_string_lossy();
+            tagged.push((RepoPath::new(&name)?, unit));
+        }
+    }
+    let filed = Filing { app: cx.app, checkouts: cx.checkouts, adapter: harness.adapter() }.file(tagged, cx.repos)?;
+    for (project, entries) in &filed.added {
+        harness.report.count_collected(Some(project), *entries);
+    }
+    for what in filed.skipped {
+        harness.report.note(Notice::TaggedEntry(what));
+    }
+    Ok(())
 }
 
 fn commit(cx: &mut Context, harness: &Harness) -> Result<()> {

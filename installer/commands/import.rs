@@ -4,6 +4,7 @@ use anyhow::{Context, Result, bail};
 use memrepo_adapters::{ADAPTERS, Root};
 use memrepo_memory::Scope;
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::summary;
 use serde_json::json;
 
@@ -12,7 +13,9 @@ use crate::app::Selector;
 use crate::app::output::count;
 use crate::app::routing;
 use crate::app::{App, resolved};
+use crate::collect::import::tagged::Filing;
 use crate::collect::import::{Import, Origin};
+use crate::report::Report;
 use crate::session::{Opening, Session};
 
 /// How many of a file's new entries the preview shows. `--dry-run` shows all.
@@ -48,6 +51,12 @@ impl Args {
                 origin.name.trim_end_matches("-import")
             );
         }
+        let path = resolved(&app.env.expand(Path::new(&self.what)));
+        if let Some(checkout) = &checkout
+            && let Some(outcome) = assign_folder(app, &path, checkout)?
+        {
+            return Ok(outcome);
+        }
         origin.keep_apart(app, to.as_deref())?;
         let import = |session: &mut Session| {
             session.collect()?;
@@ -57,7 +66,12 @@ impl Args {
                 .as_ref()
                 .map(|checkout| repo.projects().map(|projects| projects.scope(checkout)))
                 .transpose()?;
-            Ok::<_, anyhow::Error>((Import::plan(&origin, &session.repos, at, scope.unwrap_or(Scope::User))?, at))
+            let mut plan = Import::plan(&origin, &session.repos, at, scope.unwrap_or(Scope::User))?;
+            if let Some(adapter) = origin.adapter {
+                let filing = Filing { app: session.app, checkouts: &session.checkouts, adapter };
+                plan.file_tagged(&filing, &mut session.repos)?;
+            }
+            Ok::<_, anyhow::Error>((plan, at))
         };
 
         // The question is asked with no lock held, since other agents may be writing.
@@ -74,15 +88,14 @@ impl Args {
         }
         plan.apply(&mut repo.tip)?;
         let by = origin.adapter.map(|adapter| adapter.name().to_owned());
-        repo.commit(&Message { by, ..Message::new(Action::Import, format!("Import from {}", origin.name)) })?;
-        session.app.out.say(match plan.total() {
-            0 => "Nothing new to import.".to_owned(),
-            new => format!(
-                "{} {}.",
-                if session.preview { "Would import" } else { "Imported" },
-                count(new, "entry", "entries")
-            ),
-        });
+        let message = Message { by, ..Message::new(Action::Import, format!("Import from {}", origin.name)) };
+        for repo in session.repos.iter_mut() {
+            repo.commit(&message)?;
+        }
+        for harness in &mut session.harnesses {
+            harness.mark_imported(&path);
+        }
+        say_total(&session, plan.total());
         session.finish(json!({ "imported": plan.total(), "known": plan.known, "skipped": plan.skipped }))
     }
 
@@ -113,6 +126,42 @@ impl Args {
     }
 }
 
+/// If `path` is a folder that a harness kept for this project under another name, collects it as the project's,
+/// which keeps its notes whole and follows their changes.
+fn assign_folder(app: &mut App, path: &Path, checkout: &Checkout) -> Result<Option<Outcome>> {
+    let assign = |session: &mut Session| {
+        session.collect()?;
+        let total = |session: &Session| session.reports().map(Report::total_collected).sum::<usize>();
+        let before = total(session);
+        let mut is_assigned = false;
+        for harness in session.harnesses.iter_mut().filter(|harness| harness.is_ready()) {
+            is_assigned |= harness.assign(path, checkout, session.app, &session.repos)?;
+        }
+        if is_assigned {
+            session.collect()?;
+        }
+        Ok::<_, anyhow::Error>(is_assigned.then(|| total(session) - before))
+    };
+    let Some(new) = assign(&mut Session::open(app, Opening { preview: true, ..Opening::default() })?)? else {
+        return Ok(None);
+    };
+    let (dir, root) = (app.show(path), app.show(&checkout.root));
+    app.out.say(format!("{dir}: {} for the project at {root}", count(new, "new entry", "new entries")));
+    app.confirm("Import them?")?;
+    let mut session = Session::open(app, Opening::default())?;
+    let imported = assign(&mut session)?.unwrap_or_default();
+    say_total(&session, imported);
+    session.finish(json!({ "imported": imported, "known": 0, "skipped": [] })).map(Some)
+}
+
+fn say_total(session: &Session, imported: usize) {
+    let verb = if session.preview { "Would import" } else { "Imported" };
+    session.app.out.say(match imported {
+        0 => "Nothing new to import.".to_owned(),
+        new => format!("{verb} {}.", count(new, "entry", "entries")),
+    });
+}
+
 fn show(app: &App, plan: &Import) {
     for (path, entries) in &plan.additions {
         app.out.say(format!("{path}: {}", count(entries.len(), "new entry", "new entries")));
@@ -120,6 +169,9 @@ fn show(app: &App, plan: &Import) {
         if entries.len() > SHOWN {
             app.out.say(format!("  and {} more (`--dry-run` shows all)", entries.len() - SHOWN));
         }
+    }
+    for (project, entries) in &plan.filed {
+        app.out.say(format!("the project {project}: {}", count(*entries, "new entry", "new entries")));
     }
     plan.attachments.keys().for_each(|path| app.out.say(format!("{path}: copied as it is")));
     if plan.known > 0 {

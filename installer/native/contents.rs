@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{About, Adapter, Shape};
+use memrepo_adapters::{About, Adapter, ProjectTag, Shape};
 use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
 
 use super::filler::{self, Lead};
@@ -37,6 +37,8 @@ pub struct Unit {
     /// What it says; none for headings, comments and whatever else is not memory.
     pub draft: Option<Draft>,
     pub sections: Vec<String>,
+    /// The projects that the harness has tied it to.
+    pub projects: Vec<ProjectTag>,
     /// The lead-in of the list that it is an item of.
     lead_in: Option<String>,
     /// It states no fact of its own: it only leads into a list, or is blank.
@@ -137,6 +139,9 @@ impl Contents {
                 None => Some(document.draft(block)),
             };
             let mut unit = Unit::new(block, draft, (0, Some(index)), 0).led_by(leads[index]);
+            if let Some(adapter) = adapter.filter(|_| unit.draft.is_some()) {
+                unit.projects = adapter.projects_of(&document, block);
+            }
             if let Some(entry) = title.as_entry(&document) {
                 unit.kind = entry.kind;
                 unit.draft = Some(entry);
@@ -204,6 +209,7 @@ impl Contents {
                     kind: Kind::Item,
                     draft,
                     sections: Vec::new(),
+                    projects: Vec::new(),
                     lead_in: None,
                     is_filler: filler::is_blank(&text),
                     line,
@@ -292,6 +298,7 @@ impl Unit {
             kind: block.kind,
             draft,
             sections: block.headings.sections.clone(),
+            projects: Vec::new(),
             lead_in: None,
             is_filler: filler::is_blank(&block.text),
             line: lines_before + block.line,

@@ -75,14 +75,19 @@ fn take_on(root: &Root, records: &mut Vec<HarnessRecord>, selector: &Selector, l
 }
 
 /// The code projects on this machine: where commands have run, and where harnesses say that they have.
-pub fn checkouts<'a>(app: &App, roots: impl Iterator<Item = (&'static dyn Adapter, &'a Root)>) -> Vec<Checkout> {
+pub fn checkouts<'a>(
+    app: &App,
+    ledger: &Ledger,
+    roots: impl Iterator<Item = (&'static dyn Adapter, &'a Root)>,
+) -> Vec<Checkout> {
     let mut folders = state::checkouts::known(&app.state_dir);
     folders.push(app.env.cwd.clone());
     for (adapter, root) in roots {
         let recorded = adapter.recorded_checkouts(root, &app.env, &folders);
         folders.extend(recorded);
     }
-    let folders: BTreeSet<PathBuf> = folders.into_iter().collect();
+    let mut folders: BTreeSet<PathBuf> = folders.into_iter().map(|dir| ledger.homes.locate(dir)).collect();
+    folders.insert(app.env.cwd.clone());
     let mut found: Vec<Checkout> = folders
         .iter()
         .filter_map(|folder| Checkout::of(folder, &app.ssh_hosts))

@@ -27,6 +27,8 @@ pub struct NativeFolder {
     pub title: String,
     pub repo: RepoId,
     pub scope: Scope,
+    /// The harness now keeps the project's notes elsewhere, so nothing new is placed here.
+    pub is_former: bool,
     pub links: Links,
     pub notes: Vec<Note>,
     /// Files that are there but could not be read, and so are never written.
@@ -98,6 +100,7 @@ impl NativeFolder {
             format,
             repo,
             scope: Scope::User,
+            is_former: false,
             links: Links::default(),
             notes: Vec::new(),
             unreadable: BTreeSet::new(),

@@ -12,6 +12,7 @@ pub mod markers;
 mod open;
 pub mod outline;
 mod owners;
+mod strays;
 mod title;
 pub mod tree;
 

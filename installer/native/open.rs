@@ -80,13 +80,14 @@ impl Harness {
     /// Reads every file that `owners` gives to this harness.
     pub fn open(&mut self, app: &App, repos: &Repos, owners: &mut FileOwners) -> Result<Opened> {
         let mut opened = Opened::default();
-        for described in self.layout.projects.clone() {
+        let present = self.layout.projects.clone().into_iter().map(|folder| (folder, false));
+        let former = self.former_folders(app, repos)?.into_iter().map(|folder| (folder, true));
+        for (described, is_former) in present.chain(former) {
             if let Some(repo) = self.admit_folder(app, repos, &described, &opened.folders)? {
-                opened.folders.push(NativeFolder::open(described, repo, app, repos, &self.record, &mut self.report)?);
+                let mut folder = NativeFolder::open(described, repo, app, repos, &self.record, &mut self.report)?;
+                folder.is_former = is_former;
+                opened.folders.push(folder);
             }
-        }
-        for dir in &self.layout.unmatched {
-            self.report.note(Notice::Unmatched(dir.clone()));
         }
         let tree = self.layout.git.as_deref().map(Tree::at);
         let copies = self.layout.copies.as_ref().map(|copies| (copies.dir.clone(), resolved(&copies.dir)));

@@ -35,6 +35,8 @@ pub struct Briefing {
     dir: PathBuf,
     entries: Vec<Candidate>,
     notes: Vec<NoteLine>,
+    /// How many notes only untrusted harnesses gave.
+    untrusted: usize,
 }
 
 #[derive(Clone)]
@@ -55,14 +57,17 @@ impl Briefing {
                 candidate.barred = Some(Reason::UntrustedHarness);
             }
         }
+        let all = outline::notes_of(tip, scope)?;
+        let total = all.len();
         let mut notes = Vec::new();
-        for listed in outline::notes_of(tip, scope)? {
+        for listed in all {
             notes.extend(NoteLine::of(app, tip, listed)?);
         }
         Ok(Self {
             project: plain_name(scope).to_owned(),
             dir: index.to_path(root).with_file_name(""),
             entries: in_fair_shares(vec![entries], Ties::LastWritten),
+            untrusted: total - notes.len(),
             notes,
         })
     }
@@ -80,7 +85,7 @@ impl Briefing {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.entries.is_empty() && self.notes.is_empty()
+        self.entries.is_empty() && self.notes.is_empty() && self.untrusted == 0
     }
 
     /// As `recall` prints it, in at most `bytes`.
@@ -116,7 +121,7 @@ impl Briefing {
         let rest = room.clone();
         choice.fill_lines(gate, &mut room, rest);
 
-        let unlisted = self.notes.len() - feedback.len() - notes.len();
+        let unlisted = self.untrusted + self.notes.len() - feedback.len() - notes.len();
         let mut parts = Vec::new();
         if !self.notes.is_empty() {
             parts.push(format!("The files named below are in {dir}"));

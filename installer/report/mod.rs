@@ -10,7 +10,7 @@ use memrepo_adapters::Budget;
 use memrepo_memory::format::Fact;
 
 pub use item::{Cause, Item};
-pub use notice::{Clash, Notice, Stop};
+pub use notice::{Clash, Notice, Stop, Stray};
 pub use placement::{Outcome, Placement, Reason, Section};
 
 #[derive(Default)]

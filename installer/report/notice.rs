@@ -28,8 +28,13 @@ pub enum Notice {
         file: PathBuf,
         clash: Clash,
     },
-    /// A folder of notes that matches no project, or several.
-    Unmatched(PathBuf),
+    /// A folder with notes that are not in the repo, and that only the user can place.
+    Stray {
+        dir: PathBuf,
+        kind: Stray,
+    },
+    /// An entry that the harness has tied to a project, and that is not taken.
+    TaggedEntry(String),
     /// The notes of the project at this path are left alone.
     ProjectStopped {
         project: PathBuf,
@@ -104,6 +109,16 @@ pub enum Notice {
         file: PathBuf,
         is_wanted: bool,
     },
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Stray {
+    /// Its project cannot be told.
+    Unknown,
+    /// Several projects save in it.
+    Shared,
+    /// It is in the checkout at this path.
+    Inside(PathBuf),
 }
 
 /// Why a file that is linked to another harness's is not served here.

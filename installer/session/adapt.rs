@@ -37,6 +37,7 @@ impl Session<'_> {
         if is_uninstall {
             self.finish_leaving(is_last_leaving)?;
         } else {
+            self.record_local_projects()?;
             self.mention_shared_notes();
             self.save_watch();
         }

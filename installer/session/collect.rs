@@ -19,6 +19,7 @@ impl Session<'_> {
 
     /// Collects again, carrying out the user's answers.
     pub fn collect_with(&mut self, reviews: &Reviews) -> Result<()> {
+        self.follow_moved_checkouts()?;
         for repo in self.repos.ids() {
             self.unite_projects(repo)?;
         }
@@ -59,6 +60,7 @@ impl Session<'_> {
         let mut cx = collect::Context {
             app: self.app,
             repos: &mut self.repos,
+            checkouts: &self.checkouts,
             templates: &self.templates,
             reviews,
             refill: self.purpose.is_explicit(),

@@ -4,6 +4,7 @@ mod adapt;
 mod briefings;
 mod collect;
 mod fresh;
+mod moved;
 mod open;
 mod pause;
 pub mod report;

@@ -40,7 +40,7 @@ impl<'a> Session<'a> {
         opening.preview |= app.dry_run || purpose == Purpose::Inspect;
         let ahead = Ahead::start(app.config.harnesses.iter().map(|name| Selector::harness_in(name)));
         let (lock, pending) = opening.lock(app)?;
-        let (ledger, is_damaged) = if app.is_installed() { Ledger::load(&app.state_dir)? } else { Default::default() };
+        let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
         if is_damaged {
             app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
         }
@@ -180,7 +180,8 @@ impl Opening {
             return Ok(Default::default());
         }
         let ready = harnesses.iter().filter(|harness| harness.is_ready());
-        let checkouts = discover::checkouts(app, ready.map(|harness| (harness.adapter(), &harness.record.root)));
+        let checkouts =
+            discover::checkouts(app, ledger, ready.map(|harness| (harness.adapter(), &harness.record.root)));
         for harness in &mut harnesses {
             harness.role = match self.purpose {
                 _ if !self.selects(|selector| harness.is_named_by(selector)) => Role::Untouched,

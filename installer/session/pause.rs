@@ -57,7 +57,7 @@ impl Session<'_> {
 
     /// Reads the ledger and the harnesses anew, and keeps the count of what this command has collected.
     fn survey_again(&mut self) -> Result<()> {
-        self.ledger = Ledger::load(&self.app.state_dir)?.0;
+        self.ledger = Ledger::load(self.app)?.0;
         let (mut harnesses, checkouts) = Opening::default().survey(self.app, &self.ledger, &self.tool.command)?;
         for harness in &mut harnesses {
             if let Some(before) = self.harnesses.iter_mut().find(|before| before.report.label == harness.report.label) {

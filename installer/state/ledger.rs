@@ -9,6 +9,9 @@ use memrepo_memory::atomic;
 use memrepo_memory::format::{Draft, Fact};
 use serde::{Deserialize, Serialize};
 
+use super::homes::Homes;
+use crate::app::App;
+
 pub const FILE: &str = "ledger.json";
 const VERSION: u64 = 1;
 
@@ -29,6 +32,11 @@ pub struct Ledger {
     /// For each checkout, when an agent last saved something about it, in milliseconds since 1970.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub used: BTreeMap<PathBuf, u64>,
+    /// The checkouts that have memory and no remote, by which they are known again after a move.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub local_projects: BTreeMap<PathBuf, LocalProject>,
+    #[serde(skip_serializing_if = "Homes::is_empty")]
+    pub homes: Homes,
     /// The steps that are due once after an upgrade, and have been taken.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub upgrades: BTreeSet<Upgrade>,
@@ -45,6 +53,13 @@ pub enum Upgrade {
     /// One that a later release knows.
     #[serde(other)]
     Later,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct LocalProject {
+    pub key: String,
+    /// What a rename keeps of its folder, if the system tells.
+    pub identity: Option<String>,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -69,6 +84,9 @@ pub struct HarnessRecord {
     pub fixed: BTreeMap<PathBuf, Vec<u64>>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub granted: BTreeMap<PathBuf, Granted>,
+    /// Folders of notes that only `import` reads, each with its version at the last one.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub imported: BTreeMap<PathBuf, u64>,
     /// The checkouts that may hold a briefing for it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub briefed: BTreeSet<PathBuf>,
@@ -83,6 +101,7 @@ impl HarnessRecord {
             owners: BTreeMap::new(),
             fixed: BTreeMap::new(),
             granted: BTreeMap::new(),
+            imported: BTreeMap::new(),
             briefed: BTreeSet::new(),
         }
     }
@@ -330,14 +349,14 @@ pub enum Absence {
 
 impl Ledger {
     /// The ledger, and whether the file was damaged. A damaged one counts as lost.
-    pub fn load(state_dir: &Path) -> Result<(Self, bool)> {
+    pub fn load(app: &App) -> Result<(Self, bool)> {
         #[derive(Deserialize)]
         struct Versioned {
             version: u64,
         }
-        let file = state_dir.join(FILE);
+        let file = app.state_dir.join(FILE);
         let Some(bytes) = atomic::read(&file).with_context(|| format!("cannot read {}", file.display()))? else {
-            return Ok((Self::default(), false));
+            return Ok((Self::default().at_home(app)?, false));
         };
         let ledger = serde_json::from_slice::<Self>(&bytes).ok();
         let version = ledger
@@ -351,7 +370,7 @@ impl Ledger {
             );
         }
         let is_damaged = ledger.is_none();
-        Ok((Self { saved: bytes, ..ledger.unwrap_or_default() }, is_damaged))
+        Ok((Self { saved: bytes, ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
     }
 
     /// Writes the file, unless it would be the same.

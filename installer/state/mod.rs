@@ -2,6 +2,7 @@
 
 pub mod backups;
 pub mod checkouts;
+pub mod homes;
 pub mod ledger;
 pub mod partials;
 pub mod recalled;

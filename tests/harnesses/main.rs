@@ -4,6 +4,7 @@ mod collect;
 mod dream;
 mod launcher;
 mod limits;
+mod reach;
 mod restore;
 mod rig;
 mod routes;

@@ -33,12 +33,14 @@ fn grant_and_revoke(harness: Harness, machine: &Machine, refusal: &str) {
 
     machine.memrepo(&["install", "--yes", "--allow-writes"]).ok();
     let forget = format!("forget {}", kept["id"].as_str().unwrap());
-    let said =
-        run(harness, machine, tool, &[&remember(SAVED), "recall \"staging cluster\"", "recall", "sync", &forget]);
+    let lines = [&remember(SAVED), "recall \"staging cluster\"", "recall", "sync", &forget, "uninstall --yes"];
+    let said = run(harness, machine, tool, &lines);
     faults.of(harness, &said[0]).has("Remembered").never("pending");
     faults.of(harness, &said[1]).has(KEPT);
     faults.of(harness, &said[2]).has(SAVED);
-    faults.of(harness, &said[4]).never("Forgot");
+    faults.of(harness, &said[4]).has("Forgot");
+    // The grant covers no other command.
+    faults.prompt(machine, harness).once(SAVED).never(KEPT);
     let pushed = machine.git(&remote, &["show", "main:MEMORY.md"]);
     assert!(pushed.contains(&format!("{SAVED} [source: {}", harness.name())), "{pushed}\n{said:#?}");
     assert!(machine.read(".pi/agent/AGENTS.md").contains(SAVED));
@@ -46,7 +48,7 @@ fn grant_and_revoke(harness: Harness, machine: &Machine, refusal: &str) {
     machine.memrepo(&["uninstall", "--yes", "--harness", harness.name()]).ok();
     faults.of(harness, &run(harness, machine, tool, &[&remember(REFUSED)])[0]).has(refusal);
     let repo = machine.text_under(REPO);
-    assert!(repo.contains(KEPT) && !repo.contains(REFUSED), "{repo}");
+    assert!(repo.contains(SAVED) && !repo.contains(REFUSED), "{repo}");
 }
 
 /// The tool is not on PATH here, so digests and grants name its copy, by a path that needs quotes.

@@ -138,6 +138,6 @@ impl Sent<'_> {
 /// The command that a prompt tells the model to run, as a word of the shell.
 #[track_caller]
 pub fn tool_in(prompt: &str) -> String {
-    let (before, _) = prompt.split_once(" recall \"words\"`").expect("the prompt has no preamble");
+    let (before, _) = prompt.split_once(" recall` with no words").expect("the prompt has no preamble");
     before.rsplit('`').next().unwrap().to_owned()
 }

@@ -4,6 +4,7 @@ mod dream;
 mod imports;
 mod notes;
 mod projects;
+mod subagents;
 mod version;
 
 use std::path::{Path, PathBuf};
@@ -13,8 +14,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    Adapter, Context, Env, FileSpec, Grant, Headless, Layout, Root, Said, Shape, Skills, Spellings, blocks, find,
-    skills,
+    About, Adapter, Context, Env, FileSpec, Grant, Headless, Layout, Root, Said, Shape, Skills, Spellings, blocks,
+    find, skills,
 };
 
 pub const NAME: &str = "claude-code";
@@ -28,7 +29,11 @@ impl Adapter for ClaudeCode {
 
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
         let dir = env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"));
-        find::sole_root(env, named, NAME, "claude", Root::at(dir))
+        let mut root = Root::at(dir);
+        if let Some(dir) = env.path("CLAUDE_CODE_REMOTE_MEMORY_DIR") {
+            root = root.with(projects::REMOTE_MEMORY, dir);
+        }
+        find::sole_root(env, named, NAME, "claude", root)
     }
 
     fn conversations(&self, root: &Root) -> Vec<PathBuf> {
@@ -62,11 +67,12 @@ impl Adapter for ClaudeCode {
                 &Spellings::of(context.tool, &context.env.home).tool_from_home,
                 context.granted,
             ),
-            watched: vec![dir.join("projects/*/memory")],
+            watched: projects::homes(root).iter().map(|projects| projects.join("*/memory")).collect(),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
             ..Layout::default()
         };
-        projects::describe(dir, &settings, context, &mut layout);
+        projects::describe(root, &settings, context, &mut layout);
+        subagents::describe(root, context, &mut layout);
         Ok(layout)
     }
 
@@ -76,6 +82,18 @@ impl Adapter for ClaudeCode {
 
     fn recorded_checkouts(&self, root: &Root, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {
         projects::recorded(&root.dir, env, known)
+    }
+
+    fn worked_in(&self, unmatched: &Path) -> Vec<PathBuf> {
+        projects::worked_in(unmatched).into_iter().collect()
+    }
+
+    fn about_file(&self, file: &Path) -> Option<About> {
+        subagents::owns(file).then_some(About::Agent)
+    }
+
+    fn loads(&self, file: &Path) -> bool {
+        !subagents::owns(file)
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {

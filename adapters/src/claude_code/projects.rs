@@ -11,12 +11,15 @@ use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::config::Config;
-use crate::{Budget, ChosenBy, Context, Env, Layout, ProjectFolder, Unit, find};
+use crate::{Budget, ChosenBy, Context, Env, Layout, ProjectFolder, Root, Unit, find};
 
 const INDEX_LIMITS: [Budget; 2] = [Budget::new(200, Unit::Lines), Budget::new(25_000, Unit::Utf16)];
 const SLUG_UNITS: usize = 200;
 /// How much of a transcript or of the history is searched for a working folder.
 const HEAD_BYTES: u64 = 256 << 10;
+
+/// The key in `Root::paths` of the folder that `CLAUDE_CODE_REMOTE_MEMORY_DIR` names.
+pub const REMOTE_MEMORY: &str = "memory";
 
 const LOCAL_SETTINGS: &str = ".claude/settings.local.json";
 const SHARED_SETTINGS: &str = ".claude/settings.json";
@@ -58,9 +61,13 @@ fn moved_by(settings: &Config, env: &Env) -> Option<PathBuf> {
     (!env.home.starts_with(&dir)).then_some(dir)
 }
 
-fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<(PathBuf, ChosenBy)> {
+/// The folders that hold a folder for each project, the one in use first.
+pub fn homes(root: &Root) -> Vec<PathBuf> {
+    root.paths.get(REMOTE_MEMORY).into_iter().chain([&root.dir]).map(|dir| dir.join("projects")).collect()
+}
+
+fn memory_folder(projects: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<(PathBuf, ChosenBy)> {
     let name = env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| find::is_folder_name(name));
-    let projects = config_dir.join("projects");
     let own = projects.join(name.map_or_else(|| slug(&checkout.root), str::to_owned));
     let setting = |file: &str| Config::json(&checkout.root.join(file)).map(|settings| moved_by(&settings, env));
     if let Some(dir) = setting(LOCAL_SETTINGS)? {
@@ -77,13 +84,14 @@ fn memory_folder(config_dir: &Path, user: &Config, checkout: &Checkout, env: &En
         return Ok((dir, ChosenBy::User));
     }
     let dir = own.join("memory");
-    let stays_among_projects = |real: PathBuf| real.ancestors().nth(2) == real_path(&projects).as_deref();
+    let stays_among_projects = |real: PathBuf| real.ancestors().nth(2) == real_path(projects).as_deref();
     let is_linked_away = (own.is_symlink() || dir.is_symlink()) && !real_path(&dir).is_some_and(stays_among_projects);
     Ok((dir, if is_linked_away { ChosenBy::User } else { ChosenBy::Harness }))
 }
 
-pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mut Layout) {
+pub fn describe(root: &Root, user: &Config, context: &Context, layout: &mut Layout) {
     let env = context.env;
+    let homes = homes(root);
     let managed = Config::json(Path::new(MANAGED_SETTINGS)).ok().and_then(|policy| moved_by(&policy, env));
     // Links can give one folder several names, so folders are told apart by where they really are.
     let real = |dir: &Path| real_path(dir).unwrap_or_else(|| dir.to_owned());
@@ -91,7 +99,7 @@ pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mu
     for checkout in context.checkouts {
         let found = match &managed {
             Some(dir) => Ok((dir.clone(), ChosenBy::User)),
-            None => memory_folder(config_dir, user, checkout, env),
+            None => memory_folder(&homes[0], user, checkout, env),
         };
         match found {
             Ok((dir, chosen_by)) => claims.entry(real(&dir)).or_default().push(ProjectFolder {
@@ -105,7 +113,7 @@ pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mu
             Err(error) => layout.notes.push(format!("a project's memory is skipped: {error}")),
         }
     }
-    let mut unmatched: BTreeSet<PathBuf> = native_folders(config_dir).chain(moved_by(user, env)).collect();
+    let mut unmatched: BTreeSet<PathBuf> = native_folders(&homes).chain(moved_by(user, env)).collect();
     for (dir, mut folders) in claims {
         for folder in &folders {
             unmatched.remove(&folder.dir);
@@ -116,14 +124,15 @@ pub fn describe(config_dir: &Path, user: &Config, context: &Context, layout: &mu
         } else if folders.iter().all(|other| other.checkout.key() == folders[0].checkout.key()) {
             layout.projects.push(folders.swap_remove(0));
         } else {
-            unmatched.extend(folders.into_iter().map(|folder| folder.dir));
+            layout.shared.extend(folders.into_iter().map(|folder| folder.dir));
         }
     }
+    unmatched.extend(layout.shared.iter().cloned());
     layout.unmatched = unmatched.into_iter().filter(|dir| holds_notes(dir)).collect();
 }
 
-fn native_folders(config_dir: &Path) -> impl Iterator<Item = PathBuf> {
-    find::children(&config_dir.join("projects")).into_iter().map(|project| project.join("memory"))
+fn native_folders(homes: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
+    homes.iter().flat_map(|projects| find::children(projects)).map(|project| project.join("memory"))
 }
 
 fn holds_notes(dir: &Path) -> bool {
@@ -163,9 +172,8 @@ pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf>
             continue;
         }
         let owner = |dir: &PathBuf| Checkout::root_of(dir).filter(|root| slug(root) == name);
-        let transcripts = find::children(&project).into_iter().filter(|file| find::file_name(file).ends_with(".jsonl"));
         // Colliding projects share a folder, and finding both is what keeps their notes apart.
-        let dirs: BTreeSet<PathBuf> = transcripts.filter_map(|file| working_folders(&file).next()).collect();
+        let dirs = worked_in(&project.join("memory"));
         let mut owners: Vec<PathBuf> = dirs.iter().filter_map(owner).collect();
         if owners.is_empty() {
             let history: &BTreeSet<PathBuf> =
@@ -175,6 +183,13 @@ pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf>
         found.extend(owners);
     }
     found.into_iter().collect()
+}
+
+/// Where the conversations beside a folder of notes were held.
+pub fn worked_in(memory: &Path) -> BTreeSet<PathBuf> {
+    let beside = find::children(&memory.with_file_name(""));
+    let transcripts = beside.into_iter().filter(|file| find::file_name(file).ends_with(".jsonl"));
+    transcripts.filter_map(|file| working_folders(&file).next()).collect()
 }
 
 fn working_folders(file: &Path) -> impl Iterator<Item = PathBuf> + use<> {

@@ -63,9 +63,3 @@ fn is_regenerated(document: &Document, block: &Block) -> bool {
     let mut section = blocks::before(document, block).take_while(|other| Arc::ptr_eq(&other.headings, &block.headings));
     is_inside && (is_marked(block) || !section.any(is_marked))
 }
-
-pub fn has_project_tag(text: &str) -> bool {
-    let names_project =
-        |comment: &str| comment.split_once(':').is_some_and(|(key, _)| key.trim().eq_ignore_ascii_case("project"));
-    text.split("<!--").skip(1).any(names_project)
-}

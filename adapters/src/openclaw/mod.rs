@@ -2,6 +2,7 @@
 
 mod entries;
 mod setup;
+mod tags;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +12,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config;
 use crate::{
-    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, Root, Shape, Skills, Unit, find, skills,
+    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, ProjectTag, Root, Shape, Skills, Unit,
+    find, skills,
 };
 use setup::Setup;
 
@@ -61,6 +63,12 @@ impl Adapter for OpenClaw {
         // An outside edit between two of the agent's own takes either file out of the prompt for good.
         layout.files.extend(["MEMORY.md", "USER.md"].map(|file| FileSpec::native(workspace.join(file), false)));
 
+        if workspace.join("memory").is_symlink() {
+            layout.notes.push(format!(
+                "OpenClaw searches nothing in {} because it is a link, so it finds neither its notes nor our copies: replace it with a folder",
+                env.abbreviate(&workspace.join("memory"))
+            ));
+        }
         let dir = workspace.join("memory/memrepo");
         // The workspace is a Git repository, which may be pushed somewhere less private.
         layout.fixed.push(Fixed { path: dir.join(".gitignore"), template: "openclaw/gitignore" });
@@ -79,7 +87,7 @@ impl Adapter for OpenClaw {
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {
-        if entries::has_project_tag(text) {
+        if tags::is_in(text) {
             return Err("OpenClaw would take its `project:` comment as an order to hide it and the lines after it");
         }
         Ok(text.to_owned())
@@ -87,6 +95,10 @@ impl Adapter for OpenClaw {
 
     fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
         entries::read(document, block)
+    }
+
+    fn projects_of(&self, document: &Document, block: &Block) -> Vec<ProjectTag> {
+        tags::of_entry(document, block)
     }
 
     /// What it learns can come from the web, or from strangers in a chat.

@@ -103,6 +103,8 @@ impl FileCollector<'_, '_> {
                 State::Placed
             }
             None => State::Ignored,
+            // It is filed under its project by another step, and is judged here again if it loses its tag.
+            Some(_) if !unit.projects.is_empty() => State::Waiting,
             Some(_) if unit.signed && situation.file.spec.shape == Shape::Markdown => State::Ignored,
             Some(draft) => self.judge_text(unit, draft, fact, situation)?,
         };

@@ -23,7 +23,7 @@ pub struct Apart<'a> {
 
 impl<'a> Apart<'a> {
     pub fn find(app: &'a App, to: Option<&'a str>) -> Result<Self> {
-        let (mut apart, (ledger, _)) = (Self { app, to, folders: Vec::new() }, Ledger::load(&app.state_dir)?);
+        let (mut apart, (ledger, _)) = (Self { app, to, folders: Vec::new() }, Ledger::load(app)?);
         let mut roots = Vec::new();
         for adapter in ADAPTERS {
             roots.extend(adapter.roots(&app.env, None).into_iter().flatten().map(|root| (*adapter, root)));
@@ -32,7 +32,7 @@ impl<'a> Apart<'a> {
             let adapter = Selector::parse(name).ok().map(|selector| selector.adapter);
             roots.extend(records.iter().filter_map(|record| Some((adapter?, record.root.clone()))));
         }
-        let checkouts = discover::checkouts(app, roots.iter().map(|(adapter, root)| (*adapter, root)));
+        let checkouts = discover::checkouts(app, &ledger, roots.iter().map(|(adapter, root)| (*adapter, root)));
         let context = Context::for_reading(&app.env, &checkouts);
         for (adapter, root) in &roots {
             let Ok(layout) = adapter.describe(root, &context) else {

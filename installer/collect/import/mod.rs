@@ -2,6 +2,7 @@
 
 mod apart;
 mod origin;
+pub mod tagged;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::Path;
@@ -14,6 +15,7 @@ use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
 
 pub use self::origin::Origin;
+use self::tagged::Filing;
 use super::learned_from;
 use super::rules::{Evidence, InRepo, Source, Verdict, decide};
 use crate::native::contents::{Contents, Unit};
@@ -29,21 +31,17 @@ pub struct Import {
     pub attachments: BTreeMap<RepoPath, Vec<u8>>,
     /// How many entries the repo has already.
     pub known: usize,
+    /// The entries that their harness has tied to projects, which go there. Each has the name of its file.
+    tagged: Vec<(RepoPath, Unit)>,
+    /// How many of those were new, by project.
+    pub filed: BTreeMap<String, usize>,
     /// What was left out, each with its place and the cause.
     pub skipped: Vec<String>,
 }
 
 impl Import {
     pub fn plan(origin: &Origin, repos: &Repos, repo: RepoId, scope: Scope) -> Result<Self> {
-        let tip = &repos[repo].tip;
-        let mut held: HashMap<Fact, Vec<Identity>> = HashMap::new();
-        for path in tip.notes(&scope) {
-            for entry in tip.entries_in(path)? {
-                held.entry(entry.fact).or_default().push(entry.identity());
-            }
-        }
-        let import = Self { scope, skipped: origin.skipped.clone(), ..Self::default() };
-        let mut importer = Importer { origin, repos, repo, import, held, taken: HashSet::new() };
+        let mut importer = Importer::new(origin, repos, repo, scope)?;
         for (name, file) in &origin.notes {
             let contents = read_settled(file, 0).and_then(|bytes| {
                 let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
@@ -57,8 +55,17 @@ impl Import {
         Ok(importer.import)
     }
 
+    /// Adds the tagged entries to the tips.
+    pub fn file_tagged(&mut self, filing: &Filing, repos: &mut Repos) -> Result<()> {
+        let filed = filing.file(self.tagged.iter().map(|(name, unit)| (name.clone(), unit)).collect(), repos)?;
+        self.filed = filed.added;
+        self.skipped.extend(filed.skipped);
+        Ok(())
+    }
+
     pub fn total(&self) -> usize {
-        self.additions.values().map(Vec::len).sum::<usize>() + self.attachments.len()
+        let added: usize = self.additions.values().map(Vec::len).sum();
+        added + self.filed.values().sum::<usize>() + self.attachments.len()
     }
 
     pub fn apply(&self, tip: &mut Snapshot) -> Result<()> {
@@ -81,7 +88,19 @@ struct Importer<'a> {
     taken: HashSet<Fact>,
 }
 
-impl Importer<'_> {
+impl<'a> Importer<'a> {
+    fn new(origin: &'a Origin, repos: &'a Repos, repo: RepoId, scope: Scope) -> Result<Self> {
+        let tip = &repos[repo].tip;
+        let mut held: HashMap<Fact, Vec<Identity>> = HashMap::new();
+        for path in tip.notes(&scope) {
+            for entry in tip.entries_in(path)? {
+                held.entry(entry.fact).or_default().push(entry.identity());
+            }
+        }
+        let import = Import { scope, skipped: origin.skipped.clone(), ..Import::default() };
+        Ok(Self { origin, repos, repo, import, held, taken: HashSet::new() })
+    }
+
     fn read(&mut self, name: &RepoPath, file: &Path, mut contents: Contents) -> Result<()> {
         let destination = self.origin.destination(name, &self.import.scope)?;
         let destination = self.repos[self.repo].tip.spelled_as_held(&destination);
@@ -90,39 +109,49 @@ impl Importer<'_> {
             contents.detach();
             about = self.origin.adapter.map_or_else(|| About::of_file(file), |adapter| adapter.about_file(file));
         }
-        for unit in &contents.units {
-            let Some(mut draft) = unit.draft.clone() else { continue };
-            draft.text = link::retarget(&draft.text, |target| self.follow(target));
-            if !draft.kind.is_entry() {
-                continue;
+        for unit in contents.units {
+            if unit.projects.is_empty() {
+                self.take(name, &unit, &destination, about)?;
+            } else {
+                self.import.tagged.push((name.clone(), unit));
             }
-            let sections = unit.sections.iter().filter(|section| !link::is_index_heading(section));
-            let mut entry = Placed { sections: sections.cloned().collect(), draft };
-            let fact = entry.draft.fact();
-            let identity = Identity::at(&destination, &entry.sections, &entry.draft.text, fact);
-            let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
-                Verdict::Take | Verdict::Amend | Verdict::Correct | Verdict::Dispute => {
-                    entry.draft.meta = self.provenance(name, &entry.draft);
-                    if let Some(tag) = about.and_then(About::tag) {
-                        entry.draft.meta.set(Metadata::ABOUT, tag);
-                    }
-                    self.held.entry(fact).or_default().push(identity);
-                    self.taken.insert(fact);
-                    self.import.additions.entry(destination.clone()).or_default().push(entry);
-                    continue;
-                }
-                Verdict::Known => {
-                    self.import.known += 1;
-                    continue;
-                }
-                Verdict::Ours => continue,
-                Verdict::Ignore => "belongs to another of your repos".to_owned(),
-                Verdict::Wait(_) => "is not valid UTF-8".to_owned(),
-                Verdict::Hold(Cause::Suspect(suspicion)) => suspicion.to_string(),
-                Verdict::Hold(_) => "was forgotten or corrected (`memrepo remember` brings it back)".to_owned(),
-            };
-            self.import.skipped.push(format!("{name}:{}: it {why_not}", unit.line));
         }
+        Ok(())
+    }
+
+    /// Adds a unit of the file `name` to what is imported, if it is new and may come.
+    fn take(&mut self, name: &RepoPath, unit: &Unit, destination: &RepoPath, about: Option<About>) -> Result<()> {
+        let Some(mut draft) = unit.draft.clone() else { return Ok(()) };
+        draft.text = link::retarget(&draft.text, |target| self.follow(target));
+        if !draft.kind.is_entry() {
+            return Ok(());
+        }
+        let sections = unit.sections.iter().filter(|section| !link::is_index_heading(section));
+        let mut entry = Placed { sections: sections.cloned().collect(), draft };
+        let fact = entry.draft.fact();
+        let identity = Identity::at(destination, &entry.sections, &entry.draft.text, fact);
+        let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
+            Verdict::Take | Verdict::Amend | Verdict::Correct | Verdict::Dispute => {
+                entry.draft.meta = self.provenance(name, &entry.draft);
+                if let Some(tag) = about.and_then(About::tag) {
+                    entry.draft.meta.set(Metadata::ABOUT, tag);
+                }
+                self.held.entry(fact).or_default().push(identity);
+                self.taken.insert(fact);
+                self.import.additions.entry(destination.clone()).or_default().push(entry);
+                return Ok(());
+            }
+            Verdict::Known => {
+                self.import.known += 1;
+                return Ok(());
+            }
+            Verdict::Ours => return Ok(()),
+            Verdict::Ignore => "belongs to another of your repos".to_owned(),
+            Verdict::Wait(_) => "is not valid UTF-8".to_owned(),
+            Verdict::Hold(Cause::Suspect(suspicion)) => suspicion.to_string(),
+            Verdict::Hold(_) => "was forgotten or corrected (`memrepo remember` brings it back)".to_owned(),
+        };
+        self.import.skipped.push(format!("{name}:{}: it {why_not}", unit.line));
         Ok(())
     }
 

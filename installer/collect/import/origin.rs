@@ -69,13 +69,13 @@ impl Origin {
                 notes.extend(RepoPath::under(file.parent().unwrap_or(&file), &file).map(|name| (name, file)));
             }
         }
-        Ok(Self {
-            name: adapter.name().to_owned(),
-            adapter: Some(adapter),
-            notes,
-            others: BTreeMap::new(),
-            skipped: Vec::new(),
-        })
+        Ok(Self { notes, ..Self::empty(adapter) })
+    }
+
+    /// A harness's, without any file.
+    pub(super) fn empty(adapter: &'static dyn Adapter) -> Self {
+        let name = adapter.name().to_owned();
+        Self { name, adapter: Some(adapter), notes: Vec::new(), others: BTreeMap::new(), skipped: Vec::new() }
     }
 
     /// Leaves out the files of projects that are excluded, or routed to another repo than `to`.

@@ -27,7 +27,7 @@ impl Planner<'_> {
         let repo = &self.cx.repos[folder.repo];
         let mut items = if repo.trusted { self.index_items(folder, index, present)? } else { Vec::new() };
         let mut title = own_title(repo, folder)?;
-        if !self.serves(index) {
+        if !self.serves(index) || folder.is_former {
             title = None;
             // A note of ours that the harness has made its own keeps its line when we leave.
             items.retain(|item| {

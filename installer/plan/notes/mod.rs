@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_memory::format::hash;
+use memrepo_memory::format::{Metadata, hash};
 use memrepo_memory::{RepoPath, atomic};
 
 use super::update::FileUpdate;
@@ -55,7 +55,10 @@ impl Planner<'_> {
             return Ok(note.bytes.is_some());
         }
         let repo = &self.cx.repos[folder.repo];
-        let is_served = !self.is_leaving() && repo.trusted;
+        let is_served = !self.is_leaving()
+            && !folder.is_former
+            && repo.trusted
+            && self.cx.app.config.trusts_source(repo.tip.frontmatter(&path)?.get(Metadata::SOURCE).as_deref());
         let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
         let mut planner = NotePlanner { folder, note, repo, path, file, plan: &mut self.plan, report: self.report };
         match &note.bytes {

@@ -1,11 +1,13 @@
 //! Reports in English.
 
+use std::path::Path;
+
 use memrepo_adapters::ChosenBy;
 
 use crate::app::App;
 use crate::app::output::{count, thousands};
 use crate::plan::Changed;
-use crate::report::{Cause, Clash, Notice, Reason, Skip, Stop, Usage};
+use crate::report::{Cause, Clash, Notice, Reason, Skip, Stop, Stray, Usage};
 
 /// What follows "it" in the reason for a review item.
 pub fn cause(cause: &Cause) -> String {
@@ -97,10 +99,8 @@ pub fn notice(app: &App, notice: &Notice) -> String {
         Notice::SharedFile { file, clash: Clash::Served } => {
             format!("{} is also another harness's file, and is served once", show(file))
         }
-        Notice::Unmatched(dir) => format!(
-            "{} is not collected, as it matches no one project here: run `memrepo status` in its project",
-            show(dir)
-        ),
+        Notice::Stray { dir, kind } => format!("{} is not collected, as {}", show(dir), stray(app, dir, kind)),
+        Notice::TaggedEntry(what) => format!("left out {what}"),
         Notice::ProjectStopped { project, why } => {
             format!("the memory of {} is not collected: {}", show(project), stop(app, why))
         }
@@ -196,5 +196,18 @@ fn stop(app: &App, why: &Stop) -> String {
         }
         Stop::LeadsIntoRepo => "it leads into the memory repo".into(),
         Stop::RepoUnusable => "the repo that it is routed to cannot be used just now".into(),
+    }
+}
+
+fn stray(app: &App, dir: &Path, kind: &Stray) -> String {
+    let import = format!("memrepo import {}", app.quote(dir));
+    match kind {
+        Stray::Unknown => format!(
+            "it matches no one project here: run `{import} --project` in its project's checkout, or `{import}` if it has none"
+        ),
+        Stray::Shared => format!("several projects save in it: `{import}` brings in what it holds now"),
+        Stray::Inside(root) => {
+            format!("it is among a project's own files: `cd {} && {import} --project` brings it in", app.quote(root))
+        }
     }
 }

@@ -295,6 +295,15 @@ pub fn is_project_index(path: &RepoPath) -> bool {
 }
 
 impl Snapshot {
+    /// Lets a project be found by one more key. The others stay, for the machines that still have it at the old path.
+    pub fn add_project_key(&mut self, scope: &Scope, key: &str) -> Result<()> {
+        let path = scope.memory_file();
+        let mut front = self.editable(&path)?.frontmatter();
+        let others = front.get(ALSO).into_iter().chain([key.to_owned()]).collect::<Vec<_>>().join(", ");
+        front.set(ALSO, &others);
+        self.set_frontmatter(&path, &front)
+    }
+
     /// Makes sure that a project has a `MEMORY.md` which names it by its current key.
     pub fn open_project(&mut self, scope: &Scope, checkout: &Checkout) -> Result<()> {
         let path = scope.memory_file();

@@ -27,7 +27,9 @@ impl Turn<'_> {
         let (harness, machine) = (self.harness, self.machine);
         let (slug, bullet) = (slug_of(fact), format!("- {fact}\n"));
         let (store, turn) = match harness {
-            Harness::ClaudeCode => (machine.path(".claude/projects"), self.claude_note(fact)),
+            Harness::ClaudeCode => {
+                (machine.path(".claude/projects"), self.claude_note("project", "Saved on request", fact))
+            }
             Harness::Codex => {
                 let note = json!({"filename": format!("2026-01-02T03-04-05-{slug}.md"), "note": fact});
                 let turn = self.args(&["-c", "features.memories=true", "-c", "memories.dedicated_tools=true"]);
@@ -82,12 +84,12 @@ impl Turn<'_> {
         outcome
     }
 
-    fn claude_note(self, fact: &str) -> Self {
+    /// Has Claude Code write a note of this `type`, and its index line.
+    pub fn claude_note(self, kind: &str, description: &str, fact: &str) -> Self {
         let slug = slug_of(fact);
         let title = slug.replace('-', " ");
         let line = format!("- [{title}]({slug}.md) — saved on request\n");
-        let note =
-            format!("---\nname: {slug}\ndescription: Saved on request\nmetadata:\n  type: project\n---\n\n{fact}\n");
+        let note = format!("---\nname: {slug}\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n\n{fact}\n");
         let write = |path: &Path, text: &str| Call::new("Write", json!({"file_path": path, "content": text}));
         self.call_with(move |request| write(&claude_folder(request).join(slug + ".md"), &note)).call_with(
             move |request| {
