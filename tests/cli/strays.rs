@@ -170,7 +170,7 @@ fn a_home_that_was_copied_or_renamed_is_served_and_the_old_one_is_not() {
         let old = machine().with_four();
         note(&old, &opened(&old, "app", None), "loom", OIL);
         old.memrepo_in("app", &["install", "--yes", "--in-projects"]).ok();
-        let ledger = ".local/state/memrepo/ledger.json";
+        let ledger = &format!("{STATE_DIR}/ledger.json");
         if !knows_its_home {
             let mut stored: serde_json::Value = serde_json::from_str(&old.read(ledger)).unwrap();
             stored.as_object_mut().unwrap().remove("homes").unwrap();

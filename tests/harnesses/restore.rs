@@ -28,7 +28,8 @@ const AWKWARD: [&str; 12] = [
 fn one_restore_reaches_nine_harnesses_and_awkward_text_is_intact_or_counted() {
     let (old, machine, faults) = (crate::machine(), machine_with(&NINE), Faults::default());
     old.write(format!("{REPO}/billing.md"), format!("- {NOTE}\n"));
-    write_repo(&old, REPO, &[&AWKWARD[..], &[FACT]].concat());
+    // OpenClaw shows only the start of a passage that it finds.
+    write_repo(&old, REPO, &[&[FACT], &AWKWARD[..]].concat());
     let remote = old.bare_remote("memory.git");
     old.git(REPO, &["push", "-q", &remote, "main"]);
     for folder in ["", ".claude/rules", "../work"] {
