@@ -93,7 +93,7 @@ impl Adapter for Codex {
     }
 }
 
-fn home(env: &Env) -> PathBuf {
+pub fn home(env: &Env) -> PathBuf {
     env.path("CODEX_HOME").unwrap_or_else(|| env.home.join(".codex"))
 }
 

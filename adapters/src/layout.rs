@@ -47,6 +47,8 @@ pub struct Context<'a> {
     pub served: &'a [String],
     /// The user wants the digest in the prompt, by a way that the adapter does not take unasked.
     pub inline: bool,
+    /// The user wants each project's briefing in its checkout.
+    pub in_projects: bool,
     /// The commands that `--allow-writes` lets an agent run.
     pub granted: &'a [&'static str],
 }
@@ -54,7 +56,7 @@ pub struct Context<'a> {
 impl<'a> Context<'a> {
     /// For finding out where a harness keeps its memory, with no thought of writing there.
     pub fn for_reading(env: &'a Env, checkouts: &'a [Checkout]) -> Self {
-        Self { env, checkouts, tool: "memrepo", served: &[], inline: false, granted: &[] }
+        Self { env, checkouts, tool: "memrepo", served: &[], inline: false, in_projects: false, granted: &[] }
     }
 }
 
@@ -65,6 +67,8 @@ pub struct Layout {
     pub waiting: Option<String>,
     pub skills: Option<Skills>,
     pub files: Vec<FileSpec>,
+    /// Files of the user's that it loads in every conversation. If another harness's digest is in one, it gets no second.
+    pub also_loads: Vec<PathBuf>,
     /// Where the digest goes with `inline = true`, if that is not one of `files`.
     pub inline: Option<Inline>,
     /// Where a project's briefing goes with `--in-projects`.
@@ -80,6 +84,8 @@ pub struct Layout {
     /// Memory that it keeps inside checkouts, each with its checkout. A clone can bring such files, so only `import` reads them.
     pub in_checkouts: Vec<(PathBuf, Checkout)>,
     pub fixed: Vec<Fixed>,
+    /// What its config must say for it to load our files.
+    pub settings: Vec<JsonEdit>,
     /// What `--allow-writes` adds.
     pub grants: Vec<Grant>,
     /// A Git work tree. Files under it are read from `HEAD` and written by one `git commit`.
@@ -246,10 +252,31 @@ pub struct Fixed {
 #[derive(Debug)]
 pub enum Grant {
     File(Fixed),
-    /// Strings to add to the array found at `keys` in a JSON file of the user's.
-    JsonList {
+    Json(JsonEdit),
+}
+
+/// Strings to add at `keys` in a JSON file of the user's.
+#[derive(Debug)]
+pub struct JsonEdit {
+    pub path: PathBuf,
+    pub keys: &'static [&'static str],
+    pub values: Vec<String>,
+    /// With this, the strings are no members of an array, but patterns: keys of an object that each have this value.
+    /// The last pattern that matches decides, and a lone `"ask"` in the object's place is short for `{"*": "ask"}`.
+    pub verdict: Option<&'static str>,
+}
+
+impl JsonEdit {
+    pub(crate) fn list(path: PathBuf, keys: &'static [&'static str], values: Vec<String>) -> Self {
+        Self { path, keys, values, verdict: None }
+    }
+
+    pub(crate) fn rules(
         path: PathBuf,
         keys: &'static [&'static str],
-        values: Vec<String>,
-    },
+        patterns: Vec<String>,
+        verdict: &'static str,
+    ) -> Self {
+        Self { path, keys, values: patterns, verdict: Some(verdict) }
+    }
 }

@@ -9,7 +9,6 @@ mod carrier;
 mod claude_code;
 mod codex;
 mod config;
-mod cursor;
 mod deepagents;
 mod devin;
 mod dream;
@@ -17,13 +16,19 @@ mod droid;
 mod env;
 mod find;
 mod foreign;
+mod gates;
+mod gemini;
 mod gitagent;
 mod hermes;
+mod kilo;
 mod layout;
 mod letta;
 mod notes;
 mod openclaw;
+mod opencode;
 mod pi;
+mod qwen;
+mod simple;
 mod skills;
 mod spelling;
 
@@ -39,10 +44,11 @@ pub use dream::{Headless, Said};
 pub use env::Env;
 pub use foreign::{is_always_loaded, is_catch_all, shape_of};
 pub use layout::{
-    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, Layout, Outlet, ProjectFolder, ProjectTag,
+    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder, ProjectTag,
     Root, Shape, Skills,
 };
 pub use notes::{Links, NoteFormat};
+pub use simple::{Declaration, Declared};
 pub use skills::shared_dir as shared_skills_dir;
 pub use spelling::{Spellings, shell_quoted, typed_path, with_slashes};
 
@@ -57,8 +63,14 @@ pub static ADAPTERS: &[&dyn Adapter] = &[
     &deepagents::DeepAgents,
     &gitagent::GitAgent,
     &droid::Droid,
-    &cursor::Cursor,
+    &simple::CURSOR,
     &devin::Devin,
+    &gemini::Gemini,
+    &opencode::OpenCode,
+    &simple::COPILOT,
+    &simple::CLINE,
+    &qwen::Qwen,
+    &kilo::Kilo,
 ];
 
 pub fn adapter(name: &str) -> Option<&'static dyn Adapter> {
@@ -99,6 +111,11 @@ pub trait Adapter: Sync {
         Ok(text.to_owned())
     }
 
+    /// The same for a text in another harness's digest, which this one loads through a link or `Layout::also_loads`.
+    fn admit_shared(&self, text: &str) -> Result<String, &'static str> {
+        self.admit(text)
+    }
+
     /// What an entry of one of the harness's own files says, without the harness's annotations.
     /// `None` for what is not memory: starter text, or sections that a model regenerates.
     /// The metadata key `conversation` gives the id of the conversation that it came from.
@@ -119,6 +136,11 @@ pub trait Adapter: Sync {
     /// What an entry that it learned is about, by the headings that it has in the repo, where its file does not tell.
     fn about_headings(&self, headings: &[String]) -> Option<About> {
         About::of_headings(headings)
+    }
+
+    /// What it is about where its headings do not tell either.
+    fn about_text(&self, text: &str) -> About {
+        About::of_text(text)
     }
 
     /// Whether the harness puts one of its own files into every prompt, so that a digest need not repeat it.

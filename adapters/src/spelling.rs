@@ -15,6 +15,8 @@ pub struct Spellings {
     pub tool_through_env: String,
     /// The words of `tool_through_env`, as JSON strings with commas between.
     pub tool_words: String,
+    /// `tool`, to stand between the double quotes of a JSON or TOML string.
+    pub tool_in_string: String,
 }
 
 impl Spellings {
@@ -29,6 +31,7 @@ impl Spellings {
             tool_from_home: in_home.map_or_else(|| tool.clone(), |rest| format!("~/{rest}")),
             tool_through_env: if is_awkward { format!("env {tool}") } else { tool.clone() },
             tool_words: if is_awkward { format!("\"env\", {json}") } else { json.to_string() },
+            tool_in_string: tool.replace('\\', r"\\").replace('"', "\\\""),
             tool,
         }
     }

@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
+use memrepo_adapters::{ADAPTERS, Adapter, Declaration};
 use memrepo_memory::atomic;
 use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, TableLike};
 
+use super::declared::DeclaredAdapters;
 use super::{Selector, resolved, routing};
 
 pub const FILE: &str = "config.toml";
@@ -33,6 +35,11 @@ pub struct Config {
     pub harmless: Vec<String>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub harness: BTreeMap<String, HarnessOptions>,
+    /// Harnesses that have no adapter of their own. Only the user writes these.
+    #[serde(skip_serializing)]
+    declare: BTreeMap<String, Declaration>,
+    #[serde(skip)]
+    pub declared: DeclaredAdapters,
     /// The authorized address for each repo, by the repo's path.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub remotes: BTreeMap<String, String>,
@@ -120,13 +127,13 @@ impl Config {
     pub fn load(dir: &Path) -> Result<Self> {
         let file = dir.join(FILE);
         let mut config = read(&file)
-            .and_then(|text| Self::parse(&text))
+            .and_then(|text| Self::parse(&text, &file))
             .with_context(|| format!("cannot use {}", file.display()))?;
         config.loaded = Some(Box::new(config.clone()));
         Ok(config)
     }
 
-    fn parse(text: &str) -> Result<Self> {
+    fn parse(text: &str, file: &Path) -> Result<Self> {
         // The parser's own rendering quotes the line, which may hold a password.
         let explain = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
@@ -146,14 +153,20 @@ impl Config {
                 "it has version {version}, from a newer memrepo than this one, which reads {VERSION}: upgrade memrepo"
             );
         }
-        let config: Self = toml::from_str(text).map_err(explain)?;
+        let mut config: Self = toml::from_str(text).map_err(explain)?;
+        config.declared = DeclaredAdapters::new(&config.declare, file)?;
         for name in config.harness.keys().chain(&config.harnesses) {
-            Selector::parse(name)?;
+            Selector::parse(name, &config)?;
         }
-        for pattern in config.exclude.iter().filter(|what| Selector::parse(what).is_err()) {
+        for pattern in config.exclude.iter().filter(|what| !Selector::is_meant_by(what, &config)) {
             routing::require_matchable(pattern)?;
         }
         Ok(config)
+    }
+
+    /// Every harness that can be named, in the order in which they are reported.
+    pub fn adapters(&self) -> impl Iterator<Item = &'static dyn Adapter> {
+        ADAPTERS.iter().copied().chain(self.declared.iter())
     }
 
     /// The names of the harnesses served, without their profiles.

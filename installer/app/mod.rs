@@ -1,6 +1,7 @@
 //! What every command starts from: the environment, the options and the config.
 
 pub mod config;
+mod declared;
 mod options;
 pub mod output;
 pub mod remotes;

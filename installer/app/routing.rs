@@ -40,9 +40,9 @@ fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
     by_name || matches(&pattern, remote) || owned.and_then(resolved).is_some_and(|pattern| matches(&pattern, remote))
 }
 
-/// The exclusions that are about projects. `hermes:work` names a harness, though it reads like an SSH address too.
+/// The exclusions that are about projects.
 fn exclusions(app: &App) -> impl Iterator<Item = &String> {
-    app.config.exclude.iter().filter(|name| Selector::parse(name).is_err())
+    app.config.exclude.iter().filter(|name| !Selector::is_meant_by(name, &app.config))
 }
 
 /// Whether any project might be excluded or routed.

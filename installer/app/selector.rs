@@ -3,7 +3,9 @@
 use std::fmt;
 
 use anyhow::{Context, Result};
-use memrepo_adapters::{ADAPTERS, Adapter};
+use memrepo_adapters::Adapter;
+
+use super::config::Config;
 
 #[derive(Clone)]
 pub struct Selector {
@@ -13,11 +15,14 @@ pub struct Selector {
 }
 
 impl Selector {
-    pub fn parse(text: &str) -> Result<Self> {
+    pub fn parse(text: &str, config: &Config) -> Result<Self> {
         let (name, named) = text.split_once(':').unwrap_or((text, ""));
-        let adapter = memrepo_adapters::adapter(name).with_context(|| {
-            let names: Vec<&str> = ADAPTERS.iter().map(|adapter| adapter.name()).collect();
-            format!("there is no harness called {name:?}: choose from {}", names.join(", "))
+        let adapter = config.adapters().find(|adapter| adapter.name() == name).with_context(|| {
+            let names: Vec<&str> = config.adapters().map(|adapter| adapter.name()).collect();
+            format!(
+                "there is no harness called {name:?}: choose from {}, or describe it under `[declare.NAME]` in config.toml",
+                names.join(", ")
+            )
         })?;
         Ok(Self { adapter, named: (!named.is_empty()).then(|| named.to_owned()) })
     }
@@ -25,6 +30,17 @@ impl Selector {
     /// The harness's name in a selector's text.
     pub fn harness_in(text: &str) -> &str {
         text.split_once(':').map_or(text, |(name, _)| name)
+    }
+
+    /// Whether an exclusion is about a harness and no project. `hermes:work` is, though it reads like an SSH address.
+    /// `kilo:acme/*` is not: no profile is called so, and a host may be.
+    pub fn is_meant_by(exclusion: &str, config: &Config) -> bool {
+        let is_repository = |named: &str| {
+            named.contains(['/', '*'])
+                && named.starts_with(|c: char| c.is_alphanumeric() || c == '*')
+                && !named.contains(':')
+        };
+        Self::parse(exclusion, config).is_ok_and(|selector| !selector.named.as_deref().is_some_and(is_repository))
     }
 }
 

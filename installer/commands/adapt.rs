@@ -19,7 +19,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         app.require_installed()?;
-        let only = self.harnesses.selectors()?;
+        let only = self.harnesses.selectors(app)?;
         let unserved = if only.is_empty() { install::unserved(app) } else { Vec::new() };
         let mut session = Session::open(
             app,

@@ -100,10 +100,14 @@ impl Args {
     }
 
     fn origin(&self, app: &App) -> Result<Origin> {
-        if let Ok(selector) = Selector::parse(&self.what) {
-            return Origin::harness(app, &selector);
-        }
         let path = resolved(&app.env.expand(Path::new(&self.what)));
+        if let Ok(selector) = Selector::parse(&self.what, &app.config) {
+            let origin = Origin::harness(app, &selector);
+            // `import gemini` may mean a folder by that name.
+            if origin.is_ok() || !path.exists() {
+                return origin;
+            }
+        }
         if !path.exists() {
             bail!("{:?} is neither a harness nor a file or folder: check the spelling", self.what);
         } else if path.starts_with(&app.repo) {

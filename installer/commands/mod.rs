@@ -42,8 +42,8 @@ pub struct Harnesses {
 }
 
 impl Harnesses {
-    pub fn selectors(&self) -> Result<Vec<Selector>> {
-        self.names.iter().map(|name| Selector::parse(name)).collect()
+    pub fn selectors(&self, app: &App) -> Result<Vec<Selector>> {
+        self.names.iter().map(|name| Selector::parse(name, &app.config)).collect()
     }
 }
 

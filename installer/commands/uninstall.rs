@@ -2,12 +2,13 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::{Harnesses, Outcome};
-use crate::app::App;
-use crate::app::config::HarnessOptions;
+use crate::app::config::{self, HarnessOptions};
+use crate::app::{App, Selector};
 use crate::native::Role;
 use crate::repos::RepoId;
 use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
+use crate::state::ledger::Ledger;
 
 /// Collect once more, then take out exactly what memrepo put in. The repo stays
 #[derive(clap::Args)]
@@ -19,7 +20,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
-        let only = self.harnesses.selectors()?;
+        know_withdrawn(app)?;
+        let only = self.harnesses.selectors(app)?;
         if app.config.repo.is_some() {
             app.require_installed()?;
         }
@@ -65,6 +67,11 @@ impl Args {
                 *options = HarnessOptions { allow_writes: false, allow_forget: false, in_projects: false, ..*options };
             }
         }
+        // An empty table under its name would make the config invalid once its declaration is deleted.
+        let declared: Vec<&str> = config.declared.iter().map(|adapter| adapter.name()).collect();
+        config
+            .harness
+            .retain(|name, options| !declared.contains(&name.as_str()) || *options != HarnessOptions::default());
         session.app.save_config()?;
         out.say(if session.repos[RepoId::OWN].repo.is_some() {
             format!("Your memory stays in {}.", session.app.show(&session.app.repo))
@@ -73,4 +80,15 @@ impl Args {
         });
         session.conclude_table(json!({ "removed": removed }))
     }
+}
+
+/// The ledger may hold files for a harness that was once declared in the config.
+fn know_withdrawn(app: &mut App) -> Result<()> {
+    let (ledger, _) = Ledger::load(&app.state_dir)?;
+    for name in ledger.harnesses.keys() {
+        if Selector::parse(name, &app.config).is_err() {
+            app.config.declared.add_withdrawn(Selector::harness_in(name), &app.config_dir.join(config::FILE));
+        }
+    }
+    Ok(())
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_adapters::{ADAPTERS, Adapter, Context, Env, Layout, Root};
+use memrepo_adapters::{Adapter, Context, Env, Layout, Root};
 use memrepo_memory::project::Checkout;
 
 use super::{Harness, Presence, Role};
@@ -27,10 +27,11 @@ pub enum Search {
 
 /// Every harness in the config, not described yet.
 pub fn harnesses(app: &App, ledger: &Ledger, search: impl Fn(&Selector) -> Search) -> Result<Vec<Harness>> {
-    let mut selectors = app.config.harnesses.iter().map(|text| Selector::parse(text)).collect::<Result<Vec<_>>>()?;
+    let mut selectors =
+        app.config.harnesses.iter().map(|text| Selector::parse(text, &app.config)).collect::<Result<Vec<_>>>()?;
     // A root that was asked for by name is served under that name, which may carry the user's consent.
     selectors.sort_by_key(|selector| {
-        let rank = ADAPTERS.iter().position(|adapter| adapter.name() == selector.adapter.name());
+        let rank = app.config.adapters().position(|adapter| adapter.name() == selector.adapter.name());
         (rank, selector.named.is_none())
     });
     let mut harnesses: Vec<Harness> = Vec::new();
@@ -109,7 +110,7 @@ impl Harness {
             Ok(roots) if roots.contains(&record.root) || record.root.dir.exists() => presence = Presence::Ready,
             Ok(_) => report.skipped = Some(Skip::NotFound),
         }
-        Self { selector, layout: Layout::default(), record, presence, role: Role::Serve, report }
+        Self { selector, layout: Layout::default(), record, presence, role: Role::Serve, report, readers: Vec::new() }
     }
 
     /// Asks the adapter what is here.
@@ -125,6 +126,7 @@ impl Harness {
             tool,
             served: &served,
             inline: options.inline,
+            in_projects: options.in_projects,
             granted: options.granted(),
         };
         match self.adapter().describe(&self.record.root, &context) {

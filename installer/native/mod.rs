@@ -12,6 +12,7 @@ pub mod markers;
 mod open;
 pub mod outline;
 mod owners;
+mod readers;
 mod strays;
 mod title;
 pub mod tree;
@@ -22,6 +23,7 @@ pub use file::{FileKind, NativeFile, read_settled};
 pub use folder::{NativeFolder, Note, Withheld, as_files, has};
 pub use open::{Collected, Opened};
 pub use owners::FileOwners;
+pub use readers::share_digests;
 
 use crate::app::{App, Selector};
 use crate::report::Report;
@@ -35,6 +37,7 @@ pub struct Harness {
     pub presence: Presence,
     pub role: Role,
     pub report: Report,
+    readers: Vec<readers::Reader>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

@@ -27,7 +27,13 @@ pub struct BriefingFile<'a> {
 impl<'a> BriefingFile<'a> {
     /// Ours, if there is one. Else, with `may_add`, the first name that is free.
     pub fn find(checkout: &'a Checkout, channel: &'a Channel, may_add: bool) -> Option<Self> {
-        let all = || channel.names.iter().map(|name| Self { checkout, channel, name }).filter(|file| !file.is_linked());
+        let all = || {
+            channel
+                .names
+                .iter()
+                .map(|name| Self { checkout, channel, name })
+                .filter(|file| !file.is_linked() && !file.is_blocked())
+        };
         let is_ours = |file: &Self| Embedding::is_in(&file.path());
         let is_free = |file: &Self| may_add && file.path().symlink_metadata().is_err() && !file.is_tracked();
         all().find(is_ours).or_else(|| all().find(is_free))
@@ -42,12 +48,24 @@ impl<'a> BriefingFile<'a> {
         self.path().ancestors().take_while(|path| *path != self.checkout.root).any(Path::is_symlink)
     }
 
+    /// In a submodule, `.git` is a file.
+    fn is_blocked(&self) -> bool {
+        self.path().ancestors().skip(1).any(Path::is_file)
+    }
+
+    fn is_in_git_folder(&self) -> bool {
+        self.name.starts_with(".git/")
+    }
+
     fn is_tracked(&self) -> bool {
         self.checkout.tracks(self.name)
     }
 
     /// Whether Git ignores it. A `!` line in a `.gitignore` overrules `.git/info/exclude`, which libgit2 does not see.
     pub fn is_ignored(&self) -> bool {
+        if self.is_in_git_folder() {
+            return true;
+        }
         let mut git = exchange::git(&self.checkout.root);
         git.args(["check-ignore", "--quiet", self.name]).output().is_ok_and(|output| output.status.success())
     }
@@ -81,7 +99,7 @@ pub fn exclusion(checkout: &Checkout, channel: &Channel, listed: Option<&Briefin
     for name in channel.names {
         let lines = format!("{COMMENT}\n/{name}\n").into_bytes();
         let found = after.windows(lines.len()).position(|window| window == lines);
-        match (found, listed.is_some_and(|file| file.name == *name)) {
+        match (found, listed.is_some_and(|file| file.name == *name && !file.is_in_git_folder())) {
             (Some(at), false) => _ = after.drain(at..at + lines.len()),
             (None, true) => _ = after.splice(0..0, lines),
             _ => {}

@@ -72,7 +72,7 @@ impl Planner<'_> {
         if let Some(outlet) = &spec.outlet
             && self.serves(update)
         {
-            let gate = |text: &str| self.harness.adapter().admit(text);
+            let gate = |text: &str| self.harness.admit_to(&spec.path, text);
             let target = Target { file: &spec.path, outlet, gate: &gate, room: update.room(&self.plan)? };
             text = digest::render(self.cx, target, self.inputs, filter, &mut self.report.given)?;
             if text.is_none() {

@@ -7,8 +7,9 @@ mod copies;
 mod embedded;
 mod files;
 mod fixed;
-mod grants;
+mod json;
 mod notes;
+mod settings;
 pub mod skills;
 pub mod tool;
 mod update;
@@ -103,7 +104,7 @@ impl Planner<'_> {
         self.plan_copies(copies)?;
         self.retire_notes()?;
         self.plan_fixed()?;
-        self.plan_grants();
+        self.plan_settings();
         if !self.plan.writes.is_empty() {
             self.report.skipped = self.why_busy()?;
         }

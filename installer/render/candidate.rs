@@ -121,12 +121,14 @@ impl Candidate {
             return Err(reason);
         }
         (*self.screened.get_or_init(|| screen(&self.draft.markdown())))?;
-        if !self.draft.meta.is_empty() {
-            gate(&self.draft.markdown()).map_err(Reason::Garbled)?;
-        }
         let text = gate(&self.draft.text).map_err(Reason::Garbled)?;
         let text = if self.is_signed { format!("{SIGNATURE} {text}") } else { text };
-        Ok(Draft { text, ..self.draft.clone() })
+        let draft = Draft { text, ..self.draft.clone() };
+        // Only the text is escaped, so brackets such as `[see: the @notes.md file]` would still load a file.
+        if !draft.meta.is_empty() && gate(&draft.markdown()).map_err(Reason::Garbled)? != draft.markdown() {
+            return Err(Reason::Garbled("the harness would read an `@word` in its brackets as a file to import"));
+        }
+        Ok(draft)
     }
 }
 

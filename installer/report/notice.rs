@@ -13,6 +13,8 @@ pub enum Notice {
     Excluded,
     /// It has the skill from this folder, which is not ours.
     OtherSkill(PathBuf),
+    /// It loads this file, which has the digest of another harness, and so gets none of its own.
+    DigestOfAnother(PathBuf),
 
     Unusable {
         file: PathBuf,

@@ -15,7 +15,7 @@ use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 use super::{Purpose, Session};
 use crate::app::{App, Selector};
 use crate::native::discover::{self, Search};
-use crate::native::{Harness, Role};
+use crate::native::{self, Harness, Role};
 use crate::plan::tool::Tool;
 use crate::render::templates::{Ahead, Templates};
 use crate::report::{Notice, Report};
@@ -194,6 +194,7 @@ impl Opening {
                 harness.report.notices.extend(why.map(Notice::Quirk));
             }
         }
+        native::share_digests(&mut harnesses);
         Ok((harnesses, checkouts))
     }
 }

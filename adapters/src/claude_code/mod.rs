@@ -14,7 +14,7 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    About, Adapter, Context, Env, FileSpec, Grant, Headless, Layout, Root, Said, Shape, Skills, Spellings, blocks,
+    About, Adapter, Context, Env, FileSpec, Grant, Headless, JsonEdit, Layout, Root, Said, Shape, Skills, Spellings, blocks,
     find, skills,
 };
 
@@ -108,7 +108,7 @@ impl Adapter for ClaudeCode {
 fn grants(settings: &Path, tool: &str, granted: &[&str]) -> Vec<Grant> {
     // Rules are matched against the command as it is typed, which is as the digest gives it.
     let commands: Vec<String> = granted.iter().map(|command| format!("{tool} {command} *")).collect();
-    let list = |keys, values| Grant::JsonList { path: settings.to_owned(), keys, values };
+    let list = |keys, values| Grant::Json(JsonEdit::list(settings.to_owned(), keys, values));
     vec![
         list(&["permissions", "allow"], commands.iter().map(|command| format!("Bash({command})")).collect()),
         // With the OS sandbox on, an allowed command still cannot write to the repo.

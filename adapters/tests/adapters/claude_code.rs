@@ -148,7 +148,9 @@ fn grants_name_three_commands_as_the_agent_types_them() {
     home.tool = "/my bin/memrepo";
     let typed = if cfg!(windows) { r#"/"my bin"/memrepo"# } else { "'/my bin/memrepo'" };
     let lists = home.layout().grants.into_iter().map(|grant| match grant {
-        Grant::JsonList { keys, values, .. } => format!("{} {}", keys.join("."), values.join(", ")),
+        Grant::Json(memrepo_adapters::JsonEdit { keys, values, .. }) => {
+            format!("{} {}", keys.join("."), values.join(", "))
+        }
         Grant::File(file) => panic!("{file:?}"),
     });
     assert_eq!(

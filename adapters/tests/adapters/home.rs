@@ -78,7 +78,15 @@ impl Home {
         let Self { env, checkouts, served, tool, inline, .. } = self;
         self.adapter.describe(
             root,
-            &Context { env, checkouts, served, tool, inline: *inline, granted: &["recall", "remember", "sync"] },
+            &Context {
+                env,
+                checkouts,
+                served,
+                tool,
+                inline: *inline,
+                in_projects: true,
+                granted: &["recall", "remember", "sync"],
+            },
         )
     }
 

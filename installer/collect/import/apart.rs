@@ -29,7 +29,7 @@ impl<'a> Apart<'a> {
             roots.extend(adapter.roots(&app.env, None).into_iter().flatten().map(|root| (*adapter, root)));
         }
         for (name, records) in &ledger.harnesses {
-            let adapter = Selector::parse(name).ok().map(|selector| selector.adapter);
+            let adapter = Selector::parse(name, &app.config).ok().map(|selector| selector.adapter);
             roots.extend(records.iter().filter_map(|record| Some((adapter?, record.root.clone()))));
         }
         let checkouts = discover::checkouts(app, &ledger, roots.iter().map(|(adapter, root)| (*adapter, root)));

@@ -23,7 +23,7 @@ const LAST_WORDS: u64 = 2000;
 
 impl Dream {
     pub(super) fn with(&self, app: &mut App, harness: &str, with_conversations: bool, seconds: u64) -> Result<Outcome> {
-        let adapter = Selector::parse(harness)?.adapter;
+        let adapter = Selector::parse(harness, &app.config)?.adapter;
         let root = adapter.roots(&app.env, None)?.into_iter().next();
         let headless = root.map(|root| adapter.headless(&root)).transpose()?.flatten().with_context(|| {
             format!("{harness} is not on this machine, or cannot be confined to a folder: use claude-code or codex, or ask it for a dream in a conversation")

@@ -4,7 +4,6 @@ mod summary;
 use std::path::PathBuf;
 
 use anyhow::{Result, bail};
-use memrepo_adapters::ADAPTERS;
 use memrepo_memory::folder::Folder;
 use memrepo_memory::repo::{Found, Repo, Snapshot};
 use serde_json::{Value, json};
@@ -87,7 +86,7 @@ impl Args {
 
     /// Puts the choices into the config, which is not saved yet. Returns the harnesses that were named.
     fn configure(&self, app: &mut App) -> Result<Vec<Selector>> {
-        let mut only = self.harnesses.selectors()?;
+        let mut only = self.harnesses.selectors(app)?;
         for selector in only.iter_mut().filter(|selector| selector.named.is_some()) {
             // The adapter's own spelling of the name works from any folder.
             let root = selector.adapter.roots(&app.env, selector.named.as_deref())?.into_iter().next();
@@ -101,9 +100,17 @@ impl Args {
         if !app.is_installed() {
             app.config.repo = Some(app.show(&app.repo));
         }
-        let storable =
-            |what: &String| if Selector::parse(what).is_ok() { Ok(what.clone()) } else { routing::storable(app, what) };
-        let excluded: Vec<String> = self.exclude.iter().map(storable).collect::<Result<_>>()?;
+        let mut excluded = Vec::new();
+        for what in &self.exclude {
+            let is_harness = Selector::is_meant_by(what, &app.config);
+            if is_harness {
+                excluded.push(what.clone());
+            }
+            // Beside a checkout called `kilo` the word may mean either, and leaving one in could leak it.
+            if !is_harness || app.env.cwd.join(what).join(".git").exists() {
+                excluded.push(routing::storable(app, what)?);
+            }
+        }
         for (list, new) in [(&mut app.config.harnesses, &added), (&mut app.config.exclude, &excluded)] {
             for item in new {
                 if !list.contains(item) {
@@ -115,7 +122,7 @@ impl Args {
             app.allow_folder(&app.env.expand(dir));
         }
         for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
-            let adapter = Selector::parse(&name)?.adapter;
+            let adapter = Selector::parse(&name, &app.config)?.adapter;
             if self.allow_writes {
                 app.config.options_mut(adapter.name()).grant_writes();
             }
@@ -124,7 +131,8 @@ impl Args {
             }
         }
         for name in &self.inline {
-            app.config.options_mut(Selector::parse(name)?.adapter.name()).inline = true;
+            let adapter = Selector::parse(name, &app.config)?.adapter;
+            app.config.options_mut(adapter.name()).inline = true;
         }
         Ok(only)
     }
@@ -221,7 +229,7 @@ impl Setup {
 pub fn unserved(app: &App) -> Vec<&'static str> {
     let served = app.config.served();
     let is_served = |name: &str| served.iter().any(|served| served == name);
-    let here = ADAPTERS.iter().filter(|adapter| {
+    let here = app.config.adapters().filter(|adapter| {
         !is_served(adapter.name()) && adapter.roots(&app.env, None).map_or(true, |roots| !roots.is_empty())
     });
     here.map(|adapter| adapter.name()).collect()

@@ -1,7 +1,7 @@
 //! The plan that `install` shows before it asks.
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{ChosenBy, Grant, Shape};
+use memrepo_adapters::{ChosenBy, Grant, JsonEdit, Shape};
 use memrepo_memory::repo::Found;
 
 use crate::app::output::count;
@@ -94,9 +94,10 @@ fn writes(app: &App, harness: &Harness) -> Vec<String> {
     {
         all.push(format!("a briefing in each project's {}, which Git is told to ignore", channel.names[0]));
     }
+    all.extend(layout.settings.iter().map(|edit| format!("`{}` in {}", edit.keys.join("."), app.show(&edit.path))));
     if options.allow_writes {
         all.extend(layout.grants.iter().map(|grant| match grant {
-            Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::JsonList { path, .. } => {
+            Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::Json(JsonEdit { path, .. }) => {
                 format!("permission to run {} in {}", options.granted().join(", "), app.show(path))
             }
         }));

@@ -130,7 +130,7 @@ fn learned_in(cx: Context, machine: Machine, path: &RepoPath) -> Result<[Vec<Can
             .or_else(|| {
                 adapter.map_or_else(|| About::of_headings(headings), |adapter| adapter.about_headings(headings))
             })
-            .unwrap_or_else(|| About::of_text(&entry.text));
+            .unwrap_or_else(|| adapter.map_or_else(|| About::of_text(&entry.text), |own| own.about_text(&entry.text)));
         let is_too_long = about != About::User && entry.text.len() > SHORT;
         if !is_trusted {
             candidate.barred = Some(Reason::UntrustedHarness);

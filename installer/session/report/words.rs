@@ -84,6 +84,7 @@ pub fn notice(app: &App, notice: &Notice) -> String {
         Notice::Quirk(text) => text.clone(),
         Notice::Excluded => "nothing is collected from it: it is excluded in config.toml".into(),
         Notice::OtherSkill(dir) => format!("its skill is the one in {}", show(dir)),
+        Notice::DigestOfAnother(file) => format!("its digest is the one in {}, which it loads too", show(file)),
         Notice::Unusable { file, error } => format!("cannot use {}: {error}", show(file)),
         Notice::Unlisted { dir, what } => format!("in {}, {what}", show(dir)),
         Notice::LeadsIntoRepo(file) => {

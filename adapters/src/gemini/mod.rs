@@ -1,0 +1,98 @@
+//! Gemini CLI. The quirks are those of 0.72.0.
+
+use std::path::Path;
+
+use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft};
+use memrepo_memory::project::real_path;
+
+use crate::config::{self, Config};
+use crate::{About, Adapter, Context, Env, FileSpec, Fixed, Grant, Layout, Root, Shape, Skills, codex, find, gates};
+
+const NAME: &str = "gemini";
+const USER_FILE: &str = "GEMINI.md";
+
+pub struct Gemini;
+
+impl Adapter for Gemini {
+    fn name(&self) -> &'static str {
+        NAME
+    }
+
+    fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
+        // The variable stands in for the home, not for `.gemini`.
+        let home = env.path("GEMINI_CLI_HOME").unwrap_or_else(|| env.home.clone());
+        find::sole_root(env, named, NAME, "gemini", Root::at(home.join(".gemini")))
+    }
+
+    fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
+        let dir = &root.dir;
+        let env = &Env { home: dir.parent().unwrap_or(dir).to_owned(), ..context.env.clone() };
+        let settings = Config::json(&dir.join("settings.json"))?;
+        let named = config::list(settings.get(&["context", "fileName"])).iter().filter_map(config::text);
+        let mut layout = Layout {
+            skills: Some(Skills::shared(env, dir.join("skills"), [])),
+            also_loads: named.chain([USER_FILE]).map(|name| dir.join(name)).collect(),
+            grants: vec![Grant::File(Fixed { path: dir.join("policies/memrepo.toml"), template: "gemini/policy" })],
+            untouched: vec!["its settings"],
+            ..Layout::default()
+        };
+        let file = dir.join(USER_FILE);
+        if is_shared_with_others(&file, context.env) {
+            // A block there would reach Claude Code beside its own digest. An extension loads with no install command.
+            let extension = dir.join("extensions/memrepo");
+            layout.fixed.push(Fixed { path: extension.join("gemini-extension.json"), template: "gemini/extension" });
+            layout.files.push(FileSpec::digest(
+                extension.join("memrepo.md"),
+                Shape::Owned,
+                "gemini/digest",
+                Vec::new(),
+            ));
+            layout.notes.push(format!(
+                "{0} is other agents' instructions too, so what Gemini saves there is not collected: `memrepo import {0}` takes it in",
+                context.env.abbreviate(&file)
+            ));
+        } else {
+            // The model saves into the same file, and an edit that it anchors on one of our bullets lands in our block.
+            layout.files.push(FileSpec::digest(
+                file.clone(),
+                Shape::Block { at_top: false },
+                "gemini/digest",
+                Vec::new(),
+            ));
+            layout.files.push(FileSpec::native(file, true));
+        }
+        Ok(layout)
+    }
+
+    fn admit(&self, text: &str) -> Result<String, &'static str> {
+        Ok(gates::escape_imports(text))
+    }
+
+    /// A line such as `@./style.md` loads another file, and says nothing itself.
+    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        let is_import = block.text.split_whitespace().all(|word| word.starts_with('@'));
+        (!is_import).then(|| document.draft(block))
+    }
+
+    /// Its prompt keeps the user's file for "personal preferences and facts about the user". People put a role there too.
+    fn about_text(&self, text: &str) -> About {
+        match About::of_text(text) {
+            About::Other => About::User,
+            about => about,
+        }
+    }
+
+    fn shell_variables(&self) -> &'static [&'static str] {
+        &["GEMINI_CLI"]
+    }
+}
+
+/// Whether a link, in either direction, makes the file one with another agent's instructions.
+fn is_shared_with_others(file: &Path, env: &Env) -> bool {
+    let Some(real) = real_path(file) else { return false };
+    let claude = env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"));
+    let others = [claude.join("CLAUDE.md"), codex::home(env).join("AGENTS.md")];
+    matches!(find::file_name(&real), "AGENTS.md" | "CLAUDE.md")
+        || others.iter().any(|other| real_path(other).as_ref() == Some(&real))
+}
