@@ -29,7 +29,9 @@ impl Adapter for Droid {
         let briefing = Some(Channel::markdown(&[".factory/AGENTS.md", ".agent/AGENTS.md", ".agents/AGENTS.md"]));
         let mut layout =
             Layout { skills: Some(skills), briefing, untouched: vec!["its settings"], ..Layout::default() };
-        match INSTRUCTIONS.iter().map(|file| env.home.join(file)).find(|file| !file.is_symlink()) {
+        layout.also_loads =
+            INSTRUCTIONS.iter().map(|file| env.home.join(file)).filter(|file| !file.is_symlink()).collect();
+        match layout.also_loads.first().cloned() {
             Some(file) => {
                 layout.files.push(FileSpec::digest(file, Shape::Block { at_top: true }, "droid/digest", vec![LIMIT]))
             }

@@ -5,6 +5,7 @@ mod dream;
 mod launcher;
 mod limits;
 mod reach;
+mod popular;
 mod restore;
 mod rig;
 mod routes;

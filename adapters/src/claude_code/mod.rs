@@ -62,6 +62,7 @@ impl Adapter for ClaudeCode {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
+            also_loads: vec![dir.join("CLAUDE.md")],
             grants: grants(
                 &settings.path,
                 &Spellings::of(context.tool, &context.env.home).tool_from_home,

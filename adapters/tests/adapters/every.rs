@@ -6,7 +6,7 @@ use memrepo_adapters::{ADAPTERS, Grant, Layout, Root, shell_quoted};
 
 use crate::home::{Home, assert_says};
 
-const PROGRAMS: [(&str, &str); 11] = [
+const PROGRAMS: [(&str, &str); 17] = [
     ("claude-code", "claude"),
     ("codex", "codex"),
     ("openclaw", "openclaw"),
@@ -18,6 +18,12 @@ const PROGRAMS: [(&str, &str); 11] = [
     ("cursor", "cursor"),
     ("cursor", "cursor-agent"),
     ("devin", "devin"),
+    ("gemini", "gemini"),
+    ("opencode", "opencode"),
+    ("copilot", "copilot"),
+    ("cline", "cline"),
+    ("qwen", "qwen"),
+    ("kilo", "kilo"),
 ];
 
 #[test]
@@ -69,6 +75,10 @@ fn a_broken_config_is_named_with_its_line_and_never_quoted() {
         ("codex", ".codex/config.toml", "a = 1\nkey = private words"),
         ("openclaw", ".openclaw/openclaw.json", "{\nkey: private words}"),
         ("hermes", ".hermes/config.yaml", "a: 1\nkey: private: words"),
+        ("gemini", ".gemini/settings.json", "{\n\"key\": private words}"),
+        ("qwen", ".qwen/settings.json", "{\n\"key\": private words}"),
+        ("opencode", ".config/opencode/opencode.jsonc", "{\n\"key\": private words}"),
+        ("kilo", ".config/kilo/kilo.json", "{\n\"key\": private words}"),
         ("deepagents", ".deepagents/config.toml", "a = 1\nkey = private words"),
     ] {
         let home = Home::of(harness);

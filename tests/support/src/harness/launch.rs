@@ -9,7 +9,7 @@ use std::process::Command;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 
-use super::{Harness, put_on_path};
+use super::{Harness, put_on_path, run_limited};
 use crate::{Machine, Model};
 
 const KEY: &str = "dummy";
@@ -35,7 +35,21 @@ fn offline(harness: Harness) -> &'static [(&'static str, &'static str)] {
             ("DEEPAGENTS_CODE_PRICES_AUTO_UPDATE", "0"),
         ],
         Harness::Droid => &[("FACTORY_DROID_AUTO_UPDATE_ENABLED", "false")],
-        Harness::Codex | Harness::OpenClaw | Harness::Hermes | Harness::GitAgent => &[],
+        Harness::Gemini => &[("GEMINI_CLI_NO_RELAUNCH", "true")],
+        Harness::OpenCode => &[
+            ("OPENCODE_DISABLE_AUTOUPDATE", "1"),
+            ("OPENCODE_DISABLE_MODELS_FETCH", "1"),
+            ("npm_config_offline", "true"),
+        ],
+        Harness::Copilot => &[("COPILOT_OFFLINE", "true"), ("COPILOT_AUTO_UPDATE", "false")],
+        Harness::Cline => &[("CLINE_NO_AUTO_UPDATE", "1"), ("CLINE_TELEMETRY_DISABLED", "1")],
+        Harness::Kilo => &[
+            ("KILO_DISABLE_AUTOUPDATE", "1"),
+            ("KILO_DISABLE_MODELS_FETCH", "1"),
+            ("KILO_TELEMETRY_LEVEL", "off"),
+            ("npm_config_offline", "true"),
+        ],
+        Harness::Codex | Harness::OpenClaw | Harness::Hermes | Harness::GitAgent | Harness::Qwen => &[],
     }
 }
 
@@ -117,6 +131,39 @@ pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, mess
             command.args(["exec", "--settings"]).arg(file.path());
             command.args(["-m", "custom:mock", message]);
         }
+        Harness::Gemini => {
+            gemini_signs_in(machine);
+            command.env("GEMINI_CLI_TRUST_WORKSPACE", "true");
+            command.env("GEMINI_API_KEY", KEY).env("GOOGLE_GEMINI_BASE_URL", model.origin());
+            command.args(["-m", "gemini-3-pro-preview", "-p", message]);
+        }
+        Harness::OpenCode | Harness::Kilo => {
+            let config = json!({"provider": {"mock": {
+                "npm": "@ai-sdk/openai-compatible", "options": {"baseURL": url, "apiKey": KEY},
+                "models": {"mock": {"name": "mock", "limit": {"context": 1_000_000, "output": 4096}}},
+            }}});
+            command.env(format!("{}_CONFIG_CONTENT", harness.program().to_uppercase()), config.to_string());
+            command.args(["run", "--title", "test", "-m", "mock/mock", message]);
+        }
+        Harness::Copilot => {
+            command.env("COPILOT_PROVIDER_BASE_URL", url).env("COPILOT_PROVIDER_API_KEY", KEY);
+            command.env("COPILOT_MODEL", "mock").env("COPILOT_PROVIDER_MAX_PROMPT_TOKENS", "1000000");
+            command.args(["-p", message]);
+        }
+        Harness::Cline => {
+            let file = settings.insert(settings_file(&tmp, ".json", ""));
+            // With another backend, it would leave a daemon behind.
+            let variables =
+                [("CLINE_PROVIDER_SETTINGS_PATH", file.path()), ("CLINE_SESSION_BACKEND_MODE", "local".as_ref())];
+            let auth = ["auth", "-p", "openai-compatible", "-k", KEY, "-m", "mock", "-b", &url];
+            run_limited(bare(harness, machine).envs(variables).args(auth)).ok();
+            // Without --act, it goes on asking until the model calls its tool for finishing.
+            command.envs(variables).args(["-P", "openai-compatible", "-m", "mock", "--act", message]);
+        }
+        Harness::Qwen => {
+            command.env("OPENAI_BASE_URL", url).env("OPENAI_API_KEY", KEY).env("OPENAI_MODEL", "qwen3-coder-plus");
+            command.args(["--auth-type", "openai", "-p", message]);
+        }
     }
     Launch { command, _settings: settings }
 }
@@ -144,6 +191,15 @@ pub fn connect(harness: Harness, machine: &mut Machine, model: &Model) {
         }
         _ => panic!("only Claude Code and Codex can be connected, not {harness:?}"),
     }
+}
+
+/// With a custom address, Gemini takes its way of signing in only from settings, and heeds no other file of them below `/tmp`.
+fn gemini_signs_in(machine: &Machine) {
+    let path = machine.path(".gemini/settings.json");
+    let mut settings: Value = serde_json::from_slice(&fs::read(&path).unwrap_or_default()).unwrap_or_default();
+    settings["security"]["auth"]["selectedType"] = "gemini-api-key".into();
+    settings["privacy"]["usageStatisticsEnabled"] = false.into();
+    machine.write(path, settings.to_string());
 }
 
 fn claude_variables(model: &Model) -> [(&'static str, String); 2] {

@@ -37,6 +37,12 @@ pub enum Harness {
     DeepAgents,
     GitAgent,
     Droid,
+    Gemini,
+    OpenCode,
+    Copilot,
+    Cline,
+    Qwen,
+    Kilo,
 }
 
 impl Harness {
@@ -64,6 +70,12 @@ impl Harness {
             Self::DeepAgents => "dcode",
             Self::GitAgent => "gitagent",
             Self::Droid => "droid",
+            Self::Gemini => "gemini",
+            Self::OpenCode => "opencode",
+            Self::Copilot => "copilot",
+            Self::Cline => "cline",
+            Self::Qwen => "qwen",
+            Self::Kilo => "kilo",
         }
     }
 

@@ -72,7 +72,7 @@ impl Turn<'_> {
                 let save = json!({"action": "save", "content": extended(&file, &bullet), "message": "Save a fact"});
                 (file, self.call("memory", save))
             }
-            Harness::Pi | Harness::Droid => panic!("{harness:?} has no memory of its own"),
+            _ => panic!("{harness:?} has no memory of its own"),
         };
         let outcome = turn.run();
         assert!(

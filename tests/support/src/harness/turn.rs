@@ -17,6 +17,7 @@ pub struct Turn<'a> {
     model: Model,
     message: String,
     args: Vec<String>,
+    code: i32,
 }
 
 impl<'a> Turn<'a> {
@@ -29,7 +30,9 @@ impl<'a> Turn<'a> {
                 _ => machine.outside("work"),
             },
             model: Model::start(),
-            message: "Hello.".into(),
+            // Cline takes a single word for a subcommand.
+            message: if harness == Harness::Cline { "Hello there." } else { "Hello." }.into(),
+            code: 0,
             args: Vec::new(),
         }
     }
@@ -46,6 +49,12 @@ impl<'a> Turn<'a> {
     /// What the user says.
     pub fn message(mut self, text: &str) -> Self {
         self.message = text.into();
+        self
+    }
+
+    /// The exit code to expect, if not 0. Kilo exits with 1 once it has refused a call.
+    pub fn exits(mut self, code: i32) -> Self {
+        self.code = code;
         self
     }
 
@@ -67,7 +76,13 @@ impl<'a> Turn<'a> {
         self
     }
 
-    /// Has Claude Code or Codex run a shell command, with only the permissions that the machine's config grants.
+    /// Has the model end its answer. The calls after this go to whoever asks next, such as a background agent.
+    pub fn answer(self) -> Self {
+        self.model.pause();
+        self
+    }
+
+    /// Has the model run a shell command, with only the permissions that the machine's config grants.
     ///
     /// Claude Code refuses a command that would need approval; `.args(&["--allowedTools", "Bash"])` gives it.
     /// Codex runs it in its sandbox, which is read-only by default; see [`Self::workspace_write`].
@@ -79,6 +94,11 @@ impl<'a> Turn<'a> {
             Harness::Codex => {
                 self.call("exec_command", json!({"cmd": command, "login": false, "yield_time_ms": 30_000}))
             }
+            Harness::Gemini | Harness::Qwen => self.call("run_shell_command", json!({"command": command})),
+            Harness::OpenCode | Harness::Kilo | Harness::Copilot => {
+                self.call("bash", json!({"command": command, "description": "Run a command"}))
+            }
+            Harness::Cline => self.call("run_commands", json!({"commands": [command]})),
             other => panic!("the shell tool of {other:?} has no shorthand: use `call`"),
         }
     }
@@ -97,12 +117,12 @@ impl<'a> Turn<'a> {
         self.call("tool_call", json!({"id": "memory_search", "args": {"query": query}}))
     }
 
-    /// Runs the turn. Panics unless the harness reached the model, took every scripted call and exited with 0.
+    /// Runs the turn. Panics unless the harness reached the model, took every scripted call and exited as expected.
     #[track_caller]
     pub fn run(self) -> Outcome {
         let dir = self.machine.mkdir(&self.dir);
         let mut launch = launch::turn(self.harness, self.machine, &self.model, &dir, &self.message);
-        let run = run_limited(launch.command.args(&self.args)).ok();
+        let run = run_limited(launch.command.args(&self.args)).exits(self.code);
         let (transcript, unplayed) = (self.model.transcript(), self.model.unplayed());
         assert!(
             transcript.requests.iter().any(Request::offers_tools) && unplayed == 0,

@@ -29,12 +29,12 @@ impl Call {
 type Step = Box<dyn FnOnce(&Request) -> Call + Send>;
 
 struct State {
-    script: VecDeque<Step>,
+    script: VecDeque<Option<Step>>,
     answer: String,
     requests: Vec<Request>,
 }
 
-/// A server for Anthropic's messages API and OpenAI's responses and chat completions APIs.
+/// A server for Anthropic's messages API, Gemini's, and OpenAI's responses and chat completions APIs.
 ///
 /// Each request that offers tools gets the next scripted call. When the script has run out, and for
 /// side requests such as naming a session, the model gives its answer. It stops when dropped.
@@ -75,7 +75,12 @@ impl Model {
 
     /// Adds a call that is worked out when its turn comes, from the request that it answers.
     pub fn call_with(&self, step: impl FnOnce(&Request) -> Call + Send + 'static) {
-        self.state.lock().unwrap().script.push_back(Box::new(step));
+        self.state.lock().unwrap().script.push_back(Some(Box::new(step)));
+    }
+
+    /// Adds a turn to the script in which the model calls nothing.
+    pub fn pause(&self) {
+        self.state.lock().unwrap().script.push_back(None);
     }
 
     /// Sets what the model says when it calls no tool.
@@ -114,6 +119,7 @@ fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
             let models = json!({"data": [{"id": "mock", "context_length": 200_000}]});
             (200, wire::JSON, models.to_string())
         }
+        None if path.ends_with(":countTokens") => (200, wire::JSON, json!({"totalTokens": 1}).to_string()),
         _ => (404, wire::JSON, "{}".into()),
     };
     let response = Response::from_string(text)
@@ -126,7 +132,7 @@ fn serve(mut http: tiny_http::Request, state: &Mutex<State>) {
 fn respond(api: Api, request: Request, state: &Mutex<State>) -> (&'static str, String) {
     let mut state = state.lock().unwrap();
     let step = request.offers_tools().then(|| state.script.pop_front());
-    let reply = match step.flatten() {
+    let reply = match step.flatten().flatten() {
         Some(step) => Reply::Call(step(&request)),
         None => Reply::Text(state.answer.clone()),
     };

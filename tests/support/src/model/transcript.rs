@@ -17,6 +17,10 @@ impl Request {
 
     /// Whether this is the agent at work. Side requests, such as naming a session, offer no tools.
     pub fn offers_tools(&self) -> bool {
+        // Qwen Code has the model answer a side request by calling a tool.
+        if self.body["tool_choice"] == "required" {
+            return false;
+        }
         // Codex 0.177 lists its tools in an item of the input.
         let mut holders = items(&self.body["input"]).chain([&self.body]);
         holders.any(|holder| items(&holder["tools"]).next().is_some())
@@ -26,11 +30,12 @@ impl Request {
     fn tool_results(&self) -> impl Iterator<Item = (&Value, &Value)> {
         let messages = items(&self.body["messages"]).chain(items(&self.body["input"]));
         let parts = messages.flat_map(|message| items(&message["content"]).chain([message]));
-        parts.filter_map(|part| match (part["type"].as_str(), part["role"].as_str()) {
+        let of_gemini = items(&self.body["contents"]).flat_map(|content| items(&content["parts"]));
+        parts.chain(of_gemini).filter_map(|part| match (part["type"].as_str(), part["role"].as_str()) {
             (Some("tool_result"), _) => Some((&part["tool_use_id"], &part["content"])),
             (Some("function_call_output"), _) => Some((&part["call_id"], &part["output"])),
             (_, Some("tool")) => Some((&part["tool_call_id"], &part["content"])),
-            _ => None,
+            _ => part.get("functionResponse").map(|result| (&result["id"], &result["response"])),
         })
     }
 }

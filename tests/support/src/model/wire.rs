@@ -17,6 +17,7 @@ pub enum Api {
     Messages,
     Responses,
     ChatCompletions,
+    Gemini,
 }
 
 impl Api {
@@ -25,6 +26,7 @@ impl Api {
             "/v1/messages" => Some(Self::Messages),
             "/v1/responses" => Some(Self::Responses),
             "/v1/chat/completions" => Some(Self::ChatCompletions),
+            _ if path.ends_with(":generateContent") || path.ends_with(":streamGenerateContent") => Some(Self::Gemini),
             _ => None,
         }
     }
@@ -36,8 +38,9 @@ impl Api {
             Self::Messages => messages(reply, request, &id),
             Self::Responses => responses(reply, &id),
             Self::ChatCompletions => chat_completions(reply, &id),
+            Self::Gemini => gemini(reply, &id),
         };
-        if request.body["stream"] != true {
+        if request.body["stream"] != true && !request.path.ends_with(":streamGenerateContent") {
             return (JSON, whole.to_string());
         }
         let frame = |event: &Value| match event["type"].as_str() {
@@ -140,4 +143,16 @@ fn chat_completions(reply: &Reply, id: &str) -> (Value, Vec<Value>) {
     ];
     let whole = envelope("chat.completion", "message", &message, Some(finish));
     (whole, events)
+}
+
+fn gemini(reply: &Reply, id: &str) -> (Value, Vec<Value>) {
+    let part = match reply {
+        Reply::Text(text) => json!({"text": text}),
+        Reply::Call(call) => json!({"functionCall": {"id": id, "name": call.name, "args": call.arguments}}),
+    };
+    let whole = json!({
+        "candidates": [{"index": 0, "content": {"role": "model", "parts": [part]}, "finishReason": "STOP"}],
+        "usageMetadata": {"promptTokenCount": 1, "candidatesTokenCount": 1, "totalTokenCount": 2},
+    });
+    (whole.clone(), vec![whole])
 }
