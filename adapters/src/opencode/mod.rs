@@ -31,7 +31,7 @@ impl Adapter for OpenCode {
         let settings = Settings::read(&root.dir, &CONFIG_FILES, "opencode.json")?;
         // Creating `AGENTS.md` would hide `~/.claude/CLAUDE.md`, and one that exists is often a link to it.
         let digest = root.dir.join("memrepo.md");
-        let mut listed = vec![env.abbreviate(&digest).replace('\\', "/")];
+        let mut listed = vec![env.abbreviate(&digest)];
         if context.in_projects {
             listed.push(BRIEFING[0].to_owned());
         }
