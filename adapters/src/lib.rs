@@ -44,8 +44,8 @@ pub use dream::{Headless, Said};
 pub use env::Env;
 pub use foreign::{is_always_loaded, is_catch_all, shape_of};
 pub use layout::{
-    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder, ProjectTag,
-    Root, Shape, Skills,
+    Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder,
+    ProjectTag, Root, Shape, Skills,
 };
 pub use notes::{Links, NoteFormat};
 pub use simple::{Declaration, Declared};

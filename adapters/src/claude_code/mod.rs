@@ -14,8 +14,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    About, Adapter, Context, Env, FileSpec, Grant, Headless, JsonEdit, Layout, Root, Said, Shape, Skills, Spellings, blocks,
-    find, skills,
+    About, Adapter, Context, Env, FileSpec, Grant, Headless, JsonEdit, Layout, Root, Said, Shape, Skills, Spellings,
+    blocks, find, skills,
 };
 
 pub const NAME: &str = "claude-code";
