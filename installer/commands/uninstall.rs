@@ -84,7 +84,7 @@ impl Args {
 
 /// The ledger may hold files for a harness that was once declared in the config.
 fn know_withdrawn(app: &mut App) -> Result<()> {
-    let (ledger, _) = Ledger::load(&app.state_dir)?;
+    let (ledger, _) = Ledger::load(app)?;
     for name in ledger.harnesses.keys() {
         if Selector::parse(name, &app.config).is_err() {
             app.config.declared.add_withdrawn(Selector::harness_in(name), &app.config_dir.join(config::FILE));

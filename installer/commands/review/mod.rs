@@ -42,7 +42,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         if let Some(harness) = &self.harness {
-            Selector::parse(harness)?;
+            Selector::parse(harness, &app.config)?;
         }
         if !self.keep && !self.drop {
             return self.list(app);
