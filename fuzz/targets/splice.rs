@@ -4,8 +4,15 @@
 #[allow(dead_code)]
 #[path = "../../installer/native/block.rs"]
 mod block;
+#[allow(dead_code)]
+#[path = "../../installer/native/checksum.rs"]
+mod checksum;
+#[allow(dead_code)]
 #[path = "../../installer/native/list.rs"]
 mod list;
+#[allow(dead_code)]
+#[path = "../../installer/native/markers.rs"]
+mod markers;
 
 use block::Block;
 use list::List;
