@@ -83,18 +83,6 @@ impl Repos {
         self.find(routing::route(app, checkout))
     }
 
-    /// The entries with an id, from the named repo or else the first that has any.
-    pub fn resolve(&self, id: &str, repo: Option<&str>) -> Result<(RepoId, Vec<Entry>)> {
-        let searched: Vec<RepoId> = if repo.is_some() { vec![self.named(repo)?] } else { self.ids().collect() };
-        for repo in searched {
-            let found = self[repo].tip.resolve_one(id)?;
-            if !found.is_empty() {
-                return Ok((repo, found));
-            }
-        }
-        bail!("no entry has the id {id:?}: `memrepo recall WORDS` shows entries with their ids")
-    }
-
     /// Whether a text belongs to another repo than `home`, and so must not be taken into that.
     pub fn is_elsewhere(&self, home: RepoId, scope: &Scope, fact: Fact) -> Result<bool> {
         for other in self.ids().filter(|id| *id != home).map(|id| &self[id]) {
@@ -162,6 +150,11 @@ impl OpenRepo {
     /// A path of this repo, as messages give it.
     pub fn label(&self, path: &RepoPath) -> String {
         self.name.as_ref().map_or_else(|| path.to_string(), |name| format!("{name}:{path}"))
+    }
+
+    /// What a command that a message advises needs, to work on this repo.
+    pub fn flag(&self) -> String {
+        self.name.as_ref().map(|name| format!(" --in {name}")).unwrap_or_default()
     }
 
     /// Keeps bytes among Git's objects, as the base of a later merge.

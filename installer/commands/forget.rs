@@ -29,7 +29,7 @@ impl Args {
         let mut session = Session::edit(app)?;
         let mut named: BTreeMap<RepoId, Vec<Entry>> = BTreeMap::new();
         for id in &self.ids {
-            let (at, entries) = session.repos.resolve(id, self.from.as_deref())?;
+            let (at, entries) = session.entries_to_edit(id, self.from.as_deref())?;
             session.repos[at].require_writable()?;
             let named = named.entry(at).or_default();
             for entry in entries {

@@ -20,10 +20,12 @@ pub mod restore;
 pub mod review;
 pub mod run;
 mod saving;
+pub mod show;
 pub mod status;
 pub mod sync;
 pub mod undo;
 pub mod uninstall;
+pub mod why;
 
 use anyhow::Result;
 use memrepo_memory::format::Entry;
@@ -55,8 +57,17 @@ pub struct Within {
 }
 
 impl Within {
+    pub fn name(&self) -> Option<&str> {
+        self.name.as_deref()
+    }
+
+    /// The name, unless it is that of the user's own repo.
+    pub fn further(&self) -> Option<&str> {
+        self.name().filter(|name| *name != OWN_NAME)
+    }
+
     pub fn root(&self, app: &App) -> Result<std::path::PathBuf> {
-        let Some(name) = self.name.as_ref().filter(|name| *name != OWN_NAME) else { return Ok(app.repo.clone()) };
+        let Some(name) = self.further() else { return Ok(app.repo.clone()) };
         let found = app.other_repos().find(|(held, ..)| *held == name).map(|(_, root, _)| root);
         found.ok_or_else(|| anyhow::anyhow!("there is no repo called {name:?}: `memrepo repo list` shows their names"))
     }

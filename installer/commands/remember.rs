@@ -50,7 +50,7 @@ impl Args {
         };
 
         let mut session = Session::edit(app)?;
-        let old = self.replaces.as_deref().map(|id| session.repos.resolve(id, to.as_deref())).transpose()?;
+        let old = self.replaces.as_deref().map(|id| session.entries_to_edit(id, to.as_deref())).transpose()?;
         let at = old.as_ref().map_or_else(|| session.repos.named(to.as_deref()), |(at, _)| Ok(*at))?;
         let repo = &mut session.repos[at];
         if let Some((name, (_, old))) = repo.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {

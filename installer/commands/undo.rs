@@ -1,18 +1,21 @@
-use anyhow::{Context, Result};
-use memrepo_memory::history::{Action, Change, Event, Message};
+use anyhow::{Context, Result, bail};
+use memrepo_memory::format::EntryId;
+use memrepo_memory::history::{Action, Change, Event, Lineage, Message, Revision, Selection};
+use memrepo_memory::repo::Oid;
 use serde_json::json;
 
 use super::log::print_events;
 use super::{Outcome, Within};
 use crate::app::App;
 use crate::app::output::count;
-use crate::session::{Opening, Session};
+use crate::repos::{OpenRepo, RepoId};
+use crate::session::{Named, Opening, Session};
 
 /// Take back what one commit did, with a new commit. Later changes stay
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo undo\n  memrepo undo 9c41e07")]
 pub struct Args {
-    /// A commit, as `log` shows it [default: the last one made on this machine]
+    /// A commit as `log` shows it, or an entry whose last change is to be undone [default: the last one made on this machine]
     #[arg(value_name = "REV")]
     revision: Option<String>,
     #[command(flatten)]
@@ -22,9 +25,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::open(app, Opening::default())?;
-        let at = self.within.writable(&session)?;
         // Collecting may make a commit of its own, which is not the one that the user means.
-        let revision = session.repos[at].repo()?.undoable(self.revision.as_deref())?;
+        let (at, revision) = self.target(&mut session)?;
         session.collect()?;
 
         let repo = &mut session.repos[at];
@@ -65,4 +67,55 @@ impl Args {
             json!({ "undone": id.to_string(), "commit": commit, "entries": events, "disputes": replayed.disputes }),
         )
     }
+
+    fn target(&self, session: &mut Session) -> Result<(RepoId, Revision)> {
+        let mut at = session.repos.named(self.within.name())?;
+        let mut commit = self.revision.clone();
+        if let Some(typed) = &self.revision
+            && !has_commit(&session.repos[at], typed)?
+        {
+            let (repo, id) = self.commit_meant(session, typed)?;
+            at = repo;
+            commit = Some(id.to_string());
+        }
+        session.repos[at].require_writable()?;
+        Ok((at, session.repos[at].repo()?.undoable(commit.as_deref())?))
+    }
+
+    /// A further repo's commit, or the last one that changed an entry, if it changed no other.
+    fn commit_meant(&self, session: &mut Session, typed: &str) -> Result<(RepoId, Oid)> {
+        let mut named = session.identify(typed, self.within.name())?;
+        if named.is_none() && EntryId::could_be(typed) {
+            session.collect()?;
+            named = session.identify(typed, self.within.name())?;
+        }
+        let at = match &named {
+            None => bail!("{typed:?} names no commit in this repo's history: `memrepo log` shows them"),
+            Some(Named::Commit(at, revision)) => return Ok((*at, revision.id)),
+            Some(Named::Entries(at, _) | Named::Former { repo: at, .. }) => *at,
+            Some(named) => bail!("nothing was undone. {}", session.describe(typed, named)),
+        };
+        let git = session.repos[at].repo()?;
+        let tip = git.head()?.context("there is nothing to undo: the repo has no commit yet")?;
+        let Some(lineage) = Lineage::trace(git, tip, typed)? else {
+            bail!("{typed} is in no commit yet, so there is nothing to undo: `memrepo forget {typed}` removes it");
+        };
+        let selection = Selection { entries: &[lineage], limit: 1, events: 0, ..Selection::ALL };
+        let last = git.log(tip, selection)?.pop().context("there is nothing to undo: no commit changed it")?;
+        let id = last.revision.id;
+        let others =
+            git.record_of(last.revision.clone(), Selection { events: 0, ..Selection::ALL })?.total() - last.total();
+        if others > 0 {
+            bail!(
+                "nothing was undone, since the commit that last changed {typed} also changed {}: `memrepo log {id:.7}` lists them, and `memrepo undo {id:.7}` takes it all back",
+                count(others, "other entry", "other entries")
+            );
+        }
+        Ok((at, id))
+    }
+}
+
+fn has_commit(open: &OpenRepo, typed: &str) -> Result<bool> {
+    let Some(tip) = open.tip.commit() else { return Ok(false) };
+    Ok(open.repo()?.revision_named(tip, typed)?.is_some())
 }

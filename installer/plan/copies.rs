@@ -9,6 +9,8 @@ use super::Planner;
 use super::update::FileUpdate;
 use crate::native::NativeFile;
 use crate::render::copies;
+use crate::report::NotePlacement;
+use crate::repos::RepoId;
 
 impl Planner<'_> {
     /// `unclaimed` are the files in the folder now. Those that no copy is wanted in are emptied of our text.
@@ -22,7 +24,10 @@ impl Planner<'_> {
             let mut names = Vec::new();
             for copy in &wanted {
                 let render = |file: &NativeFile| copies::render(described, copy, adapter, file, cx, &mut left_out);
+                let present = unclaimed.iter().find(|update| update.file.spec.path == copy.file);
+                let dropped = present.iter().flat_map(|update| &update.file.state.declined).copied().collect();
                 if self.plan_copy(&copy.file, Some(copy.source), &mut unclaimed, render)? {
+                    self.report.given.notes.push(NotePlacement::copy(RepoId::OWN, &copy.note, &copy.file, dropped));
                     names.push(&copy.name);
                 }
             }

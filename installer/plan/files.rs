@@ -10,7 +10,7 @@ use super::embedded::Embedding;
 use super::update::{FILL, FileUpdate};
 use crate::native::{FileKind, checksum};
 use crate::render::digest::{self, Filter, Room, Target};
-use crate::report::{Notice, Usage};
+use crate::report::{Notice, PromptKind, Usage};
 
 /// The pointer to the repo is worth more than an entry, so it may fill a list further.
 const POINTER_FILL: usize = 90;
@@ -39,7 +39,9 @@ impl Planner<'_> {
                 self.plan_shared(update, pointer, &filter)?;
             }
         }
-        self.plan_inline(&native)
+        self.plan_inline(&native)?;
+        self.report.given.native = native;
+        Ok(())
     }
 
     /// Plans the digest that goes into a setting. What the harness dropped from its files for lack of room fits there.
@@ -86,7 +88,11 @@ impl Planner<'_> {
     fn plan_shared(&mut self, update: &FileUpdate, pointer: Option<&str>, filter: &Filter) -> Result<()> {
         let spec = &update.file.spec;
         if !self.serves(update) || !spec.outlet.as_ref().is_some_and(|outlet| outlet.entries) {
-            return update.share(pointer, &[], filter, &mut self.plan, &mut self.report.given).map(drop);
+            let text = update.share(pointer, &[], filter, &mut self.plan, &mut self.report.given)?;
+            if spec.outlet.is_some() && !text.is_empty() {
+                self.report.given.prompts.push(update.prompt(PromptKind::Shared, text));
+            }
+            return Ok(());
         }
         let sections: Vec<_> =
             self.inputs.sections().into_iter().filter(|(section, _)| section.is_user_wide()).collect();
@@ -99,6 +105,7 @@ impl Planner<'_> {
             }
             self.report.given.usage = Some(usage);
         }
+        self.report.given.prompts.push(update.prompt(PromptKind::Shared, text));
         Ok(())
     }
 

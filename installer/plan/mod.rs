@@ -105,6 +105,9 @@ impl Planner<'_> {
         self.retire_notes()?;
         self.plan_fixed()?;
         self.plan_settings();
+        for prompt in &mut self.report.given.prompts {
+            prompt.is_pending = self.plan.writes.iter().any(|write| write.path == prompt.file);
+        }
         if !self.plan.writes.is_empty() {
             self.report.skipped = self.why_busy()?;
         }

@@ -5,18 +5,18 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_adapters::{About, Adapter, Budget, Unit};
-use memrepo_memory::Scope;
 use memrepo_memory::format::{Entry, Metadata};
 use memrepo_memory::project::plain_name;
 use memrepo_memory::repo::Snapshot;
+use memrepo_memory::{RepoPath, Scope};
 use serde_json::json;
 
 use super::digest::{Choice, Filter, Room, Ties, in_fair_shares, lines};
 use super::outline::{self, Listed, shortened};
-use super::{Candidate, Context, Gate, admit_by};
+use super::{Candidate, Context, Gate, admit, admit_by};
 use crate::app::App;
 use crate::app::output::count;
-use crate::report::{Given, Reason, Section};
+use crate::report::{Given, NotePlacement, Reason, Section};
 use crate::repos::RepoId;
 
 pub const BRIEFING_BYTES: usize = 8000;
@@ -30,6 +30,7 @@ const ENTRIES_SHARE: usize = 35;
 const HOOK_BYTES: [usize; 12] = [300, 240, 200, 170, 140, 120, 100, 80, 60, 45, 30, 0];
 
 pub struct Briefing {
+    repo: RepoId,
     project: String,
     /// The project's folder in the repo.
     dir: PathBuf,
@@ -41,10 +42,19 @@ pub struct Briefing {
 
 #[derive(Clone)]
 struct NoteLine {
+    path: RepoPath,
     name: String,
     /// What it is for.
     hook: String,
     is_feedback: bool,
+}
+
+/// A briefing's text, and what was chosen for it.
+struct Body<'a> {
+    text: String,
+    entries: Choice<'a>,
+    /// The notes that have a line.
+    listed: HashSet<RepoPath>,
 }
 
 impl Briefing {
@@ -64,6 +74,7 @@ impl Briefing {
             notes.extend(NoteLine::of(app, tip, listed)?);
         }
         Ok(Self {
+            repo,
             project: plain_name(scope).to_owned(),
             dir: index.to_path(root).with_file_name(""),
             entries: in_fair_shares(vec![entries], Ties::LastWritten),
@@ -91,8 +102,8 @@ impl Briefing {
     /// As `recall` prints it, in at most `bytes`.
     pub fn for_output(&self, bytes: usize) -> String {
         let title = format!("## Memory of the project {}\n\n", self.project);
-        let (body, _) = self.body(&|text| Ok(text.to_owned()), bytes.saturating_sub(title.len()));
-        title + &body
+        let body = self.body(&|text| Ok(text.to_owned()), bytes.saturating_sub(title.len()));
+        title + &body.text
     }
 
     /// As a harness loads it from `file`. `None` if there is nothing to tell.
@@ -106,18 +117,28 @@ impl Briefing {
     ) -> Result<Option<String>> {
         let render = |body: &str| cx.templates.render(template, json!({ "project": self.project, "body": body }));
         let bytes = BRIEFING_BYTES.saturating_sub(render("")?.len() + WRAPPING_BYTES);
-        let (body, choice) = self.body(&|text| adapter.admit(text), bytes);
-        given.placements.extend(choice.placements(file));
-        if choice.taken().next().is_none() && self.notes.is_empty() { Ok(None) } else { render(&body).map(Some) }
+        let body = self.body(&|text| adapter.admit(text), bytes);
+        given.placements.extend(body.entries.placements(file));
+        for note in &self.notes {
+            let refusal = || admit(adapter, &note.name).err().unwrap_or(Reason::NoRoom);
+            given.notes.push(NotePlacement {
+                is_copy: false,
+                left_out: (!body.listed.contains(&note.path)).then(refusal),
+                ..NotePlacement::copy(self.repo, &note.path, file, Vec::new())
+            });
+        }
+        let is_blank = body.entries.taken().next().is_none() && self.notes.is_empty();
+        if is_blank { Ok(None) } else { render(&body.text).map(Some) }
     }
 
-    fn body(&self, gate: Gate, bytes: usize) -> (String, Choice<'_>) {
+    fn body(&self, gate: Gate, bytes: usize) -> Body<'_> {
         let dir = memrepo_adapters::with_slashes(&self.dir);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);
         let mut choice = choice_among(&self.entries);
         let share = room.percent(ENTRIES_SHARE);
         choice.fill_lines(gate, &mut room, share);
-        let (feedback, notes) = self.note_lines(gate, &mut room);
+        let mut listed = HashSet::new();
+        let (feedback, notes) = self.note_lines(gate, &mut room, &mut listed);
         let rest = room.clone();
         choice.fill_lines(gate, &mut room, rest);
 
@@ -139,11 +160,11 @@ impl Briefing {
             let (facts, notes) = (count(choice.left_out(), "fact", "facts"), count(unlisted, "note", "notes"));
             parts.push(format!("{facts} and {notes} are left out here. `recall` with some words finds them."));
         }
-        (parts.join("\n\n"), choice)
+        Body { text: parts.join("\n\n"), entries: choice, listed }
     }
 
     /// The lines for feedback and for the other notes. All hooks are cut alike, until every note has a line if it can.
-    fn note_lines(&self, gate: Gate, room: &mut Room) -> (Vec<String>, Vec<String>) {
+    fn note_lines(&self, gate: Gate, room: &mut Room, listed: &mut HashSet<RepoPath>) -> (Vec<String>, Vec<String>) {
         let admitted: Vec<NoteLine> = self.notes.iter().filter_map(|note| note.admitted(gate)).collect();
         let fits =
             |bytes: &usize| room.holds(&admitted.iter().map(|note| note.line(*bytes) + "\n").collect::<String>());
@@ -155,6 +176,7 @@ impl Briefing {
                 if room.holds(&format!("{line}\n")) {
                     room.spend(&format!("{line}\n"));
                     lines.push(line);
+                    listed.insert(note.path.clone());
                 }
             }
             lines
@@ -192,13 +214,13 @@ impl NoteLine {
             _ if hook.is_empty() => title,
             _ => hook,
         };
-        Ok(Some(Self { name: path.within_scope().to_owned(), hook, is_feedback }))
+        Ok(Some(Self { name: path.within_scope().to_owned(), path, hook, is_feedback }))
     }
 
     /// The hook is screened before it is cut, which could part a secret from what marks it as one.
     fn admitted(&self, gate: Gate) -> Option<Self> {
         let name = admit_by(gate, &self.name).ok()?;
-        Some(Self { name, hook: admit_by(gate, &self.hook).unwrap_or_default(), ..*self })
+        Some(Self { name, hook: admit_by(gate, &self.hook).unwrap_or_default(), ..self.clone() })
     }
 
     fn line(&self, hook_bytes: usize) -> String {

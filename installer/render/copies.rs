@@ -22,7 +22,7 @@ use crate::state::ledger::{Seen, State};
 pub struct Wanted {
     pub file: PathBuf,
     pub name: String,
-    note: RepoPath,
+    pub note: RepoPath,
     /// Changes when the copy's text would.
     pub source: u64,
 }

@@ -3,15 +3,17 @@
 mod item;
 mod notice;
 mod placement;
+mod prompt;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use memrepo_adapters::Budget;
 use memrepo_memory::format::Fact;
 
 pub use item::{Cause, Item};
 pub use notice::{Clash, Notice, Stop, Stray};
-pub use placement::{Outcome, Placement, Reason, Section};
+pub use placement::{NotePlacement, Outcome, Placement, Reason, Section};
+pub use prompt::{Prompt, PromptKind};
 
 #[derive(Default)]
 pub struct Report {
@@ -50,7 +52,11 @@ pub enum Skip {
 pub struct Given {
     /// It has a file that takes the entries meant for every conversation.
     pub has_digest: bool,
+    pub prompts: Vec<Prompt>,
     pub placements: Vec<Placement>,
+    pub notes: Vec<NotePlacement>,
+    /// The user-wide entries that it loads from memory of its own.
+    pub native: HashSet<Fact>,
     /// How full the file is that we share with it.
     pub usage: Option<Usage>,
     /// How many notes it can search or open.

@@ -3,7 +3,8 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use memrepo_memory::format::Entry;
+use memrepo_memory::RepoPath;
+use memrepo_memory::format::{Entry, Fact};
 
 use crate::repos::RepoId;
 
@@ -11,10 +12,34 @@ pub struct Placement {
     /// None for a pointer. For the line that describes a note, its first entry.
     pub entry: Option<(RepoId, Entry)>,
     /// The harness's file.
-    #[expect(dead_code, reason = "the counts need only the section and the outcome")]
     pub file: Arc<Path>,
     pub section: Section,
     pub outcome: Outcome,
+}
+
+impl Placement {
+    /// Whether it is of the line that describes a note, and not of the entry itself.
+    pub fn is_description(&self) -> bool {
+        self.section.is_user_wide() && self.entry.as_ref().is_some_and(|(_, entry)| !entry.path.is_inbox())
+    }
+}
+
+/// What became of a whole note.
+pub struct NotePlacement {
+    pub repo: RepoId,
+    pub path: RepoPath,
+    /// The harness's copy of it, or else the briefing that names it.
+    pub file: Arc<Path>,
+    pub is_copy: bool,
+    pub left_out: Option<Reason>,
+    /// The entries that the harness has deleted from its copy.
+    pub dropped: Vec<Fact>,
+}
+
+impl NotePlacement {
+    pub fn copy(repo: RepoId, path: &RepoPath, file: &Path, dropped: Vec<Fact>) -> Self {
+        Self { repo, path: path.clone(), file: file.into(), is_copy: true, left_out: None, dropped }
+    }
 }
 
 /// The part of a harness's files that an entry is meant for. Those down to `Index` make up the digest, in this order.
@@ -44,7 +69,7 @@ pub enum Outcome {
     LeftOut(Reason),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reason {
     NoRoom,
     TooLong,

@@ -3,17 +3,20 @@
 //! Harnesses share a checkout's `.git/info/exclude`, so each write is made before the next is planned.
 
 use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_adapters::Channel;
+use memrepo_adapters::{Budget, Channel, Unit};
 use memrepo_memory::project::Checkout;
 
 use super::{Purpose, Session};
 use crate::app::{resolved, routing};
-use crate::native::Role;
+use crate::native::{Role, checksum};
 use crate::plan::briefings::{self, BriefingFile};
-use crate::render::{self, briefing::Briefing};
-use crate::report::Notice;
+use crate::render;
+use crate::render::briefing::{BRIEFING_BYTES, Briefing};
+use crate::report::{Given, NotePlacement, Notice, Placement, Prompt, PromptKind, Report};
 
 impl Session<'_> {
     pub(super) fn adapt_briefings(&mut self) -> Result<()> {
@@ -54,7 +57,11 @@ impl Session<'_> {
     }
 
     fn brief(&mut self, at: usize, channel: &Channel, checkout: &Checkout, is_on: bool) -> Result<()> {
-        let briefing = if is_on { self.briefing_for(at, channel, checkout)? } else { None };
+        let mut given = Given::default();
+        let briefing = if is_on { self.briefing_for(at, channel, checkout, &mut given)? } else { None };
+        if briefing.is_none() {
+            self.harnesses[at].report.given.placements.append(&mut given.placements);
+        }
         if briefing.is_none()
             && self.purpose != Purpose::Uninstall
             && !self.harnesses[at].record.briefed.contains(&checkout.root)
@@ -70,7 +77,14 @@ impl Session<'_> {
             let is_listed = self.apply_simply(Ok(Vec::from_iter(listing)), Some(at))?;
             let is_new = write.as_ref().is_some_and(|write| write.before.is_none());
             if !is_new || self.preview || (is_listed && file.is_ignored()) {
-                self.harnesses[at].report.given.projects += 1;
+                let text = checksum::appended_to(briefing);
+                let limit = Budget::new(BRIEFING_BYTES, Unit::Bytes);
+                let prompt = Prompt {
+                    checkout: Some(checkout.root.clone()),
+                    is_pending: write.is_some(),
+                    ..Prompt::new(PromptKind::Briefing, &file.path(), text, &[limit])
+                };
+                record(&mut self.harnesses[at].report, prompt, given);
                 return self.apply_simply(Ok(Vec::from_iter(write)), Some(at)).map(drop);
             }
         }
@@ -93,17 +107,35 @@ impl Session<'_> {
     }
 
     /// `None` if the project has no memory that may enter a prompt.
-    fn briefing_for(&mut self, at: usize, channel: &Channel, checkout: &Checkout) -> Result<Option<String>> {
+    fn briefing_for(
+        &self,
+        at: usize,
+        channel: &Channel,
+        checkout: &Checkout,
+        given: &mut Given,
+    ) -> Result<Option<String>> {
         let Some(id) = self.repos.of_project(self.app, checkout) else { return Ok(None) };
         let repo = &self.repos[id];
         let Some(scope) = repo.projects()?.find(checkout) else { return Ok(None) };
         if !repo.trusted || routing::is_excluded(self.app, checkout) {
             return Ok(None);
         }
-        let harness = &mut self.harnesses[at];
         let briefing = Briefing::of(self.app, id, &repo.root, &repo.tip, scope)?;
         let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
         let file = checkout.root.join(channel.names[0]);
-        briefing.for_file(cx, channel.template, harness.selector.adapter, &file, &mut harness.report.given)
+        briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)
     }
+}
+
+/// Adds a briefing to what a harness is given. Which of the channel's files it goes into was not known when it was rendered.
+fn record(report: &mut Report, prompt: Prompt, rendered: Given) {
+    report.given.projects += 1;
+    if report.notices.contains(&Notice::BlockEdited(prompt.file.clone())) {
+        return;
+    }
+    let file: Arc<Path> = prompt.file.as_path().into();
+    let given = &mut report.given;
+    given.placements.extend(rendered.placements.into_iter().map(|entry| Placement { file: file.clone(), ..entry }));
+    given.notes.extend(rendered.notes.into_iter().map(|note| NotePlacement { file: file.clone(), ..note }));
+    given.prompts.push(prompt);
 }

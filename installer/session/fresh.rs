@@ -9,7 +9,7 @@ use memrepo_memory::folder::Folder;
 use memrepo_memory::project::Projects;
 use memrepo_memory::repo::{Repo, Snapshot};
 
-use super::{Opening, Purpose, Session};
+use super::Session;
 use crate::app::{App, config};
 use crate::native::FileKind;
 use crate::render::digest::shared_notes;
@@ -38,8 +38,7 @@ impl Fresh {
         {
             return Ok(Self { shared: watch.shared, ..Self::default() });
         }
-        let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
-        session.collect()?;
+        let session = Session::inspect(app)?;
         let own = session.repos.own();
         let shared = shared_notes(session.app, &own.tip, own.projects()?, &session.checkouts)?;
         let edited = session.repos.iter().filter(|repo| repo.tip.edited().next().is_some());

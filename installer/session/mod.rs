@@ -3,7 +3,9 @@
 mod adapt;
 mod briefings;
 mod collect;
+mod delivery;
 mod fresh;
+mod ids;
 mod moved;
 mod open;
 mod pause;
@@ -23,7 +25,9 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::format::Fact;
 use memrepo_memory::project::Checkout;
 
+pub use self::delivery::{Deliveries, Omission, Omitted};
 pub use self::fresh::Fresh;
+pub use self::ids::Named;
 pub use self::open::Opening;
 pub use self::waiting::{Dispute, Sides, call_to_review};
 use crate::app::App;
@@ -91,6 +95,13 @@ impl<'a> Session<'a> {
     /// Opens for an edit to the repo, and collects.
     pub fn edit(app: &'a mut App) -> Result<Self> {
         let mut session = Self::open(app, Opening::default())?;
+        session.collect()?;
+        Ok(session)
+    }
+
+    /// Opens to look, and collects in memory. Nothing is written, by this or by a later `adapt`.
+    pub fn inspect(app: &'a mut App) -> Result<Self> {
+        let mut session = Self::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
         session.collect()?;
         Ok(session)
     }

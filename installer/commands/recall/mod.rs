@@ -1,6 +1,7 @@
 mod briefing;
 mod hits;
 
+use std::collections::BTreeSet;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
@@ -12,18 +13,19 @@ use serde_json::json;
 use self::hits::Hits;
 use super::Outcome;
 use crate::app::output::count;
-use crate::app::{App, remotes};
+use crate::app::{App, Selector, remotes};
 use crate::repos::OWN_NAME;
 use crate::session::Fresh;
 use crate::state::{checkouts, recalled};
 
 const HITS: usize = 10;
 const OVERVIEW: usize = 50;
+const SOURCES_NAMED: usize = 8;
 
 /// Find the entries that best match keywords or a question
 #[derive(clap::Args)]
 #[command(
-    after_help = "It matches words, not meanings, so give the question and two rewordings of it in one call.\n\nExample:\n  memrepo recall \"which test fails at times\" \"flaky test\" \"random failure\"\n  memrepo recall build_time --all-projects --json"
+    after_help = "It matches words, not meanings, so give the question and two rewordings of it in one call.\n\nExample:\n  memrepo recall \"which test fails at times\" \"flaky test\" \"random failure\"\n  memrepo recall build_time --all-projects --json\n  memrepo recall --source hermes"
 )]
 pub struct Args {
     /// Keywords or a question, then the same in other words. With none, the current project's briefing
@@ -37,6 +39,9 @@ pub struct Args {
     /// Search what dreams have moved to archive/ too
     #[arg(long)]
     archive: bool,
+    /// Only entries from this source: a harness's name, or the start of any other
+    #[arg(long, value_name = "SOURCE", value_parser = clap::builder::NonEmptyStringValueParser::new())]
+    source: Option<String>,
 }
 
 impl Args {
@@ -52,7 +57,8 @@ impl Args {
             Fresh::default()
         });
         let text = self.query.join(" ");
-        let is_bare = text.trim().is_empty() && self.limit.is_none() && !self.all_projects && !self.archive;
+        let has_options = self.limit.is_some() || self.all_projects || self.archive || self.source.is_some();
+        let is_bare = text.trim().is_empty() && !has_options;
         let briefing = match &checkout {
             Some(checkout) if is_bare => briefing::text(app, &repos, checkout, &fresh)?,
             _ => None,
@@ -69,6 +75,7 @@ impl Args {
             checkout: checkout.as_ref(),
             other_projects: self.all_projects,
             archive: self.archive,
+            source: self.source.as_deref(),
             shared: &fresh.shared,
             unsaved: &fresh.tips,
         };
@@ -95,7 +102,7 @@ impl Args {
         }
         mention_what_waits(app, &fresh, is_bare);
         if found.hits.is_empty() {
-            app.out.note(nothing(&found, text.trim().is_empty()));
+            app.out.note(nothing(app, &found, text.trim().is_empty(), reach.source));
             return Ok(Outcome::Noteworthy);
         }
         if !app.dry_run {
@@ -150,10 +157,13 @@ fn mention_what_waits(app: &App, fresh: &Fresh, is_briefing: bool) {
 }
 
 /// Says that there is no hit, and where else to look.
-fn nothing(found: &Found, is_overview: bool) -> String {
-    let mut text = match is_overview {
-        true => "No MEMORY.md has an entry for this folder. Give a query to search the other notes.".to_owned(),
-        false => "Nothing found. Try other words.".to_owned(),
+fn nothing(app: &App, found: &Found, is_overview: bool, source: Option<&str>) -> String {
+    let mut text = match source {
+        Some(source) => format!("Nothing found from the source {source:?}.{}", other_sources(app, found)),
+        None if is_overview => {
+            "No MEMORY.md has an entry for this folder. Give a query to search the other notes.".to_owned()
+        }
+        None => "Nothing found. Try other words.".to_owned(),
     };
     if found.left_out.projects > 0 {
         text +=
@@ -163,4 +173,18 @@ fn nothing(found: &Found, is_overview: bool) -> String {
         text += " `--archive` adds the archive.";
     }
     text
+}
+
+/// A sentence that names the sources that would have given a hit, harnesses first. Empty if there are none.
+fn other_sources(app: &App, found: &Found) -> String {
+    let mut names = BTreeSet::new();
+    for source in &found.other_sources {
+        // A harness's source may name a conversation, as `claude-code:1f0c` does.
+        names.insert(
+            Selector::parse(source, &app.config).map_or((1, source.as_str()), |harness| (0, harness.adapter.name())),
+        );
+    }
+    let shown: Vec<&str> = names.iter().take(SOURCES_NAMED).map(|(_, name)| *name).collect();
+    let more = if names.len() > shown.len() { ", and more" } else { "" };
+    if shown.is_empty() { String::new() } else { format!(" These have entries: {}{more}.", shown.join(", ")) }
 }

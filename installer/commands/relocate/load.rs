@@ -8,7 +8,7 @@ use memrepo_memory::{RepoPath, Scope};
 
 use crate::app::output::count;
 use crate::app::routing;
-use crate::repos::{RepoId, Repos};
+use crate::repos::RepoId;
 use crate::session::Session;
 
 /// Things of one repo that are to be moved.
@@ -26,10 +26,10 @@ impl Load {
         Self { repo, entries: Vec::new(), notes: Vec::new(), personal: Vec::new() }
     }
 
-    pub fn named(repos: &Repos, names: &[String], from: Option<&str>) -> Result<Self> {
+    pub fn named(session: &Session, names: &[String], from: Option<&str>) -> Result<Self> {
         let mut all: Option<Self> = None;
         for name in names {
-            let one = Self::find(repos, name, from)?;
+            let one = Self::find(session, name, from)?;
             let all = all.get_or_insert_with(|| Self::empty(one.repo));
             if all.repo != one.repo {
                 bail!("{name} is in another repo than {}: move from one repo at a time", names[0]);
@@ -51,11 +51,12 @@ impl Load {
         Ok(all)
     }
 
-    fn find(repos: &Repos, name: &str, from: Option<&str>) -> Result<Self> {
+    fn find(session: &Session, name: &str, from: Option<&str>) -> Result<Self> {
         if name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
-            let (repo, entries) = repos.resolve(name, from)?;
+            let (repo, entries) = session.entries_to_edit(name, from)?;
             return Ok(Self { entries, ..Self::empty(repo) });
         }
+        let repos = &session.repos;
         // `recall` shows a path of a further repo as `team:deploys.md`.
         let (from, path) = name.split_once(':').map_or((from, name), |(repo, path)| (Some(repo), path));
         let searched: Vec<RepoId> = if from.is_some() { vec![repos.named(from)?] } else { repos.ids().collect() };

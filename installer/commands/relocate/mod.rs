@@ -55,7 +55,7 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let (place, to) = self.destination(app)?;
         let mut session = Session::edit(app)?;
-        let load = Load::named(&session.repos, &self.ids, self.from.as_deref())?;
+        let load = Load::named(&session, &self.ids, self.from.as_deref())?;
         let (from, to) = (load.repo, session.repos.named(to.as_deref())?);
         if from != RepoId::OWN && to != from && self.to.is_none() {
             let name = session.repos[from].name.as_deref().unwrap_or_default();

@@ -1,4 +1,4 @@
-mod question;
+pub mod question;
 mod settle;
 
 use std::io::IsTerminal;
@@ -11,7 +11,7 @@ use self::settle::{Choice, settle};
 use super::Outcome;
 use crate::app::output::count;
 use crate::app::{App, Selector};
-use crate::session::{Opening, Purpose, Session};
+use crate::session::Session;
 
 /// List and settle disputes, held entries, and entries that a harness deleted
 #[derive(clap::Args)]
@@ -73,8 +73,7 @@ impl Args {
     }
 
     fn list(&self, app: &mut App) -> Result<Outcome> {
-        let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
-        session.collect()?;
+        let session = Session::inspect(app)?;
         let questions = self.questions(&session)?;
         // No lock is held while the user thinks.
         drop(session);

@@ -1,7 +1,7 @@
 //! Carrying out the user's answers.
 
 use anyhow::{Result, bail};
-use memrepo_memory::format::{Entry, EntryId, Metadata};
+use memrepo_memory::format::{Entry, Metadata};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::{Kept, Suspicion, if_harmless, withheld};
@@ -11,7 +11,7 @@ use crate::collect::Reviews;
 use crate::commands::Outcome;
 use crate::report::{Cause, Item};
 use crate::repos::RepoId;
-use crate::session::{Dispute, Session, Sides};
+use crate::session::{Dispute, Named, Session, Sides};
 
 pub struct Choice {
     /// The id, or its start, of an item or of a version in a dispute.
@@ -26,12 +26,9 @@ pub fn settle(mut session: Session, choices: &[Choice]) -> Result<Outcome> {
     let mut overruled = Vec::new();
     for Choice { typed, keep } in choices {
         let items: Vec<&Item> = session.items().map(|(_, item)| item).filter(|item| item.id.matches(typed)).collect();
-        let named: Vec<&Dispute> = disputes.iter().filter(|dispute| is_named(dispute, typed)).collect();
+        let named: Vec<&Dispute> = disputes.iter().filter(|dispute| dispute.is_named_by(typed)).collect();
         match (&items[..], &named[..]) {
-            ([], []) => match withheld_text(&session, typed)? {
-                Some(text) if *keep => overruled.push(text),
-                _ => bail!("nothing awaits review under the id {typed:?}: `memrepo review` lists what does"),
-            },
+            ([], []) => overruled.push(withheld_text(&session, typed, *keep)?),
             ([], [dispute]) => session.repos[dispute.repo].require_writable()?,
             ([item, rest @ ..], []) if rest.iter().all(|other| other.id == item.id) => {
                 require_allowed(&session, item, *keep)?;
@@ -53,7 +50,7 @@ pub fn settle(mut session: Session, choices: &[Choice]) -> Result<Outcome> {
         Kept::of(text).record(&mut session.repos[RepoId::OWN].tip)?;
     }
     for dispute in &disputes {
-        let own: Vec<&Choice> = choices.iter().filter(|choice| is_named(dispute, &choice.typed)).collect();
+        let own: Vec<&Choice> = choices.iter().filter(|choice| dispute.is_named_by(&choice.typed)).collect();
         if !own.is_empty() {
             settle_dispute(dispute, &mut session.repos[dispute.repo].tip, &own)?;
         }
@@ -96,15 +93,21 @@ fn require_allowed(session: &Session, item: &Item, keep: bool) -> Result<()> {
 }
 
 /// The text of an entry that is in a repo but fails a screen. Keeping it lets it be given to the harnesses.
-fn withheld_text(session: &Session, typed: &str) -> Result<Option<String>> {
-    let Ok((_, entries)) = session.repos.resolve(typed, None) else { return Ok(None) };
-    let text = String::from_utf8_lossy(entries[0].raw());
-    match withheld(&text) {
-        Some(Suspicion::Secret(_)) => {
-            bail!("a secret is never given to a harness. {}", if_harmless(&entries[0].path, entries[0].line))
+fn withheld_text(session: &Session, typed: &str, keep: bool) -> Result<String> {
+    let Some(named) = session.identify(typed, None)? else {
+        bail!("nothing awaits review under the id {typed:?}: `memrepo review` lists what does");
+    };
+    if let Named::Entries(_, entries) = &named {
+        let text = String::from_utf8_lossy(entries[0].raw());
+        match withheld(&text) {
+            Some(Suspicion::Secret(_)) => {
+                bail!("a secret is never given to a harness. {}", if_harmless(&entries[0].path, entries[0].line))
+            }
+            Some(_) if keep => return Ok(text.into_owned()),
+            _ => {}
         }
-        suspicion => Ok(suspicion.map(|_| text.into_owned())),
     }
+    bail!("nothing awaits review under the id {typed:?}. {}", session.describe(typed, &named))
 }
 
 /// Forgets just the entries that a `deleted` item shows, and not what their note has gained since.
@@ -116,14 +119,6 @@ fn forget_shown(session: &mut Session, item: &Item) -> Result<()> {
         tip.remove(found.as_slice())?;
     }
     Ok(())
-}
-
-fn is_named(dispute: &Dispute, typed: &str) -> bool {
-    let versions: Vec<EntryId> = match &dispute.sides {
-        Sides::Entries(entries) => entries.iter().map(Entry::id).collect(),
-        Sides::Files { .. } => Vec::new(),
-    };
-    dispute.id.matches(typed) || versions.iter().any(|id| id.matches(typed))
 }
 
 /// `choices` name the dispute or its versions, and all say the same.
@@ -139,7 +134,9 @@ fn settle_dispute(dispute: &Dispute, tip: &mut Snapshot, choices: &[&Choice]) ->
         }
         Sides::Entries(entries) => {
             let is_chosen = |entry: &Entry| {
-                choices.iter().any(|choice| dispute.id.matches(&choice.typed) || entry.id().matches(&choice.typed))
+                choices
+                    .iter()
+                    .any(|choice| dispute.is_called(&choice.typed) || entry.id_matching(&choice.typed).is_some())
             };
             let (kept, dropped): (Vec<Entry>, Vec<Entry>) =
                 entries.iter().cloned().partition(|entry| is_chosen(entry) == keep);

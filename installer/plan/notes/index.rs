@@ -12,7 +12,7 @@ use crate::native::outline::{keys_in, note_key};
 use crate::plan::Planner;
 use crate::plan::update::{FileUpdate, IndexItem};
 use crate::render::Candidate;
-use crate::report::Notice;
+use crate::report::{Notice, Prompt, PromptKind};
 use crate::repos::OpenRepo;
 use crate::state::ledger::State;
 
@@ -41,6 +41,10 @@ impl Planner<'_> {
         let text = index.lay_out(title.as_deref(), &items, &mut self.plan, &mut self.report.given)?;
         if !index.limits().holds(&text) {
             self.report.note(Notice::IndexTooLong(index.file.spec.path.clone()));
+        }
+        if !text.is_empty() && !folder.is_former {
+            let checkout = Some(folder.checkout.root.clone());
+            self.report.given.prompts.push(Prompt { checkout, ..index.prompt(PromptKind::Index, text) });
         }
         Ok(())
     }

@@ -14,7 +14,7 @@ use memrepo_memory::{RepoPath, atomic};
 use super::update::FileUpdate;
 use super::{Plan, Planner, Write};
 use crate::native::{NativeFolder, Note};
-use crate::report::Report;
+use crate::report::{NotePlacement, Report};
 use crate::repos::OpenRepo;
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
 
@@ -41,7 +41,11 @@ impl Planner<'_> {
             let path = folder.scope.join(name)?;
             let record = NoteRecord { home: repo.name.clone().unwrap_or_default(), ..NoteRecord::default() };
             let unplaced = Note { name: name.to_owned(), record, ..Note::default() };
-            if self.plan_note(folder, folder.note_at(&path).unwrap_or(&unplaced), path.clone())? {
+            let note = folder.note_at(&path).unwrap_or(&unplaced);
+            if self.plan_note(folder, note, path.clone())? {
+                let dropped = note.record.declined.keys().copied().collect();
+                let copy = NotePlacement::copy(folder.repo, &path, &folder.path_of(&note.name), dropped);
+                self.report.given.notes.extend((!folder.is_former).then_some(copy));
                 present.insert(path);
             }
         }

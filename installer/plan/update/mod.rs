@@ -15,7 +15,7 @@ use crate::native::contents::{Contents, Edits, plain, survives_in_list};
 use crate::native::{FileKind, NativeFile, block};
 use crate::render::Candidate;
 use crate::render::digest::{Choice, Filter, Room};
-use crate::report::{Given, Reason, Section};
+use crate::report::{Given, Prompt, PromptKind, Reason, Section};
 use crate::state::ledger::{FileState, Seen, State};
 
 /// How full we make a file that the harness writes to as well, so that it can still save.
@@ -134,6 +134,22 @@ impl FileUpdate<'_> {
             }
         }
         wanted
+    }
+
+    /// The record that a file which the harness writes to as well will hold `text`.
+    pub fn prompt(&self, kind: PromptKind, text: String) -> Prompt {
+        let mut prompt = Prompt::new(kind, &self.file.spec.path, text, &self.limits().0);
+        let units = self.file.units();
+        for (at, (unit, seen)) in units.iter().zip(&self.file.judged).enumerate() {
+            if unit.draft.is_some() && !seen.state.is_ours() && seen.state != State::Own {
+                let length = units.get(at + 1).map_or(usize::MAX, |next| next.line.saturating_sub(unit.line).max(1));
+                let file = String::from_utf8_lossy(self.file.bytes.as_deref().unwrap_or_default());
+                prompt
+                    .uncollected
+                    .extend(file.lines().skip(unit.line - 1).take(length).map(|line| line.trim().to_owned()));
+            }
+        }
+        prompt
     }
 
     /// What the limits leave for our text in a file or block of ours.

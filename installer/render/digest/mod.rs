@@ -20,7 +20,7 @@ pub use self::ranks::{Ties, in_fair_shares};
 use super::{Context, Gate};
 use crate::native::contents::{Contents, SIGNATURE};
 use crate::native::{NativeFile, checksum};
-use crate::report::{Given, Section};
+use crate::report::{Given, Prompt, PromptKind, Section};
 
 const DIGEST: Budget = Budget::new(8000, Unit::Bytes);
 
@@ -62,12 +62,28 @@ pub struct Target<'a> {
 /// Renders a digest to fit its target. `None` if not even its preamble does.
 pub fn render(
     cx: Context,
-    Target { file, outlet, gate, mut room }: Target,
+    mut target: Target,
     inputs: &DigestInputs,
     filter: &Filter,
     given: &mut Given,
 ) -> Result<Option<String>> {
-    room.0.push(DIGEST);
+    target.room.0.push(DIGEST);
+    let text = fitted(cx, &target, inputs, filter, given)?;
+    if let Some(text) = &text {
+        let kind = if target.outlet.entries { PromptKind::Digest } else { PromptKind::Pointer };
+        given.prompts.push(Prompt::new(kind, target.file, checksum::appended_to(text), &target.room.0));
+    }
+    Ok(text)
+}
+
+fn fitted(
+    cx: Context,
+    &Target { file, outlet, gate, ref room }: &Target,
+    inputs: &DigestInputs,
+    filter: &Filter,
+    given: &mut Given,
+) -> Result<Option<String>> {
+    let mut room = room.clone();
     room.spend(&checksum::appended_to(""));
     let whole = room.clone();
     if !outlet.entries {

@@ -7,7 +7,7 @@ use memrepo_adapters::ChosenBy;
 use crate::app::App;
 use crate::app::output::{count, thousands};
 use crate::plan::Changed;
-use crate::report::{Cause, Clash, Notice, Reason, Skip, Stop, Stray, Usage};
+use crate::report::{Cause, Clash, Notice, PromptKind, Reason, Report, Skip, Stop, Stray, Usage};
 
 /// What follows "it" in the reason for a review item.
 pub fn cause(cause: &Cause) -> String {
@@ -76,6 +76,23 @@ pub fn skip(skip: &Skip) -> String {
 
 pub fn usage(Usage { used, limit }: Usage) -> String {
     format!("{} of {} {}", thousands(used), thousands(limit.amount), limit.unit.name())
+}
+
+/// Scripts depend on these words.
+pub fn prompt_kind(kind: PromptKind) -> &'static str {
+    match kind {
+        PromptKind::Digest => "digest",
+        PromptKind::Pointer => "pointer",
+        PromptKind::Shared => "shared",
+        PromptKind::Briefing => "briefing",
+        PromptKind::Index => "index",
+    }
+}
+
+/// All that there is to know about a harness besides what it is given.
+pub fn remarks(app: &App, report: &Report) -> Vec<String> {
+    let notices = report.notices.iter().map(|each| notice(app, each));
+    report.errors.iter().cloned().chain(report.skipped.as_ref().map(skip)).chain(notices).collect()
 }
 
 pub fn notice(app: &App, notice: &Notice) -> String {

@@ -35,6 +35,12 @@ impl Entry {
         self.identity().id()
     }
 
+    /// Which of the ids that name it starts as `typed` does: its own, that for its note alone, or version 0.1's.
+    pub fn id_matching(&self, typed: &str) -> Option<EntryId> {
+        let identities = [self.identity()].into_iter().chain(self.former_identity());
+        identities.flat_map(|identity| [identity.id(), identity.id_in_note()]).find(|id| id.matches(typed))
+    }
+
     pub fn raw(&self) -> &[u8] {
         self.document.raw(self)
     }
@@ -54,6 +60,18 @@ impl Entry {
     pub fn source(&self) -> Option<String> {
         let own: Vec<&str> = self.meta.all(Metadata::SOURCE).collect();
         if own.is_empty() { self.document.frontmatter().get(Metadata::SOURCE) } else { Some(own.join("; ")) }
+    }
+
+    /// Whether one of its sources is `wanted`, or goes on from that after a sign: `hermes` covers `hermes:work`, and
+    /// `https://example.com` its pages. What stands in a harness's `learned/` file is from that harness, tagged or not.
+    pub fn is_from(&self, wanted: &str) -> bool {
+        let wanted = wanted.trim().to_lowercase();
+        let is_wanted = |source: &str| match source.to_lowercase().strip_prefix(&wanted) {
+            Some(rest) => !(rest.starts_with(char::is_alphanumeric) && wanted.ends_with(char::is_alphanumeric)),
+            None => false,
+        };
+        let sources = self.source().unwrap_or_default();
+        is_wanted(&sources) || sources.split("; ").chain(self.path.learned_from()).any(is_wanted)
     }
 
     /// When it was added, as `YYYY-MM-DD` where the spelling can be read and else as written.

@@ -182,11 +182,14 @@ impl EntryId {
         Self(hash(&bytes) >> 16)
     }
 
+    /// Whether `typed` has the form of an id or of its start.
+    pub fn could_be(typed: &str) -> bool {
+        (4..=12).contains(&typed.len()) && typed.bytes().all(|b| b.is_ascii_hexdigit())
+    }
+
     /// Whether `typed` is this id or at least its first four digits.
     pub fn matches(self, typed: &str) -> bool {
-        (4..=12).contains(&typed.len())
-            && typed.bytes().all(|b| b.is_ascii_hexdigit())
-            && u64::from_str_radix(typed, 16) == Ok(self.0 >> (4 * (12 - typed.len())))
+        Self::could_be(typed) && u64::from_str_radix(typed, 16) == Ok(self.0 >> (4 * (12 - typed.len())))
     }
 }
 

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use git2::Oid;
 
 use super::changes::Difference;
-use super::{Action, Change, Revision};
+use super::{Action, Change, Revision, Version};
 use crate::dream::heirs_of;
 use crate::format::{Entry, EntryId, Fact, Identity, normalise};
 use crate::repo::{Repo, summary};
@@ -29,6 +29,8 @@ impl Form {
 struct Ties {
     /// The forms with the id that was asked for, each with that id in full.
     named: Vec<(EntryId, Form)>,
+    /// The first of those that was met.
+    asked_for: Option<Version>,
     /// For each form, those that it came from or turned into.
     kin: HashMap<Identity, Vec<Form>>,
     /// The commits that touched each text.
@@ -37,9 +39,9 @@ struct Ties {
 
 impl Ties {
     fn look_at(&mut self, entry: &Entry, typed: &str) {
-        let identity = entry.identity();
-        if let Some(id) = [identity.id(), identity.id_in_note()].into_iter().find(|id| id.matches(typed)) {
+        if let Some(id) = entry.id_matching(typed) {
             self.named.push((id, Form::of(entry)));
+            self.asked_for.get_or_insert_with(|| Version { id, ..Version::of(entry) });
         }
     }
 
@@ -73,7 +75,9 @@ impl Ties {
     }
 }
 
-pub(super) struct Lineage {
+pub struct Lineage {
+    /// The entry as it was when it had the id that was asked for.
+    pub asked_for: Version,
     identities: HashSet<Identity>,
     /// The commits that may have touched one of those.
     commits: HashSet<Oid>,
@@ -82,7 +86,11 @@ pub(super) struct Lineage {
 impl Lineage {
     /// Most commits are a `remember`, whose subject quotes its entry. Only those that quote this one are read, since
     /// reading a growing file once a commit takes time that grows with the square of the history.
-    pub fn trace(repo: &Repo, tip: Oid, typed: &str) -> Result<Self> {
+    /// `None` if no entry has ever had the id, or one that starts so.
+    pub fn trace(repo: &Repo, tip: Oid, typed: &str) -> Result<Option<Self>> {
+        if !EntryId::could_be(typed) {
+            return Ok(None);
+        }
         let mut ties = Ties::default();
         look_through(repo, &repo.changed_notes(None, tip)?, typed, &mut ties)?;
         let mut remembers: HashMap<String, Vec<Revision>> = HashMap::new();
@@ -106,10 +114,8 @@ impl Lineage {
                 look_through(repo, notes, typed, &mut ties)?;
             }
         }
-        let Some((first, _)) = ties.named.first() else {
-            bail!("no entry has ever had the id {typed:?}: `memrepo log` and `memrepo recall WORDS` show ids");
-        };
-        if ties.named.iter().any(|(other, _)| other != first) {
+        let Some(asked_for) = ties.asked_for.clone() else { return Ok(None) };
+        if ties.named.iter().any(|(other, _)| *other != asked_for.id) {
             bail!("more than one id starts with {typed:?}: give all 12 digits");
         }
 
@@ -128,15 +134,20 @@ impl Lineage {
         for identity in &identities {
             commits.extend(ties.touched.remove(&identity.fact).unwrap_or_default());
         }
-        Ok(Self { identities, commits })
+        Ok(Some(Self { asked_for, identities, commits }))
     }
 
-    pub fn may_be_in(&self, commit: Oid) -> bool {
+    /// Whether an entry is one of the forms.
+    pub fn includes(&self, entry: &Entry) -> bool {
+        self.identities.contains(&entry.identity())
+    }
+
+    pub(super) fn may_be_in(&self, commit: Oid) -> bool {
         self.commits.contains(&commit)
     }
 
     /// A copy in an inbox is the same fact as the entry in a note. The same sentence in a second note is not.
-    pub fn has(&self, change: &Change) -> bool {
+    pub(super) fn has(&self, change: &Change) -> bool {
         let is_in_its_notes = |held: &Identity| {
             held.note == 0
                 || self.identities.iter().all(|own| own.note == 0)

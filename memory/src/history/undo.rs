@@ -27,13 +27,9 @@ impl Repo {
         let tip = self.head()?.context("there is nothing to undo: the repo has no commit yet")?;
         let revision = match typed {
             None => self.last_made_here(tip)?,
-            Some(typed) => {
-                let commit = self.git().revparse_single(typed).and_then(|found| found.peel_to_commit()).ok();
-                let commit = commit.map(|commit| commit.id()).filter(|commit| self.contains(tip, *commit));
-                self.revision(commit.with_context(|| {
-                    format!("{typed:?} names no commit in this repo's history: `memrepo log` shows them. For an entry's id, use `memrepo forget`")
-                })?)?
-            }
+            Some(typed) => self.revision_named(tip, typed)?.with_context(|| {
+                format!("{typed:?} names no commit in this repo's history: `memrepo log` shows them")
+            })?,
         };
         match revision.parents.len() {
             0 => bail!("{:.7} began the repo, so it cannot be undone: `memrepo forget` removes entries", revision.id),

@@ -26,11 +26,7 @@ pub struct Remembered {
 impl Snapshot {
     /// The entries that `typed` is the id of. There are several where one text stands in several files.
     pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
-        let named = |entry: Entry| {
-            let identities = [entry.identity()].into_iter().chain(entry.former_identity());
-            let mut ids = identities.flat_map(|identity| [identity.id(), identity.id_in_note()]);
-            Some((ids.find(|id| id.matches(typed))?, entry))
-        };
+        let named = |entry: Entry| Some((entry.id_matching(typed)?, entry));
         let (ids, mut found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
         if ids.iter().any(|id| *id != ids[0]) {
             bail!("more than one id starts with {typed:?}: give all 12 digits");

@@ -19,7 +19,7 @@ mod spelling;
 mod starts;
 
 use std::cmp::Reverse;
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::{BTreeSet, BinaryHeap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -35,8 +35,9 @@ use self::matcher::Patterns;
 use self::rank::Ranking;
 use self::reach::Covered;
 use self::scan::{Scan, Scanner};
+use self::starts::Start;
 use crate::RepoPath;
-use crate::folder::Skipped;
+use crate::folder::{Folder, Skipped};
 use crate::format::{Document, Entry, EntryId, Identity};
 
 /// At least this many entries are parsed and put in their final order, so that a small limit only shortens the list.
@@ -64,6 +65,8 @@ pub struct Found {
     /// What could not be read, each with the folder that it is in.
     pub skipped: Vec<(usize, Skipped)>,
     pub left_out: LeftOut,
+    /// The sources of the entries that were passed over for not having the one that was asked for.
+    pub other_sources: BTreeSet<String>,
     pub respellings: Vec<Respelling>,
     /// The query as it was searched for: respelled, and with rare terms weighing more.
     pub query: Query,
@@ -80,6 +83,14 @@ impl Found {
             found.skipped.extend(covered.folder.skipped.iter().map(|skipped| (repo, skipped.clone())));
         }
         Ok((found, repos))
+    }
+
+    fn admits(&mut self, entry: &Entry, reach: Reach) -> bool {
+        let is_wanted = reach.source.is_none_or(|source| entry.is_from(source));
+        if !is_wanted && let Some(sources) = entry.source() {
+            self.other_sources.extend(sources.split("; ").map(str::to_owned));
+        }
+        is_wanted
     }
 }
 
@@ -127,7 +138,7 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
     {
         let ((repo, path), scan) = (files[file as usize], &scans[at as usize].1);
         match excerpt::entry(&repos[repo].folder, path, scan, &scan.candidates[index as usize]) {
-            Ok(Some(entry)) => {
+            Ok(Some(entry)) if found.admits(&entry, reach) => {
                 let identity = entry.identity();
                 let twins: &mut Vec<Identity> = seen.entry((repo, identity.id())).or_default();
                 if !twins.iter().any(|twin| twin.note == identity.note) {
@@ -142,7 +153,7 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
                     });
                 }
             }
-            Ok(None) => {}
+            Ok(_) => {}
             Err(skipped) => found.skipped.push((repo, skipped)),
         }
     }
@@ -211,7 +222,7 @@ fn scan_all(repos: &[Covered], files: &[(usize, &RepoPath)], query: &Query) -> V
 }
 
 /// The memory that applies in a checkout, whatever the task: its project's `MEMORY.md`, the root one,
-/// and then the project's other notes. Every score is 0.
+/// and then the project's other notes. With a source, all else in reach follows. Every score is 0.
 pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
     let (mut found, repos) = Found::start(roots, reach)?;
     let mut files = Vec::new();
@@ -224,7 +235,8 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
                     (false, true, true) => 1,
                     (true, false, _) => 2,
                     (false, _, false) => 3,
-                    _ if path.is_archived() => 4,
+                    _ if path.is_archived() => 5,
+                    _ if reach.source.is_some() => 4,
                     _ => continue,
                 };
             files.push((order, repo, path));
@@ -239,21 +251,46 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
         let bytes = folder.unsaved.get(path).cloned().map_or_else(|| folder.read(path), Ok);
         match bytes.and_then(|bytes| Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))) {
             Ok(document) => {
-                let entries = Entry::blocks_of(path, &Arc::new(document)).filter(|entry| entry.kind.is_entry());
                 let is_current_project = repos[repo].current.contains(&path.scope());
-                found.hits.extend(entries.map(|entry| Hit {
-                    repo,
-                    id: entry.id(),
-                    entry,
-                    score: 0.0,
-                    is_current_project,
-                }));
+                for entry in Entry::blocks_of(path, &Arc::new(document)) {
+                    if entry.kind.is_entry() && found.admits(&entry, reach) {
+                        found.hits.push(Hit { repo, id: entry.id(), entry, score: 0.0, is_current_project });
+                    }
+                }
             }
             Err(skipped) => found.skipped.push((repo, skipped)),
         }
     }
     found.hits.truncate(limit);
     Ok(found)
+}
+
+/// The hit with an id among the files as they are on the disk. A search shows ids that no commit has as an entry's:
+/// those of hand edits, and of the parts of a file that is not Markdown.
+pub fn on_disk(root: &Path, typed: &str) -> Result<Option<Entry>> {
+    let folder = Folder::list_where(root, |dir| !dir.is_hidden())?;
+    for path in &folder.files {
+        let Ok(bytes) = folder.read(path) else { continue };
+        let documents = if path.is_markdown() { Vec::from_iter(Document::parse(bytes).ok()) } else { parts_of(&bytes) };
+        for document in documents {
+            let mut entries = Entry::blocks_of(path, &Arc::new(document)).filter(|entry| entry.kind.is_entry());
+            if let Some(entry) = entries.find(|entry| entry.id_matching(typed).is_some()) {
+                return Ok(Some(entry));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A file that is not Markdown, cut where a search cuts it.
+fn parts_of(script: &[u8]) -> Vec<Document> {
+    let mut starts = Vec::new();
+    starts::of_script(script, Start::of_file(script), &mut starts);
+    let ends = starts.iter().skip(1).map(|next| next.offset as usize).chain([script.len()]);
+    let part = |(start, end): (&Start, usize)| {
+        Document::script(script[start.offset as usize..end].to_vec(), start.line as usize)
+    };
+    starts.iter().zip(ends).map(part).collect()
 }
 
 #[cfg(test)]

@@ -24,6 +24,8 @@ pub struct Reach<'a> {
     pub checkout: Option<&'a Checkout>,
     pub other_projects: bool,
     pub archive: bool,
+    /// Only entries with this source.
+    pub source: Option<&'a str>,
     /// Notes of other projects in the first repo that are searched all the same, in order.
     pub shared: &'a [RepoPath],
     /// Repos by their folders, each with edits that are searched as if they had been made.

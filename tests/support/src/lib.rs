@@ -1,5 +1,6 @@
 //! Scratch machines and loopback servers for the tests and benchmarks.
 
+pub mod eventful;
 #[cfg(unix)]
 pub mod harness;
 pub mod layouts;
