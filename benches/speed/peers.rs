@@ -11,13 +11,14 @@ use crate::corpus::{Corpus, word};
 use crate::machine;
 use crate::timing::{Target, race, row, time};
 
-pub const ALL: [(&str, fn()); 6] = [
+pub const ALL: [(&str, fn()); 7] = [
     ("install", install),
     ("adapt", adapt),
     ("remember", remember),
     ("sync", sync),
     ("restore", restore),
     ("recall", recall),
+    ("view", view),
 ];
 
 /// Five harnesses and a repo of a size that a person might have.
@@ -171,5 +172,20 @@ fn awkward_recall() {
             machine.write(format!("{REPO}/{number}.md"), file.split_inclusive('\n').map(line).collect::<String>());
         }
         beside_ripgrep(&machine, &format!("100,000 entries, {script}"), words.each_ref().map(|word| line(word)), 3.0);
+    }
+}
+
+/// `lint` reads every entry too, but no history and no harness.
+fn view() {
+    for commits in [10, 1000] {
+        let machine = machine().with_five();
+        Corpus::new(10_000).commit(&machine, REPO, commits);
+        let machine = at_rest(machine.installed());
+        let times = race(
+            21,
+            |_| time(&mut machine.memrepo_command(&["view", "--output", "memory.html"])),
+            |_| time(&mut machine.memrepo_command(&["lint"])),
+        );
+        row(&format!("`view`, 10,000 entries, {commits} commits"), "`memrepo lint`", times, Target::AtMost(3.0));
     }
 }

@@ -25,6 +25,7 @@ pub mod status;
 pub mod sync;
 pub mod undo;
 pub mod uninstall;
+pub mod view;
 pub mod why;
 
 use anyhow::Result;

@@ -56,6 +56,8 @@ impl Session<'_> {
         }
         if is_last_leaving && !self.harnesses.iter().any(Harness::is_recorded) {
             self.adapt_tool(false)?;
+            // It holds the whole memory, and nothing would bring it up to date.
+            _ = std::fs::remove_file(crate::state::page(&self.app.state_dir));
         }
         let staying: Vec<&Harness> = self.harnesses.iter().filter(|harness| harness.is_recorded()).collect();
         Applier::tidy(&mut self.ledger.created, |path| {

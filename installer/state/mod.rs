@@ -7,3 +7,8 @@ pub mod ledger;
 pub mod partials;
 pub mod recalled;
 pub mod watch;
+
+/// Where `view` writes its page unless it is told otherwise.
+pub fn page(state_dir: &std::path::Path) -> std::path::PathBuf {
+    state_dir.join("view").join("memory.html")
+}

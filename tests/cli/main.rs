@@ -58,4 +58,5 @@ mod text;
 mod transports;
 mod upkeep;
 mod versions;
+mod view;
 mod waiting;

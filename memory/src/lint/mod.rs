@@ -134,6 +134,23 @@ impl fmt::Display for Repair {
     }
 }
 
+/// Follows links as `check` does.
+pub struct Links<'a>(resolve::Resolver<'a>);
+
+impl<'a> Links<'a> {
+    pub fn of(snapshot: &'a Snapshot) -> Result<Self> {
+        Ok(Self(resolve::Resolver::new(snapshot, &Notes::of(snapshot)?)))
+    }
+
+    /// The file that a link in `from` leads to. `is_relative` is for the form `[title](target)`.
+    pub fn file(&self, from: &RepoPath, target: &str, is_relative: bool) -> Option<RepoPath> {
+        match self.0.resolve(from, target, is_relative) {
+            resolve::Target::File(path) | resolve::Target::Moved(path) => Some(path),
+            _ => None,
+        }
+    }
+}
+
 /// Every finding, in the order of files and lines.
 pub fn check(snapshot: &Snapshot) -> Result<Vec<Finding>> {
     let notes = Notes::of(snapshot)?;

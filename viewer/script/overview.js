@@ -1,0 +1,193 @@
+// The first page: what needs a decision, what is known about the user, and what changed lately.
+
+import { changeRow, commitHead, tally } from "./changes.js";
+import { memrepo, offer } from "./commands.js";
+import { currentRows, data, fileOf, originsOf, projectNames, rowsIn, shownFiles, verdictsOf } from "./data.js";
+import { card, el, nothing, paged, pageHead } from "./dom.js";
+import { countOmitted, gauge, noHarness } from "./harnesses.js";
+import { activity, dayOfCommit } from "./history.js";
+import { prose } from "./prose.js";
+import { addressOf } from "./route.js";
+import { badges, briefRow, chip } from "./rows.js";
+import { ageOf, counted, countedEntries, daysAgo, message } from "./words.js";
+
+/** @typedef {import("./data.js").Row} Row */
+
+/** @type {Record<string, string>} */
+const QUESTIONS = {
+  dispute: "Two versions disagree",
+  file: "A file has two versions",
+  held: "Held back from the repo",
+  deleted: "An agent deleted this",
+};
+
+export function overviewPage() {
+  const gaps =
+    data.gaps.length > 0 &&
+    card(
+      "Not on this page",
+      data.gaps.map((gap) => el("p", "quiet", message(gap))),
+    );
+  if (currentRows.length === 0) {
+    return [pageHead("Your memory", data.repos[0].path), decisions(), firstSteps(), gaps];
+  }
+  const sizes = [
+    countedEntries(currentRows.length),
+    counted(shownFiles.length, "file"),
+    counted(projectNames.length, "project"),
+  ];
+  const harnesses = counted(data.harnesses.length, "harness", "harnesses");
+  const known = [decisions(), ...knowledge()];
+  const aside = [gaps, lately(), fullness()];
+  return [
+    pageHead("What your agents know", `${sizes.join(" · ")} · ${harnesses}`),
+    el("div", "with-aside", el("div", "", known), el("div", "", aside)),
+  ];
+}
+
+function firstSteps() {
+  return nothing(
+    "Nothing is remembered yet",
+    el("p", "", "What you save here, and what your agents learn by themselves, will show on this page."),
+    data.harnesses.length === 0 && offer("Connect the agents on this machine", memrepo("install")),
+    offer("Tell every agent something", memrepo("remember", "'Prefers metric units'")),
+    offer("Gather what they have learned", memrepo("sync")),
+    offer("Bring in notes that you already have", memrepo("import", "FOLDER")),
+    offer("Then write this page again", memrepo("view")),
+  );
+}
+
+function decisions() {
+  if (data.questions.length === 0) {
+    return null;
+  }
+  const title = `${counted(data.questions.length, "item needs", "items need")} a decision`;
+  const section = card(title, paged(data.questions, question, { first: 5 }));
+  section.classList.add("attention");
+  return section;
+}
+
+/** @param {import("./data.js").Question} item */
+function question(item) {
+  const rows = item.rows.map((at) => data.rows[at]);
+  const reason = item.kind !== "dispute" && item.reason.replace(/^(held|deleted), (\S+: )?/, "");
+  const gist = rows.length > 0 ? rows.map((row) => row.text.slice(0, 120)).join(" / ") : reason || item.place;
+  const summary = el("summary", "", el("strong", "", QUESTIONS[item.kind]), el("span", "quiet", gist));
+  const shown = (/** @type {Row} */ row) => briefRow(row, prose(row), originsOf(row).map(chip));
+  return el(
+    "details",
+    "question",
+    summary,
+    el("p", "quiet", message(reason ? `in ${item.place}: ${reason}` : item.place)),
+    paged(rows, shown, { first: 5 }),
+    answers(item, rows),
+  );
+}
+
+/**
+ * @param {import("./data.js").Question} item
+ * @param {Row[]} rows
+ */
+function answers(item, rows) {
+  const settle = (/** @type {string} */ id, /** @type {string} */ flag) => memrepo("review", id, flag);
+  if (item.kind === "dispute" && rows.length > 1) {
+    const each = rows.map((row) => offer(`Keep only “${row.text.slice(0, 80)}”`, settle(row.id, "--keep")));
+    return [...each, offer("Keep them all", settle(item.id, "--keep"))];
+  }
+  const [keep, drop] = item.choices.map((choice) => message(choice.replace(/^--\w+ /, "this ")));
+  return [
+    item.kind === "held" && offer("Held text stays out of this page. Read it first", memrepo("why", item.id)),
+    item.keepable && offer(keep, settle(item.id, "--keep")),
+    offer(drop, settle(item.id, "--drop")),
+  ];
+}
+
+/**
+ * What no agent but its author is told, such as what a stranger said in a chat, comes last.
+ * @param {Row} row
+ */
+function audience(row) {
+  return verdictsOf(row).filter(({ state }) => state === "loaded" || state === "summarised").length;
+}
+
+/**
+ * One entry of each file in turn, so that a talkative harness does not fill the card alone.
+ * @param {Row[]} rows
+ */
+function inTurns(rows) {
+  const files = [...Map.groupBy(rows, (row) => row.file).values()];
+  const numbered = files.flatMap((own) => own.map((row, turn) => ({ row, turn })));
+  return numbered.sort((a, b) => a.turn - b.turn).map(({ row }) => row);
+}
+
+function knowledge() {
+  const withSource = (/** @type {Row} */ row) =>
+    briefRow(row, el("div", "", prose(row), badges(row)), originsOf(row).slice(0, 1).map(chip));
+  /** @param {"user" | "feedback"} about */
+  const described = (about) =>
+    shownFiles.flatMap((file) => {
+      const [first] = file.about === about ? rowsIn(file) : [];
+      const text = file.description ?? first?.text;
+      return first ? [() => briefRow(first, prose({ text }), file.project && el("span", "chip", file.project))] : [];
+    });
+  const isInRoot = (/** @type {Row} */ row) => fileOf(row).kind === "memory" && !fileOf(row).project;
+  const saved = currentRows.filter(isInRoot);
+  const learned = currentRows.filter((row) => row.flags?.includes("user") && !isInRoot(row));
+  const mixed = inTurns(learned).sort((a, b) => Number(audience(b) > 1) - Number(audience(a) > 1));
+  const rendered = (/** @type {Row[]} */ rows) => rows.map((row) => () => withSource(row));
+  /** @type {[string, (() => HTMLElement)[]][]} */
+  const groups = [
+    ["About you", [...described("user"), ...rendered(mixed)]],
+    ["Saved for every conversation", rendered(saved)],
+    ["How you like to work", described("feedback")],
+  ];
+  const filled = groups.filter(([, items]) => items.length > 0);
+  const cards = filled.map(([title, items]) =>
+    card(
+      title,
+      paged(items, (render) => render(), { first: 7 }),
+    ),
+  );
+  return [...cards, projects()];
+}
+
+function projects() {
+  const byProject = Map.groupBy(currentRows, (row) => fileOf(row).project);
+  const line = (/** @type {string} */ name) => {
+    const link = el("a", { href: addressOf("entries", { project: name || "/" }) }, name || "Not in a project");
+    return el("div", "line", link, el("span", "quiet", countedEntries(byProject.get(name)?.length ?? 0)));
+  };
+  return card("By project", paged([...byProject.keys()], line, { first: 8 }));
+}
+
+function lately() {
+  const week = data.commits.filter((commit) => dayOfCommit(commit) >= daysAgo(7)).flatMap((commit) => commit.changes);
+  const latest = data.commits.filter((commit) => commit.changes.length > 0).slice(0, 4);
+  const step = (/** @type {import("./data.js").Commit} */ commit) => {
+    const telling = commit.changes.find(({ kind }) => kind !== "retagged") ?? commit.changes[0];
+    return el("div", "step", commitHead(commit, ageOf(dayOfCommit(commit))), changeRow(telling));
+  };
+  return card(
+    "Changed lately",
+    el("p", "quiet", week.length > 0 ? `In the last 7 days: ${tally(week)}` : "Nothing in the last 7 days"),
+    activity(30),
+    latest.map(step),
+    el("a", { class: "more", href: addressOf("history") }, "All history"),
+  );
+}
+
+function fullness() {
+  const line = (/** @type {import("./data.js").Harness} */ harness) => {
+    const usage = harness.texts.find((prompt) => !prompt.checkout)?.usage;
+    const omitted = countOmitted(harness.omitted.filter(({ project }) => !project));
+    const head = el(
+      "div",
+      "line",
+      chip(harness.name),
+      omitted > 0 && el("span", "quiet", `${omitted.toLocaleString("en")} left out`),
+    );
+    return el("div", "load", head, usage ? gauge(usage) : el("p", "quiet", "It is given nothing"));
+  };
+  const link = el("a", { class: "more", href: addressOf("harnesses") }, "Compare their texts");
+  return data.harnesses.length > 0 ? card("How full each prompt is", data.harnesses.map(line), link) : noHarness();
+}
