@@ -32,7 +32,7 @@ fn no_entry_name_source_or_commit_runs_loads_or_links_to_a_script() {
     machine
         .write(format!("{REPO}/projects/{tag}/MEMORY.md"), format!("- In a project [source: {tag}; added: {tag}]\n"));
     machine.write(format!("{REPO}/deep.md"), format!("{} far down\n", ">".repeat(5000)));
-    machine.append(ROOT, &entries);
+    machine.append(ROOT, format!("{entries}- Has a day that no calendar has [added: 2026-13-45]\n"));
     machine.git(REPO, &["add", "-A"]);
     machine.git(REPO, &["commit", "-qm", tag]);
 

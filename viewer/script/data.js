@@ -120,14 +120,14 @@ export function verdictsOf(row) {
 }
 
 /**
- * Where an entry came from, without the conversation or the page: `claude-code:1f0c` is `claude-code`.
+ * Where an entry came from, without the conversation, the page or the file: `claude-code:1f0c` is `claude-code`.
  * @param {Row} row
  */
 export function originsOf(row) {
   const file = fileOf(row);
   const sources = row.source ?? (file.kind === "learned" ? file.path.replace(/^learned\/|\.md$/g, "") : "");
   const origin = (/** @type {string} */ source) =>
-    source.match(/^https?:\/\/([^/\s]+)/)?.[1] ?? source.match(/^([\w-]+):\S+$/)?.[1] ?? source;
+    source.match(/^https?:\/\/([^/\s]+)/)?.[1] ?? source.match(/^([\w-]+)[:/]\S+$/)?.[1] ?? source;
   return [...new Set(sources.split("; ").filter(Boolean).map(origin))];
 }
 

@@ -142,6 +142,24 @@ function standingTest(value) {
 }
 
 /**
+ * @param {Indexed} item
+ * @param {string[]} terms
+ * @returns {"text" | "context" | null} Null if a term is in neither.
+ */
+function placeOfTerms({ text, context }, terms) {
+  let isInText = true;
+  for (const term of terms) {
+    if (!text.includes(term)) {
+      if (!context.includes(term)) {
+        return null;
+      }
+      isInText = false;
+    }
+  }
+  return isInText ? "text" : "context";
+}
+
+/**
  * The rows that have every term. Those that have them in their own text come before those with some in their place.
  * @param {string[]} terms
  * @param {URLSearchParams} query
@@ -156,9 +174,9 @@ function find(terms, query) {
   /** @type {import("./data.js").Row[]} */
   const inContext = [];
   for (const item of searchIndex()) {
-    const elsewhere = terms.filter((term) => !item.text.includes(term));
-    if (elsewhere.every((term) => item.context.includes(term)) && tests.every((test) => test(item))) {
-      (elsewhere.length === 0 ? inText : inContext).push(item.row);
+    const place = placeOfTerms(item, terms);
+    if (place && tests.every((test) => test(item))) {
+      (place === "text" ? inText : inContext).push(item.row);
     }
   }
   const rows = inText.concat(inContext);
@@ -184,7 +202,7 @@ export function entriesPage(query) {
     countedEntries(rows.length),
     terms.length > 0 && ` for “${words.trim()}”`,
   );
-  const list = paged(rows, (row) => entryRow(row, terms), { first: 30, classes: "card list", onScroll: true });
+  const list = paged(rows, (row) => entryRow(row, terms), { first: 20, classes: "card list", onScroll: true });
   const head = pageHead("Entries", total, menus, selectAll);
   return rows.length > 0 ? [head, data.harnesses.length > 0 && legend(), list] : [head, noEntries(terms, words)];
 }

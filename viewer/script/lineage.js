@@ -54,7 +54,7 @@ export function lineageOf(row) {
  * @param {Row} row
  */
 export function dayAdded(row) {
-  if (row.added && /^\d{4}-\d\d-\d\d$/.test(row.added)) {
+  if (row.added && /^\d{4}-\d\d-\d\d$/.test(row.added) && !Number.isNaN(Date.parse(row.added))) {
     return row.added;
   }
   const first = stepsByRow().get(row)?.at(-1);

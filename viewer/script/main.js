@@ -40,6 +40,7 @@ function showRoute() {
   const isFirst = onStage.address === "";
   onStage = { address, subject };
 
+  scrollTo(0, 0);
   const control = stage.contains(document.activeElement) && document.activeElement?.getAttribute("aria-label");
   stage.dataset.page = page;
   stage.replaceChildren(el("div", "", PAGES[Object.hasOwn(PAGES, page) ? page : "overview"](query)));
@@ -50,7 +51,6 @@ function showRoute() {
   if (document.activeElement !== searchBox || page !== "entries") {
     searchBox.value = query.get("q") ?? "";
   }
-  scrollTo(0, 0);
   if (isRefinement && control) {
     // The filter that was just used has been built anew.
     stage.querySelector(/** @type {"a"} */ (`[aria-label="${CSS.escape(control)}"]`))?.focus();
@@ -112,8 +112,9 @@ labelFrame();
 startKeys();
 startEntryPanel();
 searchBox.addEventListener("input", search);
-searchBox.addEventListener("focus", () => setTimeout(searchIndex));
 byId("help").addEventListener("click", showKeys);
 byId("skip").addEventListener("click", () => stage.focus());
 addEventListener("hashchange", showRoute);
 showRoute();
+// Once the page is drawn, so that the first keystroke need not wait for it.
+requestAnimationFrame(() => setTimeout(searchIndex));

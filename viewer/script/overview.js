@@ -2,12 +2,12 @@
 
 import { changeRow, commitHead, tally } from "./changes.js";
 import { memrepo, offer } from "./commands.js";
-import { currentRows, data, fileOf, originsOf, projectNames, rowsIn, shownFiles, verdictsOf } from "./data.js";
+import { currentRows, data, fileOf, originsOf, projectNames, rowsIn, shownFiles, titleOf, verdictsOf } from "./data.js";
 import { card, el, nothing, paged, pageHead } from "./dom.js";
 import { countOmitted, gauge, noHarness } from "./harnesses.js";
 import { activity, dayOfCommit } from "./history.js";
 import { prose } from "./prose.js";
-import { addressOf } from "./route.js";
+import { addressOf, noteAddress } from "./route.js";
 import { badges, briefRow, chip } from "./rows.js";
 import { ageOf, counted, countedEntries, daysAgo, message } from "./words.js";
 
@@ -34,7 +34,7 @@ export function overviewPage() {
   const sizes = [
     countedEntries(currentRows.length),
     counted(shownFiles.length, "file"),
-    counted(projectNames.length, "project"),
+    ...(projectNames.length > 0 ? [counted(projectNames.length, "project")] : []),
   ];
   const harnesses = counted(data.harnesses.length, "harness", "harnesses");
   const known = [decisions(), ...knowledge()];
@@ -122,7 +122,7 @@ function inTurns(rows) {
 
 function knowledge() {
   const withSource = (/** @type {Row} */ row) =>
-    briefRow(row, el("div", "", prose(row), badges(row)), originsOf(row).slice(0, 1).map(chip));
+    briefRow(row, prose(row), badges(row), originsOf(row).slice(0, 1).map(chip));
   /** @param {"user" | "feedback"} about */
   const described = (about) =>
     shownFiles.flatMap((file) => {
@@ -148,7 +148,21 @@ function knowledge() {
       paged(items, (render) => render(), { first: 7 }),
     ),
   );
-  return [...cards, projects()];
+  const advice = offer("Nothing is saved for every conversation yet.", memrepo("remember", "'Prefers metric units'"));
+  return [...(cards.length > 0 ? cards : [card("About you", advice)]), projects(), largestNotes()];
+}
+
+function largestNotes() {
+  const notes = shownFiles.filter(({ kind }) => kind === "note").map((file) => ({ file, size: rowsIn(file).length }));
+  const lines = notes
+    .sort((a, b) => b.size - a.size)
+    .slice(0, 6)
+    .map(({ file, size }) => {
+      const link = el("a", { href: noteAddress(file) }, titleOf(file));
+      return el("div", "line", link, el("span", "quiet", countedEntries(size)));
+    });
+  const all = el("a", { class: "more", href: addressOf("notes") }, "All notes");
+  return lines.length > 0 && card("The largest notes", lines, all);
 }
 
 function projects() {
@@ -157,7 +171,7 @@ function projects() {
     const link = el("a", { href: addressOf("entries", { project: name || "/" }) }, name || "Not in a project");
     return el("div", "line", link, el("span", "quiet", countedEntries(byProject.get(name)?.length ?? 0)));
   };
-  return card("By project", paged([...byProject.keys()], line, { first: 8 }));
+  return projectNames.length > 0 && card("By project", paged([...byProject.keys()], line, { first: 8 }));
 }
 
 function lately() {

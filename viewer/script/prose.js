@@ -117,8 +117,13 @@ export function markTerms(element, terms) {
 function marked(text, terms) {
   // Folding changes lengths, so each folded unit remembers which character it came from.
   const characters = [...text];
-  const pieces = characters.map(fold);
-  const owners = pieces.flatMap((piece, at) => Array(piece.length).fill(at));
+  const pieces = characters.map((character) => (character < "\x80" ? character.toLowerCase() : fold(character)));
+  const owners = [];
+  for (let at = 0; at < pieces.length; at++) {
+    for (let unit = 0; unit < pieces[at].length; unit++) {
+      owners.push(at);
+    }
+  }
   const whole = pieces.join("");
   const hits = new Set();
   for (const term of terms) {

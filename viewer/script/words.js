@@ -44,9 +44,12 @@ export function ageOf(day) {
   return `${counted(Math.round(Math.abs(days) / size), unit)} ${days < 0 ? "ago" : "from now"}`;
 }
 
+// Making a format costs a hundred times more than using it, and a list has a date in every row.
+const dayFormat = new Intl.DateTimeFormat("en-GB", { dateStyle: "long", timeZone: "UTC" });
+
 /** @param {string} day */
 export function longDay(day) {
-  return new Date(day).toLocaleDateString("en-GB", { day: "numeric", month: "long", year: "numeric", timeZone: "UTC" });
+  return dayFormat.format(new Date(day));
 }
 
 /** @param {string} time */

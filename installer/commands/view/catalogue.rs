@@ -1,27 +1,25 @@
 //! The page's files and entries. All else on the page refers to them by their places in these lists.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::mpsc;
+use std::thread;
 
-use crate::native::filler::{self, Lead};
 use anyhow::Result;
 use memrepo_adapters::About;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Document, Entry, EntryId, Fact, Identity, Kind, Metadata};
+use memrepo_memory::format::{Document, Entry, EntryId, Fact, Identity, Kind};
 use memrepo_memory::history::Version;
 use memrepo_memory::lint::Links;
 use serde::Serialize;
 
 use super::Masked;
+use super::choice::{self, Chosen};
 use super::harnesses::Reaches;
-use super::markup::{self, FindFile, Node};
-use crate::app::output::{count, thousands};
+use super::markup::{self, Node};
+use super::row::{Row, tell_twins_apart};
 use crate::report::Section;
 use crate::repos::{OpenRepo, RepoId};
 use crate::session::{Deliveries, Session};
-
-/// A browser loads and searches this much without a wait.
-const MOST_ENTRIES: usize = 25_000;
-const MOST_BYTES: usize = 16 << 20;
 
 #[derive(Default, Serialize)]
 pub struct Catalogue {
@@ -66,79 +64,50 @@ enum Block {
     },
 }
 
-/// An entry as it is, or as it once was.
-#[derive(Serialize)]
-struct Row {
-    id: EntryId,
-    file: usize,
-    text: Masked,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    markup: Option<Vec<Node>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    source: Option<Masked>,
-    /// None for a wording that is no longer there.
-    #[serde(flatten)]
-    present: Option<Present>,
-}
-
-#[derive(Serialize)]
-struct Present {
-    line: usize,
-    /// Its place among the `reaches`.
-    reach: usize,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    added: Option<Masked>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    under: Option<Masked>,
-    /// What introduces its list. `Force-push` means the opposite without `Never do any of these:`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    lead: Option<Masked>,
-    /// Its marker in a list: empty for a bullet, or such as `2.`.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    marker: Option<Masked>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    details: Option<Masked>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    flags: Vec<&'static str>,
-}
-
 impl Catalogue {
     /// What is left out is told in `gaps`.
     pub fn of(session: &Session, deliveries: &[Deliveries], gaps: &mut Vec<String>) -> Result<Self> {
         let mut catalogue = Self::default();
-        let chosen = choose(session, gaps)?;
-        for (repo, path) in &chosen {
-            catalogue.file(&session.repos[*repo], *repo, path)?;
+        let chosen = choice::choose(session, gaps)?;
+        for file in &chosen {
+            catalogue.file(&session.repos[file.repo], file.repo, &file.path)?;
         }
         let about_user = about_the_user(deliveries);
-        for repo in session.repos.ids() {
-            let open = &session.repos[repo];
-            let links = Links::of(&open.tip)?;
-            let mut identities = Vec::new();
-            let first = catalogue.rows.len();
-            for (_, path) in chosen.iter().filter(|(id, _)| *id == repo) {
-                let entries = catalogue.fill(open, repo, path, &links)?;
-                let committed = committed_facts(open, path)?;
-                let scope = path.scope();
-                let project = open.projects()?.name_of(&scope);
-                let reaches = catalogue.reaches.of(deliveries, repo, &entries, project)?;
-                let leads = entries.first().map(|entry| filler::leads(&entry.document)).unwrap_or_default();
-                for (entry, reach) in entries.iter().zip(reaches) {
-                    let mut present = Present::of(entry, leads[entry.index], reach);
-                    if committed.as_ref().is_some_and(|facts| !facts.contains(&entry.fact)) {
-                        present.flags.push("uncollected");
+        let rows_in = |at: usize| Row::all_in(at, &chosen[at].path, &chosen[at].document);
+        thread::scope(|scope| {
+            // Masking is the dearest step, so another thread does it ahead. If a sandbox refuses one, it is done here.
+            let (sender, receiver) = mpsc::channel();
+            let mut places = 0..chosen.len();
+            _ = thread::Builder::new().spawn_scoped(scope, move || places.all(|at| sender.send(rows_in(at)).is_ok()));
+            for repo in session.repos.ids() {
+                let open = &session.repos[repo];
+                let links = Links::of(&open.tip)?;
+                let mut identities = Vec::new();
+                let first = catalogue.rows.len();
+                for (at, file) in chosen.iter().enumerate().filter(|(_, file)| file.repo == repo) {
+                    let entries: Vec<Entry> = open.tip.entries_in(&file.path)?;
+                    let project = open.projects()?.name_of(&file.path.scope()).to_owned();
+                    let reaches = catalogue.reaches.of(deliveries, repo, &entries, &project)?;
+                    let committed = committed_facts(open, &file.path)?;
+                    let mut rows = receiver.recv().unwrap_or_else(|_| rows_in(at));
+                    let presents = rows.iter_mut().filter_map(|(_, row)| row.present.as_mut());
+                    for ((present, entry), reach) in presents.zip(&entries).zip(reaches) {
+                        present.reach = reach;
+                        if committed.as_ref().is_some_and(|facts| !facts.contains(&entry.fact)) {
+                            present.flags.push("uncollected");
+                        }
+                        if about_user.contains(&entry.fact) || About::from_tag(&entry.meta) == Some(About::User) {
+                            present.flags.push("user");
+                        }
                     }
-                    if about_user.contains(&entry.fact) || About::from_tag(&entry.meta) == Some(About::User) {
-                        present.flags.push("user");
-                    }
-                    catalogue.rows[first + identities.len()].present = Some(present);
-                    identities.push(entry.identity());
+                    identities.extend(rows.iter().map(|(identity, _)| *identity));
+                    catalogue.fill(at, file, rows, &links);
                 }
+                tell_twins_apart(&mut catalogue.rows[first..], &identities);
+                gaps.extend(choice::unshown_files(open)?);
             }
-            tell_twins_apart(&mut catalogue.rows[first..], &identities);
-            gaps.extend(unshown_files(open)?);
-        }
-        Ok(catalogue)
+            Ok(catalogue)
+        })
     }
 
     pub fn entries_in_use(&self) -> usize {
@@ -163,8 +132,8 @@ impl Catalogue {
         } else if self.files[file].blocks.is_none() && open.tip.exists(&version.path) {
             return Ok(None);
         }
-        let find_file = |_: &str, _: bool| None;
-        let row = Row::new(version.id, file, &version.text, version.source.as_deref(), &find_file);
+        let mut row = Row::new(version.id, file, &version.text, version.source.as_deref());
+        row.markup = markup::of(&row.text, &|_, _| None);
         Ok(Some(self.add(repo, version.identity.fact, row)))
     }
 
@@ -201,33 +170,30 @@ impl Catalogue {
         Ok(self.files.len() - 1)
     }
 
-    /// Gives a file its contents, and returns the entries that now have rows.
-    fn fill(&mut self, open: &OpenRepo, repo: RepoId, path: &RepoPath, links: &Links) -> Result<Vec<Entry>> {
-        let at = self.file(open, repo, path)?;
-        let document = open.tip.document(path)?.unwrap_or_default();
+    /// Gives a file its contents. `rows` has one for each of its entries.
+    fn fill(&mut self, at: usize, Chosen { repo, path, document }: &Chosen, rows: Vec<(Identity, Row)>, links: &Links) {
         let front = document.frontmatter();
         let mut title = None;
         let mut blocks = Vec::new();
-        let mut entries = Vec::new();
-        for block in Entry::blocks_of(path, &document) {
+        let mut rows = rows.into_iter();
+        for block in document.blocks() {
             let find_file = |target: &str, is_relative: bool| {
-                self.file_at.get(&(repo, links.file(path, target, is_relative)?)).copied()
+                self.file_at.get(&(*repo, links.file(path, target, is_relative)?)).copied()
             };
             let other = |level: u8| {
                 let text = Masked::of(&block.text);
                 Block::Other { level, markup: markup::of(&text, &find_file), text }
             };
             match block.kind {
-                Kind::Frontmatter | Kind::Decoration => {}
                 Kind::Heading(1) if blocks.is_empty() && title.is_none() => title = Some(block.text.clone()),
                 Kind::Heading(level) => blocks.push(other(level)),
                 Kind::IndexLine => blocks.push(other(0)),
-                _ => {
-                    let identity = block.identity();
-                    let row = Row::new(identity.id(), at, &block.text, block.source().as_deref(), &find_file);
-                    blocks.push(Block::Row(self.add(repo, identity.fact, row)));
-                    entries.push(block);
+                kind if kind.is_entry() => {
+                    let Some((identity, mut row)) = rows.next() else { break };
+                    row.markup = markup::of(&row.text, &find_file);
+                    blocks.push(Block::Row(self.add(*repo, identity.fact, row)));
                 }
+                _ => {}
             }
         }
         let file = &mut self.files[at];
@@ -239,105 +205,7 @@ impl Catalogue {
             About::Agent | About::Other => None,
         };
         file.blocks = Some(blocks);
-        Ok(entries)
     }
-}
-
-impl Row {
-    fn new(id: EntryId, file: usize, text: &str, source: Option<&str>, find_file: FindFile) -> Self {
-        let text = Masked::of(text);
-        Self { id, file, markup: markup::of(&text, find_file), text, source: source.map(Masked::of), present: None }
-    }
-}
-
-impl Present {
-    fn of(entry: &Entry, lead: Lead, reach: usize) -> Self {
-        let lead = match lead {
-            Lead::Under(words) => Some(words),
-            _ => entry.headings.sections.last().map(String::as_str).filter(|heading| filler::is_lead_in(heading)),
-        };
-        let is_detail = |key: &str| !Metadata::is_provenance(key) && ![Metadata::DISPUTED, "became"].contains(&key);
-        let details =
-            entry.meta.pairs().filter(|(key, _)| is_detail(key)).map(|(key, value)| format!("{key}: {value}"));
-        let unless_empty = |text: String| (!text.is_empty()).then(|| Masked::of(text));
-        let is_numbered = entry.raw().trim_ascii_start().first().is_some_and(u8::is_ascii_digit);
-        let number = if is_numbered { entry.draft().number.map(Masked::of) } else { None };
-        Self {
-            line: entry.line,
-            reach,
-            added: entry.added().map(Masked::of),
-            under: unless_empty(entry.headings.sections.join(" › ")),
-            lead: lead.map(Masked::of),
-            marker: (entry.kind == Kind::Item).then(|| number.unwrap_or_default()),
-            details: unless_empty(details.collect::<Vec<_>>().join("; ")),
-            flags: Vec::from_iter(entry.dispute().map(|_| "disputed")),
-        }
-    }
-}
-
-/// The files that fit: those that prompts are made from first, and the archive last.
-fn choose(session: &Session, gaps: &mut Vec<String>) -> Result<Vec<(RepoId, RepoPath)>> {
-    let mut files = Vec::new();
-    for repo in session.repos.ids() {
-        let paths = session.repos[repo].tip.paths().filter(|path| path.is_markdown() && !path.is_hidden());
-        files.extend(paths.map(|path| (repo, path.clone())));
-    }
-    files.sort_by_key(|(_, path)| (path.is_archived(), !path.is_inbox()));
-    let mut chosen = Vec::new();
-    let mut dropped = Vec::new();
-    let mut room = (MOST_ENTRIES, MOST_BYTES);
-    let mut lost = 0;
-    for (repo, path) in files {
-        let Some(document) = session.repos[repo].tip.document(&path)? else { continue };
-        let entries = document.entries().count();
-        if let Some(left) = room.0.checked_sub(entries).zip(room.1.checked_sub(document.bytes().len())) {
-            room = left;
-            chosen.push((repo, path));
-        } else {
-            lost += entries;
-            dropped.push(session.repos[repo].label(&path));
-        }
-    }
-    if !dropped.is_empty() {
-        gaps.push(format!(
-            "The page holds up to {} entries and {} MiB of text, so it leaves out {} in {}: {}. `memrepo recall` searches them all.",
-            thousands(MOST_ENTRIES),
-            MOST_BYTES >> 20,
-            count(lost, "entry", "entries"),
-            count(dropped.len(), "file", "files"),
-            first_few(&dropped)
-        ));
-    }
-    Ok(chosen)
-}
-
-fn first_few(names: &[String]) -> String {
-    const NAMED: usize = 5;
-    let more = if names.len() > NAMED { " and more" } else { "" };
-    format!("{}{more}", names[..names.len().min(NAMED)].join(", "))
-}
-
-/// A sentence for each kind of file that a repo has and the page cannot show.
-fn unshown_files(open: &OpenRepo) -> Result<Vec<String>> {
-    let tip = &open.tip;
-    let git = open.repo()?;
-    let mut gaps = Vec::new();
-    let unreadable = tip.unreadable().into_keys().chain(tip.sealed().map(|(path, _)| path.clone()));
-    let unreadable: Vec<String> = unreadable.map(|path| open.label(&path)).collect();
-    if !unreadable.is_empty() {
-        gaps.push(format!("These cannot be read, and `memrepo lint` says why: {}.", first_few(&unreadable)));
-    }
-    let scripts = tip.paths().filter(|path| !path.is_markdown() && !path.is_hidden());
-    let scripts: Vec<String> = scripts.map(|path| open.label(path)).collect();
-    if !scripts.is_empty() {
-        gaps.push(format!("Files that are not Markdown are not shown: {}.", first_few(&scripts)));
-    }
-    let edited = if git.is_interrupted() { 0 } else { git.uncommitted()?.len() };
-    if edited > 0 {
-        let files = count(edited, "file", "files");
-        gaps.push(format!("Hand edits to {files} are not shown until you run `memrepo commit{}`.", open.flag()));
-    }
-    Ok(gaps)
 }
 
 /// The texts that digests count as being about the user.
@@ -354,17 +222,4 @@ fn committed_facts(open: &OpenRepo, path: &RepoPath) -> Result<Option<HashSet<Fa
     }
     let committed = Document::parse(open.tip.original(path)?.unwrap_or_default()).unwrap_or_default();
     Ok(Some(committed.entries().map(|entry| entry.fact).collect()))
-}
-
-/// One sentence in two notes is two facts with one id, which `forget` refuses. Each gets the id for its note alone.
-fn tell_twins_apart(rows: &mut [Row], identities: &[Identity]) {
-    let mut places: Vec<usize> = (0..rows.len()).collect();
-    places.sort_unstable_by_key(|at| rows[*at].id);
-    for twins in places.chunk_by(|one, next| identities[*one].id() == identities[*next].id()) {
-        if !Identity::are_one(twins.iter().map(|at| identities[*at])) {
-            for at in twins {
-                rows[*at].id = identities[*at].id_in_note();
-            }
-        }
-    }
 }

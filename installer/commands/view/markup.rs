@@ -38,7 +38,8 @@ pub type FindFile<'a> = &'a dyn Fn(&str, bool) -> Option<usize>;
 
 /// `None` for a text that has no markup, as most have not.
 pub fn of(Masked(text): &Masked, find_file: FindFile) -> Option<Vec<Node>> {
-    if text.starts_with(char::is_alphabetic) && !text.contains(['*', '_', '`', '[', '<', '\\', '&', '~', '\n']) {
+    let is_sign = |byte: u8| matches!(byte, b'*' | b'_' | b'`' | b'[' | b'<' | b'\\' | b'&' | b'~' | b'\n');
+    if text.starts_with(char::is_alphabetic) && !text.bytes().any(is_sign) {
         return None;
     }
     let options =

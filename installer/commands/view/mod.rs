@@ -1,11 +1,13 @@
 //! `view` gathers what the page shows. The page's own code is in `viewer/`, where `data.js` describes these types.
 
 mod catalogue;
+mod choice;
 mod harnesses;
 mod history;
 mod markup;
 mod page;
 mod questions;
+mod row;
 
 use std::path::{Path, PathBuf};
 
@@ -120,7 +122,7 @@ fn gather(app: &mut App) -> Result<Data> {
         [app.repo.clone()].into_iter().chain(app.other_repos().map(|(_, root, _)| root)).collect();
     let read = || roots.iter().map(|root| history::read(root)).collect::<Vec<_>>();
     std::thread::scope(|scope| {
-        // Reading the history takes as long as all the rest.
+        // The history needs nothing of the session, so it is read meanwhile.
         let reader = std::thread::Builder::new().spawn_scoped(scope, read);
         let mut session = Session::inspect(app)?;
         session.adapt()?;
