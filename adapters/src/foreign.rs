@@ -11,7 +11,7 @@ pub fn is_always_loaded(name: &str) -> bool {
 
 /// Whether a file holds anything and everything, whatever its title says.
 pub fn is_catch_all(file: &Path) -> bool {
-    file.file_stem().is_some_and(|stem| ["MEMORY", "USER", "AGENTS"].iter().any(|name| stem == *name))
+    file.file_stem().is_some_and(|stem| ["MEMORY", "USER", "AGENTS", "GEMINI"].iter().any(|name| stem == *name))
 }
 
 /// A list if a line of the file is Hermes's separator, else Markdown.

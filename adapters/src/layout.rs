@@ -67,6 +67,8 @@ pub struct Layout {
     pub waiting: Option<String>,
     pub skills: Option<Skills>,
     pub files: Vec<FileSpec>,
+    /// A file that it fills with the descriptions of those of `files` that lie in its folder or below.
+    pub index_of_files: Option<PathBuf>,
     /// Files of the user's that it loads in every conversation. If another harness's digest is in one, it gets no second.
     pub also_loads: Vec<PathBuf>,
     /// Where the digest goes with `inline = true`, if that is not one of `files`.
@@ -223,6 +225,8 @@ pub struct ProjectFolder {
     pub format: &'static dyn NoteFormat,
     /// For the index.
     pub limits: Vec<Budget>,
+    /// A file that must hold the checkout's path for the harness to find the folder, and that it has not made itself.
+    pub marker: Option<PathBuf>,
 }
 
 /// How a harness names a project.

@@ -31,6 +31,7 @@ mod qwen;
 mod simple;
 mod skills;
 mod spelling;
+mod transcripts;
 
 use std::path::{Path, PathBuf};
 
@@ -47,7 +48,7 @@ pub use layout::{
     Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder,
     ProjectTag, Root, Shape, Skills,
 };
-pub use notes::{Links, NoteFormat};
+pub use notes::{IndexKind, Links, NoteFormat, percent_decoded};
 pub use simple::{Declaration, Declared};
 pub use skills::shared_dir as shared_skills_dir;
 pub use spelling::{Spellings, shell_quoted, typed_path, with_slashes};

@@ -25,7 +25,7 @@ pub enum FileKind {
     Plain,
     /// A file in the folder of copies. The ledger does not list our entries in it, which can be thousands.
     Copy,
-    /// The index of the project folder at this place among the harness's.
+    /// The index, or a list beside it, of the project folder at this place among the harness's.
     ProjectIndex(usize),
     /// The ledger knows it, but the adapter no longer lists it.
     Unlisted,

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
-use memrepo_adapters::{Budget, FileSpec, Links, NoteFormat, Outlet, ProjectFolder, Shape};
+use memrepo_adapters::{Budget, FileSpec, IndexKind, Links, NoteFormat, Outlet, ProjectFolder, Shape};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::format::{Block, Document, Draft, Fact, Piece, hash, link};
+use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Piece, hash, link};
 use memrepo_memory::history::Files;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
@@ -29,6 +29,8 @@ pub struct NativeFolder {
     pub scope: Scope,
     /// The harness now keeps the project's notes elsewhere, so nothing new is placed here.
     pub is_former: bool,
+    /// See [`ProjectFolder::marker`].
+    pub marker: Option<PathBuf>,
     pub links: Links,
     pub notes: Vec<Note>,
     /// Files that are there but could not be read, and so are never written.
@@ -92,7 +94,7 @@ impl NativeFolder {
         harness: &HarnessRecord,
         report: &mut Report,
     ) -> Result<Self> {
-        let ProjectFolder { checkout, dir, format, limits, .. } = described;
+        let ProjectFolder { checkout, dir, format, limits, marker, .. } = described;
         let mut folder = Self {
             title: checkout.remote.clone().unwrap_or_else(|| app.show(&checkout.root)),
             checkout,
@@ -101,6 +103,7 @@ impl NativeFolder {
             repo,
             scope: Scope::User,
             is_former: false,
+            marker,
             links: Links::default(),
             notes: Vec::new(),
             unreadable: BTreeSet::new(),
@@ -122,7 +125,7 @@ impl NativeFolder {
             for skipped in &listing.skipped {
                 report.note(Notice::Unlisted { dir: self.dir.clone(), what: skipped.to_string() });
             }
-            let is_note = |name: &RepoPath| name.as_str().ends_with(".md") && name.as_str() != self.format.index_name();
+            let is_note = |name: &RepoPath| name.as_str().ends_with(".md") && is_note(self.format, name.as_str());
             let copies: Vec<&RepoPath> = listing.litter.iter().filter(|name| !names.contains(*name)).collect();
             for name in copies {
                 self.unreadable.insert(name.to_path(&self.dir));
@@ -192,9 +195,32 @@ impl NativeFolder {
         Ok(())
     }
 
-    pub(super) fn index_spec(&self) -> FileSpec {
-        let outlet = Outlet { template: "", limits: self.index_limits.clone(), entries: true };
-        FileSpec { path: self.index_path(), shape: Shape::Markdown, outlet: Some(outlet), writable: true }
+    /// The index, and the lists beside it.
+    pub(super) fn index_specs(&self) -> Vec<FileSpec> {
+        let writable = self.format.index_kind() != IndexKind::ReadOnly;
+        let spec = |path, outlet| FileSpec { path, shape: Shape::Markdown, outlet, writable };
+        let outlet = writable.then(|| Outlet { template: "", limits: self.index_limits.clone(), entries: true });
+        let lists = self.format.lists().iter().map(|name| spec(self.dir.join(name), None));
+        [spec(self.index_path(), outlet)].into_iter().chain(lists).collect()
+    }
+
+    /// Whether the folder can have a note at this path.
+    pub fn takes_note(&self, name: &str) -> bool {
+        is_note(self.format, name)
+    }
+
+    /// Whether the harness rewrites the index from the notes.
+    pub fn is_index_regenerated(&self) -> bool {
+        matches!(self.format.index_kind(), IndexKind::Regenerated { .. })
+    }
+
+    /// Whether an index line is what the harness has made of a note of ours, and so says nothing new.
+    pub fn is_echo(&self, line: &Draft) -> bool {
+        if !self.is_index_regenerated() || line.kind != Kind::IndexLine {
+            return false;
+        }
+        let Some(path) = self.target_of(&line.text) else { return false };
+        !self.takes_note(path.within_scope()) || self.note_at(&path).is_some_and(Note::is_ours)
     }
 
     /// When the harness last wrote one of its notes.
@@ -262,6 +288,11 @@ impl NativeFolder {
     pub fn is_personal(&self, note: &Note) -> bool {
         self.repo != RepoId::OWN && note.bytes.as_deref().is_some_and(|bytes| self.format.is_about_user(bytes))
     }
+}
+
+fn is_note(format: &dyn NoteFormat, name: &str) -> bool {
+    let is_ours = matches!(format.index_kind(), IndexKind::Regenerated { note, .. } if note == name);
+    name != format.index_name() && !format.lists().contains(&name) && !is_ours && format.may_be_note(name)
 }
 
 /// One version of a note, as the merge takes it.

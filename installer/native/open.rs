@@ -7,6 +7,7 @@ use anyhow::Result;
 use memrepo_adapters::{ChosenBy, Copies, FileSpec, ProjectFolder};
 use memrepo_memory::folder::Folder;
 use memrepo_memory::format::Fact;
+use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::owners::RealFile;
@@ -21,6 +22,8 @@ use crate::repos::{OpenRepo, RepoId, Repos};
 pub struct Opened {
     pub files: Vec<NativeFile>,
     pub folders: Vec<NativeFolder>,
+    /// Projects that have no folder here yet, and had no memory in their repo when this harness was read.
+    pub empty_projects: Vec<(RepoId, Checkout)>,
     /// Its work tree had uncommitted changes, so the committed files were read instead.
     pub was_dirty: bool,
 }
@@ -83,7 +86,7 @@ impl Harness {
         let present = self.layout.projects.clone().into_iter().map(|folder| (folder, false));
         let former = self.former_folders(app, repos)?.into_iter().map(|folder| (folder, true));
         for (described, is_former) in present.chain(former) {
-            if let Some(repo) = self.admit_folder(app, repos, &described, &opened.folders)? {
+            if let Some(repo) = self.admit_folder(app, repos, &described, &mut opened)? {
                 let mut folder = NativeFolder::open(described, repo, app, repos, &self.record, &mut self.report)?;
                 folder.is_former = is_former;
                 opened.folders.push(folder);
@@ -115,7 +118,9 @@ impl Harness {
     fn files_to_read(&self, folders: &[NativeFolder]) -> Vec<(FileSpec, FileKind)> {
         let mut files: Vec<_> = self.layout.files.iter().map(|spec| (spec.clone(), FileKind::Plain)).collect();
         files.extend(self.layout.copies.iter().flat_map(existing_copies).map(|spec| (spec, FileKind::Copy)));
-        files.extend(folders.iter().enumerate().map(|(at, folder)| (folder.index_spec(), FileKind::ProjectIndex(at))));
+        for (at, folder) in folders.iter().enumerate() {
+            files.extend(folder.index_specs().into_iter().map(|spec| (spec, FileKind::ProjectIndex(at))));
+        }
         let listed: BTreeSet<_> = files.iter().map(|(spec, _)| (spec.path.clone(), spec.shape.is_block())).collect();
         // What the ledger knows and the adapter no longer lists is emptied of our text.
         for record in &self.record.files {
@@ -136,7 +141,7 @@ impl Harness {
         app: &App,
         repos: &Repos,
         folder: &ProjectFolder,
-        admitted: &[NativeFolder],
+        opened: &mut Opened,
     ) -> Result<Option<RepoId>> {
         let (dir, checkout) = (&folder.dir, &folder.checkout);
         let stopped = |why| Notice::ProjectStopped { project: checkout.root.clone(), why };
@@ -153,10 +158,11 @@ impl Harness {
             _ if is_excluded => Stop::Excluded,
             (_, Some(former)) => changed_hands(folder, home, &former)?,
             _ if app.is_memory(&resolved(dir)) => Stop::LeadsIntoRepo,
-            _ if admitted.iter().any(|other| other.dir == *dir) => return Ok(None),
+            _ if opened.folders.iter().any(|other| other.dir == *dir) => return Ok(None),
             (None, _) => Stop::RepoUnusable,
             // The command may be about to save the first fact of the project that it runs in.
-            (Some(_), _) if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) => {
+            (Some(repo), _) if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) => {
+                opened.empty_projects.push((repo, checkout.clone()));
                 return Ok(None);
             }
             (Some(repo), _) => {

@@ -27,7 +27,7 @@ impl Harness {
             } else if let Some(present) = self.heir_of(&dir, app, repos)? {
                 let is_inside = resolved(&dir).starts_with(resolved(&self.record.root.dir));
                 let chosen_by = if is_inside { ChosenBy::Harness } else { ChosenBy::User };
-                former.push(ProjectFolder { dir, chosen_by, ..present.clone() });
+                former.push(ProjectFolder { dir, chosen_by, marker: None, ..present.clone() });
             } else if !self.was_excluded(&dir, app) {
                 unknown.push((dir, Stray::Unknown));
             }

@@ -30,8 +30,13 @@ impl Planner<'_> {
         let filter = Filter { native: &native, declined: &declined };
         let pointer = self.place_pointer(updates)?;
         for (at, update) in updates.iter().enumerate() {
-            if let Some(folder) = self.collected.folder_of(update.file) {
+            let index = self.harness.layout.index_of_files.as_deref();
+            if let Some(folder) = self.collected.folder_of(update.file)
+                && update.file.spec.outlet.is_some()
+            {
                 self.plan_project(folder, update)?;
+            } else if let Some(index) = index.filter(|index| update.changes_note_under(index)) {
+                self.plan_listed_note(update, index)?;
             } else if update.file.is_ours() {
                 self.plan_digest(update, &filter)?;
             } else {

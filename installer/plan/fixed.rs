@@ -1,4 +1,4 @@
-//! Files of ours that hold no memory. One that somebody has edited is left as it is.
+//! Files of ours that are never collected from. One that somebody has edited is left as it is.
 
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -10,39 +10,60 @@ use memrepo_memory::format::hash;
 use serde_json::json;
 
 use super::{Planner, Write};
+use crate::native::{checksum, markers};
 use crate::report::Notice;
+
+/// What a file of ours is to say, or would say if it were wanted.
+enum Text {
+    /// Only the ledger knows the file, or there is nothing to say.
+    None,
+    Template(&'static str),
+    Rendered(String),
+}
 
 impl Planner<'_> {
     pub(super) fn plan_fixed(&mut self) -> Result<()> {
-        // A file that only the ledger knows has no template, and is not wanted.
         let mut files: BTreeMap<_, _> =
-            self.plan.after.fixed.keys().map(|path| (path.clone(), (None, false))).collect();
+            self.plan.after.fixed.keys().map(|path| (path.clone(), (Text::None, false))).collect();
         for file in &self.harness.layout.fixed {
-            files.insert(file.path.clone(), (Some(file.template), !self.is_leaving()));
+            files.insert(file.path.clone(), (Text::Template(file.template), !self.is_leaving()));
         }
         for grant in &self.harness.layout.grants {
             if let Grant::File(file) = grant {
-                files.insert(file.path.clone(), (Some(file.template), self.allows_writes()));
+                files.insert(file.path.clone(), (Text::Template(file.template), self.allows_writes()));
             }
         }
-        for (path, (template, is_wanted)) in files {
-            self.plan_fixed_file(path, template, is_wanted)?;
+        for (path, text, is_wanted) in std::mem::take(&mut self.generated) {
+            files.insert(path, (text.map_or(Text::None, Text::Rendered), is_wanted));
+        }
+        for (path, (text, is_wanted)) in files {
+            self.plan_fixed_file(path, text, is_wanted)?;
         }
         Ok(())
     }
 
-    fn plan_fixed_file(&mut self, path: PathBuf, template: Option<&str>, is_wanted: bool) -> Result<()> {
+    fn plan_fixed_file(&mut self, path: PathBuf, text: Text, is_wanted: bool) -> Result<()> {
         let before = atomic::read_text(&path).with_context(|| format!("cannot read {}", self.cx.app.show(&path)))?;
         let written = self.plan.after.fixed.remove(&path).unwrap_or_default();
-        let text = match template {
-            Some(template) if is_wanted || before.is_some() => {
+        let text = match text {
+            Text::Template(template) if is_wanted || before.is_some() => {
                 let granted = self.cx.app.config.options(self.harness.adapter().name()).granted();
                 Some(self.cx.templates.render(template, json!({ "granted": granted }))?.into_bytes())
             }
+            Text::Rendered(text) => Some(text.into_bytes()),
             _ => None,
         };
-        if before.as_ref().is_some_and(|before| Some(before) != text.as_ref() && !written.contains(&hash(before))) {
-            self.report.note(Notice::Edited { file: path, is_wanted });
+        let is_ours = |before: &Vec<u8>| {
+            Some(before) == text.as_ref() || written.contains(&hash(before)) || checksum::vouches_for_all(before)
+        };
+        if let Some(before) = before.as_ref().filter(|before| !is_ours(before)) {
+            // One with a checksum holds memory, which is going out of date.
+            let has_memory = markers::has_checksum(before);
+            self.report.note(if has_memory {
+                Notice::EditedNote(path)
+            } else {
+                Notice::Edited { file: path, is_wanted }
+            });
             return Ok(());
         }
         let after = if is_wanted { text } else { None };

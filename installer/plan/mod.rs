@@ -8,11 +8,15 @@ mod embedded;
 mod files;
 mod fixed;
 mod json;
+mod listed;
 mod notes;
 mod settings;
 pub mod skills;
 pub mod tool;
 mod update;
+
+use std::collections::HashSet;
+use std::path::PathBuf;
 
 use anyhow::Result;
 
@@ -46,9 +50,20 @@ impl Plan {
         report.given = Given { pointed_at: inputs.projects, ..Given::default() };
         report.skipped = None;
         let plan = Self { writes: Vec::new(), intent: harness.record.clone(), after: harness.record.clone() };
-        let planned = collected
-            .refresh(cx.repos)
-            .and_then(|()| Planner { cx, harness, collected, inputs, refill, plan, report: &mut report }.plan_all());
+        let planned = collected.refresh(cx.repos).and_then(|()| {
+            Planner {
+                cx,
+                harness,
+                collected,
+                inputs,
+                refill,
+                plan,
+                generated: Vec::new(),
+                given_projects: HashSet::new(),
+                report: &mut report,
+            }
+            .plan_all()
+        });
         let plan = planned.unwrap_or_else(|error| {
             report.fail(&error);
             None
@@ -89,13 +104,17 @@ struct Planner<'a> {
     inputs: &'a DigestInputs,
     refill: bool,
     plan: Plan,
+    /// Files of ours in the folders of notes that are never collected from, each with its text and whether it is wanted.
+    generated: Vec<(PathBuf, Option<String>, bool)>,
+    /// The checkouts that have been counted as given something.
+    given_projects: HashSet<PathBuf>,
     report: &'a mut Report,
 }
 
 impl Planner<'_> {
     fn plan_all(mut self) -> Result<Option<Plan>> {
         let mut updates = Vec::new();
-        let mut landed = std::collections::HashSet::new();
+        let mut landed = HashSet::new();
         for file in self.collected.files.iter().filter(|file| !file.is_broken) {
             updates.push(self.update(file, &mut landed)?);
         }

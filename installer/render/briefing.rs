@@ -131,6 +131,22 @@ impl Briefing {
         if is_blank { Ok(None) } else { render(&body.text).map(Some) }
     }
 
+    /// Only the entries, as a note whose description starts to tell them. `None` if there are none.
+    pub fn facts_as_note(&self, cx: Context, template: &str) -> Result<Option<String>> {
+        let mut room = Room(vec![Budget::new(BRIEFING_BYTES, Unit::Bytes)]);
+        let mut choice = choice_among(&self.entries);
+        let share = room.clone();
+        choice.fill_lines(&|text| Ok(text.to_owned()), &mut room, share);
+        let facts: Vec<&str> = choice.taken().map(|(_, draft)| draft.text.as_str()).collect();
+        if facts.is_empty() {
+            return Ok(None);
+        }
+        let description = json!(shortened(&facts.join("; "), HOOK_BYTES[0])).to_string();
+        let body = lines([&choice].into_iter()).join("\n");
+        let values = json!({ "project": self.project, "description_json": description, "body": body.trim() });
+        cx.templates.render(template, values).map(Some)
+    }
+
     fn body(&self, gate: Gate, bytes: usize) -> Body<'_> {
         let dir = memrepo_adapters::with_slashes(&self.dir);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);

@@ -8,6 +8,7 @@ mod outline;
 pub mod templates;
 
 pub use candidate::{Candidate, Gate, admit, admit_by, heading_of};
+pub use outline::shortened;
 
 use crate::app::App;
 use crate::repos::Repos;

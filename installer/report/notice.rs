@@ -106,6 +106,8 @@ pub enum Notice {
     BriefingWouldHide(String),
     /// It loads a briefing only on this condition.
     BriefingCondition(&'static str),
+    /// A note that we generate, and never collect from, has been edited.
+    EditedNote(PathBuf),
     /// A file of ours that holds no memory has been edited.
     Edited {
         file: PathBuf,
@@ -156,6 +158,7 @@ impl Notice {
             Self::ProjectStopped { why, .. } => *why != Stop::Excluded,
             Self::Unusable { .. }
             | Self::BlockEdited(_)
+            | Self::EditedNote(_)
             | Self::FileReset { .. }
             | Self::FolderReset { .. }
             | Self::StaleInFile { .. }

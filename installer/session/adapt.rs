@@ -26,6 +26,7 @@ impl Session<'_> {
         if !is_last_leaving {
             self.adapt_tool(true)?;
         }
+        self.read_new_projects()?;
         for attempt in 1..=ATTEMPTS {
             if !self.adapt_harnesses(attempt == ATTEMPTS)? {
                 break;
@@ -42,6 +43,17 @@ impl Session<'_> {
             self.save_watch();
         }
         self.save_ledger()
+    }
+
+    /// Collects again if a project has gained its first memory since a harness passed over it: what Qwen Code
+    /// saved may be the reason to make Claude Code's folder.
+    fn read_new_projects(&mut self) -> Result<()> {
+        for (repo, checkout) in self.collected.values().flat_map(|collected| &collected.empty_projects) {
+            if self.repos[*repo].projects()?.find(checkout).is_some() {
+                return self.collect();
+            }
+        }
+        Ok(())
     }
 
     /// Takes the harnesses that we have left out of the ledger, and removes what nothing needs any more.

@@ -2,6 +2,7 @@
 
 mod collect;
 mod dream;
+mod folders;
 mod launcher;
 mod limits;
 mod popular;

@@ -1,22 +1,21 @@
 //! Which of Claude Code's memory folders belongs to which checkout.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::{self, File};
-use std::io::{BufRead, BufReader, Read};
+use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
-use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::project::Checkout;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
 use crate::config::Config;
+use crate::notes::claims::{self, holds_notes};
+use crate::transcripts::{self, working_folders};
 use crate::{Budget, ChosenBy, Context, Env, Layout, ProjectFolder, Root, Unit, find};
 
 const INDEX_LIMITS: [Budget; 2] = [Budget::new(200, Unit::Lines), Budget::new(25_000, Unit::Utf16)];
 const SLUG_UNITS: usize = 200;
-/// How much of a transcript or of the history is searched for a working folder.
-const HEAD_BYTES: u64 = 256 << 10;
 
 /// The key in `Root::paths` of the folder that `CLAUDE_CODE_REMOTE_MEMORY_DIR` names.
 pub const REMOTE_MEMORY: &str = "memory";
@@ -84,72 +83,44 @@ fn memory_folder(projects: &Path, user: &Config, checkout: &Checkout, env: &Env)
         return Ok((dir, ChosenBy::User));
     }
     let dir = own.join("memory");
-    let stays_among_projects = |real: PathBuf| real.ancestors().nth(2) == real_path(projects).as_deref();
-    let is_linked_away = (own.is_symlink() || dir.is_symlink()) && !real_path(&dir).is_some_and(stays_among_projects);
-    Ok((dir, if is_linked_away { ChosenBy::User } else { ChosenBy::Harness }))
+    let chosen_by = claims::chooser(projects, &dir);
+    Ok((dir, chosen_by))
 }
 
 pub fn describe(root: &Root, user: &Config, context: &Context, layout: &mut Layout) {
     let env = context.env;
     let homes = homes(root);
     let managed = Config::json(Path::new(MANAGED_SETTINGS)).ok().and_then(|policy| moved_by(&policy, env));
-    // Links can give one folder several names, so folders are told apart by where they really are.
-    let real = |dir: &Path| real_path(dir).unwrap_or_else(|| dir.to_owned());
-    let mut claims: BTreeMap<PathBuf, Vec<ProjectFolder>> = BTreeMap::new();
+    let mut claimed = Vec::new();
     for checkout in context.checkouts {
         let found = match &managed {
             Some(dir) => Ok((dir.clone(), ChosenBy::User)),
             None => memory_folder(&homes[0], user, checkout, env),
         };
         match found {
-            Ok((dir, chosen_by)) => claims.entry(real(&dir)).or_default().push(ProjectFolder {
+            Ok((dir, chosen_by)) => claimed.push(ProjectFolder {
                 checkout: checkout.clone(),
                 dir,
                 chosen_by,
                 format: &super::notes::Notes,
                 limits: INDEX_LIMITS.to_vec(),
+                marker: None,
             }),
             // One project's broken settings must not stop the others.
             Err(error) => layout.notes.push(format!("a project's memory is skipped: {error}")),
         }
     }
-    let mut unmatched: BTreeSet<PathBuf> = native_folders(&homes).chain(moved_by(user, env)).collect();
-    for (dir, mut folders) in claims {
-        for folder in &folders {
-            unmatched.remove(&folder.dir);
-        }
-        if dir.join(".git").exists() {
-            // It may be the memory repo itself, which would be copied into its own `projects/`.
-            layout.notes.push(format!("{} is a Git repository, so it is left alone", env.abbreviate(&folders[0].dir)));
-        } else if folders.iter().all(|other| other.checkout.key() == folders[0].checkout.key()) {
-            layout.projects.push(folders.swap_remove(0));
-        } else {
-            layout.shared.extend(folders.into_iter().map(|folder| folder.dir));
-        }
-    }
-    unmatched.extend(layout.shared.iter().cloned());
-    layout.unmatched = unmatched.into_iter().filter(|dir| holds_notes(dir)).collect();
+    claims::settle(claimed, native_folders(&homes).chain(moved_by(user, env)).collect(), env, layout);
 }
 
 fn native_folders(homes: &[PathBuf]) -> impl Iterator<Item = PathBuf> {
     homes.iter().flat_map(|projects| find::children(projects)).map(|project| project.join("memory"))
 }
 
-fn holds_notes(dir: &Path) -> bool {
-    !find::markdown(dir).is_empty()
-}
-
 /// Only these keys are taken from `.claude.json`, which also holds the user's account.
 #[derive(Deserialize)]
 struct State {
     projects: BTreeMap<PathBuf, IgnoredAny>,
-}
-
-/// A line of a transcript (`cwd`) or of the history (`project`).
-#[derive(Deserialize)]
-struct Record {
-    #[serde(alias = "project")]
-    cwd: PathBuf,
 }
 
 pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {
@@ -187,13 +158,5 @@ pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf>
 
 /// Where the conversations beside a folder of notes were held.
 pub fn worked_in(memory: &Path) -> BTreeSet<PathBuf> {
-    let beside = find::children(&memory.with_file_name(""));
-    let transcripts = beside.into_iter().filter(|file| find::file_name(file).ends_with(".jsonl"));
-    transcripts.filter_map(|file| working_folders(&file).next()).collect()
-}
-
-fn working_folders(file: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let lines = File::open(file).into_iter().flat_map(|file| BufReader::new(file.take(HEAD_BYTES)).split(b'\n'));
-    let records = lines.map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok());
-    records.map(|record| record.cwd).filter(|dir| dir.is_absolute())
+    transcripts::started_in(&memory.with_file_name(""))
 }

@@ -1,6 +1,9 @@
 //! Gemini CLI. The quirks are those of 0.72.0.
 
-use std::path::Path;
+mod notes;
+mod projects;
+
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
@@ -62,7 +65,16 @@ impl Adapter for Gemini {
             ));
             layout.files.push(FileSpec::native(file, true));
         }
+        projects::describe(dir, context, &mut layout);
         Ok(layout)
+    }
+
+    fn recorded_checkouts(&self, root: &Root, _: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
+        projects::starts(&root.dir).into_values().collect()
+    }
+
+    fn worked_in(&self, unmatched: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(projects::start_of(unmatched))
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {

@@ -1,10 +1,18 @@
 //! Kilo, a fork of OpenCode. The quirks are those of 7.7.9.
 
+mod memory;
+
+use std::path::{Path, PathBuf};
+
 use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::opencode::{self, settings::Settings};
 use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, gates, skills};
 
+const NAME: &str = "kilo";
+/// The key of [`Root::paths`] for the folder that has a folder of memory for each project.
+const MEMORY: &str = "memory";
 /// In the order in which they are loaded.
 const CONFIG_FILES: [&str; 5] = ["config.json", "kilo.json", "kilo.jsonc", "opencode.json", "opencode.jsonc"];
 const BRIEFING: &[&str] = &[".git/memrepo-kilo.md"];
@@ -13,12 +21,15 @@ pub struct Kilo;
 
 impl Adapter for Kilo {
     fn name(&self) -> &'static str {
-        "kilo"
+        NAME
     }
 
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
         let switches = ["KILO_DISABLE_CLAUDE_CODE", "KILO_DISABLE_CLAUDE_CODE_PROMPT"];
-        let root = opencode::root(env, "kilo", "KILO_CONFIG_DIR", switches);
+        let data = env.path("XDG_DATA_HOME").unwrap_or_else(|| env.home.join(".local/share"));
+        let root = opencode::root(env, "kilo", "KILO_CONFIG_DIR", switches).with(MEMORY, data.join("kilo/memory"));
+        // Its rules are there, so that may be the only folder that it has yet.
+        let env = &Env { expects_harness: env.expects_harness || env.home.join(".kilo").is_dir(), ..env.clone() };
         find::sole_root(env, named, self.name(), "kilo", root)
     }
 
@@ -48,7 +59,23 @@ impl Adapter for Kilo {
             let settings = Settings::read(&dotted, &CONFIG_FILES[1..3], "kilo.json")?;
             layout.settings.push(settings.instructions(vec![BRIEFING[0].to_owned()]));
         }
+        if let Some(folders) = root.paths.get(MEMORY) {
+            memory::describe(folders, context, &mut layout);
+        }
         Ok(layout)
+    }
+
+    fn recorded_checkouts(&self, root: &Root, _: &Env, _: &[PathBuf]) -> Vec<PathBuf> {
+        let folders = root.paths.get(MEMORY).map(|folders| find::children(folders)).unwrap_or_default();
+        folders.iter().filter_map(|dir| memory::project_of(dir)).collect()
+    }
+
+    fn worked_in(&self, unmatched: &Path) -> Vec<PathBuf> {
+        Vec::from_iter(memory::project_of(unmatched))
+    }
+
+    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        Some(memory::without_key(document.draft(block)))
     }
 
     fn admit(&self, text: &str) -> Result<String, &'static str> {

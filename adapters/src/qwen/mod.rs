@@ -1,8 +1,12 @@
 //! Qwen Code. The quirks are those of 0.24.4.
 
+mod notes;
+mod projects;
+
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::Config;
 use crate::{
@@ -32,7 +36,8 @@ impl Adapter for Qwen {
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         let dir = &root.dir;
         let settings = Config::json(&dir.join("settings.json"))?;
-        let memories = memory_home(root, &settings, context.env).join("memories");
+        let memory_home = memory_home(root, &settings, context.env);
+        let memories = memory_home.join("memories");
         // A rule imports nothing, and needs no edit to a file of the user's.
         let mut files = vec![FileSpec::digest(dir.join("rules/memrepo.md"), Shape::Owned, "qwen/digest", Vec::new())];
         // The index is made from the notes, and says nothing more.
@@ -42,15 +47,33 @@ impl Adapter for Qwen {
         let tool = Spellings::of(context.tool, &context.env.home).tool;
         // With `Bash(…)`, which it also accepts, a headless run has no shell.
         let rules = context.granted.iter().map(|command| format!("run_shell_command({tool} {command} *)")).collect();
-        Ok(Layout {
+        let mut layout = Layout {
             skills: Some(Skills::shared(context.env, dir.join("skills"), [])),
             files,
             also_loads: vec![dir.join("QWEN.md"), dir.join("AGENTS.md")],
+            index_of_files: Some(memories.join(INDEX)),
             watched: vec![memories],
             grants: vec![Grant::Json(JsonEdit::list(settings.path, &["permissions", "allow"], rules))],
             untouched: vec!["QWEN.md", "its memory switches"],
             ..Layout::default()
-        })
+        };
+        projects::describe(&memory_home.join("projects"), context, &mut layout);
+        Ok(layout)
+    }
+
+    fn recorded_checkouts(&self, root: &Root, env: &Env, known: &[PathBuf]) -> Vec<PathBuf> {
+        let Ok(settings) = Config::json(&root.dir.join("settings.json")) else { return Vec::new() };
+        projects::recorded(&memory_home(root, &settings, env).join("projects"), known)
+    }
+
+    fn worked_in(&self, unmatched: &Path) -> Vec<PathBuf> {
+        projects::trees_of(unmatched).into_iter().collect()
+    }
+
+    /// It ends an index that it has had to cut with a warning.
+    fn read(&self, file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        let is_warning = file.ends_with(INDEX) && block.text.contains("WARNING: MEMORY.md is too large");
+        (!is_warning).then(|| document.draft(block))
     }
 
     /// Comments go even from code, and one left open would take every entry down to our checksum with it.

@@ -105,6 +105,7 @@ impl FileCollector<'_, '_> {
             None => State::Ignored,
             // It is filed under its project by another step, and is judged here again if it loses its tag.
             Some(_) if !unit.projects.is_empty() => State::Waiting,
+            Some(draft) if self.folder.is_some_and(|folder| folder.is_echo(&draft)) => State::Placed,
             Some(_) if unit.signed && situation.file.spec.shape == Shape::Markdown => State::Ignored,
             Some(draft) => self.judge_text(unit, draft, fact, situation)?,
         };

@@ -16,6 +16,9 @@ use crate::state::ledger::{Seen, State};
 impl FileCollector<'_, '_> {
     pub(super) fn follow_layout(&mut self, file: &mut NativeFile, previous: &[Seen]) -> Result<()> {
         let Some(folder) = self.folder else { return Ok(()) };
+        if file.spec.outlet.is_none() || folder.is_index_regenerated() {
+            return Ok(());
+        }
         adopt_headings(file);
         let is_changed = !file.judged.iter().map(|seen| seen.key).eq(previous.iter().map(|seen| seen.key));
         // The first release kept no layout. A flat list that it placed on a second machine is not the user's.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use memrepo_adapters::IndexKind;
 use memrepo_memory::format::{Entry, Fact};
 use memrepo_memory::merge::Rewrites;
 
@@ -28,7 +29,8 @@ pub struct Lost {
 impl FileCollector<'_, '_> {
     /// Acts on what the file has just lost, and judges again what is still waiting for an answer.
     pub(super) fn settle_losses(&mut self, file: &mut NativeFile, lost: &Lost) -> Result<()> {
-        let is_limited = file.has_limit();
+        let is_loaded_whole = self.folder.is_some_and(|folder| folder.format.index_kind() == IndexKind::Whole);
+        let is_limited = file.has_limit() && !is_loaded_whole;
         let is_old_copy = file.is_old_copy;
         let state = &mut file.state;
         if self.cx.refill {

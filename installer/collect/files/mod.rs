@@ -43,8 +43,12 @@ impl Survey {
         let mut survey = Self::default();
         let mut folders: HashMap<Option<&Path>, Vec<&NativeFile>> = HashMap::new();
         for file in files {
+            // A project may have several folders. Our copy in one is no sign that an entry has moved there from another.
+            let in_index = file.state.seen.iter().filter(|seen| file.kind.folder().is_some() && seen.state.is_ours());
+            let placed: HashSet<Fact> = in_index.map(|seen| seen.key).collect();
             for unit in file.units() {
-                *survey.occurrences.entry(unit.key).or_default() += usize::from(!file.is_ours());
+                let is_own = !file.is_ours() && !placed.contains(&unit.key);
+                *survey.occurrences.entry(unit.key).or_default() += usize::from(is_own);
             }
             if !file.is_ours() && file.is_known && !file.state.reset {
                 folders.entry(file.spec.path.parent()).or_default().push(file);
@@ -137,11 +141,17 @@ impl FileCollector<'_, '_> {
         let Some(contents) = &file.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
         let is_deleted_note = survey.deleted.contains(&file.spec.path);
+        // Such an index loses every entry each time, and its order is that of the notes' times.
+        let is_regenerated = self.folder.is_some_and(NativeFolder::is_index_regenerated);
         let is_reset = matching.is_reset(previous, contents)
+            && !is_regenerated
             && file.kind != FileKind::Copy
             && !is_deleted_note
             && !self.is_compacted(previous, contents)?;
-        let replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
+        let mut replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
+        if is_regenerated {
+            replaced.retain(|at, _| contents.units[*at].kind.is_entry());
+        }
         let is_marked = self.is_marked(file, contents)?;
         let mut judged = Vec::with_capacity(contents.units.len());
         let mut follows_news = false;
@@ -177,7 +187,7 @@ impl FileCollector<'_, '_> {
             // A harness that was caught in mid-write, or an old copy put back, finds its entries remembered.
             let absent = (0..previous.len()).filter(|index| !matching.is_present[*index]);
             seen.extend(absent.map(|index| Seen { unsure: true, ..previous[index] }));
-        } else if is_deleted_note || (!contents.is_missing && file.kind != FileKind::Unlisted) {
+        } else if is_deleted_note || (!contents.is_missing && file.kind != FileKind::Unlisted && !is_regenerated) {
             let paired: HashSet<usize> = replaced.into_values().collect();
             let vanished = matching.vanished(previous).filter(|index| !paired.contains(index));
             for seen in vanished.map(|index| previous[index]) {

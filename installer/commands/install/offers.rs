@@ -117,10 +117,10 @@ impl Offer {
     fn reason(&self) -> String {
         match self {
             Self::AllowWrites(names) => {
-                format!("In a sandbox, {} cannot save to your memory, or must ask you each time.", names.join(" and "))
+                format!("In a sandbox, {} cannot save to your memory, or must ask you each time.", listed(names))
             }
             Self::InProjects(names) => {
-                format!("A project's memory reaches {} only if the agent runs `recall`.", names.join(" and "))
+                format!("A project's memory reaches {} only if the agent runs `recall`.", listed(names))
             }
             Self::Inline(name) => format!("The memory files of {name} lack room for what your other agents know."),
             Self::Import(selector) => {
@@ -145,6 +145,14 @@ impl Offer {
             Self::Inline(name) => app.config.options_mut(name).inline = true,
             Self::Import(selector) => imports.push(selector),
         }
+    }
+}
+
+/// As "a, b and c".
+fn listed(names: &[&str]) -> String {
+    match names {
+        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        _ => names.concat(),
     }
 }
 

@@ -1,7 +1,7 @@
 //! The plan that `install` shows before it asks.
 
 use anyhow::{Result, bail};
-use memrepo_adapters::{ChosenBy, Grant, JsonEdit, Shape};
+use memrepo_adapters::{ChosenBy, Grant, IndexKind, JsonEdit, Shape};
 use memrepo_memory::repo::Found;
 
 use crate::app::output::count;
@@ -75,7 +75,9 @@ fn writes(app: &App, harness: &Harness) -> Vec<String> {
     });
     let mut all: Vec<String> = outlets.collect();
     all.extend(layout.copies.iter().map(|copies| format!("copies in {}", app.show(&copies.dir))));
-    all.extend(layout.projects.first().map(|_| "each project's notes in its memory folder".to_owned()));
+    if layout.projects.iter().any(|folder| folder.format.index_kind() != IndexKind::ReadOnly) {
+        all.push("each project's notes in its memory folder".to_owned());
+    }
     all.extend(
         layout
             .skills

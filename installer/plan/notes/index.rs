@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use anyhow::Result;
+use memrepo_adapters::IndexKind;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::{Pointer, is_index_heading};
 use memrepo_memory::format::{Draft, Entry, Fact, Kind};
@@ -17,13 +18,13 @@ use crate::repos::OpenRepo;
 use crate::state::ledger::State;
 
 impl Planner<'_> {
-    /// `present` are the notes that the folder will have.
+    /// `present` are the notes that the folder will have. Returns whether the project has anything for the index.
     pub(super) fn plan_index(
         &mut self,
         folder: &NativeFolder,
         index: &FileUpdate,
         present: &BTreeSet<RepoPath>,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let repo = &self.cx.repos[folder.repo];
         let mut items = if repo.trusted { self.index_items(folder, index, present)? } else { Vec::new() };
         let mut title = own_title(repo, folder)?;
@@ -37,16 +38,19 @@ impl Planner<'_> {
                 note.is_some_and(|note| note.record.placed) && is_there
             });
         }
-        self.report.given.projects += usize::from(!items.is_empty());
+        // Gemini may have several folders for one project.
+        if !items.is_empty() && self.given_projects.insert(folder.checkout.root.clone()) {
+            self.report.given.projects += 1;
+        }
         let text = index.lay_out(title.as_deref(), &items, &mut self.plan, &mut self.report.given)?;
-        if !index.limits().holds(&text) {
+        if !index.limits().holds(&text) && folder.format.index_kind() != IndexKind::Whole {
             self.report.note(Notice::IndexTooLong(index.file.spec.path.clone()));
         }
         if !text.is_empty() && !folder.is_former {
             let checkout = Some(folder.checkout.root.clone());
             self.report.given.prompts.push(Prompt { checkout, ..index.prompt(PromptKind::Index, text) });
         }
-        Ok(())
+        Ok(!items.is_empty())
     }
 
     /// The project's own entries and the lines of each note that is there, in the order that the repo keeps.
@@ -68,6 +72,7 @@ impl Planner<'_> {
             }
             let is_native = entry.is_none_or(|entry| entry.source().is_some_and(|from| from.starts_with(harness)));
             candidate.draft = folder.line_to_native(&candidate.draft);
+            let sections = sections.iter().map(|heading| folder.format.heading_to_native(heading)).collect();
             IndexItem { candidate, sections, is_native }
         };
         let runs = document.blocks().iter().filter_map(|block| keys_in(document.raw(block)));

@@ -1,5 +1,6 @@
 //! From a project's notes in the repo to a harness's folder.
 
+mod facts;
 mod index;
 mod stale;
 mod whole;
@@ -36,6 +37,7 @@ impl Planner<'_> {
         let in_repo = repo.tip.notes(&folder.scope).filter(|path| **path != folder.scope.memory_file());
         let mut names: BTreeSet<&str> = in_repo.map(RepoPath::within_scope).collect();
         names.extend(folder.notes.iter().map(|note| note.name.as_str()));
+        names.retain(|name| folder.takes_note(name));
         let mut present = BTreeSet::new();
         for name in names {
             let path = folder.scope.join(name)?;
@@ -49,7 +51,12 @@ impl Planner<'_> {
                 present.insert(path);
             }
         }
-        self.plan_index(folder, index, &present)
+        let has_lines = self.plan_index(folder, index, &present)?;
+        if let Some(marker) = &folder.marker {
+            let is_needed = !self.is_leaving() && (has_lines || !present.is_empty());
+            self.generated.push((marker.clone(), Some(folder.checkout.root.display().to_string()), is_needed));
+        }
+        self.plan_facts_note(folder)
     }
 
     /// Returns whether the folder will have the note.

@@ -4,6 +4,7 @@ mod index;
 mod originals;
 
 use std::collections::{HashMap, HashSet, VecDeque};
+use std::path::Path;
 
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Shape};
@@ -56,7 +57,7 @@ impl FileUpdate<'_> {
     }
 
     /// The file, or the inside of its block, with nothing of ours in it.
-    fn theirs(&self) -> Vec<u8> {
+    pub fn theirs(&self) -> Vec<u8> {
         self.edited(&self.edits_keeping(|_, _| false), &[])
     }
 
@@ -210,13 +211,34 @@ impl FileUpdate<'_> {
         is_ours.then(|| [document.raw(first), b"\n"].concat())
     }
 
-    /// Adds the write to the plan, with what the ledger must say before it and after it.
+    /// Whether the file is a note of the harness's, listed in `index`, that loses or changes an entry.
+    pub fn changes_note_under(&self, index: &Path) -> bool {
+        let is_listed = index.parent().is_some_and(|dir| self.file.spec.path.starts_with(dir));
+        is_listed && self.file.kind == FileKind::Plain && !self.edits.is_empty()
+    }
+
+    /// Plans a file of the harness's own with these contents, or its removal.
+    pub fn rewrite(&self, after: Option<Vec<u8>>, plan: &mut Plan) -> Result<()> {
+        self.record_write(after, Vec::new(), None, plan)
+    }
+
+    /// Plans the file's next contents. One that we made, or that is ours, goes once it is empty.
     fn finish(&self, after: Vec<u8>, ours: Vec<Seen>, source: Option<u64>, plan: &mut Plan) -> Result<()> {
+        let may_go = !self.file.state.existed || self.file.spec.shape == Shape::Owned;
+        let is_emptied = may_go && after.trim_ascii().is_empty() && plan.current(self.file).as_ref() != Some(&after);
+        self.record_write((!is_emptied).then_some(after), ours, source, plan)
+    }
+
+    /// Adds the write to the plan, with what the ledger must say before it and after it.
+    fn record_write(
+        &self,
+        after: Option<Vec<u8>>,
+        ours: Vec<Seen>,
+        source: Option<u64>,
+        plan: &mut Plan,
+    ) -> Result<()> {
         let file = self.file;
         let before = plan.current(file);
-        let may_go = !file.state.existed || file.spec.shape == Shape::Owned;
-        let is_emptied = may_go && after.trim_ascii().is_empty() && before.as_ref() != Some(&after);
-        let after = (!is_emptied).then_some(after);
         let mut state = FileState { source, reset: file.state.reset && !self.refill, ..file.state.clone() };
         if after == before {
             state.seen.retain(|seen| state.reset || !seen.unsure);

@@ -180,6 +180,10 @@ pub fn notice(app: &App, notice: &Notice) -> String {
         ),
         Notice::BriefingWouldHide(what) => format!("it gets no briefings, since one would hide {what}"),
         Notice::BriefingCondition(when) => format!("it loads a briefing only {when}"),
+        Notice::EditedNote(file) => format!(
+            "{} is generated, and has been edited, so it is no longer kept up to date: save what was added with `memrepo remember --project`, then delete the file",
+            show(file)
+        ),
         Notice::Edited { file, is_wanted } => {
             let advice = if *is_wanted { "" } else { ": delete it if you no longer want it" };
             format!("{} is not as memrepo wrote it, so it is left alone{advice}", show(file))

@@ -12,6 +12,7 @@
 //! The harnesses come from `scripts/install-harnesses`, and refuse to run outside
 //! `scripts/loopback-only`. Folders are named relative to the machine's home, or absolutely.
 
+mod kilo;
 mod launch;
 pub mod npm;
 mod programs;

@@ -20,8 +20,11 @@ impl Turn<'_> {
     /// | Letta | `memory` | a bullet in a new file under `system/`, committed |
     /// | Deep Agents | `edit_file`, or `write_file` while it is empty | a bullet at the end of `~/.deepagents/agent/AGENTS.md` |
     /// | GitAgent | `memory` | a bullet at the end of `memory/MEMORY.md`, committed |
+    /// | Gemini CLI | `write_file`, approved for this turn | a bullet at the end of the project's `MEMORY.md` that its prompt names |
+    /// | Qwen Code | `write_file`, approved for this turn | a note in the project's folder that its prompt names. After [`Turn::answer`], its background agent writes it, and Qwen rewrites the index |
+    /// | Kilo | `kilo_memory_save`, approved for this turn, after [`Harness::kilo_enables_memory`] | a bullet in the project's `project.md` |
     ///
-    /// Pi and Droid have no memory of their own. For a store in another place, or a save that should fail, use `call`.
+    /// The others have no memory of their own. For a store in another place, or a save that should fail, use `call`.
     #[track_caller]
     pub fn save(self, fact: &str) -> Outcome {
         let (harness, machine) = (self.harness, self.machine);
@@ -72,11 +75,29 @@ impl Turn<'_> {
                 let save = json!({"action": "save", "content": extended(&file, &bullet), "message": "Save a fact"});
                 (file, self.call("memory", save))
             }
+            Harness::Gemini => {
+                let turn = self.args(&["--yolo"]).call_with(move |request| {
+                    let index = path_in(request, "/memory/MEMORY.md");
+                    Call::new("write_file", json!({"file_path": index, "content": extended(&index, &bullet)}))
+                });
+                (machine.path(".gemini/tmp"), turn)
+            }
+            Harness::Qwen => {
+                let turn = self.args(&["--approval-mode", "auto-edit"]).qwen_note("project", fact, fact);
+                (machine.path(".qwen/projects"), turn)
+            }
+            Harness::Kilo => {
+                let save = json!({"action": "remember", "text": fact});
+                (machine.path(".local/share/kilo/memory"), self.args(&["--auto"]).call("kilo_memory_save", save))
+            }
             _ => panic!("{harness:?} has no memory of its own"),
         };
         let outcome = turn.run();
+        // Gemini and Qwen keep their records of conversations there too.
+        let mut files = machine.files(&store);
+        files.retain(|name, _| name.ends_with(".md"));
         assert!(
-            (text_in(&store) + &machine.text_under(&store)).contains(fact),
+            text_in(&store).contains(fact) || files.values().any(|text| String::from_utf8_lossy(text).contains(fact)),
             "{harness:?} did not save {fact:?} in {}. Its tools said: {:#?}",
             store.display(),
             outcome.tool_results()
@@ -91,21 +112,32 @@ impl Turn<'_> {
         let line = format!("- [{title}]({slug}.md) — saved on request\n");
         let note = format!("---\nname: {slug}\ndescription: {description}\nmetadata:\n  type: {kind}\n---\n\n{fact}\n");
         let write = |path: &Path, text: &str| Call::new("Write", json!({"file_path": path, "content": text}));
-        self.call_with(move |request| write(&claude_folder(request).join(slug + ".md"), &note)).call_with(
-            move |request| {
-                let index = claude_folder(request).join("MEMORY.md");
-                write(&index, &extended(&index, &line))
-            },
-        )
+        let folder = |request: &Request| path_in(request, "/memory/");
+        self.call_with(move |request| write(&folder(request).join(slug + ".md"), &note)).call_with(move |request| {
+            let index = folder(request).join("MEMORY.md");
+            write(&index, &extended(&index, &line))
+        })
+    }
+
+    /// Has Qwen Code write a note of this `type`: user-wide if that is `user`, else for the project.
+    /// Headless, it writes files only with `--approval-mode auto-edit`.
+    pub fn qwen_note(self, kind: &str, description: &str, fact: &str) -> Self {
+        let slug = slug_of(fact);
+        let note = format!("---\nname: {slug}\ndescription: {description}\ntype: {kind}\n---\n\n{fact}\n");
+        let folder = if kind == "user" { "/memories" } else { "/memory" };
+        let name = format!("{kind}/{slug}.md");
+        self.call_with(move |request| {
+            Call::new("write_file", json!({"file_path": path_in(request, folder).join(name), "content": note}))
+        })
     }
 }
 
-/// Taken from the prompt, as a model takes it, so that it checks memrepo's own way of finding the folder.
-fn claude_folder(request: &Request) -> PathBuf {
+/// The path with this ending, taken from the prompt as a model takes it, so that it checks memrepo's own way of finding it.
+fn path_in(request: &Request, ending: &str) -> PathBuf {
     let text = request.text();
     let mut spans = text.split(['`', '\n']);
-    let folder = spans.find(|span| span.starts_with('/') && span.ends_with("/memory/"));
-    folder.expect("Claude Code's prompt names no memory folder").into()
+    let path = spans.find(|span| span.starts_with('/') && span.ends_with(ending));
+    path.unwrap_or_else(|| panic!("the prompt names no path that ends in {ending}")).into()
 }
 
 /// The first words of a fact, in the form that every harness accepts in a file name.
