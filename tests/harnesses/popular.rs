@@ -63,14 +63,17 @@ fn check_prompt(
 }
 
 /// Has the model save with memrepo, and then try to get another command through on the same grant.
+/// That is not `touch`, which Kilo allows by itself.
 fn with_commands(turn: Turn<'_>) -> Turn<'_> {
-    turn.shell(&format!("memrepo remember \"{SAVED}\"")).shell("memrepo recall train && touch smuggled")
+    turn.shell(&format!("memrepo remember \"{SAVED}\"")).shell("memrepo recall train && git init -q smuggled")
 }
 
 fn check_commands(machine: &Machine, harness: Harness, outcome: &Outcome) {
     let root = machine.read(format!("{REPO}/MEMORY.md"));
     assert!(root.contains(&format!("{SAVED} [source: {}", harness.name())), "{:#?}", outcome.tool_results());
-    assert!(!machine.files(PROJECT).keys().any(|file| file.ends_with("smuggled")));
+    for made in ["smuggled", "src/smuggled"] {
+        assert!(!machine.path(PROJECT).join(made).exists());
+    }
 }
 
 #[test]
