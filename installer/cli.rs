@@ -11,7 +11,9 @@ use crate::commands::{self, Outcome};
 #[command(
     name = "memrepo",
     version,
-    after_help = "Example:\n  memrepo install\n  memrepo remember \"Prefers metric units\"\n  memrepo recall units"
+    after_help = "A harness is an agent program, such as Claude Code or Codex. An entry is one fact in the repo. To collect is to\n\
+        copy into the repo what a harness has saved by itself.\n\n\
+        Example:\n  memrepo install\n  memrepo remember \"Prefers metric units\"\n  memrepo recall units"
 )]
 pub struct Cli {
     #[command(flatten)]
@@ -24,28 +26,28 @@ pub struct Cli {
 pub enum Command {
     Install(commands::install::Args),
     Restore(commands::restore::Args),
-    Adapt(commands::adapt::Args),
-    Uninstall(commands::uninstall::Args),
-    Remember(commands::remember::Args),
-    Forget(commands::forget::Args),
-    Move(commands::relocate::Args),
-    Recall(commands::recall::Args),
-    Lint(commands::lint::Args),
     Sync(commands::sync::Args),
     Run(commands::run::Args),
-    Remote(commands::remote::Args),
-    Repo(commands::repo::Args),
+    Remember(commands::remember::Args),
+    Recall(commands::recall::Args),
+    Forget(commands::forget::Args),
+    Move(commands::relocate::Args),
     Status(commands::status::Args),
     Show(commands::show::Args),
     Why(commands::why::Args),
     View(commands::view::Args),
-    Review(commands::review::Args),
-    Harmless(commands::harmless::Args),
-    Import(commands::import::Args),
     Log(commands::log::Args),
+    Review(commands::review::Args),
     Undo(commands::undo::Args),
-    Commit(commands::commit::Args),
     Dream(commands::dream::Args),
+    Import(commands::import::Args),
+    Commit(commands::commit::Args),
+    Lint(commands::lint::Args),
+    Harmless(commands::harmless::Args),
+    Remote(commands::remote::Args),
+    Repo(commands::repo::Args),
+    Adapt(commands::adapt::Args),
+    Uninstall(commands::uninstall::Args),
     Completions(commands::completions::Args),
     Man(commands::man::Args),
 }

@@ -15,6 +15,7 @@ mod state;
 use std::process::ExitCode;
 
 use clap::Parser;
+use memrepo_memory::progress;
 use memrepo_memory::remote_url::RemoteUrl;
 use memrepo_memory::screen::printable;
 
@@ -26,11 +27,13 @@ fn main() -> ExitCode {
         Err(error) => return refuse(&error),
     };
     let out = Output { json: cli.options.json };
+    progress::doing("Working");
     let run = |mut app: app::App| app.require_separate_folders().and_then(|()| cli.command.run(&mut app));
     let outcome = app::App::new(cli.options).and_then(run).unwrap_or_else(|error| {
         out.error(&error);
         commands::Outcome::Failed
     });
+    let _pause = progress::pause();
     // Windows has exit codes that a byte cannot hold.
     u8::try_from(outcome.code()).map_or_else(|_| std::process::exit(outcome.code()), ExitCode::from)
 }

@@ -5,6 +5,7 @@
 mod corpus;
 mod growth;
 mod peers;
+mod projects;
 mod timing;
 
 use memrepo_test_support::Machine;
@@ -18,6 +19,9 @@ fn main() {
     let is_chosen = |name: &str| words.is_empty() || words.iter().any(|word| word == name);
     println!("| Job | memrepo | Peer | Its time | Ratio | Target | |\n|---|---|---|---|---|---|---|");
     peers::ALL.iter().filter(|(name, _)| is_chosen(name)).for_each(|(_, measure)| measure());
+    if is_chosen("projects") {
+        projects::measure();
+    }
     if is_chosen("entries") {
         growth::in_entries();
     }

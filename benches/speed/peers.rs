@@ -34,13 +34,13 @@ fn at_rest(machine: Machine) -> Machine {
     machine
 }
 
-fn peer(machine: &Machine, program: &str, args: &[&str]) -> Command {
+pub fn peer(machine: &Machine, program: &str, args: &[&str]) -> Command {
     let mut command = machine.command(put_on_path(machine, program));
     command.args(args).env("DISABLE_TELEMETRY", "1");
     command
 }
 
-fn git(machine: &Machine, args: &[&str]) -> f64 {
+pub fn git(machine: &Machine, args: &[&str]) -> f64 {
     time(machine.command("git").args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]).args(args))
 }
 

@@ -10,7 +10,7 @@ mod selector;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Env, typed_path};
@@ -35,6 +35,8 @@ pub struct App {
     pub repo: PathBuf,
     pub ssh_hosts: SshHosts,
     real_home: PathBuf,
+    /// That of the project which the command runs in.
+    project_root: OnceLock<Option<PathBuf>>,
     /// Where the config's paths lead. They are asked for often, and each answer takes a system call for every folder.
     configured: Mutex<BTreeMap<String, PathBuf>>,
 }
@@ -57,6 +59,7 @@ impl App {
         Ok(Self {
             real_home: resolved(&env.home),
             ssh_hosts: SshHosts::under(&env.home),
+            project_root: OnceLock::new(),
             configured: Mutex::default(),
             env,
             out: Output { json: options.json },
@@ -142,7 +145,7 @@ impl App {
     }
 
     pub fn runs_in(&self, checkout: &Checkout) -> bool {
-        Checkout::root_of(&self.env.cwd).as_ref() == Some(&checkout.root)
+        self.project_root.get_or_init(|| Checkout::root_of(&self.env.cwd)).as_ref() == Some(&checkout.root)
     }
 
     /// Whether a real path lies in one of the memory repos.

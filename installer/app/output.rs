@@ -2,6 +2,7 @@
 
 use std::io::{self, BufWriter, IsTerminal, Write};
 
+use memrepo_memory::progress;
 use memrepo_memory::screen::{printable, redact};
 use serde::Serialize;
 use serde_json::ser::{CharEscape, Formatter, Serializer};
@@ -44,6 +45,7 @@ impl Output {
     /// The result, for programs.
     pub fn emit(self, value: impl Serialize) {
         if self.json {
+            let _pause = progress::pause();
             let mut out = BufWriter::new(io::stdout().lock());
             // A reader that has closed the pipe is no error.
             _ = value.serialize(&mut Serializer::with_formatter(&mut out, Screening::default()));
@@ -53,15 +55,18 @@ impl Output {
 
     /// Bytes that hold no memory. A reader that has closed the pipe is no error.
     pub fn raw(bytes: &[u8]) {
+        let _pause = progress::pause();
         _ = io::stdout().write_all(bytes);
     }
 
     /// Progress or context that is not part of the result.
     pub fn note(self, text: impl AsRef<str>) {
+        let _pause = progress::pause();
         _ = writeln!(io::stderr(), "{}", printable(text.as_ref()));
     }
 
     pub fn warn(self, text: impl AsRef<str>) {
+        let _pause = progress::pause();
         _ = writeln!(anstream::stderr(), "\x1b[1;33mwarning:\x1b[0m {}", printable(text.as_ref()));
     }
 
@@ -73,6 +78,7 @@ impl Output {
 
     /// An error that does not end the command.
     pub fn complain(self, text: impl AsRef<str>) {
+        let _pause = progress::pause();
         _ = writeln!(anstream::stderr(), "\x1b[1;31merror:\x1b[0m {}", printable(text.as_ref()));
     }
 
@@ -90,6 +96,7 @@ impl Output {
     pub fn ask(self, question: &str) -> Option<String> {
         self.can_ask().then(|| {
             let mut answer = String::new();
+            let _pause = progress::pause();
             _ = write!(io::stderr(), "{}", printable(question));
             _ = io::stdin().read_line(&mut answer);
             answer.trim().to_owned()

@@ -10,6 +10,7 @@ mod rules;
 use anyhow::Result;
 use memrepo_memory::format::{Metadata, hash};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::screen::Kept;
 use memrepo_memory::{RepoPath, atomic};
@@ -52,7 +53,9 @@ pub fn harness(cx: &mut Context, harness: &mut Harness, opened: Opened) -> Resul
             return Ok(false);
         }
         commit(cx, harness)?;
-        harness.record.files = opened.files.iter().filter_map(|file| file.record(&file.state)).collect();
+        let settled = opened.settled_indexes();
+        harness.record.files.retain(|record| settled.contains(record.path.as_path()));
+        harness.record.files.extend(opened.files.iter().filter_map(|file| file.record(&file.state)));
         for folder in &opened.folders {
             for note in &folder.notes {
                 harness.record.set_note(folder.path_of(&note.name), note.record.clone());
@@ -78,21 +81,28 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
         harness.report.note(Notice::Excluded);
     }
     let mut of_folders = Vec::new();
+    let total = opened.folders.len();
     for (at, folder) in opened.folders.iter_mut().enumerate() {
+        progress::doing(format_args!("Collecting project {} of {total}", at + 1));
         let is_paused = is_excluded || cx.repos[folder.repo].read_only;
         let terms = Terms { is_paused, is_same_repo: is_marked(cx, folder.repo, harness) };
         let index = opened.files.iter().find(|file| file.kind.folder() == Some(at));
         notes::collect(cx, harness, folder, index, terms)?;
+        cx.repos[folder.repo].tip.release_scope(&folder.scope);
         of_folders.push(terms);
     }
     // With a trusted repo out of reach, its entries in the harnesses would look like news for the user's own.
     let is_blind = cx.repos.unusable.iter().any(|(name, _)| cx.app.config.repos[name].trusted);
     let user_wide = Terms { is_paused: is_excluded || is_blind, is_same_repo: is_marked(cx, RepoId::OWN, harness) };
+    progress::doing(format_args!("Collecting from {}", harness.adapter().name()));
     let survey = files::Survey::of(&opened.files);
     for file in &mut opened.files {
         let folder = file.kind.folder().map(|at| &opened.folders[at]);
         let terms = file.kind.folder().map_or(user_wide, |at| of_folders[at]);
         files::collect(cx, harness, file, folder, terms, &survey)?;
+        if let Some(folder) = folder {
+            cx.repos[folder.repo].tip.release_scope(&folder.scope);
+        }
     }
     if !user_wide.is_paused {
         file_under_projects(cx, harness, opened)?;

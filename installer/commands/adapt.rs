@@ -5,7 +5,7 @@ use super::{Harnesses, Outcome, install};
 use crate::app::App;
 use crate::session::{Opening, Purpose, Session};
 
-/// Regenerate what each harness is given, and its skill
+/// Write each agent's memory file and skill again, as after an edit of config.toml
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo adapt --harness codex")]
 pub struct Args {

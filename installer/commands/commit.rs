@@ -2,19 +2,19 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use memrepo_memory::RepoPath;
-use memrepo_memory::history::{Action, Event, Message, changes};
+use memrepo_memory::history::{Action, Change, Event, Message, changes};
 use memrepo_memory::lint::{self, Finding, Rule};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::{Suspicion, if_harmless, withheld};
 use serde_json::json;
 
-use super::log::print_events;
+use super::log::{EVENTS_SHOWN, print_events};
 use super::{Outcome, Within};
 use crate::app::App;
 use crate::app::output::count;
 use crate::session::{Opening, Session};
 
-/// Check and commit what was edited by hand in the repo, and give it to the harnesses
+/// Check and commit what you edited by hand in the repo, and update every agent
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  $EDITOR ~/agent-memory/MEMORY.md\n  memrepo commit -m \"Tidy the deploy notes\"")]
 pub struct Args {
@@ -35,7 +35,11 @@ impl Args {
         let findings = examine(&edited)?;
         let paths: Vec<RepoPath> = edited.edited().cloned().collect();
         let changes = changes(&repo.tip.documents(paths.iter())?, &edited.documents(paths.iter())?);
-        let events = Event::all(&changes, Action::Commit);
+        let is_of_entry = |change: &&Change| change.sides().1.or(change.sides().0).is_some_and(|it| it.kind.is_entry());
+        let total = changes.iter().filter(is_of_entry).count();
+        // One note can hold 300,000 entries, and only `--json` lists them all.
+        let listed = changes.iter().filter(is_of_entry).take(if out.json { total } else { EVENTS_SHOWN });
+        let events = Event::all(&listed.cloned().collect::<Vec<_>>(), Action::Commit);
 
         repo.tip = edited;
         let files = count(paths.len(), "file", "files");
@@ -52,7 +56,7 @@ impl Args {
             None if session.preview && !paths.is_empty() => out.say(format!("Would commit {files}")),
             None => out.say("Nothing to commit."),
         }
-        print_events(out, &events, events.len());
+        print_events(out, &events, total);
         findings.iter().for_each(|finding| out.warn(finding.to_string()));
         for entry in changes.iter().filter_map(|change| change.sides().1) {
             if let Some(suspicion) = withheld(&entry.text) {
@@ -70,7 +74,7 @@ impl Args {
         let result = json!({ "commit": commit, "files": paths, "entries": events, "findings": findings });
         // Collecting comes second, since it may write to a file that was edited.
         if let Err(error) = session.collect() {
-            out.warn(format!("outlets are pending: {error:#}. Run `memrepo adapt` when that is mended"));
+            out.warn(format!("the agents' files are not updated yet: {error:#}. Fix that, and run `memrepo adapt`"));
             return session.conclude(result).map(|()| Outcome::Done);
         }
         session.finish(result)

@@ -12,14 +12,14 @@ use crate::app::output::count;
 use crate::repos::RepoId;
 use crate::session::Session;
 
-/// Remove entries from the repo and from the harnesses. Git history keeps them
+/// Remove facts from the repo and from every agent's memory. Git history keeps them
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo recall \"old address\"\n  memrepo forget 3f9a1c20be47")]
 pub struct Args {
     /// Ids, as `recall` shows them
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
-    /// Remove from this further repo, where several hold the entry
+    /// The repo to remove it from, if several hold the entry
     #[arg(long, value_name = "REPO")]
     from: Option<String>,
 }

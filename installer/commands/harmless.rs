@@ -10,7 +10,7 @@ use super::Outcome;
 use crate::app::App;
 use crate::app::output::count;
 
-/// Say that a value which was taken for a secret is none. It may then be committed, pushed and given to models
+/// Clear a false alarm of the secret check. The value may then be committed, pushed and sent to models
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  memrepo harmless ops/printer.md:12\n  memrepo harmless 'The demo password is demo2031x'"

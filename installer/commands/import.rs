@@ -21,11 +21,11 @@ use crate::session::{Opening, Session};
 /// How many of a file's new entries the preview shows. `--dry-run` shows all.
 const SHOWN: usize = 3;
 
-/// Bring in memory that is not collected by itself, after a preview
+/// Bring in notes that `sync` does not gather, such as a folder of Markdown. It shows them first
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo import codex\n  memrepo import ~/old-agent/memory")]
 pub struct Args {
-    /// A harness, for what its model regenerates; or any folder or file of Markdown (./codex for a folder by that name)
+    /// A folder or file of Markdown, `codex` for its memory summary, or `openclaw` for its daily notes
     #[arg(value_name = "HARNESS|PATH")]
     what: String,
     /// Import into the memory of the code project in the current folder

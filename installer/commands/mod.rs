@@ -52,7 +52,7 @@ impl Harnesses {
 
 #[derive(clap::Args)]
 pub struct Within {
-    /// Work on this further repo instead of your own
+    /// Work on this repo from `repo add` instead of your own
     #[arg(id = "in", long = "in", value_name = "REPO", global = true)]
     name: Option<String>,
 }

@@ -13,7 +13,7 @@ use crate::app::App;
 use crate::app::routing;
 use crate::session::Session;
 
-/// Add or correct a fact, commit it, and give it to the harnesses
+/// Save or correct a fact, for every agent
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo remember --project \"Tests need Postgres 17\" --source user")]
 pub struct Args {
@@ -32,10 +32,10 @@ pub struct Args {
     /// The id of the entry that this corrects, whose place it takes
     #[arg(long, value_name = "ID")]
     replaces: Option<String>,
-    /// Save to this further repo instead of your own
+    /// Save to this repo from `repo add` instead of your own
     #[arg(long, value_name = "REPO")]
     to: Option<String>,
-    /// Exchange with the remote too, as `sync` does. `sync_on_save = true` in config.toml makes that the default
+    /// Pull and push too, as `sync` does. `sync_on_save = true` in config.toml makes that the default
     #[arg(long)]
     sync: bool,
 }

@@ -6,7 +6,7 @@ use super::Outcome;
 use crate::app::App;
 use crate::app::remotes::{Backlog, what_leaves};
 
-/// Authorize, show or drop the private remote that `sync` exchanges with
+/// Set, show or remove the private Git remote that `sync` uses
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo remote set git@example.com:me/memory.git --private")]
 pub struct Args {
@@ -21,7 +21,7 @@ enum Action {
     Set {
         /// Any address that Git takes
         url: String,
-        /// Your word that the remote is yours and private
+        /// Confirm that the remote is yours and private
         #[arg(long)]
         private: bool,
         /// Push even if it can be read with no credentials from here, as behind a proxy that adds them
@@ -31,7 +31,7 @@ enum Action {
     /// Show the remote, what is not pushed and the last sync
     #[command(after_help = "Example:\n  memrepo remote show --json")]
     Show,
-    /// Stop exchanging with the remote, which keeps what it has
+    /// Stop syncing with the remote, which keeps what it has
     #[command(after_help = "Example:\n  memrepo remote remove")]
     Remove,
 }

@@ -16,7 +16,7 @@ use crate::session::Session;
 const EXAMPLE: &str =
     "Example:\n  memrepo repo add team git@example.com:acme/memory.git --private --project 'example.com/acme/*'";
 
-/// Use further memory repos beside your own, such as a team's
+/// Use other memory repos beside your own, such as a team's
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
 pub struct Args {
@@ -33,6 +33,7 @@ enum Action {
     /// Stop using a repo. Its folder stays
     #[command(after_help = "Example:\n  memrepo repo remove team")]
     Remove {
+        /// As `repo list` shows it
         name: String,
     },
 }
@@ -49,16 +50,16 @@ struct Add {
     /// Where to clone it [default: beside your own repo]
     #[arg(long, value_name = "PATH")]
     into: Option<PathBuf>,
-    /// Your word that only those who should can read the remote
+    /// Confirm that only the team can read the remote, so that `sync` may push to it
     #[arg(long)]
     private: bool,
     /// Fetch it, and never write or push to it
     #[arg(long)]
     read_only: bool,
-    /// Put its entries into prompts
+    /// Let its entries into your agents' prompts. Otherwise only `recall` finds them
     #[arg(long)]
     trusted: bool,
-    /// Keep here the memory of projects whose remote matches. Can be repeated
+    /// Projects whose remote matches keep their memory in this repo. Can be repeated
     #[arg(long = "project", value_name = "PATTERN")]
     projects: Vec<String>,
 }

@@ -7,14 +7,14 @@ use super::{Outcome, install, sync};
 use crate::app::App;
 use crate::app::remotes::{contents, what_leaves};
 
-/// Fetch your memory repo, or merge it with the one that is here, and give it to the harnesses
+/// Set up another machine from your remote. Memory that is already here is merged in
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo restore git@example.com:me/memory.git --private")]
 #[group(skip)]
 pub struct Args {
     /// Any address that Git takes
     url: String,
-    /// Your word that the remote is yours and private, so that `sync` may use it
+    /// Confirm that the remote is yours and private, so that `sync` may push to it
     #[arg(long)]
     private: bool,
     /// Push even if it can be read with no credentials from here, as behind a proxy that adds them

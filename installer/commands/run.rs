@@ -4,6 +4,7 @@ use std::process::{Command, ExitStatus, Stdio};
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
+use memrepo_memory::progress;
 
 use super::Outcome;
 use crate::app::App;
@@ -33,6 +34,7 @@ impl Args {
         #[cfg(unix)]
         handle(signal_hook::consts::SIGQUIT)?;
 
+        let _pause = progress::pause();
         sync(app, Some(PATIENCE_SECONDS));
         // On Windows, npm installs a program as `codex.cmd`, which only a search of our own finds.
         let program = if cfg!(windows) { app.env.programs(&name).next().map(OsString::from) } else { None };

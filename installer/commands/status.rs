@@ -7,7 +7,7 @@ use crate::app::output::count;
 use crate::app::remotes::Backlog;
 use crate::session::{Opening, Purpose, Session, call_to_review};
 
-/// Show what each harness loads, what is left out and why, and what is waiting
+/// Count what each agent loads, what is left out and why, and what waits for a sync or for you
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo status --json")]
 pub struct Args {}
@@ -41,7 +41,7 @@ impl Args {
             out.say("");
             session.print_table(true);
             out.say(format!(
-                "\n\"Loaded\" counts what is meant for every conversation. `recall` searches all {}, each project's in that project.",
+                "\n\"Loaded\" counts what is meant for every conversation. `recall` searches everything ({}), each project's part in that project.",
                 count(searchable, "entry", "entries")
             ));
         } else {

@@ -10,7 +10,7 @@ use crate::app::remotes::{Backlog, what_leaves};
 use crate::repos::RepoId;
 use crate::session::Session;
 
-/// Collect from the harnesses, exchange with each authorized remote, and bring the harnesses up to date
+/// Gather what each agent has learned, merge with your remote, and update every agent
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo sync")]
 pub struct Args {

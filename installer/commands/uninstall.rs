@@ -10,7 +10,7 @@ use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
 use crate::state::ledger::Ledger;
 
-/// Collect once more, then take out exactly what memrepo put in. The repo stays
+/// Take out of the agents' files exactly what memrepo put in. The repo stays, with all that they learned
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo uninstall --harness hermes")]
 pub struct Args {

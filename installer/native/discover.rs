@@ -1,6 +1,6 @@
 //! Finding the harnesses to serve, and the code projects on this machine.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 
 use anyhow::Result;
@@ -110,7 +110,16 @@ impl Harness {
             Ok(roots) if roots.contains(&record.root) || record.root.dir.exists() => presence = Presence::Ready,
             Ok(_) => report.skipped = Some(Skip::NotFound),
         }
-        Self { selector, layout: Layout::default(), record, presence, role: Role::Serve, report, readers: Vec::new() }
+        Self {
+            selector,
+            layout: Layout::default(),
+            record,
+            presence,
+            role: Role::Serve,
+            report,
+            readers: Vec::new(),
+            stamps: HashMap::new(),
+        }
     }
 
     /// Asks the adapter what is here.

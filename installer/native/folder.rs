@@ -14,6 +14,7 @@ use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::read_settled;
+use super::settled::Outside;
 use crate::app::App;
 use crate::report::{Notice, Report};
 use crate::repos::{OpenRepo, RepoId, Repos, Standing};
@@ -31,6 +32,8 @@ pub struct NativeFolder {
     pub is_former: bool,
     /// See [`ProjectFolder::marker`].
     pub marker: Option<PathBuf>,
+    /// From its files' sizes and times just before they were read, if those can be relied on.
+    pub stamp: Option<u64>,
     pub links: Links,
     pub notes: Vec<Note>,
     /// Files that are there but could not be read, and so are never written.
@@ -104,6 +107,7 @@ impl NativeFolder {
             scope: Scope::User,
             is_former: false,
             marker,
+            stamp: None,
             links: Links::default(),
             notes: Vec::new(),
             unreadable: BTreeSet::new(),
@@ -118,7 +122,7 @@ impl NativeFolder {
 
     fn read_notes(&mut self, harness: &HarnessRecord, report: &mut Report) -> Result<()> {
         let mut names: BTreeSet<RepoPath> =
-            harness.notes.keys().filter_map(|path| RepoPath::under(&self.dir, path)).collect();
+            harness.notes.within(&self.dir).filter_map(|(path, _)| RepoPath::under(&self.dir, path.as_ref())).collect();
         if self.dir.is_dir() {
             let listing = Folder::list(&self.dir)?;
             self.unreadable.extend(listing.special.iter().map(|link| link.to_path(&self.dir)));
@@ -221,6 +225,19 @@ impl NativeFolder {
         }
         let Some(path) = self.target_of(&line.text) else { return false };
         !self.takes_note(path.within_scope()) || self.note_at(&path).is_some_and(Note::is_ours)
+    }
+
+    /// `None` if a change to its files might not show from outside.
+    pub fn outside(&self) -> Option<Outside> {
+        Some(Outside {
+            dir: self.dir.clone(),
+            indexes: Outside::indexes_in(&self.dir, self.format),
+            marker: self.marker.clone(),
+            checkout: self.checkout.clone(),
+            repo: self.repo,
+            is_former: self.is_former,
+            stamp: self.stamp?,
+        })
     }
 
     /// When the harness last wrote one of its notes.

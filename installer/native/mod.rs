@@ -13,9 +13,14 @@ mod open;
 pub mod outline;
 mod owners;
 mod readers;
+pub mod settled;
+pub mod stamp;
 mod strays;
 mod title;
 pub mod tree;
+
+use std::collections::HashMap;
+use std::path::PathBuf;
 
 use memrepo_adapters::{Adapter, Layout};
 
@@ -38,6 +43,8 @@ pub struct Harness {
     pub role: Role,
     pub report: Report,
     readers: Vec<readers::Reader>,
+    /// Those of its folders of notes that were taken ahead, each for one use.
+    stamps: HashMap<PathBuf, Option<u64>>,
 }
 
 #[derive(Clone, Copy, PartialEq)]

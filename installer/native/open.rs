@@ -1,16 +1,20 @@
 //! Opening a harness: reading every file and folder of it that may be used.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 use std::ops::Deref;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_adapters::{ChosenBy, Copies, FileSpec, ProjectFolder};
 use memrepo_memory::folder::Folder;
 use memrepo_memory::format::Fact;
+use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::owners::RealFile;
+use super::settled::{Outside, Settled, Settling};
+use super::stamp;
 use super::tree::Tree;
 use super::{FileKind, FileOwners, Harness, NativeFile, NativeFolder};
 use crate::app::{App, resolved, routing};
@@ -24,6 +28,7 @@ pub struct Opened {
     pub folders: Vec<NativeFolder>,
     /// Projects that have no folder here yet, and had no memory in their repo when this harness was read.
     pub empty_projects: Vec<(RepoId, Checkout)>,
+    pub settled: Vec<Settled>,
     /// Its work tree had uncommitted changes, so the committed files were read instead.
     pub was_dirty: bool,
 }
@@ -45,6 +50,22 @@ impl Opened {
     fn bytes(&self) -> impl Iterator<Item = &Vec<u8>> {
         let notes = self.folders.iter().flat_map(|folder| &folder.notes).map(|note| &note.bytes);
         self.files.iter().map(|file| &file.bytes).chain(notes).flatten()
+    }
+
+    /// Every folder of notes that is served, read or not.
+    pub fn dirs(&self) -> impl Iterator<Item = &PathBuf> {
+        self.folders.iter().map(|folder| &folder.dir).chain(self.settled.iter().map(|settled| &settled.folder.dir))
+    }
+
+    /// The indexes that were not read, whose records stand as they are.
+    pub fn settled_indexes(&self) -> HashSet<&Path> {
+        self.settled.iter().flat_map(|settled| &settled.folder.indexes).map(PathBuf::as_path).collect()
+    }
+
+    /// The folders that were not read, and the markers beside them.
+    pub fn settled_places(&self) -> HashSet<&Path> {
+        let places = self.settled.iter().flat_map(|settled| settled.folder.marker.iter().chain([&settled.folder.dir]));
+        places.map(PathBuf::as_path).collect()
     }
 
     /// The folder whose index a file is.
@@ -80,21 +101,12 @@ impl Deref for Collected {
 }
 
 impl Harness {
-    /// Reads every file that `owners` gives to this harness.
-    pub fn open(&mut self, app: &App, repos: &Repos, owners: &mut FileOwners) -> Result<Opened> {
-        let mut opened = Opened::default();
-        let present = self.layout.projects.clone().into_iter().map(|folder| (folder, false));
-        let former = self.former_folders(app, repos)?.into_iter().map(|folder| (folder, true));
-        for (described, is_former) in present.chain(former) {
-            if let Some(repo) = self.admit_folder(app, repos, &described, &mut opened)? {
-                let mut folder = NativeFolder::open(described, repo, app, repos, &self.record, &mut self.report)?;
-                folder.is_former = is_former;
-                opened.folders.push(folder);
-            }
-        }
+    /// Reads every file that `owners` gives to this harness, but for those of settled folders, unless `reads_all`.
+    pub fn open(&mut self, app: &App, repos: &Repos, owners: &mut FileOwners, reads_all: bool) -> Result<Opened> {
+        let mut opened = self.open_folders(app, repos, reads_all)?;
         let tree = self.layout.git.as_deref().map(Tree::at);
         let copies = self.layout.copies.as_ref().map(|copies| (copies.dir.clone(), resolved(&copies.dir)));
-        for (spec, kind) in self.files_to_read(&opened.folders) {
+        for (spec, kind) in self.files_to_read(&opened) {
             // There are many copies, and their folder was listed without following links.
             let in_copies = copies.as_ref().and_then(|(dir, real)| Some(real.join(spec.path.strip_prefix(dir).ok()?)));
             let real = match in_copies {
@@ -115,15 +127,55 @@ impl Harness {
         Ok(opened)
     }
 
-    fn files_to_read(&self, folders: &[NativeFolder]) -> Vec<(FileSpec, FileKind)> {
+    /// Looks at the harness's own folders of notes from outside, which can be done while the repo is being opened.
+    pub fn stamp_folders(&mut self) {
+        let own = self.layout.projects.iter().filter(|folder| folder.chosen_by == ChosenBy::Harness);
+        self.stamps = own.map(|folder| (folder.dir.clone(), stamp_of(folder))).collect();
+    }
+
+    fn open_folders(&mut self, app: &App, repos: &Repos, reads_all: bool) -> Result<Opened> {
+        let mut opened = Opened::default();
+        let present = self.layout.projects.clone().into_iter().map(|folder| (folder, false));
+        let former = self.former_folders(app, repos)?.into_iter().map(|folder| (folder, true));
+        let all: Vec<_> = present.chain(former).collect();
+        if all.is_empty() {
+            return Ok(opened);
+        }
+        let settling = Settling::new(app, repos)?;
+        let mut admitted = HashSet::new();
+        for (at, (described, is_former)) in all.iter().enumerate() {
+            progress::doing(format_args!("Reading project {} of {}", at + 1, all.len()));
+            let Some(repo) = self.admit_folder(app, repos, described, &mut opened, &admitted)? else { continue };
+            admitted.insert(&described.dir);
+            let stamp = self.stamps.remove(&described.dir).unwrap_or_else(|| stamp_of(described));
+            // The command may show what is given in its own project, or put back there what was deleted.
+            if let Some(stamp) = stamp.filter(|_| !reads_all && !app.runs_in(&described.checkout)) {
+                let ProjectFolder { dir, checkout, format, marker, .. } = described.clone();
+                let indexes = Outside::indexes_in(&dir, format);
+                let outside = Outside { dir, indexes, marker, checkout, repo, is_former: *is_former, stamp };
+                if let Some(settled) = settling.find(outside, &self.record)? {
+                    opened.settled.push(settled);
+                    continue;
+                }
+            }
+            let mut folder = NativeFolder::open(described.clone(), repo, app, repos, &self.record, &mut self.report)?;
+            folder.is_former = *is_former;
+            folder.stamp = stamp;
+            opened.folders.push(folder);
+        }
+        Ok(opened)
+    }
+
+    fn files_to_read(&self, opened: &Opened) -> Vec<(FileSpec, FileKind)> {
         let mut files: Vec<_> = self.layout.files.iter().map(|spec| (spec.clone(), FileKind::Plain)).collect();
         files.extend(self.layout.copies.iter().flat_map(existing_copies).map(|spec| (spec, FileKind::Copy)));
-        for (at, folder) in folders.iter().enumerate() {
+        let settled = opened.settled_indexes();
+        for (at, folder) in opened.folders.iter().enumerate() {
             files.extend(folder.index_specs().into_iter().map(|spec| (spec, FileKind::ProjectIndex(at))));
         }
         let listed: BTreeSet<_> = files.iter().map(|(spec, _)| (spec.path.clone(), spec.shape.is_block())).collect();
         // What the ledger knows and the adapter no longer lists is emptied of our text.
-        for record in &self.record.files {
+        for record in self.record.files.iter().filter(|record| !settled.contains(record.path.as_path())) {
             if !listed.contains(&(record.path.clone(), record.shape.is_block())) {
                 let spec =
                     FileSpec { path: record.path.clone(), shape: record.shape.clone(), outlet: None, writable: true };
@@ -142,6 +194,7 @@ impl Harness {
         repos: &Repos,
         folder: &ProjectFolder,
         opened: &mut Opened,
+        admitted: &HashSet<&PathBuf>,
     ) -> Result<Option<RepoId>> {
         let (dir, checkout) = (&folder.dir, &folder.checkout);
         let stopped = |why| Notice::ProjectStopped { project: checkout.root.clone(), why };
@@ -158,7 +211,7 @@ impl Harness {
             _ if is_excluded => Stop::Excluded,
             (_, Some(former)) => changed_hands(folder, home, &former)?,
             _ if app.is_memory(&resolved(dir)) => Stop::LeadsIntoRepo,
-            _ if opened.folders.iter().any(|other| other.dir == *dir) => return Ok(None),
+            _ if admitted.contains(dir) => return Ok(None),
             (None, _) => Stop::RepoUnusable,
             // The command may be about to save the first fact of the project that it runs in.
             (Some(repo), _) if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) => {
@@ -195,6 +248,11 @@ impl Harness {
         self.record.owners.insert(folder.dir.clone(), [folder.checkout.key(), scope.prefix()]);
         Ok(None)
     }
+}
+
+fn stamp_of(folder: &ProjectFolder) -> Option<u64> {
+    let marker = folder.marker.as_deref().map_or(Some(0), stamp::of_file)?;
+    Some(stamp::of_folder(&folder.dir)? ^ marker)
 }
 
 fn changed_hands(folder: &ProjectFolder, home: &OpenRepo, former: &Scope) -> Result<Stop> {

@@ -113,7 +113,10 @@ impl Harness {
         let owner = [checkout.key(), repos[repo].projects()?.scope(checkout).prefix()];
         if self.record.owners.insert(dir.clone(), owner).is_some_and(|[former, _]| former != checkout.key()) {
             // What was agreed with another project says nothing about this one.
-            self.record.notes.retain(|note, _| !note.starts_with(&dir));
+            let notes: Vec<PathBuf> = self.record.notes.within(&dir).map(|(note, _)| note.into()).collect();
+            for note in notes {
+                self.record.notes.remove(&note);
+            }
             self.record.files.retain(|file| !file.path.starts_with(&dir));
         }
         Ok(true)

@@ -93,7 +93,7 @@ impl<'a> BriefingFile<'a> {
 /// The write after which a checkout's `.git/info/exclude` has our line for `listed`, and for no other name of the channel.
 /// Ours go first, so that taking them out leaves the rest as it was, with or without a final newline.
 pub fn exclusion(checkout: &Checkout, channel: &Channel, listed: Option<&BriefingFile>) -> Result<Option<Write>> {
-    let path = checkout.git_dir().join("info").join("exclude");
+    let path = exclude_file(checkout);
     let before = atomic::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut after = before.clone().unwrap_or_default();
     for name in channel.names {
@@ -109,4 +109,8 @@ pub fn exclusion(checkout: &Checkout, channel: &Channel, listed: Option<&Briefin
         return Ok(None);
     }
     Ok(Some(Write { is_shared: true, ..Write::new(path, before, (!after.is_empty()).then_some(after)) }))
+}
+
+pub fn exclude_file(checkout: &Checkout) -> PathBuf {
+    checkout.git_dir().join("info").join("exclude")
 }

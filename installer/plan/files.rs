@@ -35,6 +35,7 @@ impl Planner<'_> {
                 && update.file.spec.outlet.is_some()
             {
                 self.plan_project(folder, update)?;
+                self.cx.repos[folder.repo].tip.release_scope(&folder.scope);
             } else if let Some(index) = index.filter(|index| update.changes_note_under(index)) {
                 self.plan_listed_note(update, index)?;
             } else if update.file.is_ours() {

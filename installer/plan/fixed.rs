@@ -25,6 +25,8 @@ impl Planner<'_> {
     pub(super) fn plan_fixed(&mut self) -> Result<()> {
         let mut files: BTreeMap<_, _> =
             self.plan.after.fixed.keys().map(|path| (path.clone(), (Text::None, false))).collect();
+        let settled = self.collected.settled_places();
+        files.retain(|path, _| !path.ancestors().any(|place| settled.contains(place)));
         for file in &self.harness.layout.fixed {
             files.insert(file.path.clone(), (Text::Template(file.template), !self.is_leaving()));
         }

@@ -47,7 +47,10 @@ impl Plan {
         refill: bool,
     ) -> Option<Self> {
         let mut report = std::mem::take(&mut harness.report);
-        report.given = Given { pointed_at: inputs.projects, ..Given::default() };
+        let given = collected.settled.iter().filter(|settled| settled.is_given);
+        let given_projects: HashSet<PathBuf> = given.map(|settled| settled.folder.checkout.root.clone()).collect();
+        let projects = given_projects.len();
+        report.given = Given { projects, pointed_at: inputs.projects, ..Given::default() };
         report.skipped = None;
         let plan = Self { writes: Vec::new(), intent: harness.record.clone(), after: harness.record.clone() };
         let planned = collected.refresh(cx.repos).and_then(|()| {
@@ -59,7 +62,7 @@ impl Plan {
                 refill,
                 plan,
                 generated: Vec::new(),
-                given_projects: HashSet::new(),
+                given_projects,
                 report: &mut report,
             }
             .plan_all()

@@ -5,7 +5,8 @@ mod notice;
 mod placement;
 mod prompt;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::{Path, PathBuf};
 
 use memrepo_adapters::Budget;
 use memrepo_memory::format::Fact;
@@ -65,6 +66,8 @@ pub struct Given {
     pub uncopied: usize,
     /// How many projects' memory it loads by itself.
     pub projects: usize,
+    /// The folders of those that were read.
+    pub folders: BTreeSet<PathBuf>,
     /// How many projects on this machine have memory.
     pub pointed_at: usize,
 }
@@ -93,6 +96,13 @@ impl Report {
         if entries > 0 {
             *self.collected.entry(project.map(str::to_owned)).or_default() += entries;
         }
+    }
+
+    /// The files that there is something to say or ask about.
+    pub fn troubled_files(&self) -> impl Iterator<Item = &Path> {
+        let left_out = self.given.placements.iter().filter(|placement| placement.outcome.reason().is_some());
+        let noted = self.notices.iter().filter_map(Notice::path);
+        noted.chain(self.items.iter().map(|item| &*item.path)).chain(left_out.map(|placement| &*placement.file))
     }
 
     pub fn total_collected(&self) -> usize {

@@ -1,6 +1,6 @@
 //! What the user should know about a harness, and need not decide.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use memrepo_adapters::ChosenBy;
 
@@ -152,6 +152,45 @@ pub enum Stop {
 }
 
 impl Notice {
+    /// The harness's file or folder that it is about.
+    pub fn path(&self) -> Option<&Path> {
+        match self {
+            Self::OtherSkill(path)
+            | Self::Unusable { file: path, .. }
+            | Self::Unlisted { dir: path, .. }
+            | Self::DigestOfAnother(path)
+            | Self::LeadsIntoRepo(path)
+            | Self::SharedFile { file: path, .. }
+            | Self::Stray { dir: path, .. }
+            | Self::DamagedEntry { file: path, .. }
+            | Self::DamagedFrontmatter(path)
+            | Self::EmptyNote(path)
+            | Self::EditedNote(path)
+            | Self::UnreadableNote { file: path, .. }
+            | Self::LineBeforeNote { file: path, .. }
+            | Self::LineWithoutNote { file: path, .. }
+            | Self::FileReset { file: path, .. }
+            | Self::FolderReset { dir: path, .. }
+            | Self::StaleInFile { file: path, .. }
+            | Self::StaleInNote { file: path, .. }
+            | Self::IndexTooLong(path)
+            | Self::NoRoomForDigest(path)
+            | Self::Full { file: path, .. }
+            | Self::BlockEdited(path)
+            | Self::BesideBriefing { file: path, .. }
+            | Self::Edited { file: path, .. } => Some(path),
+            Self::Quirk(_)
+            | Self::Excluded
+            | Self::TaggedEntry(_)
+            | Self::ProjectStopped { .. }
+            | Self::UntrustedCorrection { .. }
+            | Self::NoRoomForPointer
+            | Self::NoBriefing(_)
+            | Self::BriefingWouldHide(_)
+            | Self::BriefingCondition(_) => None,
+        }
+    }
+
     /// Whether it means that the harness and the repo do not say the same, so that any command should mention it.
     pub fn is_warning(&self) -> bool {
         match self {

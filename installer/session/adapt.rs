@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
+use memrepo_memory::progress;
 
 use super::{Purpose, Session};
 use crate::native::{Harness, Presence, Role};
@@ -27,7 +28,9 @@ impl Session<'_> {
             self.adapt_tool(true)?;
         }
         self.read_new_projects()?;
+        self.read_overtaken_folders()?;
         for attempt in 1..=ATTEMPTS {
+            progress::doing("Bringing the harnesses up to date");
             if !self.adapt_harnesses(attempt == ATTEMPTS)? {
                 break;
             }
@@ -41,6 +44,7 @@ impl Session<'_> {
             self.record_local_projects()?;
             self.mention_shared_notes();
             self.save_watch();
+            self.record_settled_folders()?;
         }
         self.save_ledger()
     }
@@ -116,11 +120,19 @@ impl Session<'_> {
             return Ok(Vec::new());
         }
         let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
-        let machine = Machine { checkouts: &self.checkouts, harnesses: &self.harnesses, used: &self.ledger.used };
+        let machine = Machine {
+            checkouts: &self.checkouts,
+            harnesses: &self.harnesses,
+            used: &self.ledger.used,
+            reads_all: self.reads_all,
+        };
         let inputs = DigestInputs::new(cx, machine)?;
         self.shared_notes.clone_from(&inputs.from_projects);
         let mut plans = Vec::new();
         for (at, collected) in &mut self.collected {
+            for fact in &self.welcomed {
+                collected.welcome(*fact);
+            }
             if let Some(plan) = Plan::of(&mut self.harnesses[*at], collected, cx, &inputs, self.purpose.is_explicit()) {
                 plans.push((*at, plan));
             }
@@ -143,7 +155,7 @@ impl Session<'_> {
     /// Applies writes that the ledger needs no intent for, and reports them under a harness or in general.
     pub(super) fn apply_simply(&mut self, writes: Result<Vec<Write>>, harness: Option<usize>) -> Result<bool> {
         let created: Vec<PathBuf> = writes.iter().flatten().flat_map(Write::creates).collect();
-        if !created.is_empty() {
+        if !created.iter().all(|path| self.ledger.created.contains(path)) {
             self.ledger.created.extend(created);
             self.save_ledger()?;
         }

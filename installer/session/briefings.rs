@@ -3,16 +3,20 @@
 //! Harnesses share a checkout's `.git/info/exclude`, so each write is made before the next is planned.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_adapters::{Budget, Channel, Unit};
+use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
+use memrepo_memory::repo::fingerprint;
+use serde_json::json;
 
 use super::{Purpose, Session};
 use crate::app::{resolved, routing};
-use crate::native::{Role, checksum};
+use crate::native::settled::settings_version;
+use crate::native::{Role, checksum, stamp};
 use crate::plan::briefings::{self, BriefingFile};
 use crate::render;
 use crate::render::briefing::{BRIEFING_BYTES, Briefing};
@@ -33,14 +37,40 @@ impl Session<'_> {
                 _ => {}
             }
             let is_on = is_asked && channel.would_hide.is_none();
-            for checkout in self.checkouts_to_brief(at, is_on) {
+            let checkouts = self.checkouts_to_brief(at, is_on);
+            let setting = if is_on && !checkouts.is_empty() { self.briefing_setting(&channel) } else { None };
+            let foreseen = if is_on { self.foresee_folders(at, &channel, &checkouts)? } else { Vec::new() };
+            for (number, checkout) in checkouts.iter().enumerate() {
+                progress::doing(format_args!("Briefing project {} of {}", number + 1, checkouts.len()));
                 // One checkout that cannot be written does not stop the others.
-                if let Err(error) = self.brief(at, &channel, &checkout, is_on) {
+                if let Err(error) = self.brief_unless_settled(at, &channel, checkout, is_on, setting) {
                     self.harnesses[at].report.fail(&error);
                 }
             }
+            for dir in foreseen.iter().filter(|dir| !dir.exists()) {
+                self.ledger.created.remove(dir);
+            }
         }
         Ok(())
+    }
+
+    /// Records the folders that first briefings may need. Else the whole ledger would be saved for each of them.
+    fn foresee_folders(&mut self, at: usize, channel: &Channel, checkouts: &[Checkout]) -> Result<Vec<PathBuf>> {
+        let mut folders = Vec::new();
+        for checkout in checkouts.iter().filter(|each| !self.harnesses[at].record.briefed.contains(&each.root)) {
+            let Some(repo) = self.repos.of_project(self.app, checkout) else { continue };
+            if self.repos[repo].projects()?.find(checkout).is_some() {
+                for file in [checkout.root.join(channel.names[0]), briefings::exclude_file(checkout)] {
+                    let missing = file.ancestors().skip(1).take_while(|dir| dir.symlink_metadata().is_err());
+                    folders.extend(missing.map(Path::to_owned));
+                }
+            }
+        }
+        if !folders.is_empty() {
+            self.ledger.created.extend(folders.iter().cloned());
+            self.save_ledger()?;
+        }
+        Ok(folders)
     }
 
     /// An uninstall looks in every checkout, since the ledger may have been lost.
@@ -54,6 +84,51 @@ impl Session<'_> {
         let home = resolved(&self.app.env.home);
         checkouts.retain(|checkout| checkout.has_work_tree() && checkout.root != home);
         checkouts
+    }
+
+    /// A value that changes with whatever bears on all of a harness's briefings. `None` if its template is broken.
+    fn briefing_setting(&self, channel: &Channel) -> Option<u64> {
+        let frame = self.templates.render(channel.template, json!({ "project": "P", "body": "B" })).ok()?;
+        Some(fingerprint((settings_version(self.app, &self.repos).ok()?, frame, channel.names)))
+    }
+
+    /// Passes over a briefing whose project and file are as they were when it last needed neither a write nor a word.
+    fn brief_unless_settled(
+        &mut self,
+        at: usize,
+        channel: &Channel,
+        checkout: &Checkout,
+        is_on: bool,
+        setting: Option<u64>,
+    ) -> Result<()> {
+        let is_recorded = self.harnesses[at].record.briefed.contains(&checkout.root);
+        let may_pass = is_recorded && !self.reads_all && !self.app.runs_in(checkout);
+        let question =
+            setting.filter(|_| may_pass).and_then(|setting| self.briefing_question(setting, channel, checkout));
+        let Some(question) = question else { return self.brief(at, channel, checkout, is_on) };
+        if self.repos.own().tip.memo().and_then(|memo| memo.get(question)).is_some() {
+            self.harnesses[at].report.given.projects += 1;
+            return Ok(());
+        }
+        let news = |report: &Report| (report.changed, report.notices.len(), report.errors.len());
+        let report = &self.harnesses[at].report;
+        let (before, placed) = (news(report), report.given.placements.len());
+        self.brief(at, channel, checkout, is_on)?;
+        let report = &self.harnesses[at].report;
+        let is_whole = report.given.placements[placed..].iter().all(|placement| placement.outcome.reason().is_none());
+        if let Some(memo) = self.repos.own().tip.memo().filter(|_| is_whole && news(report) == before) {
+            memo.set(question, 0);
+        }
+        Ok(())
+    }
+
+    fn briefing_question(&self, setting: u64, channel: &Channel, checkout: &Checkout) -> Option<u64> {
+        let repo = &self.repos[self.repos.of_project(self.app, checkout)?];
+        let scope = repo.projects().ok()?.find(checkout).filter(|_| !routing::is_excluded(self.app, checkout))?;
+        let files = channel.names.iter().map(|name| checkout.root.join(name));
+        let stamps = files.chain([briefings::exclude_file(checkout)]).map(|file| stamp::of_file(&file));
+        let stamps: Vec<u64> = stamps.collect::<Option<_>>()?;
+        Some(fingerprint((setting, &repo.root, repo.tip.version_of(scope), &checkout.root, stamps)))
     }
 
     fn brief(&mut self, at: usize, channel: &Channel, checkout: &Checkout, is_on: bool) -> Result<()> {
@@ -121,6 +196,7 @@ impl Session<'_> {
             return Ok(None);
         }
         let briefing = Briefing::of(self.app, id, &repo.root, &repo.tip, scope)?;
+        repo.tip.release_scope(scope);
         let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
         let file = checkout.root.join(channel.names[0]);
         briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)

@@ -3,6 +3,7 @@
 use std::time::{SystemTime, UNIX_EPOCH};
 
 use anyhow::{Context as _, Result, bail};
+use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
 
 use super::Session;
@@ -33,6 +34,7 @@ impl Session<'_> {
                 owners.reserve(harness);
             }
         }
+        progress::doing("Working");
         self.save_ledger()
     }
 
@@ -94,7 +96,7 @@ impl Session<'_> {
             }
             _ => Ok(()),
         };
-        let opened = recovered.and_then(|()| harness.open(self.app, &self.repos, owners));
+        let opened = recovered.and_then(|()| harness.open(self.app, &self.repos, owners, self.reads_all));
         opened.inspect_err(|error| harness.report.fail(error)).ok()
     }
 }

@@ -38,7 +38,7 @@ impl Fresh {
         {
             return Ok(Self { shared: watch.shared, ..Self::default() });
         }
-        let session = Session::inspect(app)?;
+        let session = Session::glance(app)?;
         let own = session.repos.own();
         let shared = shared_notes(session.app, &own.tip, own.projects()?, &session.checkouts)?;
         let edited = session.repos.iter().filter(|repo| repo.tip.edited().next().is_some());
@@ -76,7 +76,7 @@ impl Session<'_> {
             let watched = &self.harnesses[*at].layout.watched;
             let is_watched = |path: &PathBuf| watched.iter().any(|place| Watch::covers(place, path));
             let files = collected.files.iter().filter(|file| file.kind == FileKind::Plain).map(|file| &file.spec.path);
-            let folders = collected.folders.iter().map(|folder| &folder.dir);
+            let folders = collected.dirs();
             places.extend(files.chain(folders).filter(|path| !is_watched(path)).chain(watched).cloned());
         }
         let config = self.app.config_dir.join(config::FILE);

@@ -10,6 +10,7 @@ mod moved;
 mod open;
 mod pause;
 pub mod report;
+mod settle;
 mod unite;
 mod upgrade;
 mod waiting;
@@ -74,6 +75,9 @@ pub struct Session<'a> {
     /// The files of the harnesses that have been collected from, by their place among `harnesses`.
     collected: BTreeMap<usize, Collected>,
     purpose: Purpose,
+    reads_all: bool,
+    /// Facts that harnesses are given again, though they once dropped them.
+    welcomed: Vec<Fact>,
     ledger: Ledger,
     templates: Templates,
     pub checkouts: Vec<Checkout>,
@@ -101,7 +105,16 @@ impl<'a> Session<'a> {
 
     /// Opens to look, and collects in memory. Nothing is written, by this or by a later `adapt`.
     pub fn inspect(app: &'a mut App) -> Result<Self> {
-        let mut session = Self::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
+        Self::looking(app, true)
+    }
+
+    /// The same, less the projects that are known to be in step, for a caller that wants only what is new or waiting.
+    pub fn glance(app: &'a mut App) -> Result<Self> {
+        Self::looking(app, false)
+    }
+
+    fn looking(app: &'a mut App, reads_all: bool) -> Result<Self> {
+        let mut session = Self::open(app, Opening { purpose: Purpose::Inspect, reads_all, ..Opening::default() })?;
         session.collect()?;
         Ok(session)
     }
@@ -127,9 +140,7 @@ impl<'a> Session<'a> {
 
     /// Lets a fact be given again to the harnesses that once dropped it.
     pub fn welcome(&mut self, fact: Fact) {
-        for collected in self.collected.values_mut() {
-            collected.welcome(fact);
-        }
+        self.welcomed.push(fact);
     }
 
     fn save_ledger(&mut self) -> Result<()> {

@@ -9,6 +9,7 @@ use std::time::UNIX_EPOCH;
 use anyhow::{Context as _, Result, anyhow};
 use memrepo_adapters::Spellings;
 use memrepo_memory::atomic;
+use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 
@@ -31,6 +32,8 @@ pub struct Opening {
     pub only: Vec<Selector>,
     /// Uncommitted changes in the repos are no obstacle.
     pub allow_dirty: bool,
+    /// What is known to be in step is read and planned too, so that the reports tell of every entry.
+    pub reads_all: bool,
 }
 
 impl<'a> Session<'a> {
@@ -39,10 +42,12 @@ impl<'a> Session<'a> {
         let purpose = opening.purpose;
         opening.preview |= app.dry_run || purpose == Purpose::Inspect;
         let ahead = Ahead::start(app.config.harnesses.iter().map(|name| Selector::harness_in(name)));
+        progress::doing("Waiting for another memrepo to finish");
         let (lock, pending) = opening.lock(app)?;
+        progress::doing("Opening the repo");
         let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
         if is_damaged {
-            app.out.warn("the ledger was damaged, so a new one is being started. No memory is lost");
+            app.out.warn("memrepo's record of what it wrote (ledger.json) was damaged, so it starts a new one. No memory is lost");
         }
         if purpose == Purpose::Uninstall {
             let is_named = |name: &String| opening.selects(|asked| asked.to_string() == *name);
@@ -78,6 +83,8 @@ impl<'a> Session<'a> {
             preview: opening.preview,
             tool,
             purpose,
+            reads_all: opening.reads_all || purpose.is_explicit() || purpose == Purpose::Uninstall,
+            welcomed: Vec::new(),
             ledger,
             templates,
             checkouts,
@@ -116,7 +123,7 @@ impl Opening {
                     && matches!(error.kind(), ErrorKind::PermissionDenied | ErrorKind::ReadOnlyFilesystem) =>
             {
                 let why = format!(
-                    "outlets are pending, since {} cannot be written from here: run `memrepo adapt` outside the sandbox",
+                    "the agents' files are not updated yet, since {} cannot be written from here: run `memrepo adapt` outside the sandbox",
                     app.show(dir)
                 );
                 Ok((None, Some(why)))
@@ -189,6 +196,7 @@ impl Opening {
                 _ => Role::Serve,
             };
             harness.describe(app, &checkouts, tool);
+            harness.stamp_folders();
             if self.purpose != Purpose::Edit && harness.is_ready() {
                 let why = harness.adapter().why_too_old(&harness.record.root, &app.env);
                 harness.report.notices.extend(why.map(Notice::Quirk));

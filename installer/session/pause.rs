@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use memrepo_memory::atomic;
+use memrepo_memory::progress;
 
 use super::{Opening, Session};
 use crate::app::config::Config;
@@ -17,7 +18,9 @@ impl Session<'_> {
         let was_locked = self.lock.is_some();
         self.unlock();
 
+        progress::doing("Waiting for the remote");
         let outcome = wait(self);
+        progress::doing("Working");
 
         if was_locked {
             self.lock = Opening::default().lock(self.app)?.0;
@@ -33,8 +36,10 @@ impl Session<'_> {
         }
         if !self.app.config.is_as_saved(&Config::load(&self.app.config_dir)?) {
             // An exclusion or an uninstall must not be undone by a command that began before it.
-            self.pending =
-                Some("outlets are pending, since config.toml was changed meanwhile: run `memrepo adapt`".into());
+            self.pending = Some(
+                "the agents' files are not updated yet, since config.toml was changed meanwhile: run `memrepo adapt`"
+                    .into(),
+            );
             self.harnesses.clear();
             self.collected.clear();
             self.lock = None;

@@ -6,10 +6,11 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Root, Shape};
 use memrepo_memory::atomic;
-use memrepo_memory::format::{Draft, Fact};
+use memrepo_memory::format::{Draft, Fact, hash};
 use serde::{Deserialize, Serialize};
 
 use super::homes::Homes;
+use super::notes::NoteRecords;
 use crate::app::App;
 
 pub const FILE: &str = "ledger.json";
@@ -40,9 +41,9 @@ pub struct Ledger {
     /// The steps that are due once after an upgrade, and have been taken.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub upgrades: BTreeSet<Upgrade>,
-    /// The file as it was last read or written.
+    /// A hash of the file as it was last read or written.
     #[serde(skip)]
-    saved: Vec<u8>,
+    saved: u64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -74,8 +75,8 @@ pub struct HarnessRecord {
     pub root: Root,
     #[serde(rename = "stores", default, skip_serializing_if = "Vec::is_empty")]
     pub files: Vec<FileRecord>,
-    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
-    pub notes: BTreeMap<PathBuf, NoteRecord>,
+    #[serde(default, skip_serializing_if = "NoteRecords::is_empty")]
+    pub notes: NoteRecords,
     /// For each folder of project notes, the key of the project that it was seen to belong to, and its name in the repo.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub owners: BTreeMap<PathBuf, [String; 2]>,
@@ -97,7 +98,7 @@ impl HarnessRecord {
         Self {
             root,
             files: Vec::new(),
-            notes: BTreeMap::new(),
+            notes: NoteRecords::default(),
             owners: BTreeMap::new(),
             fixed: BTreeMap::new(),
             granted: BTreeMap::new(),
@@ -136,7 +137,7 @@ pub struct FileRecord {
     pub state: FileState,
 }
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileState {
     /// The repo and project that its entries belong to, where that is not the user's own memory.
@@ -175,7 +176,7 @@ pub struct FileState {
 }
 
 /// One unit of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]
 pub struct Seen {
     /// The hash of its text as the harness has it.
@@ -190,7 +191,7 @@ pub struct Seen {
     pub unsure: bool,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum State {
     /// An entry of the repo that we put there.
     Placed,
@@ -267,7 +268,7 @@ impl TryFrom<String> for Seen {
 }
 
 /// One note in a harness's folder of project memory.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NoteRecord {
     pub home: String,
@@ -305,7 +306,7 @@ pub struct NoteRecord {
 }
 
 /// The hashes of a file's last few versions, by which an old copy that is put back is told from an edit.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 pub struct Earlier(Vec<u64>);
 
 impl Earlier {
@@ -327,7 +328,7 @@ impl Earlier {
     }
 }
 
-#[derive(Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Hash, Serialize, Deserialize)]
 pub struct NoteVersion {
     /// Of the harness's file.
     pub hash: u64,
@@ -338,7 +339,7 @@ pub struct NoteVersion {
 }
 
 /// Why a note of the repo is not placed in a folder that once had it.
-#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Absence {
     /// Deleted there, and nobody has decided about it yet.
@@ -370,20 +371,21 @@ impl Ledger {
             );
         }
         let is_damaged = ledger.is_none();
-        Ok((Self { saved: bytes, ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
+        Ok((Self { saved: hash(&bytes), ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
     }
 
     /// Writes the file, unless it would be the same.
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
         self.version = VERSION;
         for harness in self.harnesses.values_mut().flatten() {
-            harness.files.sort_by_key(|record| (record.path.clone(), record.shape.is_block()));
+            harness.files.sort_by(|a, b| (&a.path, a.shape.is_block()).cmp(&(&b.path, b.shape.is_block())));
         }
         let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
-        if bytes != self.saved {
+        let sum = hash(&bytes);
+        if sum != self.saved {
             atomic::write(&file, &bytes, atomic::Options::default())
                 .with_context(|| format!("cannot write {}", file.display()))?;
-            self.saved = bytes;
+            self.saved = sum;
         }
         Ok(())
     }

@@ -4,6 +4,7 @@ pub mod backups;
 pub mod checkouts;
 pub mod homes;
 pub mod ledger;
+pub mod notes;
 pub mod partials;
 pub mod recalled;
 pub mod watch;

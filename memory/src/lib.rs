@@ -12,6 +12,7 @@ pub mod lint;
 pub mod litter;
 pub mod merge;
 mod path;
+pub mod progress;
 pub mod project;
 pub mod remote_url;
 pub mod repo;

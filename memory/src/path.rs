@@ -138,6 +138,10 @@ impl RepoPath {
         self.in_project().map_or(Scope::User, |(name, _)| Scope::Project(name.to_owned()))
     }
 
+    pub fn is_in_project(&self) -> bool {
+        self.in_project().is_some()
+    }
+
     /// This path as seen from its scope's folder.
     pub fn within_scope(&self) -> &str {
         self.in_project().map_or(&self.0, |(_, rest)| rest)
@@ -146,6 +150,12 @@ impl RepoPath {
     /// The project's name, and the rest.
     fn in_project(&self) -> Option<(&str, &str)> {
         self.0.strip_prefix("projects/")?.split_once('/')
+    }
+}
+
+impl std::borrow::Borrow<str> for RepoPath {
+    fn borrow(&self) -> &str {
+        &self.0
     }
 }
 

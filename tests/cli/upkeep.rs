@@ -127,6 +127,29 @@ fn an_entry_that_only_shares_the_user_s_name_with_its_successor_was_evicted() {
 }
 
 #[test]
+fn a_file_whose_entries_were_all_reworded_was_not_reset() {
+    let desk = with_hermes(&["Owns a grey cat", "Edits in vim", "Lives in Oslo", "Drinks green tea"]);
+    let reworded = ["Has one cat, which is grey", "Edits in vim at work", "Lives near Oslo", "Drinks black tea"];
+    desk.write(HERMES, reworded.join("\n§\n"));
+    desk.sync();
+    assert_eq!(desk.entries(), [reworded.to_vec(), vec![]]);
+    desk.is_settled();
+
+    // One likeness among strangers is chance.
+    desk.write(HERMES, ["Feeds the neighbour's cat", "Plays chess", "Rides a bike"].join("\n§\n"));
+    desk.sync();
+    assert_eq!(desk.entries()[0][..4], reworded);
+}
+
+#[test]
+fn two_entries_that_are_reworded_alike_become_one() {
+    let desk = with_hermes(&["Port is 8080", "Edits in vim", "Port is 9090", "Lives in Oslo"]);
+    desk.write(HERMES, ["Port is 7070", "Edits in vim", "Port is 7070", "Lives in Oslo"].join("\n§\n"));
+    desk.sync();
+    assert_eq!(desk.entries()[0], ["Port is 7070", "Edits in vim", "Lives in Oslo"]);
+}
+
+#[test]
 fn entries_that_a_harness_merges_are_not_doubled() {
     let desk = with_hermes(&["Owns a grey cat", "Edits in vim", "Owns an old dog"]);
     desk.edit(HERMES, "Owns a grey cat", "Owns a grey cat and an old dog");

@@ -35,7 +35,7 @@ fn grant_and_revoke(harness: Harness, machine: &Machine, refusal: &str) {
     let forget = format!("forget {}", kept["id"].as_str().unwrap());
     let lines = [&remember(SAVED), "recall \"staging cluster\"", "recall", "sync", &forget, "uninstall --yes"];
     let said = run(harness, machine, tool, &lines);
-    faults.of(harness, &said[0]).has("Remembered").never("pending");
+    faults.of(harness, &said[0]).has("Remembered").never("not updated");
     faults.of(harness, &said[1]).has(KEPT);
     faults.of(harness, &said[2]).has(SAVED);
     faults.of(harness, &said[4]).has("Forgot");

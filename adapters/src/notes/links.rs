@@ -1,6 +1,7 @@
 //! Translating the `[[links]]` in a project's notes. The repo links by path from its root, and a harness by a note's name.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
 use memrepo_memory::Scope;
 use memrepo_memory::format::link;
@@ -12,8 +13,8 @@ pub struct Links {
     /// Each note's path without `.md`, by every name that it goes by.
     paths: HashMap<String, String>,
     names: HashMap<String, String>,
-    /// Link targets that the repo has outside the project, which are never translated.
-    outside: HashSet<String>,
+    /// Link targets that the repo has. Those outside the project are never translated.
+    in_repo: Arc<HashSet<String>>,
     /// Notes whose file has another name than their path in the repo: the file's name, then that path.
     renamed: Vec<(String, String)>,
 }
@@ -27,12 +28,7 @@ impl Links {
     /// `notes` are paths within the project, each with the `name` in its frontmatter.
     pub fn new(scope: &Scope, tip: &Snapshot, notes: &[(String, Option<String>)]) -> Self {
         let prefix = scope.prefix();
-        let outside = tip
-            .paths()
-            .filter(|path| !path.as_str().starts_with(&prefix))
-            .map(|path| path.link_target().to_owned())
-            .collect();
-        let mut links = Self { prefix, outside, ..Self::default() };
+        let mut links = Self { prefix, in_repo: tip.link_targets(), ..Self::default() };
         for (path, name) in notes {
             let stem = path.trim_end_matches(".md").to_owned();
             links.paths.insert(fold(path), stem.clone());
@@ -65,7 +61,7 @@ impl Links {
     pub fn to_repo(&self, text: &str) -> String {
         link::retarget(text, |target| match self.paths.get(&fold(target)) {
             Some(path) => Some(format!("{}{path}", self.prefix)),
-            None if target.starts_with(&self.prefix) || self.outside.contains(target.trim_end_matches(".md")) => None,
+            None if target.starts_with(&self.prefix) || self.in_repo.contains(target.trim_end_matches(".md")) => None,
             None => Some(format!("{}{target}", self.prefix)),
         })
     }

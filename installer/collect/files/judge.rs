@@ -222,6 +222,7 @@ impl FileCollector<'_, '_> {
 
     /// A value that the harness has changed back takes the place of its own correction, and disputes anybody else's.
     fn bring_back(&mut self, mut case: Case) -> Result<State> {
+        self.make_corrections()?;
         case.rival = self.heir(case.fact, &case.draft)?.or(case.rival);
         match &case.rival {
             Some(later) if is_own(self.cx.app, self.adapter.name(), later) => self.correct(case),
@@ -238,11 +239,25 @@ impl FileCollector<'_, '_> {
         draft.meta.remove(UNDER);
         draft.meta.add(Metadata::ABOUT, old.meta.get(Metadata::ABOUT).unwrap_or_default());
         draft.meta.add(Metadata::DISPUTED, old.dispute().unwrap_or_default());
-        let new = self.tip().correct(std::slice::from_ref(&old), &draft)?;
-        self.cx.repos[self.repo].note_removal(&[Change::Corrected { from: old, to: new }])?;
+        self.corrections.push((old, draft));
         self.count_collected(1);
         // In a file of ours, the correction is written where the old entry was.
         Ok(if case.situation.file.is_ours() { State::Placed } else { State::Own })
+    }
+
+    /// Whether a unit stands for an entry whose correction has not been made yet.
+    pub(super) fn is_being_corrected(&self, situation: &Situation) -> bool {
+        let facts = [situation.prior, situation.replaced].map(|seen| seen.map(|seen| seen.fact));
+        self.corrections.iter().any(|(old, _)| facts.contains(&Some(old.fact)))
+    }
+
+    pub(super) fn make_corrections(&mut self) -> Result<()> {
+        let corrections = std::mem::take(&mut self.corrections);
+        if corrections.is_empty() {
+            return Ok(());
+        }
+        let changes = self.tip().correct_each(corrections)?;
+        self.cx.repos[self.repo].note_removal(&changes)
     }
 
     fn evidence(&self, case: &mut Case) -> Result<Evidence> {

@@ -11,9 +11,9 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
-use memrepo_memory::format::{Fact, Identity, Kind};
+use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind};
 use memrepo_memory::history::pair_by_likeness;
-use memrepo_memory::merge::is_rewording;
+use memrepo_memory::merge::{Neighbours, is_rewording};
 use memrepo_memory::repo::{Placed, Snapshot, summary};
 use memrepo_memory::{RepoPath, Scope};
 
@@ -98,6 +98,7 @@ pub(super) fn collect(
         terms: Terms { is_paused: terms.is_paused || (file.is_abandoned() && file.bytes.is_some()), ..terms },
         framing: digest::framing_of(file, cx.for_rendering())?,
         added: Vec::new(),
+        corrections: Vec::new(),
         identities: HashMap::new(),
         cx,
     };
@@ -131,6 +132,8 @@ struct FileCollector<'a, 'c> {
     terms: Terms,
     /// The text that the file's template would write around the entries.
     framing: HashSet<Fact>,
+    /// Entries with their new wording. They are made together, since each edit parses the whole file again.
+    corrections: Vec<(Entry, Draft)>,
     added: Vec<Placed>,
     /// The place of each among `added`.
     identities: HashMap<Identity, usize>,
@@ -143,12 +146,16 @@ impl FileCollector<'_, '_> {
         let is_deleted_note = survey.deleted.contains(&file.spec.path);
         // Such an index loses every entry each time, and its order is that of the notes' times.
         let is_regenerated = self.folder.is_some_and(NativeFolder::is_index_regenerated);
+        let mut replaced = self.pair(&matching, previous, &contents.units)?;
         let is_reset = matching.is_reset(previous, contents)
             && !is_regenerated
             && file.kind != FileKind::Copy
             && !is_deleted_note
-            && !self.is_compacted(previous, contents)?;
-        let mut replaced = if is_reset { HashMap::new() } else { self.pair(&matching, previous, &contents.units)? };
+            && !self.is_compacted(previous, contents)?
+            && (file.is_ours() || !self.is_reworded(previous, &replaced)?);
+        if is_reset {
+            replaced.clear();
+        }
         if is_regenerated {
             replaced.retain(|at, _| contents.units[*at].kind.is_entry());
         }
@@ -164,10 +171,14 @@ impl FileCollector<'_, '_> {
                 is_marked,
                 follows_news,
             };
+            if situation.recurs || self.is_being_corrected(&situation) {
+                self.make_corrections()?;
+            }
             let added = self.added.len();
             judged.push(self.judge(unit, &situation)?);
             follows_news = self.added.len() > added;
         }
+        self.make_corrections()?;
         let mut lost = Lost::default();
         for (at, unit) in contents.units.iter().enumerate() {
             if matching.prior[at].is_none() && matches!(judged[at].state, State::Own) {
@@ -224,6 +235,15 @@ impl FileCollector<'_, '_> {
         Ok(!contents.units.is_empty())
     }
 
+    /// Whether a file with none of its entries left has most of them in other words.
+    fn is_reworded(&self, previous: &[Seen], replaced: &HashMap<usize, usize>) -> Result<bool> {
+        let mut reworded = 0;
+        for index in replaced.values() {
+            reworded += usize::from(self.live_entry(previous[*index].fact)?.is_some());
+        }
+        Ok(is_most(reworded, previous.iter().filter(|seen| seen.state != State::Framing).count()))
+    }
+
     /// Whether we are known to have written the file or block. One by our name that shows no sign of us is somebody's own.
     fn is_marked(&self, file: &NativeFile, contents: &Contents) -> Result<bool> {
         if !file.is_ours() {
@@ -255,6 +275,7 @@ impl FileCollector<'_, '_> {
     /// For each new unit that stands where an entry has gone and rewords it, that entry's place among the previous.
     fn pair(&self, matching: &Matching, previous: &[Seen], units: &[Unit]) -> Result<HashMap<usize, usize>> {
         let mut pairs = HashMap::new();
+        let neighbours: Neighbours = units.iter().filter_map(|unit| Some(&*unit.draft.as_ref()?.text)).collect();
         for [gone, came] in matching.gaps(previous, units).into_values() {
             if gone.is_empty() || came.is_empty() {
                 continue;
@@ -271,7 +292,6 @@ impl FileCollector<'_, '_> {
             }
             let new: Vec<&str> = came.iter().filter_map(|at| Some(units[*at].draft.as_ref()?.text.as_str())).collect();
             let old: Vec<&str> = candidates.iter().map(|(_, text)| text.as_str()).collect();
-            let neighbours: Vec<&str> = units.iter().filter_map(|unit| Some(&*unit.draft.as_ref()?.text)).collect();
             for (was, now) in pair_by_likeness(&old, &new) {
                 if old[was].is_empty() || is_rewording(old[was], new[now], &neighbours) {
                     pairs.insert(came[now], candidates[was].0);

@@ -7,7 +7,7 @@ use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Entry, Fact, Piece};
 use memrepo_memory::history::{Change, changes};
-use memrepo_memory::merge::is_rewording;
+use memrepo_memory::merge::{Neighbours, is_rewording};
 
 use crate::native::{Note, as_files, has};
 use crate::state::ledger::{Absence, NoteRecord};
@@ -33,12 +33,13 @@ impl Edits {
         // The file has been gone in between, so this may be another note by the same name.
         let was_absent = record.absence.is_some();
         let changes = changes(&as_files(path, base), &as_files(path, Some(now)));
-        let neighbours: Vec<&str> = now.entries().map(|entry| entry.text.as_str()).collect();
+        let none = Neighbours::default();
+        let neighbours: Neighbours = now.entries().map(|entry| entry.text.as_str()).collect();
         let (mut reworded, mut deleted) = (Vec::new(), Vec::new());
         for (old, new) in changes.iter().map(Change::sides) {
             let Some(old) = old.filter(|old| old.kind.is_entry()) else { continue };
             // A value that is changed back waits in its place, and must go on doing so whatever the note gains.
-            let neighbours = if record.reworded.contains(&old.fact) { &[][..] } else { &neighbours };
+            let neighbours = if record.reworded.contains(&old.fact) { &none } else { &neighbours };
             match new {
                 Some(new) if new.fact == old.fact => {}
                 Some(new) if moved.contains(&old.fact) || moved.contains(&new.fact) => {

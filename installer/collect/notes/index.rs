@@ -44,7 +44,7 @@ impl NewLine<'_> {
             }
             return Ok(left_behind);
         }
-        let is_new_note = repo.tip.original(&path)?.is_none() && repo.tip.edited().any(|edited| *edited == path);
+        let is_new_note = repo.tip.original(&path)?.is_none() && repo.tip.is_edited(&path);
         if self.is_stale
             && !note.has_kept
             && (note.is_stale || !is_new_note)

@@ -66,6 +66,7 @@ fn run(program: &Path, headless: &Headless, checkout: &Path, patience: Duration)
     command.stdin(input).stdout(output.try_clone()?).stderr(output.try_clone()?);
     let (mut child, start) =
         (command.spawn().with_context(|| format!("cannot run {}", program.display()))?, Instant::now());
+    memrepo_memory::progress::doing("Waiting for the agent");
     let status = loop {
         match child.try_wait()? {
             Some(status) => break status,

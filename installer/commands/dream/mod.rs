@@ -28,7 +28,7 @@ use crate::state::recalled;
 pub struct Args {
     #[command(subcommand)]
     step: Option<Step>,
-    /// Have this harness do the part that needs judgement, confined to a checkout: claude-code or codex
+    /// Have claude-code or codex do the part that needs judgement, in a copy of the repo
     #[arg(long, value_name = "HARNESS")]
     with: Option<String>,
     /// Show the harness what you typed in recent Claude Code and Codex conversations
@@ -43,7 +43,7 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Step {
-    /// Make a checkout and a brief for an agent to dream in
+    /// Make a copy of the repo for an agent to tidy, with instructions
     #[command(after_help = "Example:\n  memrepo dream start --conversations")]
     Start {
         /// Add what you typed in recent Claude Code and Codex conversations
@@ -53,7 +53,7 @@ enum Step {
     /// Check the agent's work, show it, and merge it into the repo
     #[command(after_help = "Example:\n  memrepo dream finish --dry-run\n  memrepo dream finish --yes")]
     Finish,
-    /// Delete the checkout, with any work in it
+    /// Delete that copy, with any work in it
     #[command(after_help = "Example:\n  memrepo dream discard")]
     Discard,
 }

@@ -18,7 +18,7 @@ use crate::repos::RepoId;
 use crate::session::report::words;
 use crate::session::{Opening, Purpose, Session};
 
-/// Create or adopt the memory repo, and give it to the harnesses on this machine
+/// Set up the memory repo, and connect the agents on this machine to it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo install --exclude 'example.com/my-employer'")]
 pub struct Args {
@@ -27,10 +27,10 @@ pub struct Args {
     /// Let sandboxed agents run recall, remember, forget and sync without asking
     #[arg(long)]
     allow_writes: bool,
-    /// Put each project's briefing into its checkout, in a file that Git is told to ignore
+    /// Have agents load each project's memory by themselves, from a file in its checkout that Git is told to ignore
     #[arg(long)]
     in_projects: bool,
-    /// Put the whole digest into this harness's prompt: through a setting for hermes, where group chats see it for openclaw
+    /// Put memory straight into the prompt of hermes (through its config.yaml) or openclaw (where group chats see it)
     #[arg(long, value_name = "HARNESS")]
     inline: Vec<String>,
     /// Collect nothing from this harness, remote pattern or path. Can be repeated
@@ -150,8 +150,10 @@ impl Setup {
     fn open<'a>(&self, app: &'a mut App, preview: bool) -> Result<Session<'a>> {
         // A repo that was just made or cloned is clean, and checking a large one takes time.
         let allow_dirty = self.found != Found::Repo;
-        let mut session =
-            Session::open(app, Opening { purpose: Purpose::Install, preview, only: self.only.clone(), allow_dirty })?;
+        let mut session = Session::open(
+            app,
+            Opening { purpose: Purpose::Install, preview, only: self.only.clone(), allow_dirty, ..Opening::default() },
+        )?;
         let own = &mut session.repos[RepoId::OWN];
         if session.preview && self.found == Found::Files {
             own.tip = Folder::list(&own.root)?.snapshot()?.0;

@@ -19,7 +19,7 @@ use crate::session::{Named, Session};
 
 const COMMITS_SHOWN: usize = 20;
 /// An import can hold thousands of entries. `--json` gives them all.
-const EVENTS_SHOWN: usize = 50;
+pub const EVENTS_SHOWN: usize = 50;
 
 /// Show what was added, corrected, forgotten and moved, newest first
 #[derive(clap::Args)]
@@ -126,7 +126,7 @@ impl Args {
 
     /// A review item has the history of the entries that it is about. What has not been committed has none.
     fn of_id_in_no_commit(&self, app: &mut App, typed: &str, selection: Selection) -> Result<Vec<Logged>> {
-        let session = Session::inspect(app)?;
+        let session = Session::glance(app)?;
         let Some(named) = session.identify(typed, self.within.name())? else {
             bail!("no entry has ever had the id {typed:?}: `memrepo log` and `memrepo recall WORDS` show ids");
         };

@@ -74,7 +74,7 @@ impl Hits<'_> {
         let Some((_, tip)) = self.fresh.tips.iter().find(|(root, _)| *root == self.repos[hit.repo].1) else {
             return false;
         };
-        if !tip.edited().any(|path| *path == hit.entry.path) {
+        if !tip.is_edited(&hit.entry.path) {
             return false;
         }
         let committed = tip.original(&hit.entry.path).ok().flatten().and_then(|bytes| Document::parse(bytes).ok());

@@ -22,13 +22,13 @@ const HITS: usize = 10;
 const OVERVIEW: usize = 50;
 const SOURCES_NAMED: usize = 8;
 
-/// Find the entries that best match keywords or a question
+/// Search memory by keywords or a question
 #[derive(clap::Args)]
 #[command(
     after_help = "It matches words, not meanings, so give the question and two rewordings of it in one call.\n\nExample:\n  memrepo recall \"which test fails at times\" \"flaky test\" \"random failure\"\n  memrepo recall build_time --all-projects --json\n  memrepo recall --source hermes"
 )]
 pub struct Args {
-    /// Keywords or a question, then the same in other words. With none, the current project's briefing
+    /// Keywords or a question, then the same in other words. With none, an overview of the current project's memory
     query: Vec<String>,
     /// The most entries to show [default: 10, or 50 with no query]
     #[arg(short = 'n', long, value_name = "N")]
@@ -36,7 +36,7 @@ pub struct Args {
     /// Search other projects' memory too
     #[arg(long)]
     all_projects: bool,
-    /// Search what dreams have moved to archive/ too
+    /// Search archive/ too, which has what was tidied away or what an agent deleted
     #[arg(long)]
     archive: bool,
     /// Only entries from this source: a harness's name, or the start of any other

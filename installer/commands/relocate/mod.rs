@@ -16,7 +16,7 @@ use crate::app::{App, routing};
 use crate::repos::RepoId;
 use crate::session::Session;
 
-/// Change where entries or whole notes live. Their sources go along, and the harnesses follow
+/// Move facts or whole notes: to a project, a topic, your own memory or another repo
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  memrepo move 3f9a1c20be47 --user\n  memrepo move projects/shop-1a2b3c/deploys.md --topic deploys\n  memrepo move projects/shop-1a2b3c --to team",
@@ -39,7 +39,7 @@ pub struct Args {
     /// To this repo (`personal` is your own): to the same place there, unless you give another
     #[arg(long, value_name = "REPO", group = "destination")]
     to: Option<String>,
-    /// From this further repo, where several hold the entry or note
+    /// The repo to take it from, if several hold the entry or note
     #[arg(long, value_name = "REPO")]
     from: Option<String>,
 }

@@ -13,16 +13,16 @@ use crate::app::output::count;
 use crate::app::{App, Selector};
 use crate::session::Session;
 
-/// List and settle disputes, held entries, and entries that a harness deleted
+/// Decide what memrepo would not decide for you: conflicting versions, doubtful text and deletions
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo review\n  memrepo review 3f9a1c20be47 b2e47a11 --keep\n  \
     memrepo review --all --kind held --harness hermes --drop")]
 #[command(group = clap::ArgGroup::new("chosen"))]
 pub struct Args {
-    /// Items, or versions in a dispute
+    /// Ids from the list: of items, or of versions in a dispute
     #[arg(value_name = "ID", group = "chosen", requires = "verdict")]
     ids: Vec<String>,
-    /// Every item, or every one that `--kind` and `--harness` leave
+    /// Every item, or every one that matches `--kind` and `--harness`
     #[arg(long, group = "chosen")]
     all: bool,
     /// Only items of this kind
@@ -31,10 +31,10 @@ pub struct Args {
     /// Only items in this harness's files, and disputes that it has a side in
     #[arg(long, value_name = "HARNESS", conflicts_with = "ids")]
     harness: Option<String>,
-    /// Have it in the repo. For one version in a dispute, drop the others
+    /// Keep the text as memory. With the id of one version in a dispute, the others are forgotten
     #[arg(long, group = "verdict", requires = "chosen")]
     keep: bool,
-    /// Do not have it in the repo
+    /// Discard the text. The list says for each item what that removes
     #[arg(long, group = "verdict", requires = "chosen")]
     drop: bool,
 }
@@ -73,7 +73,7 @@ impl Args {
     }
 
     fn list(&self, app: &mut App) -> Result<Outcome> {
-        let session = Session::inspect(app)?;
+        let session = Session::glance(app)?;
         let questions = self.questions(&session)?;
         // No lock is held while the user thinks.
         drop(session);

@@ -16,9 +16,9 @@ use crate::session::{Dispute, Session, Sides};
 pub enum Kind {
     /// Two versions of an entry
     Dispute,
-    /// Text in a harness that has not been collected, or a request to forget
+    /// Text in an agent's memory that was kept out of the repo, or a request to forget
     Held,
-    /// Entries that a harness deleted and that it did not write
+    /// Entries that an agent deleted, though you or another agent saved them
     Deleted,
     /// Two versions of a file
     File,

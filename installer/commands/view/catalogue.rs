@@ -217,7 +217,7 @@ fn about_the_user(deliveries: &[Deliveries]) -> HashSet<Fact> {
 
 /// What a file says in the last commit, if the collect in memory has changed it.
 fn committed_facts(open: &OpenRepo, path: &RepoPath) -> Result<Option<HashSet<Fact>>> {
-    if !open.tip.edited().any(|edited| edited == path) {
+    if !open.tip.is_edited(path) {
         return Ok(None);
     }
     let committed = Document::parse(open.tip.original(path)?.unwrap_or_default()).unwrap_or_default();

@@ -38,6 +38,9 @@ impl Planner<'_> {
                 note.is_some_and(|note| note.record.placed) && is_there
             });
         }
+        if !items.is_empty() {
+            self.report.given.folders.insert(folder.dir.clone());
+        }
         // Gemini may have several folders for one project.
         if !items.is_empty() && self.given_projects.insert(folder.checkout.root.clone()) {
             self.report.given.projects += 1;
@@ -139,7 +142,7 @@ fn note_lines(
         }
     }
     let mut lines = Vec::new();
-    for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(note)) {
+    for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(*note)) {
         let mut listed = repo.tip.index_lines(note)?;
         let is_mentioned = folder.mentions(&prose, note);
         if is_mentioned {

@@ -81,10 +81,8 @@ impl Planner<'_> {
 
     /// Takes our untouched notes out of folders that are no longer served.
     pub(super) fn retire_notes(&mut self) -> Result<()> {
-        let is_served = |path: &PathBuf| self.collected.folders.iter().any(|folder| path.starts_with(&folder.dir));
-        let left: Vec<PathBuf> = self.plan.after.notes.keys().filter(|path| !is_served(path)).cloned().collect();
-        for path in left {
-            let record = &self.plan.after.notes[&path];
+        for path in self.plan.after.notes.outside(self.collected.dirs()) {
+            let Some(record) = self.plan.after.notes.get(&path) else { continue };
             let bytes = atomic::read(&path)?;
             let is_this = |version: &NoteVersion| version.ours && Some(version.hash) == bytes.as_deref().map(hash);
             let is_ours = record.agreed.iter().chain(&record.intended).any(is_this);

@@ -28,6 +28,8 @@ pub struct Machine<'a> {
     pub harnesses: &'a [Harness],
     /// When each checkout's memory was last added to.
     pub used: &'a BTreeMap<PathBuf, u64>,
+    /// Notes that can get no room are read too, so that each placement has its entry.
+    pub reads_all: bool,
 }
 
 #[derive(Default)]
@@ -48,7 +50,8 @@ impl DigestInputs {
     pub fn new(cx: Context, machine: Machine) -> Result<Self> {
         let own = cx.repos.own();
         let shared = projects::shared_notes(cx.app, &own.tip, own.projects()?, machine.checkouts)?;
-        let notes = SharedNotes::of(cx, &shared)?;
+        let here = projects::on_this_machine(cx, machine)?;
+        let notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
         for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
             let [about_user, other] = learned_in(cx, machine, path)?;
@@ -56,7 +59,6 @@ impl DigestInputs {
             learned.push(other);
         }
         user.push(notes.user);
-        let here = projects::on_this_machine(cx, machine)?;
         Ok(Self {
             root: root(cx)?,
             // A profile starts with the name, while a list of lessons ends with the latest.

@@ -1,11 +1,11 @@
 //! What a digest says of the projects: a line for each, and the notes in them that hold everywhere.
 
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_adapters::About;
-use memrepo_memory::format::{Entry, Fact, Metadata};
+use memrepo_memory::format::{Draft, Entry, Fact, Metadata};
 use memrepo_memory::project::{Checkout, Projects};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::withheld;
@@ -21,6 +21,8 @@ use crate::repos::RepoId;
 
 /// No digest has room for more projects than this.
 const MOST_PROJECTS: usize = 30;
+/// Once the projects that were used last offer this much of one kind of note, those of the others are not read.
+const ENOUGH_BYTES: usize = 12_000;
 const TOPICS_BYTES: usize = 140;
 const DESCRIPTION_BYTES: usize = 400;
 
@@ -32,20 +34,56 @@ pub struct SharedNotes {
 }
 
 impl SharedNotes {
-    /// `notes` are those that `shared_notes` gives.
-    pub fn of(cx: Context, notes: &[(RepoPath, About)]) -> Result<Self> {
-        let mut user = Vec::new();
-        let mut feedback: BTreeMap<Scope, Vec<Candidate>> = BTreeMap::new();
-        for (note, about) in notes {
-            let scope = note.scope();
-            let project = cx.repos.own().projects()?.name_of(&scope).to_owned();
-            match about {
-                About::User => user.extend(line_for(cx, note, "noted in", &project)?),
-                _ => feedback.entry(scope).or_default().extend(line_for(cx, note, "said in", &project)?),
-            }
+    /// `notes` are those that `shared_notes` gives. The projects in `here` have the first claim, in their order.
+    pub fn of(cx: Context, notes: &[(RepoPath, About)], here: &[Project], reads_all: bool) -> Result<Self> {
+        let turns: HashMap<&Scope, usize> = here.iter().enumerate().rev().map(|(at, own)| (own.scope, at)).collect();
+        let mut groups: Vec<_> = by_scope(notes).collect();
+        groups.sort_by_key(|(scope, _)| (*scope != Scope::User, turns.get(scope).copied().unwrap_or(usize::MAX)));
+        let mut shared = Self { user: Vec::new(), feedback: Vec::new() };
+        let (mut user, mut feedback) = (Tally::default(), Tally::default());
+        for (scope, notes) in groups {
+            let project = cx.repos.own().projects()?.name_of(&scope);
+            let lines_about = |about: About, verb: &str, tally: &mut Tally| {
+                let has_room = tally.bytes < ENOUGH_BYTES;
+                let mut lines = Vec::new();
+                for (note, _) in notes.iter().filter(|(_, kind)| *kind == about) {
+                    let read = if has_room || reads_all { line_for(cx, note, verb, project)? } else { Some(unread()) };
+                    lines.extend(read.map(|line| tally.count(line, has_room)));
+                }
+                Ok::<_, anyhow::Error>(lines)
+            };
+            shared.user.extend(lines_about(About::User, "noted in", &mut user)?);
+            shared.feedback.push(lines_about(About::Feedback, "said in", &mut feedback)?);
         }
-        Ok(Self { user, feedback: feedback.into_values().collect() })
+        Ok(shared)
     }
+}
+
+/// How much the lines of one kind offer so far.
+#[derive(Default)]
+struct Tally {
+    facts: HashSet<Fact>,
+    bytes: usize,
+}
+
+impl Tally {
+    fn count(&mut self, mut line: Candidate, has_room: bool) -> Candidate {
+        if !has_room {
+            line.barred.get_or_insert(Reason::NoRoom);
+        } else if line.barred.is_none() && self.facts.insert(line.fact) {
+            self.bytes += line.draft.text.len();
+        }
+        line
+    }
+}
+
+/// Stands for a note that is only counted.
+fn unread() -> Candidate {
+    Candidate::new(Draft::bullet(""))
+}
+
+fn by_scope(notes: &[(RepoPath, About)]) -> impl Iterator<Item = (Scope, &[(RepoPath, About)])> {
+    notes.chunk_by(|(one, _), (next, _)| one.scope() == next.scope()).map(|notes| (notes[0].0.scope(), notes))
 }
 
 /// The notes of the user's own repo that hold in every project: those about the user, and feedback.
@@ -55,22 +93,19 @@ pub fn shared_notes(
     projects: &Projects,
     checkouts: &[Checkout],
 ) -> Result<Vec<(RepoPath, About)>> {
-    let notes: Vec<_> =
-        tip.paths().filter(|path| path.is_markdown() && !path.is_inbox() && !path.is_hidden()).collect();
-    let mut shared = Vec::new();
-    for notes in notes.chunk_by(|one, next| one.scope() == next.scope()) {
-        let scope = notes[0].scope();
-        if scope != Scope::User && !is_shared(app, projects.keys_of(&scope), checkouts) {
-            continue;
-        }
-        for note in notes {
-            let about = About::of_note(&tip.frontmatter(note)?);
-            if matches!(about, About::User | About::Feedback) {
-                shared.push(((*note).clone(), about));
-            }
+    const KINDS: [About; 3] = [About::Other, About::User, About::Feedback];
+    let kind_of = |note: &RepoPath| {
+        let about = About::of_note(&tip.frontmatter(note)?);
+        Ok(KINDS.iter().position(|kind| *kind == about).map(|at| at as u32))
+    };
+    let mut notes = Vec::new();
+    for (note, kind) in tip.ask_each("about", kind_of)? {
+        if kind > 0 && !note.is_inbox() && !note.is_hidden() {
+            notes.push((note.clone(), KINDS[kind as usize]));
         }
     }
-    Ok(shared)
+    let may_travel = |scope: &Scope| *scope == Scope::User || is_shared(app, projects.keys_of(scope), checkouts);
+    Ok(by_scope(&notes).filter(|(scope, _)| may_travel(scope)).flat_map(|(_, notes)| notes).cloned().collect())
 }
 
 /// Whether anything of the project with these keys may be shown in other projects.

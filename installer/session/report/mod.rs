@@ -36,7 +36,8 @@ impl Session<'_> {
     /// The edit is committed by now, so trouble with a harness is a warning and no failure.
     pub fn finish(mut self, mut result: Value) -> Result<Outcome> {
         if let Err(error) = self.adapt() {
-            self.pending = Some(format!("outlets are pending: {error:#}. Run `memrepo adapt` when that is mended"));
+            self.pending =
+                Some(format!("the agents' files are not updated yet: {error:#}. Fix that, and run `memrepo adapt`"));
         }
         let out = self.app.out;
         for report in self.reports() {
@@ -54,14 +55,14 @@ impl Session<'_> {
                 out.say(format!("{verb} {entries} that {} had deleted or merged", report.label));
             }
             for error in &report.errors {
-                out.warn(format!("the outlet of {} is pending: {error}", report.label));
+                out.warn(format!("{} is not updated yet: {error}", report.label));
             }
         }
         for report in self.reports() {
             if let Some(why) = &report.skipped
                 && report.is_busy()
             {
-                out.warn(format!("the outlet of {} is pending: {}", report.label, words::skip(why)));
+                out.warn(format!("{} is not updated yet: {}", report.label, words::skip(why)));
             }
             for notice in report.notices.iter().filter(|notice| notice.is_warning() && !self.is_terse) {
                 out.warn(words::notice(self.app, notice));
@@ -124,6 +125,10 @@ impl Session<'_> {
         self.mention_waiting()?;
         if self.app.dry_run {
             out.note("This was a dry run: nothing was changed.");
+        } else {
+            for repo in self.repos.iter() {
+                repo.tip.save_memo();
+            }
         }
         out.emit(result);
         Ok(())

@@ -140,7 +140,7 @@ pub fn notice(app: &App, notice: &Notice) -> String {
         Notice::FileReset { file, entries } => reset(&show(file), &count(*entries, "entry", "entries")),
         Notice::FolderReset { dir, notes } => reset(&show(dir), &count(*notes, "note", "notes")),
         Notice::StaleInFile { file, line } => format!(
-            "{}:{line} is a stale copy of something forgotten or corrected, and we never write there: have the agent remove it",
+            "{}:{line} is a stale copy of something forgotten or corrected, and memrepo never writes there: have the agent remove it",
             show(file)
         ),
         Notice::StaleInNote { file, line } => format!(
@@ -148,7 +148,7 @@ pub fn notice(app: &App, notice: &Notice) -> String {
             show(file)
         ),
         Notice::UntrustedCorrection { note, project } => format!(
-            "{note} of {project} was corrected in a repo that is not trusted, so it loses the old text without getting the new: `memrepo recall` has that, and `trusted = true` places it"
+            "{note} of {project} was corrected in a repo that is not trusted, so it loses the old text without getting the new: `memrepo recall` has that, and `trusted = true` for that repo lets it in"
         ),
         Notice::IndexTooLong(file) => {
             format!("{} is past its limit, so its end is not loaded: ask the agent to shorten it", show(file))

@@ -9,6 +9,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
+use crate::progress;
 use crate::screen;
 
 /// What Git sets for its hooks and aliases. Inherited, these would turn a command on another repository.
@@ -83,6 +84,7 @@ pub(crate) fn run(command: &mut Command, attendance: Attendance, hidden: &[Strin
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(command, 0);
     }
+    let _pause = matches!(attendance, Attendance::Terminal).then(|| progress::pause_saying("Waiting for Git... "));
     let mut child = (command.stdout(Stdio::piped()).stderr(Stdio::piped()).spawn())
         .context("cannot run `git`, which a remote needs: install Git and put it on PATH")?;
     let (id, (sender, events)) = (child.id(), mpsc::channel());
@@ -119,6 +121,7 @@ pub(crate) fn run(command: &mut Command, attendance: Attendance, hidden: &[Strin
         }
         if matches!(attendance, Attendance::Terminal) && start.elapsed() >= SLOW {
             while let Some(end) = memchr::memchr2(b'\r', b'\n', &stderr[shown..]).map(|end| shown + end) {
+                let _pause = progress::pause();
                 _ = write!(std::io::stderr(), "{}{}", clean(&stderr[shown..end]), char::from(stderr[end]));
                 shown = end + 1;
             }

@@ -18,7 +18,7 @@ mod wording;
 use std::collections::BTreeMap;
 
 pub use story::Story;
-pub use wording::{Rewrites, is_rewording, meant_by, repeats};
+pub use wording::{Neighbours, Rewrites, is_rewording, meant_by, repeats};
 
 use self::side::{Side, Version};
 use crate::RepoPath;

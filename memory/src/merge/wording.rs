@@ -1,6 +1,7 @@
 //! What two texts have in common, by the words that carry their meaning.
 
-use std::collections::HashSet;
+use std::cell::OnceCell;
+use std::collections::{HashMap, HashSet};
 
 use crate::format::{Document, Entry, Kind, normalise};
 use crate::search::english::stem;
@@ -10,17 +11,47 @@ use crate::wording::{Said, Stems, Vocabulary, likeness, parts, sentences, share,
 const COMMONEST: &str =
     "a an and are as at be by for from has have in is it of on or s t that the this to was were with";
 
+/// The entries of one file, which tell a telling word from one that is everywhere, such as the user's name.
+#[derive(Default)]
+pub struct Neighbours<'a> {
+    texts: Vec<&'a str>,
+    /// How many of them have each word.
+    holders: OnceCell<HashMap<String, usize>>,
+}
+
+impl<'a> FromIterator<&'a str> for Neighbours<'a> {
+    fn from_iter<T: IntoIterator<Item = &'a str>>(texts: T) -> Self {
+        Self { texts: texts.into_iter().collect(), holders: OnceCell::new() }
+    }
+}
+
+impl Neighbours<'_> {
+    fn holders_of(&self, word: &str) -> usize {
+        let holders = self.holders.get_or_init(|| {
+            let mut holders = HashMap::new();
+            for word in self.texts.iter().flat_map(|text| words(text)) {
+                *holders.entry(word).or_default() += 1;
+            }
+            holders
+        });
+        holders.get(word).copied().unwrap_or_default()
+    }
+}
+
+fn words(text: &str) -> HashSet<String> {
+    let text = normalise(text).to_lowercase();
+    parts(&text).filter(|word| !COMMONEST.split(' ').any(|common| common == *word)).map(str::to_owned).collect()
+}
+
 /// Whether `new`, which stands where `old` stood, may be taken for a correction of it: they share a telling word, a bold
-/// label, or a third of all their words. A word that many `neighbours` have too, as the user's name, does not count.
-pub fn is_rewording(old: &str, new: &str, neighbours: &[&str]) -> bool {
-    let words = |text: &str| -> HashSet<String> {
-        let text = normalise(text).to_lowercase();
-        parts(&text).filter(|word| !COMMONEST.split(' ').any(|common| common == *word)).map(str::to_owned).collect()
-    };
-    let others: Vec<HashSet<String>> = neighbours.iter().filter(|text| **text != new).map(|text| words(text)).collect();
+/// label, or a third of all their words.
+pub fn is_rewording(old: &str, new: &str, neighbours: &Neighbours) -> bool {
+    let in_new = words(new);
+    // `new` is no neighbour of its own.
+    let copies = neighbours.texts.iter().filter(|text| **text == new).count();
     let is_rare = |word: &String| {
-        let holders = others.iter().filter(|other| other.contains(word)).count();
-        holders < 2 || 4 * holders < others.len()
+        let holders = neighbours.holders_of(word) - if in_new.contains(word) { copies } else { 0 };
+        holders < 2 || 4 * holders < neighbours.texts.len() - copies
     };
     let [old_words, new_words] =
         [old, new].map(|text| -> Vec<String> { words(text).into_iter().filter(is_rare).collect() });

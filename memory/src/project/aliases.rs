@@ -27,7 +27,7 @@ impl ProjectAliases {
 
     /// Joins each folder to the one that would be made for its key, and so to every other with that key.
     pub(crate) fn learn(&mut self, projects: &Projects) {
-        for (scope, keys) in &projects.0 {
+        for (scope, keys) in projects.iter() {
             keys.iter().for_each(|key| self.join(scope, &Scope::Project(folder_name(Path::new(key), key))));
         }
     }

@@ -5,9 +5,10 @@ mod proxy;
 mod remotes;
 mod unite;
 
-use std::cell::LazyCell;
+use std::collections::{BTreeSet, HashMap};
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use anyhow::{Result, bail};
 
@@ -118,7 +119,8 @@ impl Checkout {
 
     /// Without a remote, a project is this folder on this machine and nothing else.
     fn local_key(&self) -> String {
-        let place = [machine_name().as_bytes(), self.root.as_os_str().as_encoded_bytes()].join(&0);
+        static MACHINE: LazyLock<String> = LazyLock::new(machine_name);
+        let place = [MACHINE.as_bytes(), self.root.as_os_str().as_encoded_bytes()].join(&0);
         format!("{LOCAL}{:016x}", hash(&place))
     }
 
@@ -206,58 +208,79 @@ fn set_keys(front: &mut Frontmatter, main: &str, mut others: Vec<String>) {
 
 /// The projects that a repo holds, each as its scope and the keys in its `MEMORY.md`.
 #[derive(Debug, Default)]
-pub struct Projects(Vec<(Scope, Vec<String>)>);
+pub struct Projects {
+    all: Vec<(Scope, Vec<String>)>,
+    /// The places of those with each key.
+    by_key: HashMap<String, Vec<usize>>,
+    by_scope: HashMap<Scope, usize>,
+    /// The places of those that have only been seen behind a proxy.
+    without_forge: Vec<usize>,
+}
 
 impl Projects {
     /// From each project's `MEMORY.md` and its frontmatter.
     pub fn new(files: impl IntoIterator<Item = (RepoPath, Frontmatter)>) -> Self {
-        let all = files.into_iter().map(|(path, front)| (path.scope(), keys_in(&front)));
-        Self(all.filter(|(_, keys)| !keys.is_empty()).collect())
+        let mut projects = Self::default();
+        for (path, front) in files {
+            let (keys, at) = (keys_in(&front), projects.all.len());
+            if keys.is_empty() {
+                continue;
+            }
+            for key in &keys {
+                projects.by_key.entry(key.clone()).or_default().push(at);
+            }
+            if keys.iter().all(|key| proxy::lacks_forge(key)) {
+                projects.without_forge.push(at);
+            }
+            projects.by_scope.insert(path.scope(), at);
+            projects.all.push((path.scope(), keys));
+        }
+        projects
     }
 
     pub fn of(snapshot: &Snapshot) -> Result<Self> {
         let mut files = Vec::new();
         for path in snapshot.paths().filter(|path| is_project_index(path)) {
-            files.extend(snapshot.document(path)?.map(|document| (path.clone(), document.frontmatter())));
+            files.push((path.clone(), snapshot.frontmatter(path)?));
         }
         Ok(Self::new(files))
     }
 
     /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder.
     pub fn find(&self, checkout: &Checkout) -> Option<&Scope> {
-        let exact = checkout.keys().find_map(|key| self.0.iter().find(|(_, held)| held.contains(&key)));
-        if let Some((scope, _)) = exact {
-            return Some(scope);
+        if let Some(at) = checkout.keys().find_map(|key| self.holders(&key).next()) {
+            return Some(&self.all[at].0);
         }
-        let mut proxied = self.0.iter().filter(|(_, held)| checkout.is_proxied(held));
+        let mut proxied = self.all.iter().filter(|(_, held)| checkout.is_proxied(held));
         match (proxied.next(), proxied.next()) {
             (Some((scope, _)), None) => Some(scope),
             _ => None,
         }
     }
 
+    fn holders(&self, key: &str) -> impl Iterator<Item = usize> + use<'_> {
+        self.by_key.get(key).into_iter().flatten().copied()
+    }
+
     /// Every folder that has one of a checkout's keys. There is one at most, unless they await uniting.
     pub fn all_of(&self, checkout: &Checkout) -> Vec<Scope> {
-        let keys = LazyCell::new(|| checkout.keys().collect::<Vec<_>>());
-        let own = self
-            .0
-            .iter()
-            .filter(|(_, held)| keys.iter().any(|key| held.contains(key)) || names_forge_of(checkout, held));
-        own.map(|(scope, _)| scope.clone()).collect()
+        let mut own: BTreeSet<usize> = checkout.keys().flat_map(|key| self.holders(&key)).collect();
+        own.extend(self.without_forge.iter().filter(|at| names_forge_of(checkout, &self.all[**at].1)));
+        own.into_iter().map(|at| self.all[at].0.clone()).collect()
     }
 
     /// The keys in a project's `MEMORY.md`, the main one first.
     pub fn keys_of(&self, scope: &Scope) -> &[String] {
-        self.0.iter().find(|(held, _)| held == scope).map_or(&[], |(_, keys)| keys)
+        self.by_scope.get(scope).map_or(&[], |at| &self.all[*at].1)
     }
 
     pub fn with_any_key(&self, keys: &[String]) -> Option<&Scope> {
-        self.0.iter().find(|(_, held)| held.iter().any(|key| keys.contains(key))).map(|(scope, _)| scope)
+        keys.iter().flat_map(|key| self.holders(key)).min().map(|at| &self.all[at].0)
     }
 
     /// Every project's folder, with its keys.
     pub fn iter(&self) -> impl Iterator<Item = (&Scope, &[String])> {
-        self.0.iter().map(|(scope, keys)| (scope, &keys[..]))
+        self.all.iter().map(|(scope, keys)| (scope, &keys[..]))
     }
 
     /// What people call a project: the end of its address, or else its folder's name.
@@ -269,7 +292,7 @@ impl Projects {
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.all.is_empty()
     }
 
     /// Where a checkout's memory is or would go.
@@ -291,7 +314,7 @@ pub fn plain_name(scope: &Scope) -> &str {
 }
 
 pub fn is_project_index(path: &RepoPath) -> bool {
-    path.as_str().starts_with("projects/") && path.scope() != Scope::User && path.within_scope() == "MEMORY.md"
+    path.as_str().ends_with("/MEMORY.md") && path.is_in_project() && path.within_scope() == "MEMORY.md"
 }
 
 impl Snapshot {

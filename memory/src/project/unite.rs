@@ -38,7 +38,7 @@ impl Projects {
     /// The folders that share a key with one that has a better name.
     pub fn splits(&self) -> Vec<Split> {
         let (mut holders, mut twins) = (HashMap::new(), ProjectAliases::default());
-        for (scope, keys) in &self.0 {
+        for (scope, keys) in &self.all {
             keys.iter().for_each(|key| twins.join(scope, holders.entry(key).or_insert(scope)));
         }
         let split = |from: &Scope| {
@@ -46,13 +46,13 @@ impl Projects {
             let into = group.into_iter().min_by_key(|scope| (self.rank(scope), scope.clone()))?;
             (into != *from).then(|| Split { from: from.clone(), into })
         };
-        self.0.iter().filter_map(|(scope, _)| split(scope)).collect()
+        self.all.iter().filter_map(|(scope, _)| split(scope)).collect()
     }
 
     /// A name that somebody chose is best, and next the one that every machine would give the project.
     fn rank(&self, scope: &Scope) -> u8 {
         let Scope::Project(name) = scope else { return u8::MAX };
-        match self.0.iter().find(|(held, _)| held == scope) {
+        match self.all.iter().find(|(held, _)| held == scope) {
             _ if plain_name(scope) == name => 0,
             Some((_, keys)) if *name == folder_name(Path::new(&keys[0]), &keys[0]) => 1,
             _ => 2,
@@ -61,7 +61,7 @@ impl Projects {
 
     /// Where the project that once had the folder `stray` is now.
     pub fn heir(&self, stray: &Scope, aliases: &ProjectAliases) -> Option<Split> {
-        let (into, _) = self.0.iter().find(|(scope, _)| aliases.are_one(scope, stray))?;
+        let (into, _) = self.all.iter().find(|(scope, _)| aliases.are_one(scope, stray))?;
         Some(Split { from: stray.clone(), into: into.clone() })
     }
 }

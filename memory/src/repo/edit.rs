@@ -1,12 +1,13 @@
 //! Edits by entry: adding, correcting and removing, with the index kept in step.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail};
 
 use super::Snapshot;
 use crate::format::link::{self, Pointer};
 use crate::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece, today};
+use crate::history::Change;
 use crate::{RepoPath, Scope};
 
 /// An entry and the headings it goes under.
@@ -247,6 +248,33 @@ impl Snapshot {
         self.written(&first.path, &draft)
     }
 
+    /// The same for many entries, with one edit of each file where no new text is known already.
+    pub fn correct_each(&mut self, corrections: Vec<(Entry, Draft)>) -> Result<Vec<Change>> {
+        let mut plain: HashMap<Fact, Draft> = HashMap::new();
+        let mut new_facts = HashSet::new();
+        let mut together = Vec::new();
+        let mut apart = Vec::new();
+        for (old, draft) in corrections {
+            let is_known = self.same_as(&old.path, &old.headings.sections, &draft)?.is_some();
+            if is_known || plain.contains_key(&old.fact) || !new_facts.insert(draft.fact()) {
+                apart.push((old, draft));
+            } else {
+                plain.insert(old.fact, draft.styled_as(&old.draft()));
+                together.push(old);
+            }
+        }
+        self.edit(&together, |old| vec![plain[&old.fact].piece()])?;
+        self.tidy_after(&together)?;
+        let mut changes = Vec::new();
+        for from in together {
+            changes.push(Change::Corrected { to: self.written(&from.path, &plain[&from.fact])?, from });
+        }
+        for (from, draft) in apart {
+            changes.push(Change::Corrected { to: self.correct(std::slice::from_ref(&from), &draft)?, from });
+        }
+        Ok(changes)
+    }
+
     /// Removes entries with the paragraphs that only explain them, and returns all that went.
     pub fn forget(&mut self, entries: &[Entry]) -> Result<Vec<Entry>> {
         let mut gone = entries.to_vec();
@@ -254,13 +282,6 @@ impl Snapshot {
         gone.extend(entries.iter().flat_map(Entry::explanations).filter(|next| !is_named(next)));
         self.remove(&gone)?;
         Ok(gone)
-    }
-
-    /// Every entry or index line that is tagged as disputed.
-    pub fn disputed(&self) -> Result<Vec<Entry>> {
-        let mut near = self.blocks_near(self.paths(), "disputed:")?;
-        near.retain(|entry| entry.dispute().is_some());
-        Ok(near)
     }
 }
 

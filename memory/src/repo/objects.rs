@@ -12,6 +12,7 @@ use git2::Oid;
 
 use super::attributes::{AttributeFiles, Attributes};
 use super::filter::Filter;
+use super::memo::Memo;
 use super::settings::Settings;
 use crate::RepoPath;
 use crate::format::Unreadable;
@@ -56,6 +57,7 @@ pub(crate) struct Objects {
     pub(super) root: PathBuf,
     pub(super) attributes: RefCell<HashMap<AttributeFiles, Option<Rc<Attributes>>>>,
     pub(super) filters: RefCell<BTreeMap<String, &'static Filter>>,
+    pub(super) memo: Memo,
     settings: OnceCell<Option<Settings>>,
     /// The notes that have been through a filter, which takes two processes each time.
     texts: RefCell<HashMap<Oid, Vec<u8>>>,
@@ -64,6 +66,7 @@ pub(crate) struct Objects {
 impl Objects {
     pub(super) fn new(git: git2::Repository, root: &Path) -> Self {
         Self {
+            memo: Memo::at(git.path().join("memrepo").join("memo")),
             git,
             root: root.to_owned(),
             attributes: RefCell::default(),

@@ -1,7 +1,8 @@
 //! The files of one commit, with edits that are not committed yet.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
 use std::sync::Arc;
@@ -11,9 +12,11 @@ use git2::Oid;
 use unicode_normalization::UnicodeNormalization;
 
 use super::attributes::{ATTRIBUTES, AttributeFiles, Attributes};
-use super::{Blob, Filter, Objects};
+use super::{Blob, Filter, Objects, fingerprint};
 use crate::format::{Document, Entry, Fact, Frontmatter, Unreadable, hash};
 use crate::{RepoPath, Scope, limits};
+
+const PARSED_FILES_TO_KEEP: usize = 1000;
 
 #[derive(Clone)]
 pub(super) enum Content {
@@ -28,7 +31,7 @@ struct Parsed {
 
 #[derive(Clone, Default)]
 pub struct Snapshot {
-    objects: Option<Rc<Objects>>,
+    pub(super) objects: Option<Rc<Objects>>,
     /// None if no path has a filter.
     pub(super) attributes: Option<Rc<Attributes>>,
     pub(super) commit: Option<Oid>,
@@ -39,6 +42,7 @@ pub struct Snapshot {
     pub(crate) unnamed: Vec<(String, Oid)>,
     work_tree: Option<PathBuf>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
+    pub(super) link_targets: OnceCell<Arc<HashSet<String>>>,
 }
 
 impl Snapshot {
@@ -116,11 +120,23 @@ impl Snapshot {
 
     /// The Markdown files of one scope.
     pub fn notes<'a>(&'a self, scope: &'a Scope) -> impl Iterator<Item = &'a RepoPath> {
+        let readable = self.within(scope).filter(|(path, content)| path.is_markdown() && content.is_readable());
+        readable.map(|(path, _)| path)
+    }
+
+    /// Everything in one scope.
+    fn within<'a>(&'a self, scope: &Scope) -> impl Iterator<Item = (&'a RepoPath, &'a Content)> + use<'a> {
         let prefix = scope.prefix();
-        let in_scope = move |path: &RepoPath| {
-            path.as_str().starts_with(&prefix) && (!path.as_str().starts_with("projects/") || path.scope() == *scope)
-        };
-        self.paths().filter(move |path| in_scope(path) && path.is_markdown())
+        let is_user = *scope == Scope::User;
+        let from_its_start = self.files.range::<str, _>((Bound::Included(prefix.as_str()), Bound::Unbounded));
+        let below = from_its_start.take_while(move |(path, _)| path.as_str().starts_with(&prefix));
+        below.filter(move |(path, _)| !is_user || !path.is_in_project())
+    }
+
+    /// A value that changes when any file of a scope does, found without reading one.
+    pub fn version_of(&self, scope: &Scope) -> u64 {
+        let files = self.within(scope).map(|(path, content)| (path, content.version(), content.is_readable()));
+        fingerprint(files.collect::<Vec<_>>())
     }
 
     pub fn exists(&self, path: &RepoPath) -> bool {
@@ -129,10 +145,7 @@ impl Snapshot {
 
     /// A value that changes when the file's content does, found without reading it.
     pub fn version(&self, path: &RepoPath) -> Option<u64> {
-        self.files.get(path).map(|content| match content {
-            Content::Stored(blob) => hash(blob.id.as_bytes()),
-            Content::Written { bytes, .. } => hash(bytes),
-        })
+        self.files.get(path).map(Content::version)
     }
 
     pub fn size(&self, path: &RepoPath) -> Result<usize> {
@@ -182,6 +195,28 @@ impl Snapshot {
         });
         self.parsed.borrow_mut().insert(path.clone(), parsed.clone());
         Ok(Some(parsed))
+    }
+
+    pub(super) fn is_parsed(&self, path: &RepoPath) -> bool {
+        self.parsed.borrow().contains_key(path)
+    }
+
+    /// Says that the caller is done with a scope for now, so that a command over hundreds of projects does not hold them all.
+    pub fn release_scope(&self, scope: &Scope) {
+        let mut parsed = self.parsed.borrow_mut();
+        if parsed.len() < PARSED_FILES_TO_KEEP {
+            return;
+        }
+        for (path, _) in self.within(scope) {
+            if parsed.get(path).is_some_and(Result::is_ok) {
+                parsed.remove(path);
+            }
+        }
+    }
+
+    /// Frees the memory that a parsed file takes.
+    pub(super) fn release(&self, path: &RepoPath) {
+        self.parsed.borrow_mut().remove(path);
     }
 
     /// A Markdown file. One that cannot be read gives `None` too, and is listed by `unreadable`.
@@ -243,8 +278,7 @@ impl Snapshot {
     pub fn blocks_near<'a>(&self, paths: impl Iterator<Item = &'a RepoPath>, needle: &str) -> Result<Vec<Entry>> {
         let (finder, mut found) = (memchr::memmem::Finder::new(needle), Vec::new());
         for path in paths.filter(|path| path.is_markdown()) {
-            let is_parsed = self.parsed.borrow().contains_key(path);
-            if is_parsed || self.skim(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()) {
+            if self.is_parsed(path) || self.skim(path)?.is_some_and(|bytes| finder.find(&bytes).is_some()) {
                 found.extend(self.document(path)?.iter().flat_map(|document| Entry::blocks_of(path, document)));
             }
         }
@@ -339,6 +373,7 @@ impl Snapshot {
             Some(content) => self.files.insert(path.clone(), content),
             None => self.files.remove(path),
         };
+        self.link_targets.take();
         self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));
         self.parsed.get_mut().remove(path);
     }
@@ -372,13 +407,13 @@ impl Snapshot {
         RepoPath::new(spelled.trim_end_matches('/')).unwrap_or_else(|_| path.clone())
     }
 
-    pub fn count_entries(&self) -> Result<usize> {
-        self.paths().map(|path| Ok(self.document(path)?.map_or(0, |document| document.entries().count()))).sum()
-    }
-
     /// The paths that were edited, created or deleted.
     pub fn edited(&self) -> impl Iterator<Item = &RepoPath> {
         self.edited.keys()
+    }
+
+    pub fn is_edited(&self, path: &RepoPath) -> bool {
+        self.edited.contains_key(path)
     }
 
     /// Makes the present files the starting point, for a snapshot that no commit stands behind.
@@ -402,6 +437,13 @@ fn damaged(path: &RepoPath) -> String {
 }
 
 impl Content {
+    pub(super) fn version(&self) -> u64 {
+        match self {
+            Self::Stored(blob) => hash(blob.id.as_bytes()),
+            Self::Written { bytes, .. } => hash(bytes),
+        }
+    }
+
     pub(super) fn mode(&self) -> i32 {
         match self {
             Self::Stored(Blob { mode, .. }) | Self::Written { mode, .. } => *mode,

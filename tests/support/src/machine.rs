@@ -171,15 +171,18 @@ impl Machine {
     /// Runs `memrepo` with a terminal for its input, on which `typed` has been typed.
     #[cfg(unix)]
     pub fn memrepo_on_terminal(&self, args: &[&str], typed: &str) -> Run {
-        use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
-        let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
-        grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
-        let name = ptsname(&keyboard, Vec::new()).unwrap();
-        let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
-        let terminal = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
+        let (keyboard, terminal) = terminal();
         // Ends of file follow, so that a question too many is answered with no and does not hang.
         rustix::io::write(&keyboard, format!("{typed}{}", "\x04".repeat(20)).as_bytes()).unwrap();
         Run::of(self.memrepo_command(args).stdin(terminal))
+    }
+
+    /// Starts `memrepo` with a terminal for its errors, and returns it with what that terminal shows.
+    #[cfg(unix)]
+    pub fn memrepo_watched(&self, args: &[&str]) -> (std::process::Child, fs::File) {
+        let (screen, terminal) = terminal();
+        let child = self.memrepo_command(args).stdout(std::process::Stdio::null()).stderr(terminal).spawn();
+        (child.unwrap(), screen.into())
     }
 
     /// Runs `memrepo` in a folder of the home.
@@ -284,4 +287,15 @@ impl Run {
         serde_json::from_str(&self.stdout)
             .unwrap_or_else(|error| panic!("`{}`: {error}:\n{}", self.command, self.text()))
     }
+}
+
+/// The user's end of a new terminal, and the program's.
+#[cfg(unix)]
+fn terminal() -> (std::os::fd::OwnedFd, std::os::fd::OwnedFd) {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let user = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&user).and_then(|()| unlockpt(&user)).unwrap();
+    let name = ptsname(&user, Vec::new()).unwrap();
+    let flags = rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY;
+    (user, rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap())
 }
