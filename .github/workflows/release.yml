@@ -46,12 +46,12 @@ jobs:
       - name: Build
         run: |
           rustup target add "$TARGET"
-          cargo build --locked --release --target "$TARGET"
+          cargo build --locked --profile dist --target "$TARGET"
       - name: Assemble
         run: |
           folder=dist/memrepo-$PLATFORM
           mkdir -p "$folder/completions"
-          cp "target/$TARGET/release/$PROGRAM" README.md LICENSE "$folder"
+          cp "target/$TARGET/dist/$PROGRAM" README.md LICENSE "$folder"
           built=$("$folder/$PROGRAM" --version)
           if [[ $built != "memrepo ${GITHUB_REF_NAME#v}" ]]; then
             echo "The tag is $GITHUB_REF_NAME, but the binary is $built" >&2
