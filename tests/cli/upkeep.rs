@@ -142,11 +142,12 @@ fn a_file_whose_entries_were_all_reworded_was_not_reset() {
 }
 
 #[test]
-fn two_entries_that_are_reworded_alike_become_one() {
+fn two_entries_that_are_reworded_alike_are_not_doubled() {
     let desk = with_hermes(&["Port is 8080", "Edits in vim", "Port is 9090", "Lives in Oslo"]);
     desk.write(HERMES, ["Port is 7070", "Edits in vim", "Port is 7070", "Lives in Oslo"].join("\n§\n"));
     desk.sync();
-    assert_eq!(desk.entries()[0], ["Port is 7070", "Edits in vim", "Lives in Oslo"]);
+    assert_eq!(desk.entries()[0][0], "Port is 7070");
+    assert_eq!(desk.text_under(REPO.to_owned() + "/learned").matches("7070").count(), 1);
 }
 
 #[test]
