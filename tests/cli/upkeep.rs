@@ -129,14 +129,14 @@ fn an_entry_that_only_shares_the_user_s_name_with_its_successor_was_evicted() {
 #[test]
 fn a_file_whose_entries_were_all_reworded_was_not_reset() {
     let desk = with_hermes(&["Owns a grey cat", "Edits in vim", "Lives in Oslo", "Drinks green tea"]);
-    let reworded = ["Has one cat, which is grey", "Edits in vim at work", "Lives near Oslo", "Drinks black tea"];
+    let reworded = ["Owns a cat, which is grey", "Edits code in vim", "Lives in central Oslo", "Drinks black tea"];
     desk.write(HERMES, reworded.join("\n§\n"));
     desk.sync();
     assert_eq!(desk.entries(), [reworded.to_vec(), vec![]]);
     desk.is_settled();
 
-    // One likeness among strangers is chance.
-    desk.write(HERMES, ["Feeds the neighbour's cat", "Plays chess", "Rides a bike"].join("\n§\n"));
+    // Another person's file has the same kinds of fact.
+    desk.write(HERMES, ["Owns a dog, which is brown", "Edits photos in GIMP", "Lives in central Lima"].join("\n§\n"));
     desk.sync();
     assert_eq!(desk.entries()[0][..4], reworded);
 }

@@ -13,7 +13,7 @@ use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind};
 use memrepo_memory::history::pair_by_likeness;
-use memrepo_memory::merge::{Neighbours, is_rewording};
+use memrepo_memory::merge::{Neighbours, Rewrites, is_rewording};
 use memrepo_memory::repo::{Placed, Snapshot, summary};
 use memrepo_memory::{RepoPath, Scope};
 
@@ -152,7 +152,7 @@ impl FileCollector<'_, '_> {
             && file.kind != FileKind::Copy
             && !is_deleted_note
             && !self.is_compacted(previous, contents)?
-            && (file.is_ours() || !self.is_reworded(previous, &replaced)?);
+            && (file.is_ours() || !self.is_reworded(previous, &contents.units, &replaced)?);
         if is_reset {
             replaced.clear();
         }
@@ -235,13 +235,18 @@ impl FileCollector<'_, '_> {
         Ok(!contents.units.is_empty())
     }
 
-    /// Whether a file with none of its entries left has most of them in other words.
-    fn is_reworded(&self, previous: &[Seen], replaced: &HashMap<usize, usize>) -> Result<bool> {
-        let mut reworded = 0;
-        for index in replaced.values() {
-            reworded += usize::from(self.live_entry(previous[*index].fact)?.is_some());
+    /// Whether a file with none of its entries left still says most of them, with their names and numbers.
+    /// A shared word is not enough here: "Lives in Lima" in a file from another profile corrects nothing.
+    fn is_reworded(&self, previous: &[Seen], units: &[Unit], replaced: &HashMap<usize, usize>) -> Result<bool> {
+        let mut still_said = 0;
+        for (at, index) in replaced {
+            if let Some(old) = self.live_entry(previous[*index].fact)?
+                && let Some(new) = &units[*at].draft
+            {
+                still_said += usize::from(Rewrites::new(std::slice::from_ref(&new.text)).says(&old.text));
+            }
         }
-        Ok(is_most(reworded, previous.iter().filter(|seen| seen.state != State::Framing).count()))
+        Ok(2 * still_said > previous.iter().filter(|seen| seen.state != State::Framing).count())
     }
 
     /// Whether we are known to have written the file or block. One by our name that shows no sign of us is somebody's own.
