@@ -94,7 +94,7 @@ fn writes(app: &App, harness: &Harness) -> Vec<String> {
     if let Some(channel) = &layout.briefing
         && options.in_projects
     {
-        all.push(format!("a briefing in each project's {}, which Git is told to ignore", channel.names[0]));
+        all.push(format!("a briefing in each project's {}, which Git does not see", channel.names[0]));
     }
     all.extend(layout.settings.iter().map(|edit| format!("`{}` in {}", edit.keys.join("."), app.show(&edit.path))));
     if options.allow_writes {
