@@ -62,13 +62,17 @@ impl Repo {
         Ok(fs::remove_file(journal)?)
     }
 
+    /// An index too short for its own header and checksum holds nothing, and stops Git too. The next writer rebuilds it.
+    pub(super) fn has_lost_index(&self) -> bool {
+        fs::metadata(self.git().path().join("index")).is_ok_and(|found| found.len() < 32)
+    }
+
     pub(super) fn recover(&self) -> Result<()> {
-        // An index too short for its own header and checksum holds nothing, and stops Git too.
-        let (index, journal) = (self.git().path().join("index"), self.private_path("journal"));
-        if fs::metadata(&index).is_ok_and(|found| found.len() < 32) {
-            fs::remove_file(index)?;
+        if self.has_lost_index() {
+            fs::remove_file(self.git().path().join("index"))?;
             self.head()?.map(|_| self.unstage()).transpose()?;
         }
+        let journal = self.private_path("journal");
         let Some(bytes) = atomic::read(&journal)? else { return Ok(()) };
         let text = String::from_utf8_lossy(&bytes);
         let mut commits: Vec<Oid> =

@@ -47,6 +47,9 @@ impl Repo {
 
     /// A note that Git has been told not to look at seems deleted to libgit2, or has edits that nothing sees.
     fn require_whole_work_tree(&self) -> Result<()> {
+        if self.has_lost_index() {
+            return Ok(());
+        }
         let root = self.root.display();
         for entry in self.git().index().map_err(|error| explain(&self.root, &error))?.iter() {
             let is_skipped = IndexEntryExtendedFlag::from_bits_truncate(entry.flags_extended).is_skip_worktree();
