@@ -34,13 +34,18 @@ impl Corpus {
     }
 
     /// Eight to sixteen words, with frequencies that fall as they do in real text.
-    fn entry(&mut self) -> String {
+    pub fn sentence(&mut self) -> String {
         let Self { rng, words, .. } = self;
         let text: Vec<&str> =
             (0..rng.usize(8..=16)).map(|_| words[(WORDS as f64).powf(rng.f64()) as usize - 1].as_str()).collect();
+        text.join(" ")
+    }
+
+    pub fn entry(&mut self) -> String {
+        let text = self.sentence();
+        let rng = &mut self.rng;
         format!(
-            "- {} [source: https://example.com/{}; added: 2026-{:02}-{:02}]\n",
-            text.join(" "),
+            "- {text} [source: https://example.com/{}; added: 2026-{:02}-{:02}]\n",
             rng.u16(..),
             rng.u8(1..=12),
             rng.u8(1..=28)

@@ -7,8 +7,8 @@ use crate::corpus::{Corpus, word};
 use crate::machine;
 use crate::timing::{median, time, verdict};
 
-const ROUNDS: usize = 3;
-const MOST_MEGABYTES: f64 = 150.0;
+pub const ROUNDS: usize = 3;
+pub const MOST_MEGABYTES: f64 = 150.0;
 
 /// Milliseconds and peak megabytes, by job.
 #[derive(Default)]

@@ -4,6 +4,7 @@
 
 mod corpus;
 mod growth;
+mod large;
 mod peers;
 mod projects;
 mod timing;
@@ -21,6 +22,9 @@ fn main() {
     peers::ALL.iter().filter(|(name, _)| is_chosen(name)).for_each(|(_, measure)| measure());
     if is_chosen("projects") {
         projects::measure();
+    }
+    if is_chosen("large") {
+        large::measure();
     }
     if is_chosen("entries") {
         growth::in_entries();
