@@ -8,7 +8,7 @@ use std::sync::Arc;
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Document, Entry, Fact, today};
 use memrepo_memory::history::{Action, Change, Departure, Files, Message, Removal, Removals, changes};
-use memrepo_memory::project::{Checkout, Projects};
+use memrepo_memory::project::{Checkout, Projects, is_project_index};
 use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::{RepoPath, Scope, dream};
 
@@ -190,7 +190,9 @@ impl OpenRepo {
             return Ok(None);
         }
         self.require_writable()?;
-        self.projects.take();
+        if self.tip.edited().any(is_project_index) {
+            self.projects.take();
+        }
         let Some(repo) = self.repo.as_ref().filter(|_| !self.preview) else {
             self.tip.require_no_secrets()?;
             return self.foresee(message).map(|()| None);

@@ -11,8 +11,11 @@ mod timing;
 
 use memrepo_test_support::Machine;
 
+/// Git knows who the user is, for memrepo as for its peer.
 fn machine() -> Machine {
-    Machine::new(env!("CARGO_BIN_EXE_memrepo"))
+    let machine = Machine::new(env!("CARGO_BIN_EXE_memrepo"));
+    machine.write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");
+    machine
 }
 
 fn main() {

@@ -41,7 +41,7 @@ pub fn peer(machine: &Machine, program: &str, args: &[&str]) -> Command {
 }
 
 pub fn git(machine: &Machine, args: &[&str]) -> f64 {
-    time(machine.command("git").args(["-c", "user.name=Test", "-c", "user.email=test@example.invalid"]).args(args))
+    time(machine.command("git").args(args))
 }
 
 fn install() {

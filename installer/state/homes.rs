@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::ledger::{FILE, Ledger};
 use crate::app::{App, resolved};
 
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Homes {
     /// The home that holds the ledger, as it is named and as it really is. None if the ledger is outside the home.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Root, Shape};
 use memrepo_memory::atomic;
-use memrepo_memory::format::{Draft, Fact, hash};
+use memrepo_memory::format::{Draft, Fact};
 use serde::{Deserialize, Serialize};
 
 use super::homes::Homes;
@@ -16,7 +16,7 @@ use crate::app::App;
 pub const FILE: &str = "ledger.json";
 const VERSION: u64 = 1;
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Ledger {
     version: u64,
@@ -41,9 +41,9 @@ pub struct Ledger {
     /// The steps that are due once after an upgrade, and have been taken.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub upgrades: BTreeSet<Upgrade>,
-    /// A hash of the file as it was last read or written.
+    /// What the file held when it was last read or written.
     #[serde(skip)]
-    saved: u64,
+    saved: Option<Box<Self>>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -56,7 +56,7 @@ pub enum Upgrade {
     Later,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct LocalProject {
     pub key: String,
     /// What a rename keeps of its folder, if the system tells.
@@ -70,7 +70,7 @@ pub struct ToolCopy {
     pub stamp: u64,
 }
 
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct HarnessRecord {
     pub root: Root,
     #[serde(rename = "stores", default, skip_serializing_if = "Vec::is_empty")]
@@ -129,7 +129,7 @@ pub struct Granted {
 }
 
 /// One file of a harness.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct FileRecord {
     pub path: PathBuf,
     pub shape: Shape,
@@ -137,7 +137,7 @@ pub struct FileRecord {
     pub state: FileState,
 }
 
-#[derive(Clone, Default, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileState {
     /// The repo and project that its entries belong to, where that is not the user's own memory.
@@ -371,7 +371,8 @@ impl Ledger {
             );
         }
         let is_damaged = ledger.is_none();
-        Ok((Self { saved: hash(&bytes), ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
+        let saved = ledger.clone().map(Box::new);
+        Ok((Self { saved, ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
     }
 
     /// Writes the file, unless it would be the same.
@@ -380,13 +381,13 @@ impl Ledger {
         for harness in self.harnesses.values_mut().flatten() {
             harness.files.sort_by(|a, b| (&a.path, a.shape.is_block()).cmp(&(&b.path, b.shape.is_block())));
         }
-        let (file, bytes) = (state_dir.join(FILE), serde_json::to_vec(self)?);
-        let sum = hash(&bytes);
-        if sum != self.saved {
-            atomic::write(&file, &bytes, atomic::Options::default())
+        let saved = self.saved.take();
+        if saved.as_deref() != Some(self) {
+            let file = state_dir.join(FILE);
+            atomic::write(&file, &serde_json::to_vec(self)?, atomic::Options::default())
                 .with_context(|| format!("cannot write {}", file.display()))?;
-            self.saved = sum;
         }
+        self.saved = Some(Box::new(self.clone()));
         Ok(())
     }
 }

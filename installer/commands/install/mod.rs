@@ -161,6 +161,7 @@ impl Setup {
         if session.preview {
             own.tip = self.incoming.clone().unwrap_or(std::mem::take(&mut own.tip));
             own.tip.ensure_root()?;
+            own.reread_projects();
         }
         Ok(session)
     }

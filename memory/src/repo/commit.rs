@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 use std::fs;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail};
 use git2::{FileMode, Oid};
@@ -61,7 +62,8 @@ impl Repo {
             self.advance_for("commit: memrepo", snapshot.commit, commit)?;
             snapshot.commit = Some(commit);
         }
-        snapshot.files.extend(stored.into_iter().filter_map(|(path, blob)| Some((path, Content::Stored(blob?)))));
+        let stored = stored.into_iter().filter_map(|(path, blob)| Some((path, Content::Stored(blob?))));
+        Rc::make_mut(&mut snapshot.files).extend(stored);
         snapshot.edited.clear();
         Ok(commit)
     }

@@ -35,7 +35,8 @@ pub struct Snapshot {
     /// None if no path has a filter.
     pub(super) attributes: Option<Rc<Attributes>>,
     pub(super) commit: Option<Oid>,
-    pub(super) files: BTreeMap<RepoPath, Content>,
+    /// A clone shares them until it is edited.
+    pub(super) files: Rc<BTreeMap<RepoPath, Content>>,
     /// What the commit has at each path that was edited since.
     pub(super) edited: BTreeMap<RepoPath, Option<Blob>>,
     /// What the commit holds under names that are no `RepoPath`.
@@ -87,7 +88,7 @@ impl Snapshot {
                 }
             }
         }
-        Ok(Self { objects: Some(objects), attributes, commit, files, unnamed, ..Self::default() })
+        Ok(Self { objects: Some(objects), attributes, commit, files: files.into(), unnamed, ..Self::default() })
     }
 
     pub(crate) fn has_filters(&self) -> bool {
@@ -369,9 +370,10 @@ impl Snapshot {
     }
 
     pub(super) fn set(&mut self, path: &RepoPath, content: Option<Content>) {
+        let files = Rc::make_mut(&mut self.files);
         let old = match content {
-            Some(content) => self.files.insert(path.clone(), content),
-            None => self.files.remove(path),
+            Some(content) => files.insert(path.clone(), content),
+            None => files.remove(path),
         };
         self.link_targets.take();
         self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));

@@ -48,7 +48,7 @@ impl Repo {
         }
         snapshot.attributes = self.objects.attributes(&files)?;
         let mut affected = Vec::new();
-        for (path, content) in &snapshot.files {
+        for (path, content) in snapshot.files.iter() {
             if let Content::Stored(blob) = content
                 && blob.is_regular()
                 && blob.filter != snapshot.filter(path)?
