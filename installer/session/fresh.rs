@@ -9,7 +9,7 @@ use memrepo_memory::folder::Folder;
 use memrepo_memory::project::Projects;
 use memrepo_memory::repo::{Repo, Snapshot};
 
-use super::Session;
+use super::{Purpose, Session};
 use crate::app::{App, config};
 use crate::native::FileKind;
 use crate::render::digest::shared_notes;
@@ -68,7 +68,7 @@ impl Session<'_> {
             .enumerate()
             .all(|(at, harness)| !harness.is_ready() || self.collected.contains_key(&at));
         let Some(commit) = self.repos.own().tip.commit() else { return };
-        if self.lock.is_none() || !is_whole || self.harnesses.is_empty() {
+        if self.lock.is_none() || !is_whole {
             return;
         }
         let mut places = BTreeSet::from([self.app.config_dir.join(config::FILE)]);
@@ -81,7 +81,8 @@ impl Session<'_> {
         }
         let config = self.app.config_dir.join(config::FILE);
         let time_of = |path: &PathBuf| Some((path.clone(), path.metadata().ok()?.modified().ok()?));
-        let written = self.written.iter().chain((!self.written.is_empty()).then_some(&config));
+        let may_have_written_config = self.purpose == Purpose::Install || !self.written.is_empty();
+        let written = self.written.iter().chain(may_have_written_config.then_some(&config));
         let watch = Watch {
             places,
             written: written.filter_map(time_of).collect(),

@@ -92,3 +92,14 @@ fn the_briefing_has_a_note_that_was_just_saved() {
         .says("project_ports.md: Which ports are used")
         .says("since the last sync");
 }
+
+#[test]
+fn with_no_harness_there_is_still_a_watch_and_it_hides_no_later_one() {
+    let machine = machine().installed();
+    // Without this file, every `recall` would collect in memory.
+    assert!(machine.path(LEDGER).with_file_name("watch.json").exists());
+
+    let machine = machine.with_four().installed();
+    machine.hermes_adds("Cycles to work");
+    machine.memrepo(&["recall", "cycles"]).ok().says("not collected yet");
+}
