@@ -37,7 +37,8 @@ impl Fold {
     fn word(&mut self, text: &mut [u8], start: usize) -> usize {
         let (mut read, mut written) = (start, start);
         while let Some(&byte) = text.get(read).filter(|byte| !byte.is_ascii_whitespace() && !is_ideograph(**byte)) {
-            let Some(char) = char_at(text, read).filter(|char| !char.is_ascii()) else {
+            let char = if byte.is_ascii() { None } else { char_at(text, read) };
+            let Some(char) = char else {
                 text[written] = if byte.is_ascii() { byte } else { b' ' };
                 (read, written) = (read + 1, written + 1);
                 continue;
@@ -136,12 +137,16 @@ fn is_unsettled(byte: u8, next: u8) -> bool {
 }
 
 fn first_unsettled(text: &[u8]) -> Option<usize> {
-    // With no early exit inside a block, the compiler makes vector code of this.
-    let is_settled = |(block, next): &(&[u8; 16], &[u8; 16])| {
-        !block.iter().zip(*next).fold(false, |any, (byte, next)| any | is_unsettled(*byte, *next))
-    };
-    let blocks = text.as_chunks().0.iter().zip(text.get(1..)?.as_chunks().0);
-    let settled = blocks.take_while(is_settled).count() * 16;
+    let mut settled = 0;
+    while let Some(block) = text[settled..].first_chunk::<17>() {
+        // With no early exit inside a block, the compiler makes vector code of this.
+        let flags = std::array::from_fn(|at| u8::from(is_unsettled(block[at], block[at + 1])));
+        let flags = u128::from_le_bytes(flags);
+        if flags != 0 {
+            return Some(settled + flags.trailing_zeros() as usize / 8);
+        }
+        settled += 16;
+    }
     (settled..text.len()).find(|at| is_unsettled(text[*at], text.get(at + 1).copied().unwrap_or(0xff)))
 }
 
@@ -177,6 +182,15 @@ pub(super) fn is_letter(char: char) -> bool {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn an_accent_is_found_at_every_place_in_and_between_blocks() {
+        for at in 0..50 {
+            let text = format!("{}é{}", "a".repeat(at), "я".repeat(25 - at / 2));
+            assert_eq!(first_unsettled(text.as_bytes()), Some(at));
+            assert_eq!(first_unsettled(text.replace('é', "я").as_bytes()), None);
+        }
+    }
 
     #[test]
     fn what_passes_for_settled_is_its_own_fold() {
