@@ -162,6 +162,8 @@ impl Setup {
             own.tip = self.incoming.clone().unwrap_or(std::mem::take(&mut own.tip));
             own.tip.ensure_root()?;
             own.reread_projects();
+        } else if self.found == Found::Nothing {
+            own.tip.mirror(&own.root);
         }
         Ok(session)
     }
