@@ -80,8 +80,10 @@ impl Watch {
     /// Saves the watch for a collect that began at `since`. Failing to is harmless.
     pub fn save(mut self, state_dir: &Path, since: SystemTime) {
         let old = Self::load(state_dir);
-        if self.written.is_empty() {
-            self.written = old.as_ref().map(|old| old.written.clone()).unwrap_or_default();
+        if let Some(old) = &old
+            && self.written.iter().all(|(path, time)| old.written.get(path) == Some(time))
+        {
+            self.written.clone_from(&old.written);
         }
         let file = state_dir.join(FILE);
         if old.as_ref() != Some(&self) {
