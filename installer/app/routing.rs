@@ -108,7 +108,7 @@ pub fn route<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a str> {
 
 /// Those of `checkouts` that are of the project which a repo knows by `keys`. There may be none.
 fn checkouts_of<'a>(keys: &'a [String], checkouts: &'a [Checkout]) -> impl Iterator<Item = &'a Checkout> {
-    checkouts.iter().filter(|checkout| checkout.has_key_among(keys))
+    checkouts.iter().filter(|checkout| keys.iter().any(|key| checkout.has_key(key)))
 }
 
 /// The same as `route`, for a project that a repo knows by `keys`.

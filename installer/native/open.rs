@@ -238,7 +238,7 @@ impl Harness {
         }
         if let Some([key, prefix]) = self.record.owners.get(&folder.dir)
             && *prefix != scope.prefix()
-            && folder.checkout.keys().all(|own| own != *key)
+            && !folder.checkout.has_key(key)
         {
             let former = RepoPath::new(&format!("{prefix}MEMORY.md"))?.scope();
             if !home.removals().is_ok_and(|past| past.aliases().are_one(&former, scope)) {

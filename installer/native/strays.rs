@@ -61,9 +61,8 @@ impl Harness {
         if let Some([key, _]) = self.record.owners.get(dir) {
             let projects = repos.own().projects()?;
             let scope = projects.with_any_key(std::slice::from_ref(key));
-            let is_its = |checkout: &Checkout| {
-                checkout.keys().any(|own| own == *key) || (scope.is_some() && projects.find(checkout) == scope)
-            };
+            let is_its =
+                |checkout: &Checkout| checkout.has_key(key) || (scope.is_some() && projects.find(checkout) == scope);
             return Ok(present.find(|folder| is_its(&folder.checkout)));
         }
         let places = self.adapter().worked_in(dir);

@@ -43,7 +43,7 @@ impl<'a> Apart<'a> {
             for folder in &layout.projects {
                 let mut owners =
                     ledger.harnesses.values().flatten().filter_map(|record| record.owners.get(&folder.dir));
-                let was_anothers = owners.any(|[owner, _]| folder.checkout.keys().all(|key| key != *owner));
+                let was_anothers = owners.any(|[owner, _]| !folder.checkout.has_key(owner));
                 let cause = apart.cause(&folder.checkout, routing::is_excluded(app, &folder.checkout));
                 found.extend(cause.or(was_anothers.then_some(UNKNOWN)).map(|cause| (&folder.dir, cause)));
             }

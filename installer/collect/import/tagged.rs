@@ -100,7 +100,7 @@ impl Filing<'_> {
             }
             ProjectTag::Remote(address) => {
                 let key = RemoteUrl::parse(address).normalised();
-                let here = self.checkouts.iter().filter(|checkout| checkout.keys().any(|own| own == key));
+                let here = self.checkouts.iter().filter(|checkout| checkout.has_key(&key));
                 let mut found: Vec<Checkout> = here.cloned().collect();
                 found.push(Checkout { remote: Some(key), is_git: true, ..Checkout::default() });
                 found

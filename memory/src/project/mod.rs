@@ -112,10 +112,10 @@ impl Checkout {
         self.remote.iter().chain(&self.aliases).cloned().chain(std::iter::once_with(|| self.local_key()))
     }
 
-    /// Whether one of these keys is its own. This is asked of every pair of project and checkout, so it copies none.
-    pub fn has_key_among(&self, keys: &[String]) -> bool {
-        let is_remote = |key: &String| self.remote.as_ref() == Some(key) || self.aliases.contains(key);
-        keys.iter().any(|key| is_remote(key) || (key.starts_with(LOCAL) && *key == self.local_key()))
+    /// Whether a key is one of `keys`. This is asked of every pair of project and checkout, so it copies none.
+    pub fn has_key(&self, key: &str) -> bool {
+        let is_remote = self.remote.iter().chain(&self.aliases).any(|own| own == key);
+        is_remote || (key.starts_with(LOCAL) && key == self.local_key())
     }
 
     /// What identifies it in the repo.
@@ -351,7 +351,7 @@ impl Snapshot {
             checkout.aliases.iter().filter(is_portable).cloned().chain([checkout.key()]).collect();
         let is_its_own = || {
             held.first().is_none_or(|key| key.starts_with(LOCAL))
-                || checkout.has_key_among(&held)
+                || held.iter().any(|key| checkout.has_key(key))
                 || names_forge_of(checkout, &held)
         };
         if !wanted.iter().all(|key| held.contains(key)) && is_its_own() {
