@@ -80,6 +80,7 @@ impl Watch {
     /// Saves the watch for a collect that began at `since`. Failing to is harmless.
     pub fn save(mut self, state_dir: &Path, since: SystemTime) {
         let old = Self::load(state_dir);
+        // A command that wrote nothing new keeps the old list, so that this file need not be written either.
         if let Some(old) = &old
             && self.written.iter().all(|(path, time)| old.written.get(path) == Some(time))
         {

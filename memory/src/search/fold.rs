@@ -138,6 +138,7 @@ fn is_unsettled(byte: u8, next: u8) -> bool {
 
 fn first_unsettled(text: &[u8]) -> Option<usize> {
     let mut settled = 0;
+    // A block is 16 bytes, and the one after them.
     while let Some(block) = text[settled..].first_chunk::<17>() {
         // With no early exit inside a block, the compiler makes vector code of this.
         let flags = std::array::from_fn(|at| u8::from(is_unsettled(block[at], block[at + 1])));
