@@ -56,6 +56,12 @@ pub struct Config {
     /// `remember` and `forget` exchange with the remote too, as on a machine that will be thrown away.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub sync_on_save: bool,
+    /// Agents may search the conversations that the served harnesses keep.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub conversations: bool,
+    /// The rules in each served harness's user-wide instruction files are collected.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub instructions: bool,
     #[serde(skip_serializing_if = "DreamOptions::is_unset")]
     pub dream: DreamOptions,
     /// This value as it was read, so that saving writes only what has changed since.
