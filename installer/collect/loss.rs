@@ -1,6 +1,6 @@
 //! Evidence on entries that a harness has changed or dropped, which is gathered alike for files and notes.
 
-use memrepo_memory::format::{Entry, Metadata};
+use memrepo_memory::format::Entry;
 
 use crate::app::App;
 
@@ -9,15 +9,9 @@ const FEWEST_FOR_RESET: usize = 3;
 
 /// Whether `harness` is an entry's only source, on any machine, and so may revise it.
 pub fn is_own(app: &App, harness: &str, entry: &Entry) -> bool {
-    // `remember` dates what it adds to a note, so the note's source does not speak for such an entry.
-    let is_unsourced = entry.meta.get(Metadata::SOURCE).is_none() && entry.meta.get(Metadata::ADDED).is_some();
-    let is_its_source = |source: &str| source.split(':').next() == Some(harness);
     // An untrusted harness must not rewrite an entry that the user has filed where prompts load it.
     let may_write = app.config.trusts(harness) || !app.config.trusts_file(&entry.path);
-    may_write
-        && !is_unsourced
-        && !entry.is_pinned()
-        && entry.source().is_some_and(|sources| sources.split("; ").all(is_its_source))
+    may_write && !entry.is_pinned() && entry.authors().only(harness)
 }
 
 /// Whether losing `lost` of the `had` entries or notes of a store at once is an accident rather than tidying.

@@ -66,8 +66,7 @@ impl FileCollector<'_, '_> {
 
     /// Whether a merge has left what this harness learned in the file of an untrusted one that learned it too.
     pub(super) fn is_buried(&self, entry: &Entry) -> bool {
-        let is_ours = |source: &str| source.split(':').next() == Some(self.adapter.name());
-        self.is_trusted_over(entry) && entry.meta.all(Metadata::SOURCE).any(is_ours)
+        self.is_trusted_over(entry) && entry.authors().includes(self.adapter.name())
     }
 
     /// Lets `draft` stand for the untrusted entries that say no more than it does, with their sources.

@@ -56,12 +56,6 @@ impl Entry {
             || self.document.frontmatter().get("pinned").is_some_and(|value| is_true(&value))
     }
 
-    /// Every source, from the entry's metadata or else from its note's frontmatter.
-    pub fn source(&self) -> Option<String> {
-        let own: Vec<&str> = self.meta.all(Metadata::SOURCE).collect();
-        if own.is_empty() { self.document.frontmatter().get(Metadata::SOURCE) } else { Some(own.join("; ")) }
-    }
-
     /// Whether one of its sources is `wanted`, or goes on from that after a sign: `hermes` covers `hermes:work`, and
     /// `https://example.com` its pages. What stands in a harness's `learned/` file is from that harness, tagged or not.
     pub fn is_from(&self, wanted: &str) -> bool {
@@ -70,8 +64,7 @@ impl Entry {
             Some(rest) => !(rest.starts_with(char::is_alphanumeric) && wanted.ends_with(char::is_alphanumeric)),
             None => false,
         };
-        let sources = self.source().unwrap_or_default();
-        is_wanted(&sources) || sources.split("; ").chain(self.path.learned_from()).any(is_wanted)
+        self.authors().sources().chain(self.path.learned_from()).any(is_wanted)
     }
 
     /// When it was added, as `YYYY-MM-DD` where the spelling can be read and else as written.

@@ -1,5 +1,6 @@
 //! Reading and writing the Markdown of a memory repo: written strictly, read generously.
 
+mod authors;
 mod brackets;
 mod compose;
 mod details;
@@ -14,6 +15,7 @@ pub mod link;
 mod metadata;
 mod parse;
 
+pub use authors::Authors;
 pub use compose::{Composer, Piece};
 pub use details::Details;
 pub use document::{Block, Document, Headings, Kind, Unreadable};

@@ -4,7 +4,7 @@ use anyhow::Result;
 
 use super::Snapshot;
 use crate::RepoPath;
-use crate::format::{Entry, Metadata, link};
+use crate::format::{Authors, Entry, link};
 use crate::lint::provenance;
 
 impl Snapshot {
@@ -24,11 +24,9 @@ impl Snapshot {
     /// Takes out an entry that has been moved to where `copy` stands. The copy gets its sources and other brackets.
     pub fn give_way(&mut self, entry: &Entry, copy: &Entry) -> Result<()> {
         let (moved, there) = (provenance(entry), provenance(copy));
-        let kinds = |meta: &Metadata| -> Vec<String> {
-            meta.all(Metadata::SOURCE).map(|source| source.split(':').next().unwrap_or(source).to_owned()).collect()
-        };
+        let is_same_author = Authors::in_brackets(&moved).names().eq(Authors::in_brackets(&there).names());
         // One harness's conversations are not worth a bracket on each line that it moves.
-        if kinds(&moved) != kinds(&there) || entry.details().add_to(&copy.details()) {
+        if !is_same_author || entry.details().add_to(&copy.details()) {
             self.retag(std::slice::from_ref(copy), |meta| meta.unite(&moved))?;
         }
         self.take_out(std::slice::from_ref(entry))
