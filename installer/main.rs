@@ -28,7 +28,11 @@ fn main() -> ExitCode {
     };
     let out = Output { json: cli.options.json };
     progress::doing("Working");
-    let run = |mut app: app::App| app.require_separate_folders().and_then(|()| cli.command.run(&mut app));
+    let run = |mut app: app::App| {
+        app.require_separate_folders()?;
+        app.require_repo_within_grant()?;
+        cli.command.run(&mut app)
+    };
     let outcome = app::App::new(cli.options).and_then(run).unwrap_or_else(|error| {
         out.error(&error);
         commands::Outcome::Failed

@@ -75,7 +75,7 @@ impl Adapter for Codex {
 
         let config = Config::toml(&dir.join("config.toml"))?;
         Ok(Layout {
-            briefing: Some(briefing(&config, context.env)),
+            briefing: Some(briefing(dir, &config, context.env)),
             watched,
             skills: Some(Skills::new(skills::shared_dir(&context.env.home), own_skills(dir, &config))),
             files,
@@ -98,13 +98,17 @@ pub fn home(env: &Env) -> PathBuf {
 }
 
 /// Every `AGENTS.md` that Codex would read in a project either hides the team's or is hidden by it.
-fn briefing(config: &Config, env: &Env) -> Channel {
+fn briefing(dir: &Path, config: &Config, env: &Env) -> Channel {
     let key = "developer_instructions";
+    // A project's value replaces that of a profile too.
+    let profiles = find::children(dir).into_iter().filter(|file| find::file_name(file).ends_with(".config.toml"));
+    let profiles: Vec<Config> = profiles.filter_map(|file| Config::toml(&file).ok()).collect();
+    let hidden = [config].into_iter().chain(&profiles).find(|config| config.text(&[key]).is_some());
     Channel {
         names: &[".codex/config.toml"],
         carrier: Carrier::Toml { key },
         template: "codex/briefing",
-        would_hide: config.text(&[key]).map(|_| format!("your `{key}` in {}", env.abbreviate(&config.path))),
+        would_hide: hidden.map(|config| format!("your `{key}` in {}", env.abbreviate(&config.path))),
         condition: Some("in a project that you have told it to trust"),
     }
 }

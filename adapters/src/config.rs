@@ -4,8 +4,12 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Error, Result, anyhow};
+use jsonc_parser::ParseOptions;
+use jsonc_parser::errors::ParseErrorKind;
 use memrepo_memory::atomic;
 use serde_json::Value;
+
+use crate::Variables;
 
 /// A configuration file. One that is missing or empty has no settings.
 pub struct Config {
@@ -16,14 +20,12 @@ pub struct Config {
 impl Config {
     /// JSON, with comments or in JSON5.
     pub fn json(path: &Path) -> Result<Self> {
-        Self::load(path, |text| {
-            serde_json::from_str(text).or_else(|strict| {
-                json5::from_str(text).map_err(|lax| {
-                    let line = lax.position().map_or(strict.line(), |position| position.line + 1);
-                    format!("it is not valid JSON at line {line}")
-                })
-            })
-        })
+        Self::load(path, parse_json)
+    }
+
+    /// The same, where [`Variables`] may stand in the place of values.
+    pub fn json_with_variables(path: &Path) -> Result<Self> {
+        Self::load(path, |text| parse_json(&Variables::hide(text).0))
     }
 
     pub fn toml(path: &Path) -> Result<Self> {
@@ -80,6 +82,14 @@ impl Config {
             _ => Err(self.broken(format!("`{key}` must be a number, 0 or more"))),
         }
     }
+}
+
+fn parse_json(text: &str) -> Result<Value, String> {
+    let options = ParseOptions { allow_missing_commas: false, ..ParseOptions::default() };
+    jsonc_parser::parse_to_serde_value(text, &options).map_err(|error| match error.kind() {
+        ParseErrorKind::NestingDepthExceeded => "it is nested more than 512 levels deep".to_owned(),
+        _ => format!("it is not valid JSON at line {}", error.line_display()),
+    })
 }
 
 pub fn parse_yaml(text: &str) -> Result<Value, String> {

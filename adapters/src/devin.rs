@@ -1,9 +1,14 @@
 //! Devin CLI, which has no memory on disk. It has not been run: this follows its docs of late 2026.
 
+use std::path::PathBuf;
+
 use anyhow::Result;
 use memrepo_memory::project::real_path;
 
-use crate::{Adapter, Budget, Context, Env, FileSpec, Layout, Root, Shape, Skills, Unit, find, skills};
+use crate::{
+    Adapter, Budget, Context, Env, FileSpec, Grant, JsonEdit, Layout, Root, Shape, Skills, Spellings, Unit, find,
+    skills,
+};
 
 /// Each always-on file loses what comes after this. Users measured it; the changelog says twice as much.
 const LIMIT: Budget = Budget::new(16_384, Unit::Bytes);
@@ -36,15 +41,26 @@ impl Adapter for Devin {
             FileSpec::digest(file, Shape::Block { at_top: true }, "devin/digest", vec![LIMIT])
         };
         let channels = find::children(&home.join(".codeium")).into_iter().map(|channel| channel.join("skills"));
+        let tool = Spellings::of(context.tool, home).tool;
+        let rules = context.granted.iter().map(|verb| format!("Exec({tool} {verb})")).collect();
         Ok(Layout {
+            grants: vec![Grant::Json(JsonEdit::list(root.dir.join("config.json"), &["permissions", "allow"], rules))],
             skills: Some(Skills::shared(
                 context.env,
                 root.dir.join("skills"),
-                channels.chain(skills::claude_dir(context)),
+                channels.chain(skills::claude_dir(context)).chain(plugin_skills(context.env)),
             )),
             files: vec![file],
-            untouched: vec!["its config", "its hosted memory"],
+            untouched: vec!["its hosted memory"],
             ..Layout::default()
         })
     }
+}
+
+/// The folders of skills in its cache of plugins, which has a folder for each source and version.
+fn plugin_skills(env: &Env) -> Vec<PathBuf> {
+    let data = env.path(if cfg!(windows) { "LOCALAPPDATA" } else { "XDG_DATA_HOME" });
+    let data = data.unwrap_or_else(|| env.home.join(".local/share"));
+    let sources = find::children(&data.join("devin/cli/plugins/cache"));
+    sources.iter().flat_map(|source| find::children(source)).map(|version| version.join("skill")).collect()
 }

@@ -90,6 +90,8 @@ pub struct Layout {
     pub settings: Vec<JsonEdit>,
     /// What `--allow-writes` adds.
     pub grants: Vec<Grant>,
+    /// Why it adds nothing, where the harness does ask before each command.
+    pub no_grant: Option<&'static str>,
     /// A Git work tree. Files under it are read from `HEAD` and written by one `git commit`.
     pub git: Option<PathBuf>,
     /// Why nothing may be written just now. Reading goes on.

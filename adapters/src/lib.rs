@@ -32,6 +32,7 @@ mod simple;
 mod skills;
 mod spelling;
 mod transcripts;
+mod variables;
 
 use std::path::{Path, PathBuf};
 
@@ -48,10 +49,12 @@ pub use layout::{
     Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder,
     ProjectTag, Root, Shape, Skills,
 };
+pub use memrepo_memory::shell::with_slashes;
 pub use notes::{IndexKind, Links, NoteFormat, percent_decoded};
 pub use simple::{Declaration, Declared};
 pub use skills::shared_dir as shared_skills_dir;
-pub use spelling::{Spellings, shell_quoted, typed_path, with_slashes};
+pub use spelling::Spellings;
+pub use variables::Variables;
 
 /// Every harness, in the order in which they are reported.
 pub static ADAPTERS: &[&dyn Adapter] = &[

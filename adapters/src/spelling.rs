@@ -3,6 +3,7 @@
 
 use std::path::Path;
 
+use memrepo_memory::shell;
 use serde::Serialize;
 
 /// What templates can call the tool. All forms are the same unless its path needs quotes.
@@ -21,11 +22,11 @@ pub struct Spellings {
 
 impl Spellings {
     pub fn of(command: &str, home: &Path) -> Self {
-        let command = &with_slashes(Path::new(command));
-        let tool = typed_path(Path::new(command));
+        let command = &shell::with_slashes(Path::new(command));
+        let tool = shell::path(command);
         let is_awkward = cfg!(unix) && tool != *command;
         let in_home = Path::new(command).strip_prefix(home).ok().and_then(Path::to_str);
-        let in_home = in_home.filter(|rest| is_awkward && shell_quoted(rest) == *rest);
+        let in_home = in_home.filter(|rest| is_awkward && shell::word(rest) == *rest);
         let json = serde_json::Value::from(command.as_str());
         Self {
             tool_from_home: in_home.map_or_else(|| tool.clone(), |rest| format!("~/{rest}")),
@@ -34,41 +35,5 @@ impl Spellings {
             tool_in_string: tool.replace('\\', r"\\").replace('"', "\\\""),
             tool,
         }
-    }
-}
-
-/// A path with `/` between its parts. Windows takes that too, and no shell or Markdown reads it as an escape.
-pub fn with_slashes(path: &Path) -> String {
-    let text = path.to_string_lossy();
-    if cfg!(windows) { text.replace('\\', "/") } else { text.into_owned() }
-}
-
-/// A path as one word of this system's shells, fit to start a command.
-pub fn typed_path(path: &Path) -> String {
-    if cfg!(windows) { quoted_by_part(&with_slashes(path)) } else { shell_quoted(&with_slashes(path)) }
-}
-
-/// An agent on Windows may have PowerShell, `cmd` or Git Bash. The first takes a word that starts with a quote for a
-/// string, and the second has no single quotes, but all three run `C:/Users/"Jo Doe"/memrepo.exe`.
-fn quoted_by_part(path: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "._-:".contains(c);
-    let quoted = |part: &str| if part.chars().all(is_plain) { part.to_owned() } else { format!("\"{part}\"") };
-    path.split('/').map(quoted).collect::<Vec<_>>().join("/")
-}
-
-/// A command as one word of a POSIX shell.
-pub fn shell_quoted(command: &str) -> String {
-    let is_plain = |c: char| c.is_ascii_alphanumeric() || "/._-+:@%,".contains(c);
-    if command.chars().all(is_plain) { command.to_owned() } else { format!("'{}'", command.replace('\'', r"'\''")) }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_windows_path_never_starts_with_a_quote() {
-        assert_eq!(quoted_by_part("C:/Users/Zoë/.local/bin/memrepo.exe"), "C:/Users/Zoë/.local/bin/memrepo.exe");
-        assert_eq!(quoted_by_part("C:/Users/Jo O'Doe/memrepo.exe"), r#"C:/Users/"Jo O'Doe"/memrepo.exe"#);
     }
 }

@@ -1,7 +1,6 @@
 //! Where a harness was run, as its records of conversations say.
 
 use std::collections::BTreeSet;
-use std::fs::File;
 use std::io::{BufRead, BufReader, Read};
 use std::path::{Path, PathBuf};
 
@@ -26,7 +25,9 @@ pub fn started_in(dir: &Path) -> BTreeSet<PathBuf> {
 }
 
 pub fn working_folders(file: &Path) -> impl Iterator<Item = PathBuf> + use<> {
-    let lines = File::open(file).into_iter().flat_map(|file| BufReader::new(file.take(HEAD_BYTES)).split(b'\n'));
+    let lines = memrepo_memory::atomic::open(file)
+        .into_iter()
+        .flat_map(|file| BufReader::new(file.take(HEAD_BYTES)).split(b'\n'));
     let records = lines.map_while(Result::ok).filter_map(|line| serde_json::from_slice::<Record>(&line).ok());
     records.map(|record| record.cwd).filter(|dir| dir.is_absolute())
 }

@@ -2,6 +2,7 @@
 
 pub mod config;
 mod declared;
+pub mod grant;
 mod options;
 pub mod output;
 pub mod remotes;
@@ -13,9 +14,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::{Env, typed_path};
+use memrepo_adapters::Env;
 use memrepo_memory::project::{Checkout, real_path};
 use memrepo_memory::screen::Waivers;
+use memrepo_memory::shell;
 use memrepo_memory::ssh_hosts::SshHosts;
 
 use self::config::{Config, OtherRepo};
@@ -88,8 +90,9 @@ impl App {
         match &self.config.repo {
             _ if self.is_installed() => Ok(()),
             Some(other) => bail!(
-                "the harnesses here are served from {other}, not {0}: leave out `--repo`, or switch with `memrepo install --repo {0}`",
-                self.show(&self.repo)
+                "the harnesses here are served from {other}, not {}: leave out `--repo`, or switch with `memrepo install --repo {}`",
+                self.show(&self.repo),
+                self.quote(&self.repo)
             ),
             None => bail!("memrepo is not installed here yet: run `memrepo install`, or `memrepo restore URL`"),
         }
@@ -161,11 +164,7 @@ impl App {
 
     /// A path as one word of a command that a message advises.
     pub fn quote(&self, path: &Path) -> String {
-        let shown = self.show(path);
-        match shown.strip_prefix("~/") {
-            Some(rest) => format!("~/{}", typed_path(rest.as_ref())),
-            None => typed_path(shown.as_ref()),
-        }
+        shell::path(self.show(path))
     }
 
     /// The harness in whose shell this command runs, where it can be told.

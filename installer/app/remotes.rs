@@ -43,8 +43,9 @@ impl App {
         let origin = repo.origin_at(authorized.url()).with_context(|| {
             format!(
                 "the origin of {0} has changed since {authorized} was authorized, so nothing was fetched or pushed: \
-                 run `memrepo remote set URL --repo {0}` with the address that you mean",
-                self.show(repo.root())
+                 run `memrepo remote set URL --repo {1}` with the address that you mean",
+                self.show(repo.root()),
+                self.quote(repo.root())
             )
         })?;
         self.connect(origin, repo.root(), false).map(Some)

@@ -45,7 +45,9 @@ impl Args {
             text.clear();
             std::io::stdin().read_to_string(&mut text).context("cannot read standard input")?;
         } else if let Some((file, line)) = place(app, &self.what) {
-            let bytes = std::fs::read(&file).with_context(|| format!("cannot read {}", app.show(&file)))?;
+            let bytes =
+                memrepo_memory::atomic::read(&file).and_then(|bytes| bytes.ok_or(std::io::ErrorKind::NotFound.into()));
+            let bytes = bytes.with_context(|| format!("cannot read {}", app.show(&file)))?;
             text = String::from_utf8_lossy(&bytes).into_owned();
             first_line = Some(line);
         }

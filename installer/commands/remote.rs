@@ -82,7 +82,7 @@ fn show(app: &App, repo: &Repo) -> Result<()> {
         let origin = repo.origin().map(|origin| origin.to_string());
         app.out.say(format!(
             "No remote is authorized. To name yours: memrepo remote set {} --private",
-            origin.as_deref().unwrap_or("URL")
+            memrepo_memory::shell::word(origin.as_deref().unwrap_or("URL"))
         ));
         app.out.emit(json!({ "url": null, "authorized": false, "origin": origin }));
         return Ok(());

@@ -72,7 +72,8 @@ impl Args {
             .carry_out(app, json!({ "url": address.url(), "authorized": is_private, "disputes": done.disputes }))?;
         if !is_private {
             app.out.note(format!(
-                "`memrepo sync` will not use this remote until you run: memrepo remote set {address} --private"
+                "`memrepo sync` will not use this remote until you run: memrepo remote set {} --private",
+                address.quoted()
             ));
         }
         Ok(outcome)

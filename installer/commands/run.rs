@@ -1,11 +1,13 @@
+mod signals;
+
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
 use std::process::{Command, ExitStatus, Stdio};
-use std::sync::Arc;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use memrepo_memory::progress;
 
+use self::signals::Relay;
 use super::Outcome;
 use crate::app::App;
 
@@ -28,18 +30,16 @@ impl Args {
             app.out.say(format!("Would sync, run {name}, and sync again."));
             return Ok(Outcome::Done);
         }
-        // Ctrl-C reaches the whole job. It is meant for the agent, or for a sync that hangs, and we go on.
-        let handle = |signal| signal_hook::flag::register(signal, Arc::default()).context("cannot handle signals");
-        handle(signal_hook::consts::SIGINT)?;
-        #[cfg(unix)]
-        handle(signal_hook::consts::SIGQUIT)?;
-
+        let mut relay = Relay::start()?;
         let _pause = progress::pause();
         sync(app, Some(PATIENCE_SECONDS));
+        if let Some(signal) = relay.received() {
+            return Ok(Outcome::As(128 + signal));
+        }
         // On Windows, npm installs a program as `codex.cmd`, which only a search of our own finds.
         let program = if cfg!(windows) { app.env.programs(&name).next().map(OsString::from) } else { None };
-        let status = match Command::new(program.as_ref().unwrap_or(&self.command[0])).args(&self.command[1..]).status()
-        {
+        let agent = Command::new(program.as_ref().unwrap_or(&self.command[0])).args(&self.command[1..]).spawn();
+        let status = match agent.and_then(|mut agent| relay.wait(&mut agent)) {
             Ok(status) => status,
             Err(error) => {
                 app.out.complain(format!("cannot run {name}: {error}. Check its spelling, and that it is on PATH"));

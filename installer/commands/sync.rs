@@ -80,9 +80,10 @@ fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {
             remote.pull(repo, done)?;
             if repo.unpushed()? > 0 {
                 bail!(
-                    "{0} was authorized for fetching only, so nothing was pushed: if only those who should can read it, run `memrepo remote set {0} --private --repo {1}`",
+                    "{0} was authorized for fetching only, so nothing was pushed: if only those who should can read it, run `memrepo remote set {1} --private --repo {2}`",
                     remote.address,
-                    app.show(repo.root())
+                    remote.address.quoted(),
+                    app.quote(repo.root())
                 );
             }
             Ok(())

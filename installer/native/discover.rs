@@ -149,6 +149,9 @@ impl Harness {
             self.report.skipped = Some(Skip::Waiting(why.clone()));
             self.presence = if self.record.files.is_empty() { Presence::Unrecorded } else { Presence::Unreachable };
         }
+        if let Some(why) = self.layout.no_grant.filter(|_| options.allow_writes) {
+            self.report.note(Notice::Quirk(format!("it gets no grant, since {why}")));
+        }
         self.report.notices.extend(self.layout.notes.iter().cloned().map(Notice::Quirk));
     }
 }

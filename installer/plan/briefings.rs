@@ -66,7 +66,7 @@ impl<'a> BriefingFile<'a> {
         if self.is_in_git_folder() {
             return true;
         }
-        let mut git = exchange::git(&self.checkout.root);
+        let mut git = exchange::git_offline(&self.checkout.root);
         git.args(["check-ignore", "--quiet", self.name]).output().is_ok_and(|output| output.status.success())
     }
 
@@ -94,6 +94,9 @@ impl<'a> BriefingFile<'a> {
 /// Ours go first, so that taking them out leaves the rest as it was, with or without a final newline.
 pub fn exclusion(checkout: &Checkout, channel: &Channel, listed: Option<&BriefingFile>) -> Result<Option<Write>> {
     let path = exclude_file(checkout);
+    if path.ancestors().take(2).any(Path::is_symlink) {
+        return Ok(None);
+    }
     let before = atomic::read(&path).with_context(|| format!("cannot read {}", path.display()))?;
     let mut after = before.clone().unwrap_or_default();
     for name in channel.names {

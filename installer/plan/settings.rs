@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, anyhow};
-use memrepo_adapters::{Grant, JsonEdit};
+use memrepo_adapters::{Grant, JsonEdit, Variables};
 use memrepo_memory::atomic;
 
 use super::json::{self, Member};
@@ -68,7 +68,7 @@ fn plan_file(path: &Path, wanted: Wanted, plan: &mut Plan) -> Result<()> {
     let whole = str::from_utf8(before.as_deref().unwrap_or(EMPTY.as_bytes()))
         .map_err(|_| anyhow!("it is not UTF-8: save it as UTF-8"))?;
     let (bom, text) = whole.split_at(if whole.starts_with('\u{feff}') { 3 } else { 0 });
-    let mut text = if text.trim().is_empty() { EMPTY } else { text }.to_owned();
+    let (mut text, variables) = Variables::hide(if text.trim().is_empty() { EMPTY } else { text });
     let recorded = |members: &[Member]| members.iter().map(Member::as_recorded).collect::<Vec<_>>();
     let record = plan.after.granted.get(path).cloned();
     let mut old = record.unwrap_or_else(|| Granted { values: recorded(&wanted.unless_recorded), ..Granted::default() });
@@ -96,7 +96,7 @@ fn plan_file(path: &Path, wanted: Wanted, plan: &mut Plan) -> Result<()> {
         plan.after.granted.insert(path.to_owned(), new.clone());
     }
     let is_only_ours = (new.created || before.is_none()) && json::says_nothing(&text);
-    let after = (!is_only_ours).then(|| format!("{bom}{text}").into_bytes());
+    let after = (!is_only_ours).then(|| format!("{bom}{}", variables.restore(&text)).into_bytes());
     plan.write(Write { backup: true, is_shared: true, ..Write::new(path.to_owned(), before, after) });
     Ok(())
 }

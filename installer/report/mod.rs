@@ -92,6 +92,13 @@ impl Report {
         }
     }
 
+    /// Records that the plan could not be written, so that nothing in it counts as given.
+    pub fn refuse(&mut self, words: String) {
+        self.fail(&anyhow::anyhow!(words));
+        let Given { prompts, native, .. } = std::mem::take(&mut self.given);
+        self.given = Given { prompts, native, ..Given::default() };
+    }
+
     pub fn count_collected(&mut self, project: Option<&str>, entries: usize) {
         if entries > 0 {
             *self.collected.entry(project.map(str::to_owned)).or_default() += entries;

@@ -12,6 +12,7 @@ use crate::plan::{Applier, Changed, Plan, Write};
 use crate::render;
 use crate::render::digest::{DigestInputs, Machine};
 use crate::report::Skip;
+use crate::state::ledger::HarnessRecord;
 
 /// How often a harness is read and planned again when it writes at the same moment.
 pub(super) const ATTEMPTS: usize = 4;
@@ -97,15 +98,23 @@ impl Session<'_> {
         let mut again = false;
         for ((at, plan), applied) in plans.into_iter().zip(outcomes) {
             let harness = &mut self.harnesses[at];
+            let is_still_refused = self.purpose == Purpose::Inspect && !plan.writes.is_empty();
             match applied {
                 Ok(()) => {
-                    harness.record = plan.after;
+                    // Only a real write can show whether the harness has changed its mind.
+                    if let Some(words) = plan.after.refusal.as_ref().filter(|_| is_still_refused) {
+                        harness.report.refuse(format!("{words}. `memrepo adapt` tries again"));
+                    }
+                    harness.record = HarnessRecord { refusal: None, ..plan.after };
                     harness.report.changed += plan.writes.len();
                     self.written.extend(plan.writes.iter().map(|write| write.path.clone()));
                 }
                 Err(error) if error.is::<Changed>() && !is_last => again = true,
                 Err(error) if error.is::<Changed>() => harness.report.skipped = Some(Skip::Writing),
-                Err(error) => harness.report.fail(&error),
+                Err(error) => {
+                    harness.record.refusal = Some(format!("{error:#}"));
+                    harness.report.refuse(format!("{error:#}"));
+                }
             }
             if self.preview {
                 self.previewed.extend(plan.writes);

@@ -60,7 +60,8 @@ impl<'a> Session<'a> {
         // Both spend their time waiting for small files, and the survey writes nothing.
         let survey = || if serves { opening.survey(app, &ledger, &tool.command) } else { Ok(Default::default()) };
         let (repos, surveyed) = std::thread::scope(|scope| {
-            let thread = std::thread::Builder::new().spawn_scoped(scope, survey);
+            // Settings may be nested as deeply as their parsers allow.
+            let thread = std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, survey);
             let repos = opening.repos(app);
             // A sandbox may refuse threads.
             let join = |thread: std::thread::ScopedJoinHandle<'_, _>| {

@@ -91,6 +91,9 @@ pub struct HarnessRecord {
     /// The checkouts that may hold a briefing for it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub briefed: BTreeSet<PathBuf>,
+    /// Why the last write to it failed, in its own words where it refused.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub refusal: Option<String>,
 }
 
 impl HarnessRecord {
@@ -104,6 +107,7 @@ impl HarnessRecord {
             granted: BTreeMap::new(),
             imported: BTreeMap::new(),
             briefed: BTreeSet::new(),
+            refusal: None,
         }
     }
 

@@ -4,7 +4,7 @@ mod heir;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -14,10 +14,22 @@ use crate::limits;
 /// The ending of a file that is being written. One that a kill left behind is replaced by the next write.
 pub const PARTIAL: &str = ".memrepo-tmp";
 
+/// Opens a file for reading. A pipe or a device is refused, since reading it may never end.
+pub fn open(path: &Path) -> io::Result<File> {
+    let found = fs::metadata(path)?;
+    // People link a file to this one to keep it empty.
+    let is_null = || path.canonicalize().is_ok_and(|real| real == Path::new("/dev/null"));
+    if !found.is_file() && !found.is_dir() && !is_null() {
+        return Err(io::Error::other("it is a pipe, socket or device where a file should be"));
+    }
+    File::open(path)
+}
+
 /// A file's bytes, or `None` if there is no such file.
 pub fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
-    match fs::read(path) {
-        Ok(bytes) => Ok(Some(bytes)),
+    let mut bytes = Vec::new();
+    match open(path).and_then(|mut file| file.read_to_end(&mut bytes)) {
+        Ok(_) => Ok(Some(bytes)),
         Err(error) if matches!(error.kind(), io::ErrorKind::NotFound | io::ErrorKind::NotADirectory) => Ok(None),
         Err(error) => Err(error),
     }
@@ -31,6 +43,11 @@ pub fn read_text(path: &Path) -> io::Result<Option<Vec<u8>>> {
     let bytes = read(path)?;
     bytes.as_deref().map(Unreadable::check).transpose().map_err(io::Error::other)?;
     Ok(bytes)
+}
+
+/// The text of a file, if it can be read.
+pub fn text_of(path: &Path) -> Option<String> {
+    io::read_to_string(open(path).ok()?).ok()
 }
 
 #[derive(Clone, Copy, Default)]

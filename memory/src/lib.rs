@@ -18,6 +18,7 @@ pub mod remote_url;
 pub mod repo;
 pub mod screen;
 pub mod search;
+pub mod shell;
 pub mod ssh_hosts;
 mod wording;
 

@@ -199,7 +199,7 @@ fn a_binary_that_is_not_on_path_is_copied_and_named_by_its_path() {
     let before = users_files(&machine);
     machine.memrepo(&["install", "--yes"]).ok().says("copied to ~/.local/bin/memrepo");
     let digest = machine.read(CODEX);
-    let named = digest.split('`').find_map(|code| code.strip_suffix(" remember \"fact\"")).unwrap();
+    let named = digest.split('`').find_map(|code| code.strip_suffix(" remember 'fact'")).unwrap();
     machine.unset("LANG");
     Run::of(
         machine

@@ -3,6 +3,7 @@
 #![cfg_attr(not(target_os = "linux"), allow(unused_imports, dead_code))]
 
 mod briefing;
+mod carriers;
 mod cloud;
 mod collect;
 mod collect_many;
@@ -22,6 +23,7 @@ mod forms;
 mod fortnight;
 mod fresh;
 mod git_setups;
+mod grant;
 mod history;
 mod identity;
 mod ids;
@@ -35,6 +37,7 @@ mod lint;
 mod looking;
 mod manifests;
 mod manual;
+mod newer_git;
 mod notes;
 mod offers;
 mod outlets;
@@ -43,6 +46,7 @@ mod popular;
 mod progress;
 mod project_folders;
 mod projects;
+mod quirks;
 mod recall;
 mod relocate;
 mod remember;

@@ -45,3 +45,23 @@ fn a_save_is_pushed_on_request_or_by_the_config_and_else_says_that_it_waits() {
     a.memrepo(&["remember", "Cycles to work"]).exits(2).says("on this machine only");
     assert_eq!(a.facts(), ["Cycles to work", "Drinks tea"]);
 }
+
+#[cfg(unix)]
+#[test]
+fn a_request_to_end_reaches_the_agent_and_what_it_saved_is_collected() {
+    for signal in ["TERM", "HUP"] {
+        let machine = machine().with_four().installed();
+        let save = format!("printf \"Cycles to work\" >{HERMES}; kill $!; exit 9");
+        let agent = format!("sleep 60 & trap '{save}' {signal}; kill -{signal} $PPID; wait");
+        machine.memrepo(&["run", "--", "sh", "-c", &agent]).exits(9);
+        assert!(machine.read(CLAUDE).contains("Cycles to work"), "{signal}");
+    }
+}
+
+#[cfg(unix)]
+#[test]
+fn under_nohup_the_agent_outlives_a_hangup() {
+    let machine = machine().with_four().installed();
+    let mut command = machine.command("nohup");
+    Run::of(command.args(["memrepo", "run", "--", "sh", "-c", "kill -HUP $PPID $$; exit 4"])).exits(4);
+}

@@ -1,4 +1,4 @@
-//! What goes into the JSON settings of OpenCode, Kilo and Qwen Code, and comes out again.
+//! What goes into the JSON settings of OpenCode and Kilo, and comes out again.
 
 use memrepo_test_support::Machine;
 use memrepo_test_support::layouts::*;
@@ -21,7 +21,8 @@ fn parsed(machine: &Machine, file: &str) -> Value {
 
 #[test]
 fn every_form_of_permission_gains_our_commands_last_and_gets_its_bytes_back() {
-    let ours = r#""memrepo recall *":"allow","memrepo remember *":"allow","memrepo forget *":"allow","memrepo sync *":"allow""#;
+    let ours = r#""memrepo recall *":"allow","memrepo remember *":"allow","memrepo forget *":"allow","memrepo sync *":"allow",
+        "memrepo *>*":"ask","memrepo *<*":"ask""#;
     for (before, after) in [
         (r#"{"permission": "ask"}"#, r#""permission":{"*":"ask","bash":{OURS}}"#),
         (r#"{"permission": {"edit": {"*": "ask"}, "bash": "deny"}}"#, r#""bash":{"*":"deny",OURS}"#),
@@ -48,7 +49,8 @@ fn every_form_of_permission_gains_our_commands_last_and_gets_its_bytes_back() {
 #[test]
 fn a_rule_of_the_users_for_one_of_our_commands_stands() {
     let machine = machine();
-    let before = r#"{"permission": {"bash": {"memrepo forget *": "ask", "memrepo sync *": "allow"}}}"#;
+    let before = r#"{"permission": {"bash": {"memrepo forget *": "ask", "memrepo sync *": "allow",
+        "memrepo *>*": "ask", "memrepo *<*": "ask"}}}"#;
     machine.write(KILO, before);
     install_all(&machine);
     assert_eq!(parsed(&machine, KILO)["permission"]["bash"]["memrepo forget *"], "ask");

@@ -87,6 +87,8 @@ fn without_a_clear_answer_the_last_one_holds() {
     a.memrepo(&["sync"]).exits(2).says("is public");
     server.behave(Behaviour::AnswersStrangers(429));
     a.memrepo(&["sync"]).exits(2).says("was public when it last answered");
+    server.behave(Behaviour::AnswersStrangers(403));
+    a.memrepo(&["sync"]).exits(2).says("was public when it last answered");
     assert!(!a.objects_of(&server.path).contains("Uses vim"));
 
     server.behave(Behaviour::Private);

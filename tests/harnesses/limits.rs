@@ -1,7 +1,7 @@
 //! More memory than a harness can load: memrepo does the cutting, says so, and leaves the harness room to work.
 
 use memrepo_test_support::Harness::{self, *};
-use memrepo_test_support::{Machine, Run};
+use memrepo_test_support::Machine;
 use serde_json::json;
 
 use crate::story::*;
@@ -88,53 +88,17 @@ fn a_full_hermes_loses_nothing_and_status_says_how_to_make_room() {
 #[test]
 fn letta_can_still_add_replace_and_remove() {
     let machine = crowded(&[Letta]);
-    let create = |file: &str, text: &str| json!({"command": "create", "reason": "Add", "file_path": file, "description": "Habits", "file_text": text});
-    let replace = json!({
-        "command": "str_replace", "reason": "Correct", "file_path": "system/meals.md",
-        "old_string": "Lunch is at noon", "new_string": "Tea is at 4",
-    });
     let outcome = Letta
         .turn(&machine)
-        .call("memory", create("system/meals.md", "- Lunch is at noon\n"))
-        .call("memory", create("system/lift.md", "- The lift is out of order\n"))
-        .call("memory", replace)
-        .call("memory", json!({"command": "delete", "reason": "Remove", "file_path": "system/lift.md"}))
+        .letta_note("meals", "- Lunch is at noon\n")
+        .letta_note("lift", "- The lift is out of order\n")
+        .letta_note("meals", "- Tea is at 4\n")
+        .letta_commits("rm lift.md")
         .run();
     let results = outcome.tool_results();
-    assert!(results.iter().all(|result| result.contains("committed locally")), "{results:#?}");
+    assert!(results.iter().all(|result| result.contains("1 file changed")), "{results:#?}");
 
     machine.memrepo(&["adapt"]).ok();
     let learned = machine.read(format!("{REPO}/learned/letta.md"));
     assert!(learned.contains("Tea is at 4") && !learned.contains("Lunch") && !learned.contains("lift"), "{learned}");
-}
-
-/// A cloud agent needs an account. This one is a local agent's repository, hook included, laid out as a cloud agent's.
-#[test]
-fn lettas_hook_accepts_the_root_layout() {
-    let machine = machine_with(&[Letta]);
-    let memory = machine.mkdir(".letta/agents/agent-cloud").join("memory");
-    std::fs::rename(Harness::letta_memory(&machine), &memory).unwrap();
-    machine.write(memory.join(".git/letta-memory-layout-policy"), "root-marker\n");
-    machine.git(&memory, &["rm", "-q", "-r", "system"]);
-    machine.write(memory.join("MEMORY.md"), "# Memory\n");
-    machine.commit_all(&memory);
-    let commit_note = |frontmatter: &str| {
-        machine.write(memory.join("meals.md"), format!("---\n{frontmatter}\n---\n- Tea is at 4\n"));
-        machine.git(&memory, &["add", "meals.md"]);
-        Run::of(machine.command("git").args(["commit", "-m", "Add a note"]).current_dir(&memory))
-    };
-
-    machine
-        .write(format!("{REPO}/team/on call/Zürich rota.md"), "# Rota\r\n\r\n- The pager changes hands on Mondays\r\n");
-    write_repo(&machine, REPO, &entries());
-    machine.memrepo(&["install", "--yes", "--harness", "letta:agent-cloud"]).ok();
-    assert_eq!(machine.git(&memory, &["status", "--porcelain"]), "");
-    assert!(machine.git(&memory, &["show", "HEAD:memrepo.md"]).contains(&entries()[0]));
-    machine.git(&memory, &["grep", "-q", "The pager changes hands", "HEAD", "--", "memrepo/"]);
-
-    // The hook checks every file at each commit, and these are the root layout's rules.
-    commit_note("description: Habits").exits(1).says("name");
-    commit_note("name: meals\ndescription: Habits").ok();
-    machine.memrepo(&["uninstall", "--yes"]).ok();
-    assert_eq!(machine.git(&memory, &["ls-files", "*.md"]), "MEMORY.md\nmeals.md\n");
 }

@@ -2,8 +2,10 @@
 
 mod collect;
 mod dream;
+mod escapes;
 mod folders;
 mod launcher;
+mod letta;
 mod limits;
 mod popular;
 mod reach;

@@ -97,11 +97,10 @@ fn gemini_loads_the_digest_once_where_its_file_is_claude_codes() {
 }
 
 #[test]
-fn qwen_loads_the_digest_and_may_run_only_our_commands() {
+fn qwen_loads_the_digest() {
     let (faults, (machine, plain)) = (Faults::default(), served(Qwen, ".qwen/QWEN.md", &[]));
-    let outcome = with_commands(Qwen.turn(&machine).in_dir(PROJECT)).run();
+    let outcome = Qwen.turn(&machine).in_dir(PROJECT).run();
     check_prompt(&faults, &machine, Qwen, &outcome, &plain, Some(COMMENT));
-    check_commands(&machine, Qwen, &outcome);
 }
 
 #[test]

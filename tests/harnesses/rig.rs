@@ -82,7 +82,7 @@ fn letta_loads_and_commits_memory() {
     let machine = machine();
     Letta.start(&machine);
     let memory = Harness::letta_memory(&machine);
-    machine.append(memory.join("system/human.md"), format!("\n- {MARKER}\n"));
+    machine.append(memory.join("human.md"), format!("\n- {MARKER}\n"));
     machine.commit_all(&memory);
     let outcome = Letta.save(&machine, "", FACT);
     assert_loaded_and_saved(&outcome, &machine.git(&memory, &["show", "HEAD"]));

@@ -62,7 +62,7 @@ fn restored(lines: &[String], mapping: &str, key: &str) -> Vec<String> {
     lines.iter().map(|line| line.strip_prefix(REPLACED).unwrap_or(line).to_owned()).collect()
 }
 
-/// The lines with the key set on one line of ours. A string in JSON is one in YAML too.
+/// The lines with the key set on one line of ours.
 fn with_line(lines: &[String], mapping: &str, key: &str, text: &str) -> Vec<String> {
     let mut lines = lines.to_vec();
     let keep = |line: &String| format!("{REPLACED}{line}");
@@ -82,12 +82,25 @@ fn with_line(lines: &[String], mapping: &str, key: &str, text: &str) -> Vec<Stri
     let indent = " ".repeat(indent_below(&lines, head).unwrap_or(2));
     let old = setting(&lines, head, key);
     let is_users = !lines[old.clone()].iter().any(|line| line.contains("memrepo:begin"));
-    let mut new = vec![format!("{indent}{key}: {}", Value::from(text))];
+    let mut new = vec![format!("{indent}{key}: {}", quoted(text))];
     if is_users {
         new.extend(lines[old.clone()].iter().map(keep));
     }
     lines.splice(old, new);
     lines
+}
+
+/// A string in JSON is one in YAML too, once the characters that YAML 1.1 forbids or takes for a line's end are escaped.
+fn quoted(text: &str) -> String {
+    let mut quoted = String::new();
+    for c in Value::from(text).to_string().chars() {
+        if matches!(c, '\u{7f}'..='\u{9f}' | '\u{2028}' | '\u{2029}' | '\u{feff}' | '\u{fffe}' | '\u{ffff}') {
+            quoted += &format!("\\u{:04x}", u32::from(c));
+        } else {
+            quoted.push(c);
+        }
+    }
+    quoted
 }
 
 fn head_of(lines: &[String], mapping: &str) -> Option<usize> {

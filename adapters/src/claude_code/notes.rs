@@ -20,6 +20,11 @@ impl NoteFormat for Notes {
         IndexKind::Cut
     }
 
+    /// It syncs `team/` with a server, for a whole team. A copy made elsewhere would stop that sync.
+    fn may_be_note(&self, path: &str) -> bool {
+        !path.starts_with("team/")
+    }
+
     fn note_to_repo(&self, native: &Document, like: Option<&Document>, links: &Links) -> Result<Document> {
         let mut theirs = native.frontmatter();
         let source = match theirs.get(CONVERSATION) {

@@ -1,7 +1,6 @@
 //! Which of Claude Code's memory folders belongs to which checkout.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use anyhow::Result;
@@ -127,7 +126,7 @@ pub fn recorded(config_dir: &Path, env: &Env, known: &[PathBuf]) -> Vec<PathBuf>
     // The file is beside the default folder, but inside one that `CLAUDE_CONFIG_DIR` names.
     let beside = (config_dir == env.home.join(".claude")).then_some(env.home.as_path());
     let states = beside.into_iter().chain([config_dir]).filter_map(|dir| {
-        let text = fs::read_to_string(dir.join(".claude.json")).ok()?;
+        let text = memrepo_memory::atomic::text_of(&dir.join(".claude.json"))?;
         serde_json::from_str::<State>(text.trim_start_matches('\u{feff}')).ok()
     });
     let listed = states.flat_map(|state| state.projects.into_keys());

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 use memrepo_memory::project::real_path;
+use memrepo_memory::shell;
 
 use crate::config::{self, Config};
 use crate::{About, Adapter, Context, Env, FileSpec, Fixed, Grant, Layout, Root, Shape, Skills, codex, find, gates};
@@ -32,10 +33,11 @@ impl Adapter for Gemini {
         let dir = &root.dir;
         let env = &Env { home: dir.parent().unwrap_or(dir).to_owned(), ..context.env.clone() };
         let settings = Config::json(&dir.join("settings.json"))?;
-        let named = config::list(settings.get(&["context", "fileName"])).iter().filter_map(config::text);
+        let named: Vec<&str> =
+            config::list(settings.get(&["context", "fileName"])).iter().filter_map(config::text).collect();
         let mut layout = Layout {
             skills: Some(Skills::shared(env, dir.join("skills"), [])),
-            also_loads: named.chain([USER_FILE]).map(|name| dir.join(name)).collect(),
+            also_loads: named.iter().chain([&USER_FILE]).map(|name| dir.join(name)).collect(),
             grants: vec![Grant::File(Fixed { path: dir.join("policies/memrepo.toml"), template: "gemini/policy" })],
             untouched: vec!["its settings"],
             ..Layout::default()
@@ -51,10 +53,6 @@ impl Adapter for Gemini {
                 "gemini/digest",
                 Vec::new(),
             ));
-            layout.notes.push(format!(
-                "{0} is other agents' instructions too, so what Gemini saves there is not collected: `memrepo import {0}` takes it in",
-                context.env.abbreviate(&file)
-            ));
         } else {
             // The model saves into the same file, and an edit that it anchors on one of our bullets lands in our block.
             layout.files.push(FileSpec::digest(
@@ -63,7 +61,19 @@ impl Adapter for Gemini {
                 "gemini/digest",
                 Vec::new(),
             ));
-            layout.files.push(FileSpec::native(file, true));
+        }
+        // It tells its model to save in the first file that the setting names. `GEMINI.md` loads all the same.
+        let renamed = named.first().filter(|name| **name != USER_FILE && find::is_folder_name(name));
+        for file in [file].into_iter().chain(renamed.map(|name| dir.join(name))) {
+            if is_shared_with_others(&file, context.env) {
+                let shown = context.env.abbreviate(&file);
+                layout.notes.push(format!(
+                    "{shown} is other agents' instructions too, so what Gemini saves there is not collected: `memrepo import {}` takes it in",
+                    shell::path(&shown)
+                ));
+            } else {
+                layout.files.push(FileSpec::native(file, true));
+            }
         }
         projects::describe(dir, context, &mut layout);
         Ok(layout)
@@ -105,6 +115,6 @@ fn is_shared_with_others(file: &Path, env: &Env) -> bool {
     let Some(real) = real_path(file) else { return false };
     let claude = env.path("CLAUDE_CONFIG_DIR").unwrap_or_else(|| env.home.join(".claude"));
     let others = [claude.join("CLAUDE.md"), codex::home(env).join("AGENTS.md")];
-    matches!(find::file_name(&real), "AGENTS.md" | "CLAUDE.md")
+    (file.is_symlink() && matches!(find::file_name(&real), "AGENTS.md" | "CLAUDE.md"))
         || others.iter().any(|other| real_path(other).as_ref() == Some(&real))
 }

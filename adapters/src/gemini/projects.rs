@@ -1,7 +1,6 @@
 //! Which of Gemini's memory folders belongs to which checkout. It has one for each folder that it was started in.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use memrepo_memory::format::hash;
@@ -37,7 +36,7 @@ pub fn starts(dir: &Path) -> BTreeMap<String, PathBuf> {
 
 /// The folder that a memory folder's marker names.
 pub fn start_of(memory: &Path) -> Option<PathBuf> {
-    fs::read_to_string(memory.with_file_name(MARKER)).ok().map(|path| PathBuf::from(path.trim()))
+    memrepo_memory::atomic::text_of(&memory.with_file_name(MARKER)).map(|path| PathBuf::from(path.trim()))
 }
 
 pub fn describe(dir: &Path, context: &Context, layout: &mut Layout) {

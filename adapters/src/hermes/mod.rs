@@ -2,7 +2,6 @@
 
 mod scan;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -60,7 +59,7 @@ impl Adapter for Hermes {
         let top = if home.starts_with(&default) { &default } else { above_profile.unwrap_or(&home) };
 
         // The active profile wins even over a `HERMES_HOME` that names the top folder.
-        let active = fs::read_to_string(top.join("active_profile")).unwrap_or_default();
+        let active = memrepo_memory::atomic::text_of(&top.join("active_profile")).unwrap_or_default();
         let active = active.trim_start_matches('\u{feff}').trim();
         let root = match named {
             Some(name) => profile(env, top, name)?,

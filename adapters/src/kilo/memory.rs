@@ -72,7 +72,7 @@ pub fn describe(folders: &Path, context: &Context, layout: &mut Layout) {
 
 /// A new file has headings only.
 fn has_entries(file: &Path) -> bool {
-    std::fs::read_to_string(file).is_ok_and(|text| text.contains(" :: "))
+    memrepo_memory::atomic::text_of(file).is_some_and(|text| text.contains(" :: "))
 }
 
 /// An entry without its key, which mostly repeats the text. `node_version :: 20` would mean nothing without it,

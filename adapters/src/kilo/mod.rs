@@ -49,7 +49,7 @@ impl Adapter for Kilo {
             files: vec![FileSpec::digest(dotted.join("rules/memrepo.md"), Shape::Owned, "kilo/digest", Vec::new())],
             also_loads: opencode::users_instructions(root, &settings, env),
             briefing: Some(opencode::briefing(BRIEFING)),
-            grants: vec![settings.grant(context)],
+            grants: settings.grants(context),
             untouched: vec!["AGENTS.md", "its memory files"],
             ..Layout::default()
         };

@@ -1,4 +1,4 @@
-//! Letta Code. The quirks are those of 0.32.18.
+//! Letta Code. The quirks are those of 0.34.98, which also runs the agents that 0.32.18 made.
 
 mod agents;
 mod kinds;
@@ -28,9 +28,10 @@ impl Adapter for Letta {
 
     fn loads(&self, file: &Path) -> bool {
         let folders: Vec<_> = file.ancestors().skip(1).take_while(|dir| !dir.join(".git").exists()).collect();
+        let is_root_layout = file.ancestors().nth(folders.len() + 1).is_some_and(scheme::is_root_layout);
         match folders.last() {
-            Some(top) => top.ends_with("system"),
-            None => file.with_file_name("MEMORY.md").exists() && !file.with_file_name("system").exists(),
+            Some(top) => !is_root_layout && top.ends_with("system"),
+            None => is_root_layout,
         }
     }
 
@@ -67,7 +68,8 @@ impl Adapter for Letta {
         let unreadable = || {
             let dir = context.env.abbreviate(&root.dir);
             format!(
-                "cannot read the Git repository {dir}: see what `git -C {dir} status` says, or start Letta to mend it"
+                "cannot read the Git repository {dir}: see what `git -C {} status` says, or start Letta to mend it",
+                memrepo_memory::shell::path(&dir)
             )
         };
         let repo = Repository::open(&root.dir).with_context(unreadable)?;
@@ -89,8 +91,11 @@ impl Adapter for Letta {
         Ok(text.to_owned())
     }
 
-    fn read(&self, _file: &Path, document: &Document, block: &Block) -> Option<Draft> {
-        (!starter::FACTS.contains(&block.fact.0)).then(|| document.draft(block))
+    fn read(&self, file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        if starter::FACTS.contains(&block.fact.0) || scheme::is_index_line(file, &block.text) {
+            return None;
+        }
+        Some(document.draft(block))
     }
 }
 

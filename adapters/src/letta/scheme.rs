@@ -1,5 +1,6 @@
 //! The two layouts of Letta's memory, and the rules that its pre-commit hook holds each to.
 
+use std::fs;
 use std::path::Path;
 
 use anyhow::Result;
@@ -74,12 +75,25 @@ pub fn committed(repo: &Repository) -> Result<Vec<File>, git2::Error> {
     blobs.into_iter().map(file).collect()
 }
 
+/// A root `MEMORY.md` switches the rules and would fail an older agent's later commits, so we never add one.
+/// Before 0.34 that file meant nothing to a local agent, and the hook's policy says which release ran last.
+pub fn is_root_layout(dir: &Path) -> bool {
+    let policy = fs::read_to_string(dir.join(".git/letta-memory-layout-policy")).unwrap_or_default();
+    dir.join(INDEX).is_file() && (!agents::is_local(dir) || policy.trim() == "root-marker")
+}
+
+/// A line of an index that points at another of the agent's files. That file is read by itself.
+pub fn is_index_line(file: &Path, text: &str) -> bool {
+    let link = text.strip_prefix('[').and_then(|rest| rest.split_once("](")?.1.split_once(')'));
+    file.ends_with(INDEX) && link.is_some_and(|(target, _)| target.ends_with(".md") && !target.contains("://"))
+}
+
 pub fn describe(dir: &Path, files: &[File], layout: &mut Layout) -> Result<()> {
-    // Adding a root MEMORY.md to a cloud agent would switch its rules and fail every later commit, so we never do.
-    let is_root_layout = !agents::is_local(dir) && files.iter().any(|file| file.path.as_str() == INDEX);
+    let is_root_layout = is_root_layout(dir);
     let scheme = if is_root_layout { ROOT } else { SYSTEM };
     let rules = Rules::of(dir, is_root_layout)?;
-    let native: Vec<&File> = files.iter().filter(|file| file.path.as_str() != scheme.digest).collect();
+    let native: Vec<&File> =
+        files.iter().filter(|file| ![SYSTEM.digest, ROOT.digest].contains(&file.path.as_str())).collect();
 
     let mut limits = rules.file_limits(|pattern| matches(pattern, scheme.digest))?;
     if is_root_layout {
@@ -91,10 +105,14 @@ pub fn describe(dir: &Path, files: &[File], layout: &mut Layout) -> Result<()> {
     if rules.allows_depth(scheme.digest.matches('/').count())? {
         layout.files.push(FileSpec::digest(dir.join(scheme.digest), Shape::Owned, scheme.digest_template, limits));
     }
-    let memory = native.iter().filter(|file| !is_about_the_agent(&file.path));
-    layout.files.extend(memory.map(|file| FileSpec::native(file.path.to_path(dir), !file.read_only)));
+    for file in native.iter().filter(|file| !is_about_the_agent(&file.path)) {
+        let is_read_only = file.read_only || rules.protects(file.path.as_str());
+        layout.files.push(FileSpec::native(file.path.to_path(dir), !is_read_only));
+    }
 
-    if rules.allows_depth(scheme.copies.split('/').count())? {
+    if let Some(setting) = rules.forbids_copies(&scheme)? {
+        layout.notes.push(format!("`{setting}` in its .memfs.config.json allows no copies in {}/", scheme.copies));
+    } else {
         layout.copies = Some(Copies {
             dir: dir.join(scheme.copies),
             template: scheme.copy_template,
@@ -104,10 +122,6 @@ pub fn describe(dir: &Path, files: &[File], layout: &mut Layout) -> Result<()> {
             max_files: 40,
             max_bytes: 256 << 10,
         });
-    } else {
-        layout
-            .notes
-            .push(format!("`maxDepth` in its .memfs.config.json leaves no room for copies in {}/", scheme.copies));
     }
     Ok(())
 }
@@ -133,6 +147,23 @@ impl Rules {
 
     fn allows_depth(&self, folders: usize) -> Result<bool> {
         Ok(!self.apply || folders <= self.config.count(&["maxDepth"])?.unwrap_or(2))
+    }
+
+    /// The hook refuses a whole commit that creates, changes or removes such a file.
+    fn protects(&self, path: &str) -> bool {
+        let patterns = config::list(self.config.get(&["readOnlyFiles"]));
+        patterns.iter().filter_map(|pattern| pattern.as_str()).any(|pattern| matches(pattern, path))
+    }
+
+    /// The setting by which the hook would refuse our copies, and with them the digest.
+    fn forbids_copies(&self, scheme: &Scheme) -> Result<Option<&'static str>> {
+        if !self.allows_depth(scheme.copies.split('/').count())? {
+            return Ok(Some("maxDepth"));
+        }
+        let mut names = vec![format!("{ROOT_COPY}.md")];
+        names.extend(scheme.index.map(|(name, _)| name.to_owned()));
+        let is_protected = names.iter().any(|name| self.protects(&format!("{}/{name}", scheme.copies)));
+        Ok(is_protected.then_some("readOnlyFiles"))
     }
 
     /// The limit of the first override whose pattern is wanted, else the general one.

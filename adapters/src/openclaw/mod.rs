@@ -112,7 +112,7 @@ fn agents_limit(setup: &Setup, root: &Root, inline: bool) -> Result<Budget> {
     let each = setup.limit(root, "bootstrapMaxChars")?.unwrap_or(20_000);
     let total = setup.limit(root, "bootstrapTotalMaxChars")?.unwrap_or(60_000);
     let size = |file: &&str| {
-        std::fs::read_to_string(root.dir.join(file)).map_or(0, |text| Unit::Utf16.measure(&text).min(each))
+        memrepo_memory::atomic::text_of(&root.dir.join(file)).map_or(0, |text| Unit::Utf16.measure(&text).min(each))
     };
     // The preamble alone is small, and worth its room.
     let others: usize = if inline { LOADED_AFTER.iter().map(size).sum() } else { 0 };

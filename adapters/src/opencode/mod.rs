@@ -47,7 +47,7 @@ impl Adapter for OpenCode {
             briefing: Some(briefing(BRIEFING)),
             settings: vec![settings.instructions(listed)],
             // Unless the user has said otherwise, it runs every command unasked.
-            grants: Vec::from_iter(settings.restricts_commands().then(|| settings.grant(context))),
+            grants: if settings.restricts_commands() { settings.grants(context) } else { Vec::new() },
             untouched: vec!["AGENTS.md"],
             ..Layout::default()
         })

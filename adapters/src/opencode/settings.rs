@@ -11,6 +11,9 @@ use crate::{Context, Env, Grant, JsonEdit, Spellings, find};
 const INSTRUCTIONS: &[&str] = &["instructions"];
 const COMMANDS: &[&str] = &["permission", "bash"];
 
+/// Another name for the same tool, under which rules can follow the user's last.
+const LAST: &[&str] = &["permission", "bash*"];
+
 pub struct Settings {
     /// Those that exist, in the order in which they are loaded.
     files: Vec<Config>,
@@ -21,7 +24,10 @@ pub struct Settings {
 impl Settings {
     pub fn read(dir: &Path, names: &[&str], usual: &str) -> Result<Self> {
         let present = names.iter().map(|name| dir.join(name)).filter(|file| file.is_file());
-        Ok(Self { files: present.map(|file| Config::json(&file)).collect::<Result<_>>()?, usual: dir.join(usual) })
+        Ok(Self {
+            files: present.map(|file| Config::json_with_variables(&file)).collect::<Result<_>>()?,
+            usual: dir.join(usual),
+        })
     }
 
     /// The file whose value at `keys` counts.
@@ -70,11 +76,20 @@ impl Settings {
         })
     }
 
-    pub fn grant(&self, context: &Context) -> Grant {
+    pub fn grants(&self, context: &Context) -> Vec<Grant> {
         let tool = Spellings::of(context.tool, &context.env.home).tool;
-        // `sync *` matches a bare `sync` too.
-        let patterns = context.granted.iter().map(|command| format!("{tool} {command} *")).collect();
         let path = self.deciding(COMMANDS).map_or_else(|| self.home_of(&COMMANDS[..1]), |file| file.path.clone());
-        Grant::Json(JsonEdit::rules(path, COMMANDS, patterns, "allow"))
+        let (path, keys) = if self.is_overruled() { (self.home_of(&COMMANDS[..1]), LAST) } else { (path, COMMANDS) };
+        let rules = |patterns, verdict| Grant::Json(JsonEdit::rules(path.clone(), keys, patterns, verdict));
+        // `sync *` matches a bare `sync` too, and also `sync > file`, which could write anywhere.
+        let allowed = context.granted.iter().map(|verb| format!("{tool} {verb} *")).collect();
+        vec![rules(allowed, "allow"), rules(vec![format!("{tool} *>*"), format!("{tool} *<*")], "ask")]
+    }
+
+    /// Whether a rule for every tool comes after those for the shell, and so decides.
+    fn is_overruled(&self) -> bool {
+        let tools = self.files.iter().flat_map(|file| config::pairs(file.get(&COMMANDS[..1]))).map(|(tool, _)| tool);
+        let tools: Vec<_> = tools.filter(|tool| ["bash", "*"].contains(&&tool[..])).collect();
+        tools.first().is_some_and(|first| *first == "bash") && tools.iter().any(|tool| *tool == "*")
     }
 }

@@ -3,18 +3,23 @@
 mod notes;
 mod projects;
 
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use memrepo_memory::format::{Block, Document, Draft};
+use memrepo_memory::atomic;
+use memrepo_memory::format::{Block, Document, Draft, Frontmatter};
 
 use crate::config::Config;
-use crate::{
-    About, Adapter, Context, Env, FileSpec, Grant, JsonEdit, Layout, Root, Shape, Skills, Spellings, find, gates,
-};
+use crate::{About, Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, gates};
 
 const NAME: &str = "qwen";
 const INDEX: &str = "MEMORY.md";
+/// The user's instructions. Earlier versions saved there too, under the heading `SAVED`.
+const USER_FILE: &str = "QWEN.md";
+const SAVED: &str = "Qwen Added Memories";
+/// How far into a note its frontmatter is looked for.
+const HEAD_BYTES: u64 = 2048;
 /// The key of [`Root::paths`] for the folder that holds its memory, where a variable has moved that.
 const MEMORY: &str = "memory";
 
@@ -43,18 +48,19 @@ impl Adapter for Qwen {
         // The index is made from the notes, and says nothing more.
         let notes = find::markdown(&memories).into_iter().filter(|note| *note != memories.join(INDEX));
         files.extend(notes.map(|note| FileSpec::native(note, true)));
+        if atomic::text_of(&dir.join(USER_FILE)).is_some_and(|text| text.contains(SAVED)) {
+            files.push(FileSpec::native(dir.join(USER_FILE), false));
+        }
 
-        let tool = Spellings::of(context.tool, &context.env.home).tool;
-        // With `Bash(…)`, which it also accepts, a headless run has no shell.
-        let rules = context.granted.iter().map(|command| format!("run_shell_command({tool} {command} *)")).collect();
         let mut layout = Layout {
             skills: Some(Skills::shared(context.env, dir.join("skills"), [])),
             files,
-            also_loads: vec![dir.join("QWEN.md"), dir.join("AGENTS.md")],
+            also_loads: vec![dir.join(USER_FILE), dir.join("AGENTS.md")],
             index_of_files: Some(memories.join(INDEX)),
             watched: vec![memories],
-            grants: vec![Grant::Json(JsonEdit::list(settings.path, &["permissions", "allow"], rules))],
-            untouched: vec!["QWEN.md", "its memory switches"],
+            // It drops `NAME=value` from a command before it matches a rule, so any rule would let `LD_PRELOAD` through.
+            no_grant: Some("any rule for a command would let its agents set variables, and so run any program"),
+            untouched: vec![USER_FILE, "its memory switches"],
             ..Layout::default()
         };
         projects::describe(&memory_home.join("projects"), context, &mut layout);
@@ -72,6 +78,9 @@ impl Adapter for Qwen {
 
     /// It ends an index that it has had to cut with a warning.
     fn read(&self, file: &Path, document: &Document, block: &Block) -> Option<Draft> {
+        if file.ends_with(USER_FILE) && !block.headings.sections.iter().any(|section| section == SAVED) {
+            return None;
+        }
         let is_warning = file.ends_with(INDEX) && block.text.contains("WARNING: MEMORY.md is too large");
         (!is_warning).then(|| document.draft(block))
     }
@@ -85,15 +94,19 @@ impl Adapter for Qwen {
         Ok(gates::escape_imports(text))
     }
 
-    /// A user-wide note lies in the folder of its type. Feedback there holds in every project.
+    /// A user-wide note states its type, or lies in the folder of it. Feedback there holds in every project.
     fn about_file(&self, file: &Path) -> Option<About> {
-        let folder = file.parent()?;
-        (folder.ends_with("memories/user") || folder.ends_with("memories/feedback")).then_some(About::User)
+        let mut head = Vec::new();
+        _ = atomic::open(file).and_then(|note| note.take(HEAD_BYTES).read_to_end(&mut head));
+        let stated = Frontmatter::at_start_of(&String::from_utf8_lossy(&head)).get("type");
+        let kind = stated.as_deref().unwrap_or(find::file_name(file.parent()?));
+        let is_user_wide = file.ancestors().any(|folder| folder.ends_with("memories"));
+        (file.ends_with(USER_FILE) || (is_user_wide && matches!(kind, "user" | "feedback"))).then_some(About::User)
     }
 
-    /// Only the indexes are in every prompt.
-    fn loads(&self, _: &Path) -> bool {
-        false
+    /// Of its notes, only the indexes are in every prompt.
+    fn loads(&self, file: &Path) -> bool {
+        file.ends_with(USER_FILE)
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memrepo_adapters::{ADAPTERS, Grant, Layout, Root, shell_quoted};
+use memrepo_adapters::{ADAPTERS, Grant, Layout, Root};
 
 use crate::home::{Home, assert_says};
 
@@ -107,12 +107,6 @@ fn the_shared_skills_folder_stays_empty_when_codex_has_the_skill_from_its_plugin
         assert_eq!(home.skills_dir(), format!("{dir}/skills"));
         assert!(home.looks_for_skill_in(".agents/skills/memrepo"));
     }
-}
-
-#[test]
-fn a_command_is_quoted_only_if_a_shell_needs_it() {
-    assert_eq!(shell_quoted("/opt/bin/memrepo"), "/opt/bin/memrepo");
-    assert_eq!(shell_quoted("/it's here/memrepo"), r"'/it'\''s here/memrepo'");
 }
 
 #[cfg(unix)]

@@ -96,7 +96,7 @@ fn committed_notes_are_read_less_persona_skills_and_ours() {
 
     let layout = home.layout();
     assert_eq!(home.inlets(&layout), [(format!("{dir}/MEMORY.md"), true), (format!("{dir}/system/rules.md"), false)]);
-    assert_eq!(home.outlets(), [format!("{dir}/system/memrepo.md")], "a local agent never has the root layout");
+    assert_eq!(home.outlets(), [format!("{dir}/system/memrepo.md")], "before 0.34, a root index meant nothing");
     assert!(limits(&layout).is_empty());
     assert_eq!(layout.git, Some(home.path(&dir)));
     assert_templates_exist(&layout);
@@ -112,6 +112,36 @@ fn the_root_layout_has_an_index_and_limits() {
     assert_templates_exist(&layout);
     let copies = layout.copies.unwrap();
     assert_eq!((copies.dir, copies.index.unwrap().0), (home.path(CLOUD).join("memrepo"), "MEMORY.md"));
+}
+
+#[test]
+fn a_local_agent_has_the_root_layout_once_its_hook_has() {
+    let home = Home::of("letta");
+    let repo = local_agent(&home, "a", json!({}), &[("MEMORY.md", ""), ("human.md", ""), ("system/old.md", "")]);
+    std::fs::write(repo.path().join("letta-memory-layout-policy"), "root-marker\n").unwrap();
+    let dir = memory("a");
+    assert_eq!(home.outlets(), [format!("{dir}/memrepo.md")]);
+    assert!(home.adapter.loads(&home.path(&dir).join("human.md")));
+    assert!(!home.adapter.loads(&home.path(&dir).join("system/old.md")));
+}
+
+#[test]
+fn an_index_gives_its_facts_and_not_its_pointers() {
+    let index = "# Memory\n\n- [Human](human.md) - who I work with\n- [Wiki](https://example.com/a.md) has the rota\n";
+    assert_eq!(Home::of("letta").texts("MEMORY.md", index), ["[Wiki](https://example.com/a.md) has the rota"]);
+}
+
+#[test]
+fn files_that_its_config_protects_are_not_written() {
+    let home = Home::of("letta");
+    let config = json!({"readOnlyFiles": ["system/h*.md", "reference/**"]}).to_string();
+    let files = [("system/human.md", ""), ("system/meals.md", ""), (".memfs.config.json", &config)];
+    local_agent(&home, "a", json!({}), &files);
+    let (dir, layout) = (memory("a"), home.layout());
+    let expected = [(format!("{dir}/system/human.md"), false), (format!("{dir}/system/meals.md"), true)];
+    assert_eq!(home.inlets(&layout), expected);
+    assert!(layout.copies.is_none());
+    assert_says(&layout.notes[0], &["readOnlyFiles"]);
 }
 
 #[test]

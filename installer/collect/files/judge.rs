@@ -166,6 +166,7 @@ impl FileCollector<'_, '_> {
             archived: None,
         };
         let evidence = self.evidence(&mut case)?;
+        case.drop_our_escapes();
         let verdict = decide(&evidence);
         if let Some(folder) = self.folder
             && case.draft.kind == Kind::IndexLine
@@ -417,6 +418,21 @@ impl FileCollector<'_, '_> {
 }
 
 impl Case<'_> {
+    /// We write `\@name` where a harness would import a file. In an edit, a backslash is ours if the old text had none.
+    fn drop_our_escapes(&mut self) {
+        let is_ours = match &self.rival {
+            Some(old) => !old.text.contains(r"\@"),
+            // Outside code, Markdown reads both forms alike.
+            None => !self.draft.text.contains('`'),
+        };
+        if is_ours {
+            self.draft.text = self.draft.text.replace(r" \@", " @");
+            if self.draft.text.starts_with(r"\@") {
+                self.draft.text.remove(0);
+            }
+        }
+    }
+
     fn item(&self, cause: Cause) -> Item {
         let (file, unit) = (&self.situation.file.spec.path, self.unit);
         match self.news {

@@ -31,6 +31,9 @@ impl NewLine<'_> {
     pub fn collect(&self, folder: &NativeFolder, cx: &mut Context, report: &mut Report) -> Result<State> {
         let (file, line) = (self.index.spec.path.clone(), self.number);
         let path = folder.target_of(&self.draft.text);
+        if path.as_ref().is_some_and(|path| !folder.takes_note(path.within_scope())) {
+            return Ok(State::Ignored);
+        }
         let note = path.as_ref().and_then(|path| folder.note_at(path)).filter(|note| note.bytes.is_some());
         let (Some(path), Some(note)) = (path, note) else {
             report.note(Notice::LineWithoutNote { file, line });

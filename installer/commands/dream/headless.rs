@@ -6,7 +6,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::{Headless, shell_quoted};
+use memrepo_adapters::Headless;
+use memrepo_memory::shell;
 use serde_json::json;
 
 use super::Dream;
@@ -36,7 +37,7 @@ impl Dream {
         self.prepare(&mut session, with_conversations)?;
         let checkout = self.workspace.checkout();
         if session.preview {
-            let words = headless.args.iter().map(|arg| shell_quoted(arg)).collect::<Vec<_>>().join(" ");
+            let words = headless.args.iter().map(|arg| shell::word(arg)).collect::<Vec<_>>().join(" ");
             session.app.out.say(format!("Would run in {}: {} {words}", checkout.display(), program.display()));
             return session.finish(json!({ "program": program.to_string_lossy(), "args": headless.args }));
         }

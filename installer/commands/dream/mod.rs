@@ -129,7 +129,7 @@ impl Dream {
         let repo = if app.is_installed() {
             String::new()
         } else {
-            format!(" --repo {}", memrepo_adapters::typed_path(&app.repo))
+            format!(" --repo {}", memrepo_memory::shell::path(&app.repo))
         };
         let within = self.within.name.as_ref().map(|name| format!(" --in {name}")).unwrap_or_default();
         format!("`memrepo dream {step}{repo}{within}`")

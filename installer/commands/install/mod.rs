@@ -201,12 +201,13 @@ impl Setup {
             out.say(format!("Memory is in {}.", app.show(&app.repo)));
             session.print_table(true);
         }
+        let has_failed = session.reports().any(|report| !report.errors.is_empty());
         if !session.harnesses.iter().any(|harness| harness.is_recorded() || harness.layout.waiting.is_some()) {
             out.say(format!("No harness was found. The skill is in {}. Install a harness and start it once, then run `memrepo install` again.", app.show(&skills::shared_dir(app))));
-        } else if self.found == Found::Nothing && !app.dry_run {
+        } else if self.found == Found::Nothing && !app.dry_run && !has_failed {
             out.say(format!(
                 "New conversations will have it. Save a fact with: {} remember \"Prefers metric units\"",
-                memrepo_adapters::typed_path(session.tool.command.as_ref())
+                memrepo_memory::shell::path(&session.tool.command)
             ));
         }
     }

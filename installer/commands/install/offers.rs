@@ -1,8 +1,8 @@
 //! What would make memory reach further on this machine, and takes the user's word.
 
 use anyhow::Result;
-use memrepo_adapters::shell_quoted;
 use memrepo_memory::Scope;
+use memrepo_memory::shell;
 use serde_json::json;
 
 use crate::app::{App, Selector};
@@ -110,7 +110,7 @@ impl Offer {
             Self::AllowWrites(_) => "memrepo install --allow-writes".to_owned(),
             Self::InProjects(_) => "memrepo install --in-projects".to_owned(),
             Self::Inline(name) => format!("memrepo install --inline {name}"),
-            Self::Import(selector) => format!("memrepo import {}", shell_quoted(&selector.to_string())),
+            Self::Import(selector) => format!("memrepo import {}", shell::word(&selector.to_string())),
         }
     }
 

@@ -1,9 +1,10 @@
 //! What the arguments of `move` name.
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::{About, shell_quoted};
+use memrepo_adapters::About;
 use memrepo_memory::format::{Entry, Metadata};
 use memrepo_memory::repo::Snapshot;
+use memrepo_memory::shell;
 use memrepo_memory::{RepoPath, Scope};
 
 use crate::app::output::count;
@@ -106,7 +107,7 @@ pub fn mention_left_behind(session: &Session) -> Result<()> {
         let mut line =
             format!("What your own repo already holds about {} stays there: {held}.", own.projects()?.name_of(scope));
         if !session.app.config.repos[repo].read_only {
-            line += &format!(" `memrepo move {} --to {repo}` takes it along.", shell_quoted(folder));
+            line += &format!(" `memrepo move {} --to {repo}` takes it along.", shell::word(folder));
         }
         session.app.out.say(line);
     }

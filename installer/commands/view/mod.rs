@@ -12,9 +12,9 @@ mod row;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use memrepo_adapters::shell_quoted;
 use memrepo_memory::atomic;
 use memrepo_memory::screen::printable;
+use memrepo_memory::shell;
 use serde::Serialize;
 use serde_json::json;
 
@@ -162,7 +162,7 @@ fn gather(app: &mut App) -> Result<Data> {
 fn command(session: &Session) -> Masked {
     let app = &session.app;
     Masked::of(match app.is_installed() {
-        true => shell_quoted(&session.tool.command),
+        true => shell::word(&session.tool.command),
         false => format!("memrepo --repo {}", app.quote(&app.repo)),
     })
 }

@@ -19,7 +19,7 @@ pub use self::projects::shared_notes;
 pub use self::ranks::{Ties, in_fair_shares};
 use super::{Context, Gate};
 use crate::native::contents::{Contents, SIGNATURE};
-use crate::native::{NativeFile, checksum};
+use crate::native::{NativeFile, checksum, markers};
 use crate::report::{Given, Prompt, PromptKind, Section};
 
 const DIGEST: Budget = Budget::new(8000, Unit::Bytes);
@@ -85,6 +85,7 @@ fn fitted(
 ) -> Result<Option<String>> {
     let mut room = room.clone();
     room.spend(&checksum::appended_to(""));
+    room.spend(&format!("{} -->\n{} -->\n", markers::BEGIN, markers::END));
     let whole = room.clone();
     if !outlet.entries {
         return Ok(Some(cx.templates.render(outlet.template, values(&[], 0))?).filter(|text| whole.holds(text)));

@@ -8,7 +8,7 @@ use anyhow::{Result, bail};
 
 use crate::project::real_path;
 use crate::remote_url::RemoteUrl;
-use crate::screen;
+use crate::{screen, shell};
 
 #[derive(Clone)]
 pub struct Address {
@@ -54,6 +54,11 @@ impl Address {
         }
         let with_credentials = (parts.user != rest.user).then(|| given.to_owned());
         Ok(Self { url, with_credentials })
+    }
+
+    /// The address as one word of a command that a message advises.
+    pub fn quoted(&self) -> String {
+        shell::word(&self.url)
     }
 
     /// The address without credentials: the only form that is stored or shown.

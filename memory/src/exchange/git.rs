@@ -46,6 +46,14 @@ pub fn git(dir: &Path) -> Command {
     command
 }
 
+/// The same for looking into a code project, whose Git config an agent may have written. A partial clone would
+/// fetch what it lacks, through any program that its config names.
+pub fn git_offline(dir: &Path) -> Command {
+    let mut command = git(dir);
+    command.env("GIT_ALLOW_PROTOCOL", "none").env("GIT_NO_LAZY_FETCH", "1").env("GIT_OPTIONAL_LOCKS", "0");
+    command
+}
+
 /// Whether somebody is there to answer a prompt, and otherwise how long to wait.
 #[derive(Clone, Copy, Debug)]
 pub enum Attendance {

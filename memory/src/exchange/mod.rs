@@ -22,7 +22,7 @@ use git2::Oid;
 
 pub use address::Address;
 pub(crate) use git::run;
-pub use git::{Attendance, git};
+pub use git::{Attendance, git, git_offline};
 
 use crate::RepoPath;
 use crate::history::{Action, Message};
@@ -63,8 +63,9 @@ impl fmt::Display for EmptyRemote {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(
             f,
-            "{0} is empty, so there is no memory to fetch: to fill it, run `memrepo remote set {0}` and `memrepo sync` where your memory is",
-            self.0
+            "{0} is empty, so there is no memory to fetch: to fill it, run `memrepo remote set {1}` and `memrepo sync` where your memory is",
+            self.0,
+            crate::shell::word(&self.0)
         )
     }
 }
@@ -383,6 +384,8 @@ impl Remote {
             {
                 "Set up a Git credential helper or an SSH key for it, and try `git ls-remote` on it in a terminal"
             }
+            // An empty remote lists no id by which to tell.
+            _ if says(&["support this repository's hash algorithm"]) => return self.uses_sha256(),
             _ if says(&["rejected", "denied", "403"]) => "Check that you may push to that branch",
             _ => "Check the address and the connection, then try again",
         };

@@ -8,9 +8,9 @@ use anyhow::{Result, bail};
 use super::address::is_http;
 use super::git::{Attendance, Finished, git, run};
 use super::{Address, Remote};
-use crate::atomic;
 use crate::remote_url::{FORGES, RemoteUrl};
 use crate::repo::Repo;
+use crate::{atomic, shell};
 
 /// The settings that are needed to reach a server, and say nothing of who is asking.
 const ROUTE: [&str; 5] = ["http.proxy", "http.sslcainfo", "http.sslcapath", "http.sslverify", "http.sslbackend"];
@@ -64,13 +64,17 @@ impl Remote {
             probe.env_remove(name);
         }
         let finished = ask(probe.env("GIT_CONFIG_NOSYSTEM", "1").args(["ls-remote", "--", &url, "HEAD"]))?;
-        let visibility = match answer(&finished) {
+        let last = last_answer(repo, &url);
+        let visibility = match answer(&finished, last) {
             Some(visibility) => Some(keep_answer(repo, &url, visibility)?),
-            None => last_answer(repo, &url),
+            None => last,
         };
         let address = &self.address;
-        let skip =
-            format!("`memrepo remote set {address} --private --skip-public-check --repo {}`", repo.root().display());
+        let skip = format!(
+            "`memrepo remote set {} --private --skip-public-check --repo {}`",
+            address.quoted(),
+            shell::path(repo.root())
+        );
         let said = if finished.status.is_some() { finished.complaint.as_str() } else { "timed out" };
         match visibility {
             Some(Visibility::Private) => Ok(()),
@@ -79,7 +83,8 @@ impl Remote {
                  A private one looks the same behind a proxy that adds the credentials, as on a cloud machine. In that case only, the user can run {skip}"
             ),
             Some(Visibility::Public) => bail!(
-                "{address} was public when it last answered, and cannot be checked now (\"{said}\"), so nothing was pushed: make it private, then run `memrepo sync` again"
+                "{address} was public when it last answered, and cannot be checked now (\"{said}\"), so nothing was pushed: make it private, then run `memrepo sync` again. \
+                 If it is private now and this answer stays, the user can run {skip}"
             ),
             None => bail!(
                 "cannot tell whether {address} is private, since an anonymous request got no clear answer (\"{said}\"), so nothing was pushed: \
@@ -90,7 +95,7 @@ impl Remote {
 }
 
 /// Only a refusal to show the repository proves it private. A rate limit, an outage or a blocked network proves nothing.
-fn answer(probe: &Finished) -> Option<Visibility> {
+fn answer(probe: &Finished, last: Option<Visibility>) -> Option<Visibility> {
     const REFUSALS: [&str; 8] = [
         "could not read Username",
         "Authentication failed",
@@ -103,6 +108,10 @@ fn answer(probe: &Finished) -> Option<Visibility> {
     ];
     if probe.succeeded() {
         return Some(Visibility::Public);
+    }
+    // Rate limits and filtering proxies answer 403 too, for a repository that is as public as before.
+    if last == Some(Visibility::Public) && probe.complaint.contains("returned error: 403") {
+        return None;
     }
     REFUSALS.iter().any(|refusal| probe.complaint.contains(refusal)).then_some(Visibility::Private)
 }

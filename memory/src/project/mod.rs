@@ -19,7 +19,7 @@ use crate::format::{Frontmatter, hash};
 use crate::remote_url::RemoteUrl;
 use crate::repo::Snapshot;
 use crate::ssh_hosts::SshHosts;
-use crate::{RepoPath, Scope};
+use crate::{RepoPath, Scope, atomic};
 
 /// The frontmatter key in a project's `MEMORY.md` that says which project it is.
 pub const KEY: &str = "project";
@@ -36,6 +36,8 @@ pub struct Checkout {
     pub remote: Option<String>,
     /// That address as it was before an SSH alias or a short name in it was resolved.
     pub aliases: Vec<String>,
+    /// The other remotes by the same name, such as the `upstream` of a fork.
+    pub kin: Vec<String>,
     pub is_git: bool,
 }
 
@@ -43,8 +45,17 @@ impl Checkout {
     /// The project that holds `dir`. Git's files are read directly, since libgit2 cannot open every repository.
     pub fn of(dir: &Path, hosts: &SshHosts) -> Option<Self> {
         let (root, git_dir) = locate(dir)?;
-        let mut aliases = git_dir.as_ref().and_then(|git_dir| Remotes::read(git_dir)?.main(hosts)).unwrap_or_default();
-        Some(Self { root, remote: aliases.pop(), aliases, is_git: git_dir.is_some() })
+        let mut remotes = git_dir
+            .as_deref()
+            .and_then(Remotes::read)
+            .map(|remotes| remotes.spellings(hosts))
+            .unwrap_or_default()
+            .into_iter();
+        let mut aliases = remotes.next().unwrap_or_default();
+        let remote = aliases.pop();
+        let name = remote.as_deref().map(last_part);
+        let kin = remotes.filter_map(|mut other| other.pop()).filter(|other| Some(last_part(other)) == name).collect();
+        Some(Self { root, remote, aliases, kin, is_git: git_dir.is_some() })
     }
 
     /// The `root` of the project that holds `dir`.
@@ -57,14 +68,24 @@ impl Checkout {
         if !self.is_git {
             return false;
         }
-        let Ok(index) = git2::Repository::open(&self.root).and_then(|repo| repo.index()) else { return true };
+        let Some(tracked) = self.tracked() else { return true };
         let file = PathBuf::from(file.to_lowercase());
-        index.iter().any(|entry| file.starts_with(String::from_utf8_lossy(&entry.path).to_lowercase()))
+        tracked.iter().any(|path| file.starts_with(String::from_utf8_lossy(path).to_lowercase()))
+    }
+
+    /// The paths in Git's index. Git itself is asked where libgit2 cannot open it, as with SHA-256 or a reftable.
+    fn tracked(&self) -> Option<Vec<Vec<u8>>> {
+        if let Ok(index) = git2::Repository::open(&self.root).and_then(|repo| repo.index()) {
+            return Some(index.iter().map(|entry| entry.path).collect());
+        }
+        let listed = crate::exchange::git_offline(&self.root).args(["ls-files", "-z"]).output().ok()?;
+        let paths = listed.stdout.split(|byte| *byte == 0).filter(|path| !path.is_empty());
+        listed.status.success().then(|| paths.map(<[u8]>::to_vec).collect())
     }
 
     /// Whether `root` is a work tree, and not a bare repository or a plain folder.
     pub fn has_work_tree(&self) -> bool {
-        git_dir(&self.root).is_some()
+        git_dir(&self.root).is_some_and(|dir| dir.join("HEAD").is_file())
     }
 
     pub fn git_dir(&self) -> PathBuf {
@@ -80,7 +101,7 @@ impl Checkout {
     pub fn work_trees(&self) -> Vec<PathBuf> {
         let records = fs::read_dir(self.git_dir().join("worktrees")).into_iter().flatten().flatten();
         let tree = |record: PathBuf| {
-            let dot_git = record.join(fs::read_to_string(record.join("gitdir")).ok()?.trim());
+            let dot_git = record.join(atomic::text_of(&record.join("gitdir"))?.trim());
             dot_git.parent().map(|tree| real_path(tree).unwrap_or_else(|| tree.to_owned()))
         };
         records.filter_map(|record| tree(record.path())).collect()
@@ -135,6 +156,10 @@ impl Checkout {
     }
 }
 
+fn last_part(address: &str) -> &str {
+    address.rsplit('/').next().unwrap_or(address)
+}
+
 /// The name of a new folder for a project. The hash keeps two projects apart when two machines add them at once.
 fn folder_name(place: &Path, key: &str) -> String {
     let name = place.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
@@ -151,8 +176,7 @@ fn locate(dir: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
         return Some((dir, None));
     };
     // A linked work tree belongs to the checkout, or the bare repository, that it was made from.
-    let common =
-        fs::read_to_string(git_dir.join("commondir")).ok().and_then(|path| real_path(&git_dir.join(path.trim())));
+    let common = atomic::text_of(&git_dir.join("commondir")).and_then(|path| real_path(&git_dir.join(path.trim())));
     let root = match &common {
         Some(common) if common.ends_with(".git") => common.parent()?,
         Some(common) => common,
@@ -176,7 +200,7 @@ fn git_dir(top: &Path) -> Option<PathBuf> {
     if dot_git.join("HEAD").exists() {
         return Some(dot_git);
     }
-    Some(top.join(fs::read_to_string(dot_git).ok()?.strip_prefix("gitdir:")?.trim()))
+    Some(top.join(atomic::text_of(&dot_git)?.strip_prefix("gitdir:")?.trim()))
 }
 
 fn machine_name() -> String {
@@ -252,9 +276,11 @@ impl Projects {
         Ok(Self::new(files))
     }
 
-    /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder.
+    /// Where a checkout's memory is, if the repo has any. One that has gained a remote keeps its folder, and a fork
+    /// with no memory of its own has that of the project which it was made from.
     pub fn find(&self, checkout: &Checkout) -> Option<&Scope> {
-        if let Some(at) = checkout.keys().find_map(|key| self.holders(&key).next()) {
+        if let Some(at) = checkout.keys().chain(checkout.kin.iter().cloned()).find_map(|key| self.holders(&key).next())
+        {
             return Some(&self.all[at].0);
         }
         let mut proxied = self.all.iter().filter(|(_, held)| checkout.is_proxied(held));
@@ -292,7 +318,7 @@ impl Projects {
     /// What people call a project: the end of its address, or else its folder's name.
     pub fn name_of<'a>(&'a self, scope: &'a Scope) -> &'a str {
         match self.keys_of(scope).first() {
-            Some(key) if !key.starts_with(LOCAL) => key.rsplit('/').next().unwrap_or(key),
+            Some(key) if !key.starts_with(LOCAL) => last_part(key),
             _ => plain_name(scope),
         }
     }
@@ -317,6 +343,11 @@ pub fn plain_name(scope: &Scope) -> &str {
     let Scope::Project(folder) = scope else { return "" };
     let is_hash = |end: &str| end.len() == 6 && end.bytes().all(|byte| byte.is_ascii_hexdigit());
     folder.rsplit_once('-').filter(|(_, end)| is_hash(end)).map_or(folder, |(name, _)| name)
+}
+
+/// Whether a key is that of a project with no remote.
+pub fn is_local(key: &str) -> bool {
+    key.starts_with(LOCAL)
 }
 
 pub fn is_project_index(path: &RepoPath) -> bool {

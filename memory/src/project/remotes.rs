@@ -23,9 +23,12 @@ impl Remotes {
         Some(Self { config, urls: urls.into_iter().map(|(_, url)| url).collect(), rewrites: OnceCell::new() })
     }
 
-    /// The normalised spellings of the first remote, from the written one to the one that names the project.
-    pub fn main(&self, hosts: &SshHosts) -> Option<Vec<String>> {
-        let url = self.urls.first()?;
+    /// For each remote, its normalised spellings, from the written one to the one that names the project.
+    pub fn spellings(&self, hosts: &SshHosts) -> Vec<Vec<String>> {
+        self.urls.iter().map(|url| self.spellings_of(url, hosts)).collect()
+    }
+
+    fn spellings_of(&self, url: &str, hosts: &SshHosts) -> Vec<String> {
         let written = RemoteUrl::parse(url);
         // A short name such as `work:api` stands for a longer address. A mirror for a full one does not change the project.
         let expanded = (!written.host.contains('.') && !url.starts_with('/')).then(|| self.rewritten(url)).flatten();
@@ -39,7 +42,7 @@ impl Remotes {
         spellings.extend(hosts.resolve(&full).filter(is_named));
         spellings.extend(spellings.last().and_then(|address| proxy::own_address(address)));
         spellings.dedup();
-        Some(spellings)
+        spellings
     }
 
     /// Every normalised spelling of every remote, mirrors included.

@@ -108,10 +108,11 @@ impl Objects {
         if !output.status.success() {
             let said = String::from_utf8_lossy(&output.stderr);
             bail!(
-                "Git's filter `{0}` failed on {path}, saying \"{1}\": in {2}, check that the commands in `git config --get-regexp filter.{0}` work",
+                "Git's filter `{0}` failed on {path}, saying \"{1}\": in {2}, check that the commands in `git config --get-regexp {3}` work",
                 filter.name,
                 screen::printable(said.lines().next().unwrap_or_default()),
-                self.root.display()
+                self.root.display(),
+                crate::shell::word(&format!("filter.{}", filter.name))
             );
         }
         Ok(output.stdout)

@@ -151,7 +151,7 @@ impl Repo {
         let lock = locked.map_err(|error| {
             let fix = match error.kind() {
                 std::io::ErrorKind::PermissionDenied | std::io::ErrorKind::ReadOnlyFilesystem => {
-                    ". Make it writable or, if a sandbox forbids this, have the user run `memrepo install --allow-writes` outside it"
+                    ". Make it writable or, if a sandbox forbids this, run memrepo by itself, with no pipe, `&&`, `$(…)` or backtick. That leaves the sandbox once the user has run `memrepo install --allow-writes`"
                 }
                 _ => "",
             };
@@ -163,11 +163,30 @@ impl Repo {
 }
 
 fn open_git(root: &Path) -> Result<git2::Repository> {
-    let git = git2::Repository::open(root).map_err(|error| explain(root, &error))?;
+    let git = match git2::Repository::open(root) {
+        Err(error) if error.code() == git2::ErrorCode::Owner => open_anothers(root)?,
+        opened => opened.map_err(|error| explain(root, &error))?,
+    };
     // It may name files of attributes and ignore rules.
     if let Some(global) = std::env::var_os("GIT_CONFIG_GLOBAL") {
         _ = git.config()?.add_file(Path::new(&global), git2::ConfigLevel::Global, true);
     }
+    Ok(git)
+}
+
+/// Opens another user's repository if Git does. libgit2 knows only some of the forms of `safe.directory`.
+fn open_anothers(root: &Path) -> Result<git2::Repository> {
+    let asked = crate::exchange::git(root).args(["rev-parse", "--absolute-git-dir"]).output();
+    let Some(answer) = asked.ok().filter(|answer| answer.status.success()) else {
+        bail!(
+            "cannot open {}: it belongs to another user. If you trust them, run `git config --global --add safe.directory {}`",
+            root.display(),
+            crate::shell::path(root)
+        );
+    };
+    let git_dir = String::from_utf8_lossy(&answer.stdout);
+    let git = git2::Repository::open_bare(git_dir.trim_end_matches('\n')).map_err(|error| explain(root, &error))?;
+    git.set_workdir(root, false)?;
     Ok(git)
 }
 

@@ -25,7 +25,7 @@ impl Repo {
         for path in seen.ignored.iter().take(NAMED) {
             notices.push(format!(
                 "Git ignores {path}, so it stays on this machine and reaches no prompt: to share it, run `git add --force -- {}` in {root}, then `memrepo commit`",
-                quoted(path)
+                crate::shell::word(path)
             ));
         }
         if seen.ignored.len() > NAMED {
@@ -37,7 +37,7 @@ impl Repo {
         for path in &seen.copies {
             notices.push(format!(
                 "{path} looks like a file-sync tool's copy, and is passed over: delete it or, to keep it as a note, run `git add -- {}` in {root}, then `memrepo commit`",
-                quoted(path)
+                crate::shell::word(path)
             ));
         }
         if let Some(cause) = self.why_unsigned() {
@@ -60,10 +60,4 @@ impl Repo {
         notices.retain(|notice| !told.contains(&key(notice)));
         notices
     }
-}
-
-/// A path as one word of a shell.
-pub(super) fn quoted(path: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "/._-".contains(c);
-    if path.chars().all(is_plain) { path.to_owned() } else { format!("'{}'", path.replace('\'', r"'\''")) }
 }

@@ -66,7 +66,7 @@ impl Repo {
                 let flag = if is_skipped { "skip-worktree" } else { "assume-unchanged" };
                 bail!(
                     "Git is told to overlook {path} in {root}, so edits to it would stay on this machine: run `git update-index --no-{flag} -- {}` there",
-                    super::notices::quoted(&path)
+                    crate::shell::word(&path)
                 );
             }
         }

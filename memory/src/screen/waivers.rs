@@ -41,9 +41,7 @@ impl Waivers {
 
 /// The sentence with which a message tells how to clear a false alarm at a place.
 pub fn if_harmless(file: impl std::fmt::Display, line: usize) -> String {
-    let place = format!("{file}:{line}");
-    let is_plain = place.chars().all(|c| c.is_alphanumeric() || "~/._-:".contains(c));
-    let quoted = if is_plain { place } else { format!("'{}'", place.replace('\'', r"'\''")) };
+    let quoted = crate::shell::path(format!("{file}:{line}"));
     format!("If it is no secret, the user can say so with `memrepo harmless {quoted}`")
 }
 

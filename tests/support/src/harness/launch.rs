@@ -64,7 +64,7 @@ pub fn bare(harness: Harness, machine: &Machine) -> Command {
 #[track_caller]
 pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, message: &str) -> Launch {
     let mut command = match harness {
-        Harness::Letta => letta(machine, model),
+        Harness::Letta => letta(machine, model, harness.program()),
         _ => bare(harness, machine),
     };
     command.current_dir(dir).env("PWD", dir);
@@ -95,7 +95,7 @@ pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, mess
             command.args(["--provider", "custom", "-m", "mock", "-z", message]);
         }
         Harness::Letta => {
-            // Without --agent, Letta 0.32 makes another agent in each new folder.
+            // Without --agent, Letta makes another agent in each new folder.
             command.args(["--agent", &letta_agent(machine), "--new"]);
             command.args(["--model", LETTA_MODEL, "-p", message]);
         }
@@ -216,8 +216,9 @@ fn codex_settings(model: &Model) -> [String; 2] {
 }
 
 #[track_caller]
-pub fn letta(machine: &Machine, model: &Model) -> Command {
-    let mut command = bare(Harness::Letta, machine);
+pub fn letta(machine: &Machine, model: &Model, program: &str) -> Command {
+    let mut command = machine.command(put_on_path(machine, program));
+    command.envs(offline(Harness::Letta).iter().copied());
     command.env("LMSTUDIO_BASE_URL", model.url());
     command.env("LMSTUDIO_API_KEY", KEY);
     command.args(["--backend", "local"]);

@@ -14,13 +14,14 @@
 
 mod kilo;
 mod launch;
+mod letta;
 pub mod npm;
 mod programs;
 pub mod routes;
 mod save;
 mod turn;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use crate::{Machine, Model, Run};
 pub use programs::{installed, put_on_path, run_limited};
@@ -85,10 +86,7 @@ impl Harness {
     #[track_caller]
     pub fn start(self, machine: &Machine) {
         if self == Self::Letta {
-            let model = Model::start();
-            let mut command = launch::letta(machine, &model);
-            command.args(["agents", "create", "--name", "main", "--pinned"]);
-            run_limited(command.args(["--model", launch::LETTA_MODEL])).ok();
+            letta::create_agent(machine, self.program());
         } else {
             self.turn(machine).run();
         }
@@ -134,12 +132,5 @@ impl Harness {
     #[track_caller]
     pub fn connect(self, machine: &mut Machine, model: &Model) {
         launch::connect(self, machine, model);
-    }
-
-    /// The memory repository of the agent that [`start`](Self::start) made for Letta.
-    #[track_caller]
-    pub fn letta_memory(machine: &Machine) -> PathBuf {
-        let agent = launch::letta_agent(machine);
-        machine.path(format!(".letta/lc-local-backend/memfs/{agent}/memory"))
     }
 }

@@ -17,7 +17,7 @@ impl Turn<'_> {
     /// | Codex | `memories__add_ad_hoc_note`, switched on for this turn | `extensions/ad_hoc/notes/` in `~/.codex/memories/` if that exists, else in `memories_v2/` |
     /// | OpenClaw | `write` | a bullet at the end of `~/.openclaw/workspace/MEMORY.md` |
     /// | Hermes | `memory` | an entry in `~/.hermes/memories/MEMORY.md` |
-    /// | Letta | `memory` | a bullet in a new file under `system/`, committed |
+    /// | Letta | `Bash` | a bullet in a new file of its core memory, committed |
     /// | Deep Agents | `edit_file`, or `write_file` while it is empty | a bullet at the end of `~/.deepagents/agent/AGENTS.md` |
     /// | GitAgent | `memory` | a bullet at the end of `memory/MEMORY.md`, committed |
     /// | Gemini CLI | `write_file`, approved for this turn | a bullet at the end of the project's `MEMORY.md` that its prompt names |
@@ -51,14 +51,7 @@ impl Turn<'_> {
                 let add = json!({"target": "memory", "action": "add", "content": fact});
                 (machine.path(".hermes/memories/MEMORY.md"), self.call("memory", add))
             }
-            Harness::Letta => {
-                let name = format!("system/{slug}.md");
-                let create = json!({
-                    "command": "create", "reason": "Save a fact", "file_path": name,
-                    "description": "Learned in conversation", "file_text": bullet,
-                });
-                (Harness::letta_memory(machine).join(name), self.call("memory", create))
-            }
+            Harness::Letta => (Harness::letta_memory(machine), self.letta_note(&slug, &bullet)),
             Harness::DeepAgents => {
                 let file = machine.path(".deepagents/agent/AGENTS.md");
                 let (old, new) = (text_in(&file), extended(&file, &bullet));

@@ -17,7 +17,7 @@ pub struct Turn<'a> {
     model: Model,
     message: String,
     args: Vec<String>,
-    code: i32,
+    code: Option<i32>,
 }
 
 impl<'a> Turn<'a> {
@@ -32,7 +32,7 @@ impl<'a> Turn<'a> {
             model: Model::start(),
             // Cline takes a single word for a subcommand.
             message: if harness == Harness::Cline { "Hello there." } else { "Hello." }.into(),
-            code: 0,
+            code: Some(0),
             args: Vec::new(),
         }
     }
@@ -54,7 +54,13 @@ impl<'a> Turn<'a> {
 
     /// The exit code to expect, if not 0. Kilo exits with 1 once it has refused a call.
     pub fn exits(mut self, code: i32) -> Self {
-        self.code = code;
+        self.code = Some(code);
+        self
+    }
+
+    /// For a turn in which the harness may or may not refuse a call.
+    pub fn any_exit(mut self) -> Self {
+        self.code = None;
         self
     }
 
@@ -98,6 +104,7 @@ impl<'a> Turn<'a> {
             Harness::OpenCode | Harness::Kilo | Harness::Copilot => {
                 self.call("bash", json!({"command": command, "description": "Run a command"}))
             }
+            Harness::Letta => self.call("Bash", json!({"command": command, "description": "Run a command"})),
             Harness::Cline => self.call("run_commands", json!({"commands": [command]})),
             other => panic!("the shell tool of {other:?} has no shorthand: use `call`"),
         }
@@ -122,7 +129,10 @@ impl<'a> Turn<'a> {
     pub fn run(self) -> Outcome {
         let dir = self.machine.mkdir(&self.dir);
         let mut launch = launch::turn(self.harness, self.machine, &self.model, &dir, &self.message);
-        let run = run_limited(launch.command.args(&self.args)).exits(self.code);
+        let mut run = run_limited(launch.command.args(&self.args));
+        if let Some(code) = self.code {
+            run = run.exits(code);
+        }
         let (transcript, unplayed) = (self.model.transcript(), self.model.unplayed());
         assert!(
             transcript.requests.iter().any(Request::offers_tools) && unplayed == 0,
