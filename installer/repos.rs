@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Document, Entry, Fact, today};
-use memrepo_memory::history::{Action, Change, Departure, Files, Message, Removal, Removals, changes};
+use memrepo_memory::history::{Action, Change, Departure, Files, Message, Removal, Removals, changes_by};
 use memrepo_memory::project::{Checkout, Projects, is_project_index};
 use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::{RepoPath, Scope, dream};
@@ -218,7 +218,7 @@ impl OpenRepo {
         }
         self.removals()?;
         if let Some(removals) = self.removals.get_mut() {
-            removals.note(&changes(&before, &after), message.action, false);
+            removals.note(&changes_by(message.action, &before, &after), message.action, false);
         }
         Ok(())
     }
@@ -265,7 +265,7 @@ impl OpenRepo {
 
     /// The same, unless a dream has put it in other words. A harness that writes such a text again brings it back.
     pub fn revivable(&self, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
-        Ok(self.archived(scope, fact)?.filter(|copy| dream::heirs_of(copy).is_empty()))
+        Ok(self.archived(scope, fact)?.filter(|copy| copy.heirs().is_empty()))
     }
 
     /// Drops uncommitted edits and reads the tip again, as after an exchange has moved it.

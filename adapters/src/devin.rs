@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 
 use crate::{
     Adapter, Budget, Context, Env, FileSpec, Grant, JsonEdit, Layout, Root, Shape, Skills, Spellings, Unit, find,
@@ -42,7 +42,7 @@ impl Adapter for Devin {
         };
         let channels = find::children(&home.join(".codeium")).into_iter().map(|channel| channel.join("skills"));
         let tool = Spellings::of(context.tool, home).tool;
-        let rules = context.granted.iter().map(|verb| format!("Exec({tool} {verb})")).collect();
+        let rules = crate::GRANTED.iter().map(|verb| format!("Exec({tool} {verb})")).collect();
         Ok(Layout {
             grants: vec![Grant::Json(JsonEdit::list(root.dir.join("config.json"), &["permissions", "allow"], rules))],
             skills: Some(Skills::shared(

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Draft};
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 
 use crate::config::{self, Config};
 use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};

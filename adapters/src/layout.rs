@@ -49,14 +49,12 @@ pub struct Context<'a> {
     pub inline: bool,
     /// The user wants each project's briefing in its checkout.
     pub in_projects: bool,
-    /// The commands that `--allow-writes` lets an agent run.
-    pub granted: &'a [&'static str],
 }
 
 impl<'a> Context<'a> {
     /// For finding out where a harness keeps its memory, with no thought of writing there.
     pub fn for_reading(env: &'a Env, checkouts: &'a [Checkout]) -> Self {
-        Self { env, checkouts, tool: "memrepo", served: &[], inline: false, in_projects: false, granted: &[] }
+        Self { env, checkouts, tool: "memrepo", served: &[], inline: false, in_projects: false }
     }
 }
 
@@ -223,6 +221,8 @@ pub struct ProjectFolder {
     pub checkout: Checkout,
     /// It need not exist yet.
     pub dir: PathBuf,
+    /// The folder of the checkout that it is for, where a harness has one for each that it is started in.
+    pub part: Option<String>,
     pub chosen_by: ChosenBy,
     pub format: &'static dyn NoteFormat,
     /// For the index.

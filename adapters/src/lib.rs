@@ -56,6 +56,9 @@ pub use skills::shared_dir as shared_skills_dir;
 pub use spelling::Spellings;
 pub use variables::Variables;
 
+/// The commands that `--allow-writes` lets an agent run.
+pub const GRANTED: [&str; 4] = ["recall", "remember", "forget", "sync"];
+
 /// Every harness, in the order in which they are reported.
 pub static ADAPTERS: &[&dyn Adapter] = &[
     &claude_code::ClaudeCode,

@@ -10,10 +10,10 @@ use serde::{Deserialize, Serialize};
 use toml_edit::{DocumentMut, Item, TableLike};
 
 use super::declared::DeclaredAdapters;
+use super::migrate::{self, CONFIG_VERSION};
 use super::{Selector, resolved, routing};
 
 pub const FILE: &str = "config.toml";
-const VERSION: i64 = 1;
 
 /// Unknown keys are refused: a misspelt exclusion would otherwise leak what it was meant to keep out.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -64,6 +64,9 @@ pub struct Config {
     pub instructions: bool,
     #[serde(skip_serializing_if = "DreamOptions::is_unset")]
     pub dream: DreamOptions,
+    /// The file is in an earlier format.
+    #[serde(skip)]
+    pub(super) is_outdated: bool,
     /// This value as it was read, so that saving writes only what has changed since.
     #[serde(skip)]
     loaded: Option<Box<Self>>,
@@ -74,9 +77,6 @@ pub struct Config {
 pub struct HarnessOptions {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub allow_writes: bool,
-    /// `allow_writes` covers `forget` too. The first release's did not, and an upgrade widens no grant.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub allow_forget: bool,
     /// Put each project's briefing into its checkout.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub in_projects: bool,
@@ -85,18 +85,6 @@ pub struct HarnessOptions {
     pub inline: bool,
     /// Whether what this harness learns enters digests.
     pub trusted: Option<bool>,
-}
-
-impl HarnessOptions {
-    /// The commands that `allow_writes` lets its agents run.
-    pub fn granted(self) -> &'static [&'static str] {
-        if self.allow_forget { &["recall", "remember", "forget", "sync"] } else { &["recall", "remember", "sync"] }
-    }
-
-    pub fn grant_writes(&mut self) {
-        self.allow_writes = true;
-        self.allow_forget = true;
-    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -139,11 +127,15 @@ impl Config {
         Ok(config)
     }
 
-    fn parse(text: &str, file: &Path) -> Result<Self> {
+    fn parse(stored: &str, file: &Path) -> Result<Self> {
+        let text = &migrate::config(stored).text;
         // The parser's own rendering quotes the line, which may hold a password.
         let explain = |error: toml::de::Error| {
             let line = error.span().map_or(1, |span| text[..span.start].matches('\n').count() + 1);
-            if text.lines().nth(line - 1).is_some_and(|line| line.contains(['\u{a0}', '\u{202f}'])) {
+            let words = text.lines().nth(line - 1).unwrap_or_default();
+            // The migration may have taken out lines above it.
+            let line = line + stored.lines().skip(line - 1).position(|same| same == words).unwrap_or_default();
+            if words.contains(['\u{a0}', '\u{202f}']) {
                 return anyhow!(
                     "line {line}: {}. It has a no-break space: type a plain one",
                     error.message().trim_end()
@@ -153,13 +145,14 @@ impl Config {
         };
         let table: toml::Table = toml::from_str(text).map_err(explain)?;
         if let Some(version) =
-            table.get("version").and_then(toml::Value::as_integer).filter(|version| *version > VERSION)
+            table.get("version").and_then(toml::Value::as_integer).filter(|version| *version > CONFIG_VERSION)
         {
             bail!(
-                "it has version {version}, from a newer memrepo than this one, which reads {VERSION}: upgrade memrepo"
+                "it has version {version}, from a newer memrepo than this one, which reads {CONFIG_VERSION}: upgrade memrepo"
             );
         }
         let mut config: Self = toml::from_str(text).map_err(explain)?;
+        config.is_outdated = text != stored;
         config.declared = DeclaredAdapters::new(&config.declare, file)?;
         for name in config.harness.keys().chain(&config.harnesses) {
             Selector::parse(name, &config)?;
@@ -193,16 +186,6 @@ impl Config {
         self.exclude.iter().any(|name| name == harness || name == label)
     }
 
-    /// Whether the entries of a file in the repo may enter prompts.
-    pub fn trusts_file(&self, path: &memrepo_memory::RepoPath) -> bool {
-        path.learned_from().is_none_or(|harness| self.trusts(harness))
-    }
-
-    /// Whether an entry or note of a project may enter prompts, given its `source`: unless only untrusted harnesses gave it.
-    pub fn trusts_source(&self, source: Option<&str>) -> bool {
-        source.is_none_or(|sources| sources.split("; ").any(|source| self.trusts(Selector::harness_in(source))))
-    }
-
     pub fn shares_project_notes(&self) -> bool {
         self.share_project_notes.unwrap_or(true)
     }
@@ -225,16 +208,16 @@ impl Config {
         self.loaded.as_deref().is_none_or(|loaded| *loaded != Self { loaded: None, ..self.clone() })
     }
 
-    pub fn save(&mut self, dir: &Path) -> Result<()> {
-        if !self.is_changed() {
-            return Ok(());
-        }
-        self.version = Some(VERSION);
+    /// Writes the changes into the file, migrated. Returns what the user should be told of the migration.
+    pub(super) fn write(&mut self, dir: &Path) -> Result<Vec<String>> {
+        self.version = Some(CONFIG_VERSION);
+        self.is_outdated = false;
         let file = dir.join(FILE);
         let [before, after] = [self.loaded.take().unwrap_or_default().as_ref(), self]
             .map(|config| toml::to_string(config).map(|text| text.parse::<DocumentMut>()));
         let old = read(&file)?;
-        let mut document: DocumentMut = old.parse()?;
+        let migrated = migrate::config(&old);
+        let mut document: DocumentMut = migrated.text.parse()?;
         carry_over(before??.as_table(), after??.as_table(), document.as_table_mut());
         let text = if old.contains("\r\n") {
             document.to_string().replace("\r\n", "\n").replace('\n', "\r\n")
@@ -248,7 +231,7 @@ impl Config {
                 format!("cannot write {}: check that it is writable and that the disk has room", file.display())
             })?;
         self.loaded = Some(Box::new(self.clone()));
-        Ok(())
+        Ok(migrated.remarks)
     }
 }
 

@@ -2,11 +2,9 @@
 //! after the verb is the agent's choice. An option before the verb matches no rule, and so is the user's.
 
 use anyhow::{Result, bail};
+use memrepo_adapters::GRANTED;
 
 use super::App;
-
-/// The commands that a grant covers.
-pub const GRANTED: [&str; 4] = ["recall", "remember", "forget", "sync"];
 
 impl App {
     /// The verb, if a harness may have run this command unasked and outside its sandbox.

@@ -3,6 +3,7 @@
 pub mod config;
 mod declared;
 pub mod grant;
+pub mod migrate;
 mod options;
 pub mod output;
 pub mod remotes;
@@ -15,7 +16,8 @@ use std::sync::{Mutex, OnceLock, PoisonError};
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::Env;
-use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::project::Checkout;
+use memrepo_memory::real_path;
 use memrepo_memory::screen::Waivers;
 use memrepo_memory::shell;
 use memrepo_memory::ssh_hosts::SshHosts;
@@ -139,7 +141,22 @@ impl App {
 
     /// Writes what changed in the config, keeping the user's comments. A dry run writes nothing.
     pub fn save_config(&mut self) -> Result<()> {
-        if self.dry_run { Ok(()) } else { self.config.save(&self.config_dir) }
+        if !self.dry_run && (self.config.is_changed() || self.config.is_outdated) {
+            for remark in self.config.write(&self.config_dir)? {
+                self.out.warn(remark);
+            }
+        }
+        Ok(())
+    }
+
+    /// Rewrites a config in an earlier format. One that cannot be written, as under a dotfile manager, is read as if it were.
+    pub fn migrate_config(&mut self) {
+        if self.config.is_outdated {
+            let before = self.config.clone();
+            if self.save_config().is_err() {
+                self.config = before;
+            }
+        }
     }
 
     /// The code project that the command runs in. A memory repo is none.

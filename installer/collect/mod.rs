@@ -12,7 +12,7 @@ use memrepo_memory::format::{Metadata, hash};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
-use memrepo_memory::screen::Kept;
+use memrepo_memory::repo::Kept;
 use memrepo_memory::{RepoPath, atomic};
 
 use self::import::tagged::Filing;
@@ -57,6 +57,9 @@ pub fn harness(cx: &mut Context, harness: &mut Harness, opened: Opened) -> Resul
         harness.record.files.retain(|record| settled.contains(record.path.as_path()));
         harness.record.files.extend(opened.files.iter().filter_map(|file| file.record(&file.state)));
         for folder in &opened.folders {
+            for file in &folder.vacated {
+                harness.record.notes.remove(file);
+            }
             for note in &folder.notes {
                 harness.record.set_note(folder.path_of(&note.name), note.record.clone());
             }

@@ -194,7 +194,7 @@ pub enum Outcome {
 
 /// The first row that fits applies.
 pub fn decide_loss(loss: &Loss) -> Outcome {
-    // A question that was once put, perhaps by an earlier release, is never answered for the user by archiving.
+    // A question that was once put is never answered for the user by archiving.
     let may_archive = loss.is_own && !loss.is_disputed && !loss.was_asked && !loss.is_paused;
     match loss {
         Loss { is_moved: true, is_paused: false, .. } => Outcome::Move,

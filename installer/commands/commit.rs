@@ -2,7 +2,7 @@ use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use memrepo_memory::RepoPath;
-use memrepo_memory::history::{Action, Change, Event, Message, changes};
+use memrepo_memory::history::{Action, Change, Event, Message, changes_by};
 use memrepo_memory::lint::{self, Finding, Rule};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::{Suspicion, if_harmless, withheld};
@@ -34,7 +34,7 @@ impl Args {
         let edited = repo.repo()?.with_hand_edits()?;
         let findings = examine(&edited)?;
         let paths: Vec<RepoPath> = edited.edited().cloned().collect();
-        let changes = changes(&repo.tip.documents(paths.iter())?, &edited.documents(paths.iter())?);
+        let changes = changes_by(Action::Commit, &repo.tip.documents(paths.iter())?, &edited.documents(paths.iter())?);
         let is_of_entry = |change: &&Change| change.sides().1.or(change.sides().0).is_some_and(|it| it.kind.is_entry());
         let total = changes.iter().filter(is_of_entry).count();
         // One note can hold 300,000 entries, and only `--json` lists them all.

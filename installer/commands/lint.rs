@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use super::Outcome;
 use crate::app::App;
 use crate::app::output::{count, diff};
+use crate::render::Gate;
 use crate::repos::RepoId;
 use crate::session::Session;
 use crate::state::checkouts;
@@ -38,7 +39,7 @@ impl Args {
         let (loaded, skipped) = folder.snapshot()?;
         let (mut snapshot, mut repairs) = (loaded.clone(), Vec::new());
         if self.fix {
-            repairs = lint::fix(&mut snapshot, &|path| app.config.trusts_file(path))?;
+            repairs = lint::fix(&mut snapshot, &|entry| Gate::of_authors(&app.config).trusts(entry))?;
         }
         let mut diffs = Vec::new();
         if app.dry_run {
@@ -66,7 +67,7 @@ impl Args {
 fn fix_by_commit(app: &mut App) -> Result<Vec<Finding>> {
     let mut session = Session::edit(app)?;
     let repo = &mut session.repos[RepoId::OWN];
-    let repairs = lint::fix(&mut repo.tip, &|path| session.app.config.trusts_file(path))?;
+    let repairs = lint::fix(&mut repo.tip, &|entry| Gate::of_authors(&session.app.config).trusts(entry))?;
     repo.commit(&Message {
         by: session.app.caller().map(str::to_owned),
         body: repairs.iter().map(|repair| format!("{repair}\n")).collect(),

@@ -2,15 +2,16 @@ use std::io::Read;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
-use memrepo_memory::format::{Draft, Metadata};
+use memrepo_memory::format::{Authors, Draft, Entry, Metadata};
 use memrepo_memory::history::{Action, Message};
-use memrepo_memory::repo::{Remembered, summary};
+use memrepo_memory::repo::{Remembered, Snapshot, summary};
 use memrepo_memory::screen::{Suspicion, suspect, withheld};
 use memrepo_memory::{RepoPath, limits};
 
 use super::{Outcome, entry_json};
 use crate::app::App;
 use crate::app::routing;
+use crate::render::Gate;
 use crate::session::Session;
 
 /// Save or correct a fact, for every agent
@@ -66,11 +67,7 @@ impl Args {
         repo.require_writable()?;
         let (action, Remembered { entry, is_new, is_amended }) = match (&old, &project) {
             (Some((_, old)), _) => {
-                let mut entry = repo.tip.correct(old, &draft)?;
-                // The correction is the user's word, and no longer that of an untrusted harness.
-                if !session.app.config.trusts_file(&entry.path) {
-                    entry = repo.tip.remember(&RepoPath::root(), &draft)?.entry;
-                }
+                let entry = repo.tip.correct(old, &draft)?;
                 (Action::Correct, Remembered { entry, is_new: true, is_amended: false })
             }
             (None, Some(checkout)) => {
@@ -83,6 +80,7 @@ impl Args {
                 (Action::Remember, repo.tip.remember(&path, &draft)?)
             }
         };
+        let entry = vouch(Gate::of_authors(&session.app.config), &mut repo.tip, entry, &draft)?;
         let subject = format!("{}: {}", if old.is_some() { "Correct" } else { "Remember" }, summary(&entry.text));
         let is_shared = session.app.authorized_remote(&repo.root).is_some();
         let affirms = (!is_new && is_shared).then(|| entry.identity().fact);
@@ -149,4 +147,21 @@ impl Args {
         }
         Ok(draft)
     }
+}
+
+/// Makes an entry that only an untrusted harness had said the word of whoever has now `said` it, if they are trusted.
+fn vouch(gate: Gate, tip: &mut Snapshot, entry: Entry, said: &Draft) -> Result<Entry> {
+    let speakers = Authors::in_brackets(&said.meta);
+    if gate.trusts(&entry) || !gate.trusts_authors(&speakers) {
+        return Ok(entry);
+    }
+    let mut vouched = entry.draft();
+    if speakers.is_empty() && !Authors::in_brackets(&vouched.meta).is_empty() {
+        vouched.meta.add(Metadata::SOURCE, Authors::USER);
+    }
+    if gate.trusts_note(&entry.path, &entry.document.frontmatter()) {
+        return Ok(tip.remember(&entry.path, &vouched)?.entry);
+    }
+    tip.forget(std::slice::from_ref(&entry))?;
+    Ok(tip.remember(&entry.path.scope().memory_file(), &vouched)?.entry)
 }

@@ -64,7 +64,7 @@ impl Args {
         let served = config.served();
         for (harness, options) in &mut config.harness {
             if !served.contains(harness) {
-                *options = HarnessOptions { allow_writes: false, allow_forget: false, in_projects: false, ..*options };
+                *options = HarnessOptions { allow_writes: false, in_projects: false, ..*options };
             }
         }
         // An empty table under its name would make the config invalid once its declaration is deleted.

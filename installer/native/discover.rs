@@ -136,7 +136,6 @@ impl Harness {
             served: &served,
             inline: options.inline,
             in_projects: options.in_projects,
-            granted: options.granted(),
         };
         match self.adapter().describe(&self.record.root, &context) {
             Ok(layout) => self.layout = layout,

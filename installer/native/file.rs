@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 use memrepo_adapters::{Adapter, FileSpec, Shape};
-use memrepo_memory::format::{Draft, Fact, Unreadable, hash};
+use memrepo_memory::format::{Fact, Unreadable, hash};
 use memrepo_memory::{RepoPath, atomic, limits};
 
 use super::Harness;
@@ -120,23 +120,11 @@ impl NativeFile {
         };
         let mut contents =
             Contents::read(Some(adapter), &self.spec.path, &self.spec.shape, self.bytes.as_deref(), wrote)?;
-        self.rekey(&contents.units);
         if self.kind == FileKind::Plain && !self.is_ours() {
             contents.detach();
         }
         self.contents = Some(contents);
         Ok(())
-    }
-
-    /// Version 0.1 listed `Decoded as [String: Any]` under the hash of `Decoded as`. It is the same entry, and no edit.
-    fn rekey(&mut self, units: &[Unit]) {
-        for unit in units {
-            let Some(former) = unit.draft.as_ref().and_then(Draft::as_formerly_read) else { continue };
-            let listed_as = (former.fact(), former.details().digest());
-            if let Some(seen) = self.state.seen.iter_mut().find(|seen| (seen.key, seen.details) == listed_as) {
-                *seen = Seen { key: unit.key, ..*seen }.saying(unit.draft.as_ref());
-            }
-        }
     }
 
     /// The file as its harness loads it: from the disk or, in a work tree with uncommitted changes, from `HEAD`.

@@ -23,6 +23,8 @@ use crate::state::ledger::{HarnessRecord, NoteRecord};
 pub struct NativeFolder {
     pub checkout: Checkout,
     pub dir: PathBuf,
+    /// See [`ProjectFolder::part`].
+    pub part: Option<String>,
     pub format: &'static dyn NoteFormat,
     /// How messages name the project.
     pub title: String,
@@ -39,7 +41,9 @@ pub struct NativeFolder {
     /// Files that are there but could not be read, and so are never written.
     pub unreadable: BTreeSet<PathBuf>,
     index_limits: Vec<Budget>,
-    /// The file and the `name` of each note whose file Windows could not hold.
+    /// The files of notes that have just been found under another name, whose records go.
+    pub vacated: Vec<PathBuf>,
+    /// The file and the `name` of each note where the two differ.
     renamed: Vec<(String, String)>,
 }
 
@@ -97,11 +101,12 @@ impl NativeFolder {
         harness: &HarnessRecord,
         report: &mut Report,
     ) -> Result<Self> {
-        let ProjectFolder { checkout, dir, format, limits, marker, .. } = described;
+        let ProjectFolder { checkout, dir, part, format, limits, marker, .. } = described;
         let mut folder = Self {
             title: checkout.remote.clone().unwrap_or_else(|| app.show(&checkout.root)),
             checkout,
             dir,
+            part,
             format,
             repo,
             scope: Scope::User,
@@ -112,9 +117,11 @@ impl NativeFolder {
             notes: Vec::new(),
             unreadable: BTreeSet::new(),
             index_limits: limits,
+            vacated: Vec::new(),
             renamed: Vec::new(),
         };
         folder.read_notes(harness, report)?;
+        folder.follow_aliases(&repos[repo])?;
         folder.rename_unportable(&repos[repo], report)?;
         folder.refresh(repos)?;
         Ok(folder)
@@ -157,20 +164,45 @@ impl NativeFolder {
         Ok(())
     }
 
-    /// Gives `svelte:a11y.md` the path `svelte_a11y.md` in the repo, unless it is there under its own name already.
+    /// Names each file as the note that it stands for, unless either name has since been given to another note.
+    fn follow_aliases(&mut self, repo: &OpenRepo) -> Result<()> {
+        let scope = repo.projects()?.scope(&self.checkout);
+        for at in 0..self.notes.len() {
+            let Some(alias) = self.notes[at].record.alias.take() else { continue };
+            if self.notes.iter().all(|other| other.name != alias)
+                && !repo.tip.exists(&scope.join(&self.notes[at].name)?)
+            {
+                self.notes[at].record.alias = Some(alias.clone());
+                let file = std::mem::replace(&mut self.notes[at].name, alias.clone());
+                self.renamed.push((file, alias));
+            }
+        }
+        Ok(())
+    }
+
+    /// Lets `file` stand for the note `name`, in the place of the file that did.
+    pub fn alias(&mut self, file: &str, name: &str, repos: &Repos) -> Result<()> {
+        self.vacated.push(self.path_of(name));
+        self.renamed.retain(|(_, held)| held != name);
+        self.renamed.push((file.to_owned(), name.to_owned()));
+        self.refresh(repos)
+    }
+
+    /// Gives `c#.md` and `svelte:a11y.md` a path in the repo that a link and Windows can hold, unless the repo has them as they are.
     fn rename_unportable(&mut self, repo: &OpenRepo, report: &mut Report) -> Result<()> {
         let scope = repo.projects()?.scope(&self.checkout);
         for at in (0..self.notes.len()).rev() {
             let file = RepoPath::new(&self.notes[at].name)?;
-            if file.fault_on_windows().is_none() || repo.tip.exists(&scope.join(file.as_str())?) {
+            let name = file.portable().as_str().replace(['#', '[', ']'], "_");
+            if name == file.as_str() || repo.tip.exists(&scope.join(file.as_str())?) {
                 continue;
             }
-            let name = file.portable().to_string();
             if !self.notes.iter().any(|other| other.name == name) {
                 self.notes[at].name.clone_from(&name);
                 self.renamed.push((file.to_string(), name));
             } else if self.notes.remove(at).bytes.is_some() {
-                let error = format!("Windows cannot check out its name, and {name} is another note's: rename it");
+                let error =
+                    format!("its name cannot stand in a link or on Windows, and {name} is another note's: rename it");
                 report.note(Notice::Unusable { file: file.to_path(&self.dir), error });
                 self.unreadable.insert(file.to_path(&self.dir));
             }

@@ -49,7 +49,7 @@ pub fn ours(file: &[u8]) -> Vec<Marker> {
     if are(&plain, &[Role::Begin, Role::End]) {
         return plain;
     }
-    // Our own block looks like code after a fence that the user left open, and version 0.1 wrote it into examples.
+    // Our own block looks like code after a fence that the user left open, or inside an example.
     let is_block = |three: &&[Marker]| {
         are(three, &[Role::Begin, Role::Checksum, Role::End])
             && (!three[2].is_enclosed || checksum::vouched_lines(&file[three[0].range.end..three[1].range.end]) > 0)

@@ -14,7 +14,6 @@ pub mod outline;
 mod owners;
 mod readers;
 pub mod settled;
-pub mod stamp;
 mod strays;
 mod title;
 pub mod tree;

@@ -14,12 +14,12 @@ use memrepo_memory::{RepoPath, Scope};
 
 use super::owners::RealFile;
 use super::settled::{Outside, Settled, Settling};
-use super::stamp;
 use super::tree::Tree;
 use super::{FileKind, FileOwners, Harness, NativeFile, NativeFolder};
 use crate::app::{App, resolved, routing};
 use crate::report::{Notice, Stop};
 use crate::repos::{OpenRepo, RepoId, Repos};
+use crate::state::stamp;
 
 /// A harness's files and folders of notes, as they were read.
 #[derive(Default)]

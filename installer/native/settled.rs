@@ -6,7 +6,7 @@ use anyhow::Result;
 use memrepo_adapters::NoteFormat;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::fingerprint;
-use memrepo_memory::screen::waivers_version;
+use memrepo_memory::repo::waivers_version;
 
 use crate::app::App;
 use crate::repos::{RepoId, Repos};

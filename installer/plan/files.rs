@@ -66,7 +66,7 @@ impl Planner<'_> {
         let mut text = None;
         if is_wanted {
             let room = Room(inline.outlet.limits.clone());
-            let target = Target { file: &inline.path, outlet: &inline.outlet, gate: &inline.admit, room };
+            let target = Target { file: &inline.path, outlet: &inline.outlet, escape: &inline.admit, room };
             let filter = Filter { native, declined: &HashSet::new() };
             text = digest::render(self.cx, target, self.inputs, &filter, &mut self.report.given)?;
         }
@@ -80,8 +80,8 @@ impl Planner<'_> {
         if let Some(outlet) = &spec.outlet
             && self.serves(update)
         {
-            let gate = |text: &str| self.harness.admit_to(&spec.path, text);
-            let target = Target { file: &spec.path, outlet, gate: &gate, room: update.room(&self.plan)? };
+            let escape = |text: &str| self.harness.admit_to(&spec.path, text);
+            let target = Target { file: &spec.path, outlet, escape: &escape, room: update.room(&self.plan)? };
             text = digest::render(self.cx, target, self.inputs, filter, &mut self.report.given)?;
             if text.is_none() {
                 self.report.note(Notice::NoRoomForDigest(spec.path.clone()));

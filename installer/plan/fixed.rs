@@ -49,8 +49,7 @@ impl Planner<'_> {
         let written = self.plan.after.fixed.remove(&path).unwrap_or_default();
         let text = match text {
             Text::Template(template) if is_wanted || before.is_some() => {
-                let granted = self.cx.app.config.options(self.harness.adapter().name()).granted();
-                Some(self.cx.templates.render(template, json!({ "granted": granted }))?.into_bytes())
+                Some(self.cx.templates.render(template, json!({ "granted": memrepo_adapters::GRANTED }))?.into_bytes())
             }
             Text::Rendered(text) => Some(text.into_bytes()),
             _ => None,

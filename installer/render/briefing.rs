@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_adapters::{About, Adapter, Budget, Unit};
-use memrepo_memory::format::{Entry, Metadata};
+use memrepo_memory::format::Entry;
 use memrepo_memory::project::plain_name;
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::{RepoPath, Scope};
@@ -13,8 +13,7 @@ use serde_json::json;
 
 use super::digest::{Choice, Filter, Room, Ties, in_fair_shares, lines};
 use super::outline::{self, Listed, shortened};
-use super::{Candidate, Context, Gate, admit, admit_by};
-use crate::app::App;
+use super::{Admitted, Candidate, Context, Escape, Gate, VERBATIM, admit_text};
 use crate::app::output::count;
 use crate::report::{Given, NotePlacement, Reason, Section};
 use crate::repos::RepoId;
@@ -59,22 +58,17 @@ struct Body<'a> {
 
 impl Briefing {
     /// From the files of the repo at `root`. What only untrusted harnesses gave is left to a search.
-    pub fn of(app: &App, repo: RepoId, root: &Path, tip: &Snapshot, scope: &Scope) -> Result<Self> {
+    pub fn of(gate: Gate, root: &Path, tip: &Snapshot, scope: &Scope) -> Result<Self> {
         let index = scope.memory_file();
-        let mut entries = with_ids(repo, tip, scope)?;
-        for candidate in &mut entries {
-            if !app.config.trusts_source(candidate.entry().and_then(Entry::source).as_deref()) {
-                candidate.barred = Some(Reason::UntrustedHarness);
-            }
-        }
-        let all = outline::notes_of(tip, scope)?;
+        let entries = with_ids(gate, tip, scope)?;
+        let all = outline::notes_of(gate, tip, scope)?;
         let total = all.len();
         let mut notes = Vec::new();
         for listed in all {
-            notes.extend(NoteLine::of(app, tip, listed)?);
+            notes.extend(NoteLine::of(gate, tip, listed)?);
         }
         Ok(Self {
-            repo,
+            repo: gate.repo,
             project: plain_name(scope).to_owned(),
             dir: index.to_path(root).with_file_name(""),
             entries: in_fair_shares(vec![entries], Ties::LastWritten),
@@ -84,13 +78,13 @@ impl Briefing {
     }
 
     /// As many entries of the root `MEMORY.md` as fit in `bytes`, under a heading. `None` if that is none.
-    pub fn of_root(tip: &Snapshot, bytes: usize) -> Result<Option<String>> {
+    pub fn of_root(gate: Gate, tip: &Snapshot, bytes: usize) -> Result<Option<String>> {
         let title = "## Memory for every project\n";
-        let entries = in_fair_shares(vec![with_ids(RepoId::OWN, tip, &Scope::User)?], Ties::LastWritten);
+        let entries = in_fair_shares(vec![with_ids(gate, tip, &Scope::User)?], Ties::LastWritten);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(title.len()), Unit::Bytes)]);
         let mut choice = choice_among(&entries);
         let share = room.clone();
-        choice.fill_lines(&|text| Ok(text.to_owned()), &mut room, share);
+        choice.fill_lines(VERBATIM, &mut room, share);
         let lines = lines([&choice].into_iter());
         Ok((!lines.is_empty()).then(|| format!("{title}{}", lines.join("\n"))))
     }
@@ -102,7 +96,7 @@ impl Briefing {
     /// As `recall` prints it, in at most `bytes`.
     pub fn for_output(&self, bytes: usize) -> String {
         let title = format!("## Memory of the project {}\n\n", self.project);
-        let body = self.body(&|text| Ok(text.to_owned()), bytes.saturating_sub(title.len()));
+        let body = self.body(VERBATIM, bytes.saturating_sub(title.len()));
         title + &body.text
     }
 
@@ -120,7 +114,7 @@ impl Briefing {
         let body = self.body(&|text| adapter.admit(text), bytes);
         given.placements.extend(body.entries.placements(file));
         for note in &self.notes {
-            let refusal = || admit(adapter, &note.name).err().unwrap_or(Reason::NoRoom);
+            let refusal = || admit_text(&|text| adapter.admit(text), &note.name).err().unwrap_or(Reason::NoRoom);
             given.notes.push(NotePlacement {
                 is_copy: false,
                 left_out: (!body.listed.contains(&note.path)).then(refusal),
@@ -136,7 +130,7 @@ impl Briefing {
         let mut room = Room(vec![Budget::new(BRIEFING_BYTES, Unit::Bytes)]);
         let mut choice = choice_among(&self.entries);
         let share = room.clone();
-        choice.fill_lines(&|text| Ok(text.to_owned()), &mut room, share);
+        choice.fill_lines(VERBATIM, &mut room, share);
         let facts: Vec<&str> = choice.taken().map(|(_, draft)| draft.text.as_str()).collect();
         if facts.is_empty() {
             return Ok(None);
@@ -147,16 +141,16 @@ impl Briefing {
         cx.templates.render(template, values).map(Some)
     }
 
-    fn body(&self, gate: Gate, bytes: usize) -> Body<'_> {
+    fn body(&self, escape: Escape, bytes: usize) -> Body<'_> {
         let dir = memrepo_adapters::with_slashes(&self.dir);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);
         let mut choice = choice_among(&self.entries);
         let share = room.percent(ENTRIES_SHARE);
-        choice.fill_lines(gate, &mut room, share);
+        choice.fill_lines(escape, &mut room, share);
         let mut listed = HashSet::new();
-        let (feedback, notes) = self.note_lines(gate, &mut room, &mut listed);
+        let (feedback, notes) = self.note_lines(escape, &mut room, &mut listed);
         let rest = room.clone();
-        choice.fill_lines(gate, &mut room, rest);
+        choice.fill_lines(escape, &mut room, rest);
 
         let unlisted = self.untrusted + self.notes.len() - feedback.len() - notes.len();
         let mut parts = Vec::new();
@@ -180,8 +174,13 @@ impl Briefing {
     }
 
     /// The lines for feedback and for the other notes. All hooks are cut alike, until every note has a line if it can.
-    fn note_lines(&self, gate: Gate, room: &mut Room, listed: &mut HashSet<RepoPath>) -> (Vec<String>, Vec<String>) {
-        let admitted: Vec<NoteLine> = self.notes.iter().filter_map(|note| note.admitted(gate)).collect();
+    fn note_lines(
+        &self,
+        escape: Escape,
+        room: &mut Room,
+        listed: &mut HashSet<RepoPath>,
+    ) -> (Vec<String>, Vec<String>) {
+        let admitted: Vec<NoteLine> = self.notes.iter().filter_map(|note| note.admitted(escape)).collect();
         let fits =
             |bytes: &usize| room.holds(&admitted.iter().map(|note| note.line(*bytes) + "\n").collect::<String>());
         let hook_bytes = HOOK_BYTES.into_iter().find(fits).unwrap_or_default();
@@ -202,9 +201,9 @@ impl Briefing {
 }
 
 /// The entries of a scope's `MEMORY.md`, each with its id, so that it can be corrected with no further search.
-fn with_ids(repo: RepoId, tip: &Snapshot, scope: &Scope) -> Result<Vec<Candidate>> {
+fn with_ids(gate: Gate, tip: &Snapshot, scope: &Scope) -> Result<Vec<Candidate>> {
     let file = scope.memory_file();
-    let mut entries = Candidate::all_in(repo, &file, &tip.document(&file)?.unwrap_or_default());
+    let mut entries = Candidate::all_in(gate, &file, &tip.document(&file)?.unwrap_or_default());
     for candidate in &mut entries {
         if let Some(id) = candidate.entry().map(Entry::id) {
             candidate.draft.meta.set("id", &id.to_string());
@@ -219,9 +218,9 @@ fn choice_among(entries: &[Candidate]) -> Choice<'_> {
 }
 
 impl NoteLine {
-    fn of(app: &App, tip: &Snapshot, Listed { path, title, hook }: Listed) -> Result<Option<Self>> {
+    fn of(gate: Gate, tip: &Snapshot, Listed { path, title, hook }: Listed) -> Result<Option<Self>> {
         let front = tip.frontmatter(&path)?;
-        if !app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
+        if gate.check_note(&path, &front).is_err() {
             return Ok(None);
         }
         let is_feedback = About::of_note(&front) == About::Feedback;
@@ -234,9 +233,10 @@ impl NoteLine {
     }
 
     /// The hook is screened before it is cut, which could part a secret from what marks it as one.
-    fn admitted(&self, gate: Gate) -> Option<Self> {
-        let name = admit_by(gate, &self.name).ok()?;
-        Some(Self { name, hook: admit_by(gate, &self.hook).unwrap_or_default(), ..self.clone() })
+    fn admitted(&self, escape: Escape) -> Option<Self> {
+        let name = admit_text(escape, &self.name).ok()?.into_inner();
+        let hook = admit_text(escape, &self.hook).map(Admitted::into_inner).unwrap_or_default();
+        Some(Self { name, hook, ..self.clone() })
     }
 
     fn line(&self, hook_bytes: usize) -> String {

@@ -6,15 +6,15 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Copies};
-use memrepo_memory::format::{Document, Entry, Fact, Kind, Piece, hash};
-use memrepo_memory::screen::waivers_version;
+use memrepo_memory::format::{BOM, Document, Entry, Fact, Frontmatter, Kind, Piece, Unreadable, hash};
+use memrepo_memory::repo::waivers_version;
 use memrepo_memory::{RepoPath, Scope};
 use serde_json::{Value, json};
 
-use super::{Context, admit};
+use super::{Admitted, Context, Escape, Gate, admit_text};
 use crate::native::NativeFile;
 use crate::native::contents::Contents;
-use crate::report::{Outcome, Placement, Reason, Section};
+use crate::report::{Outcome, Placement, Section};
 use crate::repos::RepoId;
 use crate::state::ledger::{Seen, State};
 
@@ -30,12 +30,11 @@ pub struct Wanted {
 /// The notes that fit, the root and learned ones first. Also returns how many do not.
 pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Vec<Wanted>, usize)> {
     let tip = &cx.repos.own().tip;
-    let is_allowed = |path: &&RepoPath| {
-        !path.is_archived() && (path.learned_from() == Some(adapter.name()) || cx.app.config.trusts_file(path))
-    };
+    let gate = cx.gate(RepoId::OWN).to(adapter.name());
+    let is_allowed = |path: &&RepoPath| !path.is_archived() && gate.trusts_note(path, &Frontmatter::default());
     let mut notes: Vec<&RepoPath> = tip.notes(&Scope::User).filter(is_allowed).collect();
     notes.sort_by_key(|path| (**path != RepoPath::root(), !path.is_inbox()));
-    let waivers = waivers_version(tip);
+    let rules = waivers_version(tip) ^ hash(gate.distrusted().collect::<Vec<_>>().join(" ").as_bytes());
     let (mut chosen, mut room, mut names) = (Vec::new(), copies.max_bytes, HashSet::new());
     for note in notes.iter().take(2 * copies.max_files) {
         let (size, name) = (tip.size(note)?, (copies.name)(note));
@@ -44,7 +43,7 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
             room -= size;
             let source = tip.version(note).unwrap_or_default()
                 ^ cx.templates.version(copies.template)?
-                ^ waivers
+                ^ rules
                 ^ hash(env!("CARGO_PKG_VERSION").as_bytes());
             chosen.push(Wanted {
                 file: RepoPath::new(&name)?.to_path(&copies.dir),
@@ -58,7 +57,8 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
     Ok((chosen, left_out))
 }
 
-/// One copy's text, less what the harness cannot take, which goes into `left_out`. `None` if it is over the harness's limit.
+/// One copy's text, less what the harness cannot take, which goes into `left_out`.
+/// `None` if the note does not pass the gate, or is over the harness's limit.
 pub fn render(
     copies: &Copies,
     wanted: &Wanted,
@@ -69,25 +69,31 @@ pub fn render(
 ) -> Result<Option<String>> {
     let bytes = cx.repos.own().tip.read(&wanted.note)?.unwrap_or_default();
     let skip = skipped(file);
-    let is_plain = |text: &&str| {
-        skip.is_empty()
-            && !text.starts_with(['-', '\u{feff}'])
-            && !text.contains('\0')
-            && memrepo_memory::format::Unreadable::check(text.as_bytes()).is_ok()
-            && admit(adapter, text).is_ok_and(|admitted| admitted == *text)
-    };
+    let gate = cx.gate(RepoId::OWN).to(adapter.name());
+    let escape: Escape = &|text| adapter.admit(text);
+    let is_plain = skip.is_empty()
+        && !bytes.starts_with(b"-")
+        && !bytes.starts_with(BOM)
+        && !bytes.contains(&0)
+        && Unreadable::check(&bytes).is_ok();
+    let whole = if is_plain { gate.admit_whole(&wanted.note, &bytes, escape) } else { None };
     let mut description = None;
-    let body = match str::from_utf8(&bytes).ok().filter(is_plain) {
-        Some(text) => text.to_owned(),
+    let body = match whole {
+        Some(text) => text.into_inner().to_owned(),
         None => {
             let Some(note) = cx.repos.own().tip.document(&wanted.note)? else { return Ok(None) };
-            description = note.frontmatter().get("description").and_then(|text| admit(adapter, &text).ok());
-            screened(&note, wanted, adapter, &skip, left_out)
+            let front = note.frontmatter();
+            if gate.check_note(&wanted.note, &front).is_err() {
+                return Ok(None);
+            }
+            description = front.get("description").and_then(|text| admit_text(escape, &text).ok());
+            screened(&note, wanted, gate, escape, &skip, left_out)
         }
     };
     let body = body.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let path = admit(adapter, wanted.note.as_str()).unwrap_or_else(|_| wanted.name.clone());
+    let path = admit_text(escape, wanted.note.as_str()).map_or_else(|_| wanted.name.clone(), Admitted::into_inner);
     let description = description
+        .map(Admitted::into_inner)
         .filter(|text| !text.trim().is_empty())
         .unwrap_or_else(|| format!("A copy of {path} in the shared memory repo"));
     let values = json!({
@@ -104,7 +110,8 @@ pub fn render(
 fn screened(
     note: &Arc<Document>,
     wanted: &Wanted,
-    adapter: &dyn Adapter,
+    gate: Gate,
+    escape: Escape,
     skip: &HashSet<Fact>,
     left_out: &mut Vec<Placement>,
 ) -> String {
@@ -112,12 +119,13 @@ fn screened(
         if block.kind == Kind::Frontmatter || skip.contains(&block.fact) {
             return Some(Vec::new());
         }
-        match str::from_utf8(note.raw(block)).map_err(|_| Reason::Damaged).and_then(|text| admit(adapter, text)) {
-            Ok(text) => return Some(vec![Piece { kind: block.kind, bytes: text.into_bytes() }]),
+        let entry = Entry { path: wanted.note.clone(), document: note.clone(), index };
+        match gate.admit_block(&entry, escape) {
+            Ok(text) => return Some(vec![Piece { kind: block.kind, bytes: text.into_inner().into_bytes() }]),
             // The digest accounts for the entries of the root and of `learned/`.
             Err(_) if wanted.note.is_inbox() => {}
             Err(reason) => left_out.push(Placement {
-                entry: Some((RepoId::OWN, Entry { path: wanted.note.clone(), document: note.clone(), index })),
+                entry: Some((RepoId::OWN, entry)),
                 file: wanted.file.as_path().into(),
                 section: Section::Copy,
                 outcome: Outcome::LeftOut(reason),

@@ -4,14 +4,16 @@ pub mod briefing;
 mod candidate;
 pub mod copies;
 pub mod digest;
+pub mod gate;
 mod outline;
 pub mod templates;
 
-pub use candidate::{Candidate, Gate, admit, admit_by, heading_of};
+pub use candidate::{Candidate, as_quoted, heading_of};
+pub use gate::{Admitted, Escape, Gate, VERBATIM, admit_text};
 pub use outline::shortened;
 
 use crate::app::App;
-use crate::repos::Repos;
+use crate::repos::{RepoId, Repos};
 use templates::Templates;
 
 /// What text is rendered from.
@@ -20,4 +22,10 @@ pub struct Context<'a> {
     pub app: &'a App,
     pub repos: &'a Repos,
     pub templates: &'a Templates,
+}
+
+impl<'a> Context<'a> {
+    pub fn gate(self, repo: RepoId) -> Gate<'a> {
+        Gate::new(&self.app.config, self.repos, repo)
+    }
 }

@@ -3,10 +3,12 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use memrepo_memory::format::Kind;
 use memrepo_memory::format::link::{self, Pointer};
+use memrepo_memory::format::{Entry, Kind};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::{RepoPath, Scope};
+
+use super::Gate;
 
 const DASHES: [char; 4] = ['—', '–', '-', ':'];
 
@@ -18,13 +20,16 @@ pub struct Listed {
     pub hook: String,
 }
 
-/// Every note of a project: in the order of its index, and then those that the index lacks.
-pub fn notes_of(tip: &Snapshot, scope: &Scope) -> Result<Vec<Listed>> {
+/// Every note of a project: in the order of its index, and then those with no line there that passes the gate.
+pub fn notes_of(gate: Gate, tip: &Snapshot, scope: &Scope) -> Result<Vec<Listed>> {
     let mut unlisted: BTreeSet<&RepoPath> =
         tip.notes(scope).filter(|path| !path.is_inbox() && !path.is_hidden()).collect();
     let mut notes = Vec::new();
     let index = tip.document(&scope.memory_file())?.unwrap_or_default();
-    for line in index.blocks().iter().filter(|block| block.kind == Kind::IndexLine) {
+    for line in Entry::blocks_of(&scope.memory_file(), &index) {
+        if line.kind != Kind::IndexLine || gate.check(&line).is_err() {
+            continue;
+        }
         let Some(Pointer { target, title, rest }) = Pointer::parse(&line.text) else { continue };
         let target = if title.is_some() { format!("{}{target}", scope.prefix()) } else { target.to_owned() };
         let Some(path) = link::resolve(&target, |path| unlisted.contains(path)) else { continue };

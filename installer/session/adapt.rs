@@ -43,7 +43,6 @@ impl Session<'_> {
             self.finish_leaving(is_last_leaving)?;
         } else {
             self.record_local_projects()?;
-            self.mention_shared_notes();
             self.save_watch();
             self.record_settled_folders()?;
         }

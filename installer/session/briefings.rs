@@ -16,11 +16,12 @@ use serde_json::json;
 use super::{Purpose, Session};
 use crate::app::{resolved, routing};
 use crate::native::settled::settings_version;
-use crate::native::{Role, checksum, stamp};
+use crate::native::{Role, checksum};
 use crate::plan::briefings::{self, BriefingFile};
 use crate::render;
 use crate::render::briefing::{BRIEFING_BYTES, Briefing};
 use crate::report::{Given, NotePlacement, Notice, Placement, Prompt, PromptKind, Report};
+use crate::state::stamp;
 
 impl Session<'_> {
     pub(super) fn adapt_briefings(&mut self) -> Result<()> {
@@ -192,12 +193,13 @@ impl Session<'_> {
         let Some(id) = self.repos.of_project(self.app, checkout) else { return Ok(None) };
         let repo = &self.repos[id];
         let Some(scope) = repo.projects()?.find(checkout) else { return Ok(None) };
-        if !repo.trusted || routing::is_excluded(self.app, checkout) {
+        let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
+        let gate = cx.gate(id);
+        if !gate.is_open() || routing::is_excluded(self.app, checkout) {
             return Ok(None);
         }
-        let briefing = Briefing::of(self.app, id, &repo.root, &repo.tip, scope)?;
+        let briefing = Briefing::of(gate, &repo.root, &repo.tip, scope)?;
         repo.tip.release_scope(scope);
-        let cx = render::Context { app: self.app, repos: &self.repos, templates: &self.templates };
         let file = checkout.root.join(channel.names[0]);
         briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)
     }

@@ -80,7 +80,7 @@ impl Session<'_> {
             places.extend(files.chain(folders).filter(|path| !is_watched(path)).chain(watched).cloned());
         }
         let config = self.app.config_dir.join(config::FILE);
-        let time_of = |path: &PathBuf| Some((path.clone(), path.metadata().ok()?.modified().ok()?));
+        let time_of = |path: &PathBuf| Some((path.clone(), crate::state::stamp::changed_at(&path.metadata().ok()?)?));
         let may_have_written_config = self.purpose == Purpose::Install || !self.written.is_empty();
         let written = self.written.iter().chain(may_have_written_config.then_some(&config));
         let watch = Watch {

@@ -12,12 +12,11 @@ mod pause;
 pub mod report;
 mod settle;
 mod unite;
-mod upgrade;
 mod waiting;
 
 use std::collections::BTreeMap;
 use std::fs::File;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::SystemTime;
 
 use anyhow::Result;
@@ -38,7 +37,7 @@ use crate::plan::tool::Tool;
 use crate::render::templates::Templates;
 use crate::report::Report;
 use crate::repos::Repos;
-use crate::state::ledger::{HarnessRecord, Ledger};
+use crate::state::ledger::Ledger;
 
 /// What a command means to do with the harnesses.
 #[derive(Clone, Copy, Default, PartialEq)]
@@ -127,11 +126,11 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Allows those of the folders that the user's own settings and links lead to which are `wanted`.
-    pub fn allow_users_folders(&mut self, wanted: impl Fn(&HarnessRecord, &Path) -> bool) {
+    /// Allows the folders that the user's own settings and links lead to.
+    pub fn allow_users_folders(&mut self) {
         for harness in self.harnesses.iter().filter(|harness| harness.is_selected()) {
             for folder in &harness.layout.projects {
-                if folder.chosen_by == ChosenBy::User && wanted(&harness.record, &folder.dir) {
+                if folder.chosen_by == ChosenBy::User {
                     self.app.allow_folder(&folder.dir);
                 }
             }

@@ -46,6 +46,9 @@ impl<'a> Session<'a> {
         let (lock, pending) = opening.lock(app)?;
         progress::doing("Opening the repo");
         let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
+        if lock.is_some() {
+            app.migrate_config();
+        }
         if is_damaged {
             app.out.warn("memrepo's record of what it wrote (ledger.json) was damaged, so it starts a new one. No memory is lost");
         }
@@ -75,7 +78,7 @@ impl<'a> Session<'a> {
             state::checkouts::visit(app);
         }
         let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
-        let mut session = Self {
+        Ok(Self {
             app,
             repos,
             harnesses,
@@ -97,9 +100,7 @@ impl<'a> Session<'a> {
             is_terse: false,
             saved: None,
             lock,
-        };
-        session.inherit_folders()?;
-        Ok(session)
+        })
     }
 }
 

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::ledger::{FILE, Ledger};
+use super::ledger::Ledger;
 use crate::app::{App, resolved};
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -35,10 +35,12 @@ impl Ledger {
     /// The same ledger with its paths in the present home.
     pub(super) fn at_home(mut self, app: &App) -> Result<Self> {
         // With `XDG_STATE_HOME` elsewhere, another `HOME` is only another process's view of the same files.
-        let Ok(state_dir) = app.state_dir.strip_prefix(&app.env.home) else { return Ok(self) };
+        if !app.state_dir.starts_with(&app.env.home) {
+            return Ok(self);
+        }
         let now = [app.env.home.clone(), resolved(&app.env.home)];
         let mut homes = std::mem::take(&mut self.homes);
-        let before = homes.present.take().or_else(|| self.original(&now[0], state_dir));
+        let before = homes.present.take();
         if let Some(before) = before.filter(|before| before[1] != now[1]) {
             self = serde_json::from_value(moved(serde_json::to_value(&self)?, &before, &now))?;
             homes.former.extend(before);
@@ -46,13 +48,6 @@ impl Ledger {
         homes.former.retain(|former| !now.contains(former));
         self.homes = Homes { present: Some(now), ..homes };
         Ok(self)
-    }
-
-    /// The first release did not record its home. A copy is told by a harness that lies beside another ledger.
-    fn original(&self, home: &Path, state_dir: &Path) -> Option<[PathBuf; 2]> {
-        let roots = self.harnesses.values().flatten().map(|record| &record.root.dir);
-        let mut above = roots.filter(|dir| !dir.starts_with(home)).flat_map(|dir| dir.ancestors());
-        above.find(|dir| dir.join(state_dir).join(FILE).exists()).map(|dir| [dir.to_owned(), resolved(dir)])
     }
 }
 

@@ -12,9 +12,9 @@ use serde::{Deserialize, Serialize};
 use super::homes::Homes;
 use super::notes::NoteRecords;
 use crate::app::App;
+use crate::app::migrate::{self, LEDGER_VERSION};
 
 pub const FILE: &str = "ledger.json";
-const VERSION: u64 = 1;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -38,22 +38,9 @@ pub struct Ledger {
     pub local_projects: BTreeMap<PathBuf, LocalProject>,
     #[serde(skip_serializing_if = "Homes::is_empty")]
     pub homes: Homes,
-    /// The steps that are due once after an upgrade, and have been taken.
-    #[serde(skip_serializing_if = "BTreeSet::is_empty")]
-    pub upgrades: BTreeSet<Upgrade>,
     /// What the file held when it was last read or written.
     #[serde(skip)]
     saved: Option<Box<Self>>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Upgrade {
-    Folders,
-    SharedNotes,
-    /// One that a later release knows.
-    #[serde(other)]
-    Later,
 }
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
@@ -168,9 +155,6 @@ pub struct FileState {
     pub lost: BTreeSet<Fact>,
     #[serde(skip_serializing_if = "Earlier::is_empty")]
     pub earlier: Earlier,
-    /// For a project's index, the repo has been told its order and headings.
-    #[serde(skip_serializing_if = "std::ops::Not::not")]
-    pub is_laid_out: bool,
     /// It was emptied or deleted, and stays so until an explicit `adapt`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reset: bool,
@@ -287,6 +271,9 @@ pub struct NoteRecord {
     pub ignored: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub absence: Option<Absence>,
+    /// The note of the project that the file stands for, where a harness has renamed somebody else's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub alias: Option<String>,
     /// We put the file there, whoever has edited it since.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub placed: bool,
@@ -363,25 +350,28 @@ impl Ledger {
         let Some(bytes) = atomic::read(&file).with_context(|| format!("cannot read {}", file.display()))? else {
             return Ok((Self::default().at_home(app)?, false));
         };
-        let ledger = serde_json::from_slice::<Self>(&bytes).ok();
+        let mut ledger = serde_json::from_slice::<Self>(&bytes).ok();
         let version = ledger
             .as_ref()
             .map(|ledger| ledger.version)
             .or_else(|| Some(serde_json::from_slice::<Versioned>(&bytes).ok()?.version));
-        if let Some(version) = version.filter(|version| *version > VERSION) {
+        if let Some(version) = version.filter(|version| *version > LEDGER_VERSION) {
             bail!(
-                "{} has version {version}, from a newer memrepo than this one, which reads {VERSION}: upgrade memrepo",
+                "{} has version {version}, from a newer memrepo than this one, which reads {LEDGER_VERSION}: upgrade memrepo",
                 file.display()
             );
         }
-        let is_damaged = ledger.is_none();
         let saved = ledger.clone().map(Box::new);
+        if version.is_some_and(|version| version < LEDGER_VERSION) {
+            ledger = migrate::ledger(app, &bytes).and_then(|value| serde_json::from_str(&value.to_string()).ok());
+        }
+        let is_damaged = ledger.is_none();
         Ok((Self { saved, ..ledger.unwrap_or_default().at_home(app)? }, is_damaged))
     }
 
     /// Writes the file, unless it would be the same.
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
-        self.version = VERSION;
+        self.version = LEDGER_VERSION;
         for harness in self.harnesses.values_mut().flatten() {
             harness.files.sort_by(|a, b| (&a.path, a.shape.is_block()).cmp(&(&b.path, b.shape.is_block())));
         }

@@ -7,6 +7,7 @@ pub mod ledger;
 pub mod notes;
 pub mod partials;
 pub mod recalled;
+pub mod stamp;
 pub mod watch;
 
 /// Where `view` writes its page unless it is told otherwise.

@@ -5,14 +5,14 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File, Metadata};
 use std::path::{Path, PathBuf};
-use std::time::{Duration, SystemTime};
+use std::time::SystemTime;
 
 use memrepo_memory::{RepoPath, atomic};
 use serde::{Deserialize, Serialize};
 
+use super::stamp::{TICK, changed_at};
+
 const FILE: &str = "watch.json";
-/// File systems stamp files by a clock that lags the real one by up to a tick.
-const TICK: Duration = Duration::from_millis(20);
 
 #[derive(Default, PartialEq, Serialize, Deserialize)]
 pub struct Watch {
@@ -71,10 +71,7 @@ impl Watch {
     }
 
     fn is_news(&self, path: impl Fn() -> PathBuf, found: &Metadata, since: SystemTime) -> bool {
-        let Ok(modified) = found.modified() else { return true };
-        // A file that was copied here may have kept an old time.
-        let arrived = found.created().map_or(modified, |created| created.max(modified));
-        arrived >= since && self.written.get(&path()) != Some(&modified)
+        changed_at(found).is_none_or(|changed| changed >= since && self.written.get(&path()) != Some(&changed))
     }
 
     /// Saves the watch for a collect that began at `since`. Failing to is harmless.

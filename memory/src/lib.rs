@@ -20,6 +20,6 @@ pub mod screen;
 pub mod search;
 pub mod shell;
 pub mod ssh_hosts;
-mod wording;
+pub mod wording;
 
-pub use path::{RepoPath, Scope};
+pub use path::{RepoPath, Scope, real_path};

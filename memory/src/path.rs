@@ -222,6 +222,16 @@ impl From<RepoPath> for String {
     }
 }
 
+/// A canonical path, in the form that other programs use on Windows too.
+pub fn real_path(path: &Path) -> Option<PathBuf> {
+    let real = path.canonicalize().ok()?;
+    let plain = real
+        .to_str()
+        .and_then(|real| real.strip_prefix(r"\\?\"))
+        .filter(|rest| cfg!(windows) && !rest.starts_with("UNC"));
+    Some(plain.map_or(real.clone(), PathBuf::from))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

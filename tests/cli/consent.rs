@@ -72,21 +72,6 @@ fn a_folder_that_the_user_names_later_waits_until_an_install_has_shown_it() {
 }
 
 #[test]
-fn a_folder_that_the_first_release_served_stays_allowed() {
-    let (machine, _) = with_a_diary();
-    moves_memory(&machine, ".claude/settings.json", "~/My Documents");
-    machine.memrepo_in("app", &["install", "--yes"]).ok();
-    machine.edit(CONFIG, "folders = [\"~/My Documents\"]\n", "");
-    let mut ledger: serde_json::Value = serde_json::from_str(&machine.read(LEDGER)).unwrap();
-    ledger.as_object_mut().unwrap().remove("upgrades").unwrap();
-    machine.write(LEDGER, ledger.to_string());
-
-    machine.write("My Documents/build.md", "The linker is slow\n");
-    machine.memrepo_in("app", &["sync"]).ok().never_says("--allow-folder");
-    assert!(machine.text_under(REPO).contains("The linker is slow") && machine.read(CONFIG).contains("My Documents"));
-}
-
-#[test]
 fn a_folder_that_an_excluded_project_shares_by_a_link_is_not_collected() {
     let (machine, notes) = with_a_diary();
     let work = machine.checkout("work", Some("https://example.com/employer/work"));

@@ -135,9 +135,9 @@ fn the_project_that_was_used_last_comes_first_and_the_list_is_bounded() {
 }
 
 #[test]
-fn a_template_for_the_first_releases_variables_still_gets_everything() {
+fn a_template_of_the_users_gets_every_section() {
     let machine = machine().lived_in();
-    let lists = ["entries", "pointers", "learned", "index"]
+    let lists = ["entries", "pointers", "user", "feedback", "other", "index"]
         .map(|name| format!("{{{{#each {name}}}}}\n{{{{this}}}}\n{{{{/each}}}}\n"));
     machine
         .write(format!("{CONFIG_DIR}/templates/codex/digest.hbs"), lists.concat() + "{{left_out}} {{tool}} {{repo}}\n");
@@ -148,9 +148,6 @@ fn a_template_for_the_first_releases_variables_still_gets_everything() {
 }
 
 #[test]
-fn what_is_newly_shared_is_said_once() {
-    let machine = machine().lived_in().installed();
-    machine.edit(LEDGER, ",\"shared_notes\"", "");
-    machine.memrepo(&["sync"]).ok().says("3 notes about you").says("share_project_notes = false");
-    machine.memrepo(&["sync"]).ok().never_says("share_project_notes");
+fn the_plan_of_an_install_says_what_leaves_its_project() {
+    machine().lived_in().memrepo(&["install", "--yes"]).ok().says("share_project_notes = false");
 }

@@ -317,7 +317,7 @@ fn a_projects_first_memory_reaches_the_other_folders_in_the_command_that_collect
     machine.write(gemini.join("MEMORY.md"), "- The dev server runs on port 5173\n");
     machine.memrepo(&["sync"]).ok();
     for folder in [claude, qwen_folder(&machine, SHOP)] {
-        assert_eq!(machine.read(folder.join("MEMORY.md")), "- The dev server runs on port 5173\n");
+        assert_eq!(machine.read(folder.join("MEMORY.md")), "- The dev server runs on port 5173 [folder: web]\n");
     }
     // Gemini now has two folders for the one project.
     let status = machine.memrepo(&["status", "--json"]).ok().json();

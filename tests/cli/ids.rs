@@ -2,7 +2,6 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use memrepo_memory::format::Document;
 use memrepo_test_support::eventful::TEAM;
 use memrepo_test_support::layouts::*;
 use memrepo_test_support::{Machine, Run};
@@ -163,17 +162,8 @@ fn a_disputes_id_stands_for_all_its_versions() {
 }
 
 #[test]
-fn ids_of_hand_edits_of_twins_and_of_the_first_release_are_known() {
+fn ids_of_hand_edits_and_of_twins_are_known() {
     let machine = machine().with_four().installed();
-    let text = "Payloads are decoded as [String: Any]";
-    machine.remembers(text);
-    let document = std::sync::Arc::new(Document::parse(format!("- {text}")).unwrap());
-    let entry = memrepo_memory::format::Entry { path: memrepo_memory::RepoPath::root(), document, index: 0 };
-    let former = entry.former_identity().unwrap().id().to_string();
-    for command in ["why", "log"] {
-        machine.memrepo(&[command, &former]).ok().says(text);
-    }
-
     for note in ["baker", "cook"] {
         machine.write(format!("{REPO}/{note}.md"), "- Is away for the whole of July\n");
     }

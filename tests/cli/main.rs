@@ -2,6 +2,7 @@
 // What only the tests for Linux use is unused elsewhere.
 #![cfg_attr(not(target_os = "linux"), allow(unused_imports, dead_code))]
 
+mod authors;
 mod briefing;
 mod carriers;
 mod cloud;
@@ -65,6 +66,9 @@ mod tags;
 mod team;
 mod text;
 mod transports;
+mod trio;
+mod trio_many;
+mod trust;
 mod tutorial;
 mod upkeep;
 mod versions;

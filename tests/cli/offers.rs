@@ -49,17 +49,3 @@ fn on_a_terminal_each_is_a_question_and_only_a_yes_counts() {
     );
     assert!(!machine.read(CONFIG).contains("in_projects"));
 }
-
-#[test]
-fn an_upgrade_alone_does_not_grant_forget() {
-    let machine = machine().with_four();
-    machine.memrepo(&["install", "--yes", "--allow-writes"]).ok();
-    machine.write(CONFIG, machine.read(CONFIG).replace("allow_forget = true\n", ""));
-    let granted = || machine.read(RULES) + &machine.read(".claude/settings.json");
-    machine.memrepo(&["install", "--yes"]).ok();
-    assert_eq!((granted().matches("remember").count(), granted().matches("forget").count()), (3, 0), "{}", granted());
-    machine.memrepo(&["install", "--yes", "--allow-writes"]).ok();
-    assert_eq!(granted().matches("forget").count(), 3);
-    machine.memrepo(&["uninstall"]).ok();
-    assert!(!machine.harness_text().contains("forget"));
-}

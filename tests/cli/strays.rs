@@ -174,6 +174,7 @@ fn a_home_that_was_copied_or_renamed_is_served_and_the_old_one_is_not() {
         if !knows_its_home {
             let mut stored: serde_json::Value = serde_json::from_str(&old.read(ledger)).unwrap();
             stored.as_object_mut().unwrap().remove("homes").unwrap();
+            stored["version"] = 1.into();
             old.write(ledger, stored.to_string());
         }
         let new = machine();

@@ -40,7 +40,7 @@ fn look_alikes_reach_the_other_harnesses_unchanged() {
 }
 
 #[test]
-fn what_the_first_release_cut_short_keeps_its_id_and_stays_forgotten() {
+fn what_the_first_release_cut_short_stays_forgotten() {
     let peer = served();
     let cut = "- Payloads are decoded as [source: hermes; String: Any; added: 2031-04-05]\n";
     peer.write(ROOT, format!("# Memory\n\n{cut}- The quarterly report needs a chart [TODO: ask Ops]\n"));
@@ -49,8 +49,7 @@ fn what_the_first_release_cut_short_keeps_its_id_and_stays_forgotten() {
     assert!(peer.read(CODEX).contains("String: Any") && peer.review_items().is_empty() && peer.facts().len() == 2);
     peer.memrepo(&["recall", "payloads"]).ok().says("String: Any");
 
-    // This is the id that the first release gave the second entry.
-    peer.memrepo(&["forget", "6d77f52fe3d3"]).ok().says("[TODO: ask Ops]");
+    peer.forget("The quarterly report needs a chart [TODO: ask Ops]");
     peer.forget("Payloads are decoded as");
     peer.hermes_adds("Payloads are decoded as [String: Any]");
     peer.memrepo(&["sync"]).ok();
@@ -66,6 +65,7 @@ fn what_the_first_release_collected_cut_short_is_no_edit() {
     peer.edit(HERMES, "[kind: Map]", "[Kind: Map]");
     peer.edit("agent-memory/learned/hermes.md", "kind: Map", "Kind: Map");
     peer.commit_all(REPO);
+    peer.edit(LEDGER, r#""version":2"#, r#""version":1"#);
     peer.memrepo(&["sync"]).ok().never_says("Collected");
     assert_eq!((peer.facts(), peer.review_items().len()), (vec!["Payloads are decoded".to_owned()], 0));
     assert_eq!(peer.read(HERMES).matches("Payloads").count(), 1);

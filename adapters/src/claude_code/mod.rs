@@ -63,11 +63,7 @@ impl Adapter for ClaudeCode {
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
             also_loads: vec![dir.join("CLAUDE.md")],
-            grants: grants(
-                &settings.path,
-                &Spellings::of(context.tool, &context.env.home).tool_from_home,
-                context.granted,
-            ),
+            grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             watched: projects::homes(root).iter().map(|projects| projects.join("*/memory")).collect(),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],
             ..Layout::default()
@@ -106,9 +102,9 @@ impl Adapter for ClaudeCode {
     }
 }
 
-fn grants(settings: &Path, tool: &str, granted: &[&str]) -> Vec<Grant> {
+fn grants(settings: &Path, tool: &str) -> Vec<Grant> {
     // Rules are matched against the command as it is typed, which is as the digest gives it.
-    let commands: Vec<String> = granted.iter().map(|command| format!("{tool} {command} *")).collect();
+    let commands: Vec<String> = crate::GRANTED.iter().map(|command| format!("{tool} {command} *")).collect();
     let list = |keys, values| Grant::Json(JsonEdit::list(settings.to_owned(), keys, values));
     vec![
         list(&["permissions", "allow"], commands.iter().map(|command| format!("Bash({command})")).collect()),

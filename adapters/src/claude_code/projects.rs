@@ -98,6 +98,7 @@ pub fn describe(root: &Root, user: &Config, context: &Context, layout: &mut Layo
         };
         match found {
             Ok((dir, chosen_by)) => claimed.push(ProjectFolder {
+                part: None,
                 checkout: checkout.clone(),
                 dir,
                 chosen_by,

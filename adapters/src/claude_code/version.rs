@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 
 use crate::config::Config;
 use crate::{Env, find};

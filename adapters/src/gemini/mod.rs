@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 use memrepo_memory::shell;
 
 use crate::config::{self, Config};

@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use memrepo_memory::format::hash;
-use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::project::Checkout;
+use memrepo_memory::real_path;
 
 use super::notes::Notes;
 use crate::config::{self, Config};
@@ -41,24 +42,26 @@ pub fn start_of(memory: &Path) -> Option<PathBuf> {
 
 pub fn describe(dir: &Path, context: &Context, layout: &mut Layout) {
     let tmp = dir.join("tmp");
-    let mut names: BTreeMap<PathBuf, Vec<(String, bool)>> = BTreeMap::new();
+    let mut names: BTreeMap<PathBuf, Vec<(String, Option<String>)>> = BTreeMap::new();
     for (name, start) in starts(dir) {
         if let Some(root) = Checkout::root_of(&start) {
-            let is_at_root = real_path(&start).as_ref() == Some(&root);
-            names.entry(root).or_default().push((name, is_at_root));
+            let below = real_path(&start).and_then(|real| Some(crate::with_slashes(real.strip_prefix(&root).ok()?)));
+            // A linked work tree is not below the root, and is not the root either.
+            names.entry(root).or_default().push((name, below));
         }
     }
     let mut claimed = Vec::new();
     for checkout in context.checkouts {
         let ours = name_in_advance(&checkout.root);
         let mut names = names.remove(&checkout.root).unwrap_or_default();
-        if !names.iter().any(|(_, is_at_root)| *is_at_root) {
-            names.push((ours.clone(), true));
+        if !names.iter().any(|(_, below)| below.as_deref() == Some("")) {
+            names.push((ours.clone(), None));
         }
-        for (name, _) in names {
+        for (name, below) in names {
             let memory = tmp.join(&name).join("memory");
             claimed.push(ProjectFolder {
                 checkout: checkout.clone(),
+                part: below.filter(|below| !below.is_empty()),
                 chosen_by: claims::chooser(&tmp, &memory),
                 format: Notes::in_folder(&memory),
                 limits: vec![INDEX_LIMIT],

@@ -56,6 +56,7 @@ pub fn describe(folders: &Path, context: &Context, layout: &mut Layout) {
         let root = project_of(dir).and_then(|project| Checkout::root_of(&project));
         if let Some(checkout) = context.checkouts.iter().find(|checkout| Some(&checkout.root) == root.as_ref()) {
             claimed.push(ProjectFolder {
+                part: None,
                 checkout: checkout.clone(),
                 dir: dir.clone(),
                 chosen_by: claims::chooser(folders, dir),

@@ -73,11 +73,9 @@ pub fn roots(env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
 /// The pinned agents and the one whose shell we are in; else the last used; else the only one.
 fn choose<'a>(agents: &'a [Agent], top: &Path, env: &Env) -> Result<Vec<&'a Agent>> {
     let among = |ids: Vec<&str>| -> Vec<&Agent> { agents.iter().filter(|agent| ids.contains(&&*agent.id)).collect() };
-    // The top-level `lastAgent` stays null, so it is only a fallback for older versions.
     let last_used = |settings: &Config| {
         let sessions = config::pairs(settings.get(&["sessionsByServer"]));
-        let ids: Vec<&str> = sessions.filter_map(|(_, session)| session["agentId"].as_str()).collect();
-        among(if ids.is_empty() { settings.text(&["lastAgent"]).into_iter().collect() } else { ids })
+        among(sessions.filter_map(|(_, session)| session["agentId"].as_str()).collect())
     };
     let settings = Config::json(&top.join("settings.json"))?;
     let pins = config::list(settings.get(&["agents"])).iter().filter(|pin| pin["pinned"] == true);

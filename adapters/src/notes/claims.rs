@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 
 use crate::{ChosenBy, Env, Layout, ProjectFolder, find};
 

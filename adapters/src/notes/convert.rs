@@ -18,7 +18,9 @@ pub fn to_repo(
 ) -> Result<Document> {
     let mut front = like.map(Document::frontmatter).unwrap_or_default();
     let keys: Vec<String> = theirs.keys().chain(front.keys()).map(str::to_owned).collect();
-    for key in keys.iter().map(String::as_str).filter(|key| !PROVENANCE.contains(key)) {
+    // A note that is saved with no frontmatter says nothing about that.
+    let is_stated = |key: &&str| !PROVENANCE.contains(key) && !native.frontmatter().is_empty();
+    for key in keys.iter().map(String::as_str).filter(is_stated) {
         // Claude Code rewrites a name in kebab case, so `Build Time` to `build-time` is no edit.
         if key != "name" || theirs.get(key).map(|name| fold(&name)) != front.get(key).map(|name| fold(&name)) {
             front.copy(key, theirs);

@@ -82,7 +82,7 @@ impl Settings {
         let (path, keys) = if self.is_overruled() { (self.home_of(&COMMANDS[..1]), LAST) } else { (path, COMMANDS) };
         let rules = |patterns, verdict| Grant::Json(JsonEdit::rules(path.clone(), keys, patterns, verdict));
         // `sync *` matches a bare `sync` too, and also `sync > file`, which could write anywhere.
-        let allowed = context.granted.iter().map(|verb| format!("{tool} {verb} *")).collect();
+        let allowed = crate::GRANTED.iter().map(|verb| format!("{tool} {verb} *")).collect();
         vec![rules(allowed, "allow"), rules(vec![format!("{tool} *>*"), format!("{tool} *<*")], "ask")]
     }
 

@@ -28,6 +28,7 @@ pub fn describe(projects: &Path, context: &Context, layout: &mut Layout) {
         for tree in trees {
             let dir = projects.join(slug(&tree)).join("memory");
             claimed.push(ProjectFolder {
+                part: None,
                 checkout: checkout.clone(),
                 chosen_by: claims::chooser(projects, &dir),
                 format: &super::notes::Notes,

@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 
 use memrepo_adapters::{Adapter, Budget, Context, Env, Layout, Root, adapter};
 use memrepo_memory::format::{Document, Draft};
-use memrepo_memory::project::{Checkout, real_path};
+use memrepo_memory::project::Checkout;
+use memrepo_memory::real_path;
 use tempfile::TempDir;
 
 pub struct Home {
@@ -76,18 +77,7 @@ impl Home {
 
     pub fn describe(&self, root: &Root) -> anyhow::Result<Layout> {
         let Self { env, checkouts, served, tool, inline, .. } = self;
-        self.adapter.describe(
-            root,
-            &Context {
-                env,
-                checkouts,
-                served,
-                tool,
-                inline: *inline,
-                in_projects: true,
-                granted: &["recall", "remember", "sync"],
-            },
-        )
+        self.adapter.describe(root, &Context { env, checkouts, served, tool, inline: *inline, in_projects: true })
     }
 
     pub fn layout(&self) -> Layout {

@@ -5,23 +5,25 @@ use memrepo_adapters::{About, Shape};
 use memrepo_memory::dream;
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stands_alone};
 use memrepo_memory::history::Change;
-use memrepo_memory::merge::meant_by;
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::{asks_to_forget, redact, suspect};
+use memrepo_memory::wording::meant_by;
 
 use super::FileCollector;
 use super::known::{News, is_under, says_all};
-use crate::collect::learned_from;
 use crate::collect::loss::is_own;
 use crate::collect::notes::NewLine;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Evidence, InRepo, Obstacle, Replaced, Source, Verdict, decide};
 use crate::native::contents::{SIGNATURE, UNDER, Unit, plain};
 use crate::native::{NativeFile, NativeFolder};
-use crate::render::Candidate;
+use crate::render::as_quoted;
 use crate::report::{Cause, Item, Notice};
-use crate::repos::{RepoId, Standing};
+use crate::repos::Standing;
 use crate::state::ledger::{Seen, State};
+
+/// The metadata that names the folder of a project in which an entry was learned, if that is not its root.
+const FOLDER: &str = "folder";
 
 /// Where a unit stands in its file.
 #[derive(Clone, Copy)]
@@ -173,7 +175,13 @@ impl FileCollector<'_, '_> {
             && matches!(verdict, Verdict::Take | Verdict::Hold(Cause::Stale))
         {
             let is_stale = verdict != Verdict::Take;
-            let line = NewLine { index: situation.file, number: unit.line, draft: &case.draft, is_stale };
+            let line = NewLine {
+                harness: self.adapter.name(),
+                index: situation.file,
+                number: unit.line,
+                draft: &case.draft,
+                is_stale,
+            };
             return line.collect(folder, self.cx, self.report);
         }
         match verdict {
@@ -190,6 +198,11 @@ impl FileCollector<'_, '_> {
             Verdict::Hold(Cause::Forget(_)) => self.ask_to_forget(&case),
             Verdict::Hold(cause) => match self.cx.reviews.ask(case.item(cause), self.report) {
                 Answer::Keep if evidence.in_repo == InRepo::Removed => self.bring_back(case),
+                // With our signature it would reach no prompt. Without, it is another text than the file has.
+                Answer::Keep if unit.signed => {
+                    case.draft.text = case.draft.text.replace(SIGNATURE, "").trim().to_owned();
+                    self.accept(case).map(|_| State::Dropped)
+                }
                 Answer::Keep => self.accept(case),
                 Answer::Drop => Ok(State::Dropped),
                 Answer::Pending => Ok(case.state_while_held(&evidence)),
@@ -204,7 +217,7 @@ impl FileCollector<'_, '_> {
         let mut entries = dream::live_entries(self.tip())?;
         entries.retain(|entry| self.folder.is_none() || entry.path.scope() == self.scope);
         let meant = meant_by(&case.draft.text, &entries);
-        let cause = Cause::Forget(meant.map(|entry| quote(self.repo, entry)));
+        let cause = Cause::Forget(meant.map(quote));
         // An answer holds only for the entry that was shown.
         let key = case.unit.key.0 ^ meant.map_or(0, |entry| entry.fact.0);
         let item = Item::held(&case.situation.file.spec.path, key, case.unit.line, cause, &case.draft.text);
@@ -236,9 +249,11 @@ impl FileCollector<'_, '_> {
             return self.accept(case);
         };
         let mut draft = case.draft;
-        draft.meta = learned_from(self.adapter.name(), &draft.meta);
+        draft.meta = self.as_learned(&draft.meta);
         draft.meta.remove(UNDER);
-        draft.meta.add(Metadata::ABOUT, old.meta.get(Metadata::ABOUT).unwrap_or_default());
+        for key in [Metadata::ABOUT, FOLDER] {
+            draft.meta.add(key, old.meta.get(key).unwrap_or_default());
+        }
         draft.meta.add(Metadata::DISPUTED, old.dispute().unwrap_or_default());
         self.corrections.push((old, draft));
         self.count_collected(1);
@@ -317,7 +332,7 @@ impl FileCollector<'_, '_> {
             {
                 InRepo::EndingEarlier
             }
-            Some(News::Amends(known)) => InRepo::WithOtherBrackets(quote(self.repo, known)),
+            Some(News::Amends(known)) => InRepo::WithOtherBrackets(quote(known)),
         })
     }
 
@@ -349,7 +364,7 @@ impl FileCollector<'_, '_> {
             let is_its_own = case.rival.as_ref().is_some_and(|old| is_own(self.cx.app, self.adapter.name(), old));
             return Ok(Some(if is_its_own { Replaced::Own } else { Replaced::Others }));
         }
-        Ok(Some(case.rival.as_ref().map_or(Replaced::Removed, |now| Replaced::CorrectedTo(quote(self.repo, now)))))
+        Ok(Some(case.rival.as_ref().map_or(Replaced::Removed, |now| Replaced::CorrectedTo(quote(now)))))
     }
 
     fn accept(&mut self, mut case: Case) -> Result<State> {
@@ -357,11 +372,17 @@ impl FileCollector<'_, '_> {
             // A link to one of the harness's own files means nothing in the repo.
             return Ok(State::Ignored);
         }
-        case.draft.meta = learned_from(self.adapter.name(), &case.draft.meta);
+        case.draft.meta = self.as_learned(&case.draft.meta);
         if let Some(tag) = self.adapter.about_file(&case.situation.file.spec.path).and_then(About::tag)
             && !case.situation.file.is_ours()
         {
             case.draft.meta.set(Metadata::ABOUT, tag);
+        }
+        if let Some(part) = self.folder.and_then(|folder| folder.part.as_ref())
+            && case.rival.is_none()
+            && case.news.is_none()
+        {
+            case.draft.meta.set(FOLDER, part);
         }
         self.tip().remove(case.archived.as_slice())?;
         match case.news.take() {
@@ -456,8 +477,8 @@ impl Case<'_> {
 }
 
 /// An entry of the repo, as a reason for holding another names it.
-fn quote(repo: RepoId, entry: &Entry) -> String {
-    let mut draft = Candidate::of(repo, entry).with_heading_inside().draft;
+fn quote(entry: &Entry) -> String {
+    let mut draft = as_quoted(entry);
     draft.meta.remove(Metadata::DISPUTED);
     redact(&plain(&draft)).into_owned()
 }

@@ -5,9 +5,10 @@ use memrepo_memory::format::{Draft, Entry, Fact, Identity, Metadata};
 use memrepo_memory::lint;
 
 use super::FileCollector;
+use crate::collect::learned_from;
 use crate::native::contents::{UNDER, stated};
 use crate::native::filler;
-use crate::render::heading_of;
+use crate::render::{Gate, heading_of};
 use crate::repos::Standing;
 
 /// What a unit adds to the entries that have its text.
@@ -60,8 +61,15 @@ impl FileCollector<'_, '_> {
     }
 
     fn is_trusted_over(&self, entry: &Entry) -> bool {
-        let config = &self.cx.app.config;
-        !config.trusts_file(&entry.path) && config.trusts(self.adapter.name())
+        let gate = Gate::of_authors(&self.cx.app.config);
+        gate.trusts_name(self.adapter.name()) && !gate.trusts(entry)
+    }
+
+    /// The brackets of an entry that this harness has learned, given those that it wrote.
+    pub(super) fn as_learned(&self, found: &Metadata) -> Metadata {
+        let mut meta = learned_from(self.adapter.name(), found);
+        Gate::of_authors(&self.cx.app.config).attribute(self.adapter.name(), &mut meta);
+        meta
     }
 
     /// Whether a merge has left what this harness learned in the file of an untrusted one that learned it too.
@@ -82,7 +90,7 @@ impl FileCollector<'_, '_> {
     /// Whether all that the draft does is put off the entry's last day, which contradicts nothing.
     pub(super) fn only_prolongs(&self, entry: &Entry, draft: &Draft) -> bool {
         let name = self.adapter.name();
-        (self.cx.app.config.trusts(name) || entry.path.learned_from() == Some(name))
+        (Gate::of_authors(&self.cx.app.config).trusts_name(name) || entry.authors().only(name))
             && is_under(entry, draft)
             && entry.meta.until().is_some_and(|last| Some(last) < draft.meta.until())
             && !stated(draft).without(Metadata::UNTIL).add_to(&entry.details())

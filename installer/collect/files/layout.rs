@@ -21,15 +21,11 @@ impl FileCollector<'_, '_> {
         }
         adopt_headings(file);
         let is_changed = !file.judged.iter().map(|seen| seen.key).eq(previous.iter().map(|seen| seen.key));
-        // The first release kept no layout. A flat list that it placed on a second machine is not the user's.
-        let has_own_layout = file.units().iter().any(|unit| matches!(unit.kind, Kind::Heading(_)))
-            || file.judged.iter().all(|seen| !seen.state.is_ours());
-        let is_due = is_changed || (!file.state.is_laid_out && has_own_layout);
-        if self.terms.is_paused || file.state.reset {
+        // A heading carries no source, so the gate could not keep an untrusted harness's out of prompts.
+        if self.terms.is_paused || file.state.reset || !self.cx.app.config.trusts(self.adapter.name()) {
             return Ok(());
         }
-        file.state.is_laid_out = true;
-        let lines = if is_due { shared(file) } else { Vec::new() };
+        let lines = if is_changed { shared(file) } else { Vec::new() };
         let path = self.scope.memory_file();
         if lines.is_empty() || !self.tip().exists(&path) {
             return Ok(());

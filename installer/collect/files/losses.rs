@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use memrepo_adapters::IndexKind;
 use memrepo_memory::format::{Entry, Fact};
-use memrepo_memory::merge::Rewrites;
+use memrepo_memory::wording::Rewrites;
 
 use super::FileCollector;
 use crate::collect::loss::{is_most, is_own};

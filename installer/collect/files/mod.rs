@@ -12,9 +12,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind};
-use memrepo_memory::history::pair_by_likeness;
-use memrepo_memory::merge::{Neighbours, Rewrites, is_rewording};
 use memrepo_memory::repo::{Placed, Snapshot, summary};
+use memrepo_memory::wording::{Neighbours, Rewrites, rewordings};
 use memrepo_memory::{RepoPath, Scope};
 
 use self::judge::Situation;
@@ -32,8 +31,8 @@ use crate::state::ledger::{Seen, State};
 /// What is known of a harness's files taken together.
 #[derive(Default)]
 pub struct Survey {
-    /// Every text in them, with how often the harness's own files have it.
-    occurrences: HashMap<Fact, usize>,
+    /// Every text in each project's folder and outside those, with how often the harness's own files have it there.
+    occurrences: HashMap<(Option<usize>, Fact), usize>,
     /// The notes that it has deleted. Where most of a folder or all of it went, that is a reset, and they are not here.
     deleted: HashSet<PathBuf>,
 }
@@ -43,12 +42,8 @@ impl Survey {
         let mut survey = Self::default();
         let mut folders: HashMap<Option<&Path>, Vec<&NativeFile>> = HashMap::new();
         for file in files {
-            // A project may have several folders. Our copy in one is no sign that an entry has moved there from another.
-            let in_index = file.state.seen.iter().filter(|seen| file.kind.folder().is_some() && seen.state.is_ours());
-            let placed: HashSet<Fact> = in_index.map(|seen| seen.key).collect();
             for unit in file.units() {
-                let is_own = !file.is_ours() && !placed.contains(&unit.key);
-                *survey.occurrences.entry(unit.key).or_default() += usize::from(is_own);
+                *survey.occurrences.entry((file.kind.folder(), unit.key)).or_default() += usize::from(!file.is_ours());
             }
             if !file.is_ours() && file.is_known && !file.state.reset {
                 folders.entry(file.spec.path.parent()).or_default().push(file);
@@ -167,7 +162,7 @@ impl FileCollector<'_, '_> {
                 file,
                 prior: matching.prior[at].map(|index| previous[index]),
                 replaced: replaced.get(&at).map(|index| previous[*index]),
-                recurs: survey.occurrences[&unit.key] > 1,
+                recurs: survey.occurrences[&(file.kind.folder(), unit.key)] > 1,
                 is_marked,
                 follows_news,
             };
@@ -189,6 +184,7 @@ impl FileCollector<'_, '_> {
 
         let framing = contents.framing.iter().map(|key| Seen::new(*key, *key, State::Framing));
         let mut seen: Vec<Seen> = framing.chain(judged.iter().copied()).collect();
+        let rewritten = self.lines_written_over(&contents.units, &judged, &matching)?;
         let is_ours = file.is_ours();
         let state = &mut file.state;
         let has_recovered =
@@ -203,8 +199,10 @@ impl FileCollector<'_, '_> {
             let vanished = matching.vanished(previous).filter(|index| !paired.contains(index));
             for seen in vanished.map(|index| previous[index]) {
                 // Codex's digest repeats its notes, which is no sign that a note's text has moved there.
-                let has_moved = survey.occurrences.get(&seen.key).is_some_and(|own| *own > 0 || is_ours);
-                lost.facts.extend((!has_moved).then_some(seen.fact));
+                let is_in = |place| survey.occurrences.get(&(place, seen.key)).is_some_and(|own| *own > 0 || is_ours);
+                if !is_in(file.kind.folder()) && !is_in(None) && !rewritten.contains(&seen.fact) {
+                    lost.facts.insert(seen.fact);
+                }
             }
             lost.had = previous.iter().filter(|seen| matches!(seen.state, State::Own | State::Placed)).count();
         }
@@ -218,6 +216,22 @@ impl FileCollector<'_, '_> {
         file.judged = judged;
         self.settle_losses(file, &lost)?;
         self.follow_layout(file, previous)
+    }
+
+    /// The repo's lines for somebody else's notes, where the harness has put lines of its own. It did not delete those.
+    fn lines_written_over(&self, units: &[Unit], judged: &[Seen], matching: &Matching) -> Result<HashSet<Fact>> {
+        let mut lines = HashSet::new();
+        for (at, unit) in units.iter().enumerate() {
+            if unit.kind == Kind::IndexLine
+                && matching.prior[at].is_none()
+                && judged[at].state == State::Placed
+                && let Some(note) =
+                    self.folder.zip(unit.draft.as_ref()).and_then(|(folder, line)| folder.target_of(&line.text))
+            {
+                lines.extend(self.cx.repos[self.repo].tip.index_lines(&note)?.iter().map(|line| line.fact));
+            }
+        }
+        Ok(lines)
     }
 
     /// Whether an index with none of its lines left was written anew, or emptied into notes, rather than lost.
@@ -297,10 +311,8 @@ impl FileCollector<'_, '_> {
             }
             let new: Vec<&str> = came.iter().filter_map(|at| Some(units[*at].draft.as_ref()?.text.as_str())).collect();
             let old: Vec<&str> = candidates.iter().map(|(_, text)| text.as_str()).collect();
-            for (was, now) in pair_by_likeness(&old, &new) {
-                if old[was].is_empty() || is_rewording(old[was], new[now], &neighbours) {
-                    pairs.insert(came[now], candidates[was].0);
-                }
+            for (was, now) in rewordings(&old, &new, &neighbours) {
+                pairs.insert(came[now], candidates[was].0);
             }
         }
         Ok(pairs)

@@ -44,13 +44,13 @@ impl Filing<'_> {
             let scope = repos[repo].projects()?.scope(&checkout);
             let name = self.adapter.name();
             let is_trusted = self.app.config.trusts(name);
-            // Every release loads a project's `MEMORY.md` into prompts, and none a note.
+            // A note keeps it out of the prompts of every machine that shares the remote, whatever its release.
             let destination =
                 if is_trusted { scope.memory_file() } else { scope.join(&format!("learned-by-{name}.md"))? };
             let origin = Origin::empty(self.adapter);
             let mut importer = Importer::new(&origin, repos, repo, scope.clone())?;
             for (name, unit) in units {
-                // An earlier release took it for a fact about no project.
+                // The repo may have it already as a fact about no project.
                 if matches!(repos.own().standing(&Scope::User, unit.key)?, Standing::Unknown) {
                     importer.take(&name, unit, &destination, None)?;
                 }

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use anyhow::Result;
 use memrepo_memory::format::{Document, Entry, Fact};
 use memrepo_memory::history::{Files, renamed_notes};
-use memrepo_memory::merge::Rewrites;
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::suspect;
+use memrepo_memory::wording::Rewrites;
+
+use memrepo_memory::RepoPath;
 
 use super::NoteCollector;
+use super::authors::Rights;
 use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Loss, Outcome, decide_loss};
@@ -42,17 +45,19 @@ impl NoteCollector<'_, '_> {
     }
 
     /// Renames in the repo each note that has gone and has turned up under a new name. It is then an edit like any other.
-    pub(super) fn follow_renames(&mut self, notes: &mut [Note]) -> Result<()> {
+    /// Somebody else's note keeps its name there. Returns each file that stands for such a note, with that name.
+    pub(super) fn follow_renames(&mut self, notes: &mut Vec<Note>) -> Result<Vec<(String, String)>> {
         let folder = self.folder;
         let mut gone = Files::new();
         for note in notes.iter().filter(|note| note.is_newly_gone()) {
             let path = folder.scope.join(&note.name)?;
-            if let Some(held) = self.repo().tip.document(&path)? {
-                gone.insert(path, self.agreed(note).unwrap_or(held));
+            if let Some(version) = self.agreed(note).or(self.repo().tip.document(&path)?) {
+                gone.insert(path, version);
             }
         }
+        let mut aliases = Vec::new();
         if gone.is_empty() || self.terms.is_paused {
-            return Ok(());
+            return Ok(aliases);
         }
         let mut came = Files::new();
         for note in notes.iter().filter(|note| note.record.agreed.is_none() && suspect(&note.name).is_none()) {
@@ -70,19 +75,26 @@ impl NoteCollector<'_, '_> {
             if !shares_an_entry && entries.any(|entry| self.moved.contains(&entry.fact)) {
                 continue;
             }
-            self.repo_mut().tip.rename(&old, &new)?;
-            let place = |path: &str| notes.iter().position(|note| note.name == path);
-            if let (Some(from), Some(to)) = (place(old.within_scope()), place(new.within_scope())) {
-                let (before, after) = (notes[from].record.clone(), notes[to].record.clone());
-                notes[to].record = before;
-                notes[from].record = after;
-                // The harness chose the name, so the file is no longer ours to take away.
-                if let Some(agreed) = &mut notes[to].record.agreed {
-                    agreed.ours = false;
-                }
+            let place = |path: &RepoPath| notes.iter().position(|note| note.name == path.within_scope());
+            let (Some(from), Some(to)) = (place(&old), place(&new)) else { continue };
+            notes[to].record = std::mem::take(&mut notes[from].record);
+            // The harness chose the name, so the file is no longer ours to take away.
+            if let Some(agreed) = &mut notes[to].record.agreed {
+                agreed.ours = false;
+            }
+            let held = self.repo().tip.document(&old)?;
+            if held.is_some() && Rights::of(self.cx.app, self.harness, held.as_deref()) == Rights::Owner {
+                notes[to].record.alias = None;
+                self.repo_mut().tip.rename(&old, &new)?;
+            } else {
+                let name = old.within_scope().to_owned();
+                notes[to].record.alias = Some(name.clone());
+                let file = std::mem::replace(&mut notes[to].name, name.clone());
+                aliases.push((folder.links.file_of(&file).to_owned(), name));
+                notes.remove(from);
             }
         }
-        Ok(())
+        Ok(aliases)
     }
 
     fn agreed(&self, note: &Note) -> Option<Arc<Document>> {

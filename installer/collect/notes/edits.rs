@@ -7,7 +7,7 @@ use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Entry, Fact, Piece};
 use memrepo_memory::history::{Change, changes};
-use memrepo_memory::merge::{Neighbours, is_rewording};
+use memrepo_memory::wording::{Neighbours, is_rewording};
 
 use crate::native::{Note, as_files, has};
 use crate::state::ledger::{Absence, NoteRecord};

@@ -6,9 +6,10 @@ use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::Pointer;
 use memrepo_memory::format::{Document, Draft, Entry, Fact, normalise};
-use memrepo_memory::merge::repeats;
 use memrepo_memory::repo::Snapshot;
+use memrepo_memory::wording::repeats;
 
+use super::authors::Rights;
 use crate::collect::Context;
 use crate::collect::review::Answer;
 use crate::native::{NativeFile, NativeFolder, Note};
@@ -18,6 +19,7 @@ use crate::state::ledger::State;
 
 /// A line of the harness's index that the repo does not have.
 pub struct NewLine<'a> {
+    pub harness: &'static str,
     pub index: &'a NativeFile,
     pub number: usize,
     /// In the repo's form.
@@ -40,6 +42,10 @@ impl NewLine<'_> {
             return Ok(State::Waiting);
         };
         let repo = &cx.repos[folder.repo];
+        // Its line for somebody else's note gives way to the repo's.
+        if Rights::of(cx.app, self.harness, repo.tip.document(&path)?.as_deref()) != Rights::Owner {
+            return Ok(State::Placed);
+        }
         let left_behind = if note.has_dropped && note.withheld.is_empty() { State::Dropped } else { State::Waiting };
         if !note.is_replaceable || !repo.tip.exists(&path) {
             if left_behind == State::Waiting {

@@ -1,6 +1,7 @@
 //! From a harness's notes to the repo's, by a three-way merge of each.
 
 mod absence;
+mod authors;
 mod edits;
 mod index;
 mod sift;
@@ -14,6 +15,7 @@ use memrepo_memory::format::{Block, Document, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 
+use self::authors::Rights;
 use self::edits::Edits;
 pub use self::index::NewLine;
 use self::sift::ChangedNote;
@@ -39,18 +41,14 @@ pub(super) fn collect(
     }
     let name = harness.adapter().name();
     let report = &mut harness.report;
-    let mut collector = NoteCollector {
-        cx,
-        harness: name,
-        folder,
-        index,
-        terms,
-        moved: BTreeSet::new(),
-        gained: BTreeMap::new(),
-        report,
-    };
+    let mut collector = NoteCollector::new(cx, name, folder, index, terms, report);
     collector.moved = collector.find_moved(&notes);
-    collector.follow_renames(&mut notes)?;
+    let aliases = collector.follow_renames(&mut notes)?;
+    let moved = collector.moved;
+    for (file, note) in &aliases {
+        folder.alias(file, note, cx.repos)?;
+    }
+    let mut collector = NoteCollector { moved, ..NoteCollector::new(cx, name, folder, index, terms, report) };
     let mut is_reset = is_reset(folder, &notes);
     for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
         if let Some(versions) = collector.changed(note)? {
@@ -130,7 +128,18 @@ struct Versions {
     is_unchanged: bool,
 }
 
-impl NoteCollector<'_, '_> {
+impl<'a, 'c> NoteCollector<'a, 'c> {
+    fn new(
+        cx: &'a mut Context<'c>,
+        harness: &'static str,
+        folder: &'a NativeFolder,
+        index: Option<&'a NativeFile>,
+        terms: Terms,
+        report: &'a mut Report,
+    ) -> Self {
+        Self { cx, harness, folder, index, terms, moved: BTreeSet::new(), gained: BTreeMap::new(), report }
+    }
+
     fn repo(&self) -> &OpenRepo {
         &self.cx.repos[self.folder.repo]
     }
@@ -203,13 +212,31 @@ impl NoteCollector<'_, '_> {
         Ok(lost)
     }
 
+    /// The note in the repo that a file's edits go to: its own, or the one that its author has renamed that to.
+    fn home_of(&self, note: &Note, base: Option<&Document>) -> Result<RepoPath> {
+        let (tip, scope) = (&self.repo().tip, &self.folder.scope);
+        let own = scope.join(&note.name)?;
+        let Some(base) = base.filter(|_| !tip.exists(&own)) else { return Ok(own) };
+        for entry in base.entries() {
+            let Some(found) = tip.find(scope, entry.fact)? else { continue };
+            let is_new_here = !self.folder.path_of(found.path.within_scope()).exists();
+            if is_new_here && !found.path.is_inbox() && !found.path.is_archived() {
+                return Ok(found.path);
+            }
+        }
+        Ok(own)
+    }
+
     fn collect(&mut self, note: &mut Note, Versions { native, base, is_unchanged }: Versions) -> Result<()> {
         let folder = self.folder;
-        let path = &folder.scope.join(&note.name)?;
+        let path = &self.home_of(note, base.as_deref())?;
         let held = self.repo().tip.document(path)?;
         let like = base.clone().or(held.clone());
-        let in_repo_form =
-            |native: &Document| folder.format.note_to_repo(native, like.as_deref(), &folder.links).map(Arc::new);
+        let rights = Rights::of(self.cx.app, self.harness, held.as_deref().or(base.as_deref()));
+        let in_repo_form = |native: &Document| {
+            let version = folder.format.note_to_repo(native, like.as_deref(), &folder.links)?;
+            rights.permitted(version, like.as_deref()).map(Arc::new)
+        };
         let whole = in_repo_form(&native)?;
         let agreed = if base.is_none() && is_unchanged { Some(whole.clone()) } else { base };
         let base = match agreed.map(|agreed| self.less_what_is_lost(note, agreed, held.is_some())).transpose()? {
@@ -244,10 +271,12 @@ impl NoteCollector<'_, '_> {
         let news: BTreeSet<Fact> = taken.entries().map(|entry| entry.fact).filter(is_news).collect();
         // A note whose every entry the repo has filed elsewhere is not brought back.
         if held.as_ref().map_or(!news.is_empty(), |held| held.bytes() != taken.bytes()) {
+            let written = self.written_here(path, base.as_deref(), &taken)?;
             match base.map(|base| edits.for_merge(&base, &taken)).transpose()? {
                 Some([base, taken]) => self.merge(path, Some(&base), &taken)?,
                 None => self.merge(path, None, &taken)?,
             }
+            self.sign(path, &written)?;
         }
         self.repo_mut().tip.remove(&sifted.revived)?;
         for (old, new) in edits.rivals() {
@@ -319,7 +348,9 @@ impl NoteCollector<'_, '_> {
             let description = tip.editable(path)?.frontmatter().get("description");
             tip.index(path, description.map(|description| format!("— {description}")).as_deref())?;
         }
-        Ok(())
+        // The harness may have another folder for the project, with the note as it was.
+        let now = tip.document(path)?;
+        self.repo_mut().note_removal(&changes(&as_files(path, held.as_ref()), &as_files(path, now.as_ref())))
     }
 
     /// Where the user keeps text beside its own correction, the two disagree.

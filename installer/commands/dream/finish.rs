@@ -15,6 +15,7 @@ use super::{Dream, conversations, report};
 use crate::app::App;
 use crate::app::output::{count, diff};
 use crate::commands::Outcome;
+use crate::render::Gate;
 use crate::repos::OpenRepo;
 use crate::session::Session;
 
@@ -164,7 +165,7 @@ fn judge(
     let rules = Rules {
         today: today(),
         conversations,
-        is_trusted: &|path| app.config.trusts_file(path),
+        is_trusted: &|entry| Gate::of_authors(&app.config).trusts(entry),
         is_past: &is_past,
         is_foreign: &is_foreign,
     };

@@ -8,15 +8,15 @@ mod start;
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
-use memrepo_memory::RepoPath;
 use memrepo_memory::dream::{self, Leads, Workspace};
-use memrepo_memory::format::today;
+use memrepo_memory::format::{Entry, today};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::Snapshot;
 use serde_json::json;
 
 use super::{Outcome, Within};
 use crate::app::{App, resolved};
+use crate::render::Gate;
 use crate::session::Session;
 use crate::state::recalled;
 
@@ -85,9 +85,9 @@ impl Dream {
         let mut session = Session::edit(app)?;
         let at = self.within.writable(&session)?;
         let (app, repo) = (&*session.app, &mut session.repos[at]);
-        let tidied = dream::tidy(&mut repo.tip, today(), app.config.dream.max_lines.map(NonZeroUsize::get), &|path| {
-            app.config.trusts_file(path)
-        })?;
+        let gate = Gate::of_authors(&app.config);
+        let max_lines = app.config.dream.max_lines.map(NonZeroUsize::get);
+        let tidied = dream::tidy(&mut repo.tip, today(), max_lines, &|entry| gate.trusts(entry))?;
         let leads = leads(app, &repo.tip, |_| true)?;
         let (subject, done) = report::tidied(&tidied);
         let body = [done, report::leads(&leads, report::SHOWN)].concat();
@@ -136,7 +136,7 @@ impl Dream {
     }
 }
 
-fn leads(app: &App, tip: &Snapshot, wanted: impl Fn(&RepoPath) -> bool) -> Result<Leads> {
+fn leads(app: &App, tip: &Snapshot, wanted: impl Fn(&Entry) -> bool) -> Result<Leads> {
     let recalled = recalled::last_days(&app.state_dir);
     Leads::of(tip, today(), wanted, |id| recalled.get(&id.to_string()).copied())
 }

@@ -60,7 +60,7 @@ impl Args {
         let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)?, incoming: None };
         let mut session = setup.open(app, true)?;
         // The plan names these folders, so agreeing to it allows them. What a project names takes `--allow-folder`.
-        session.allow_users_folders(|_, _| true);
+        session.allow_users_folders();
         let is_new = session.app.config.is_changed() || setup.found != Found::Repo || from.is_some();
         for harness in session.harnesses.iter().filter(|harness| harness.is_ready()) {
             if session.app.repo.starts_with(resolved(&harness.record.root.dir))
@@ -124,7 +124,7 @@ impl Args {
         for name in if only.is_empty() { app.config.harnesses.clone() } else { added } {
             let adapter = Selector::parse(&name, &app.config)?.adapter;
             if self.allow_writes {
-                app.config.options_mut(adapter.name()).grant_writes();
+                app.config.options_mut(adapter.name()).allow_writes = true;
             }
             if self.in_projects {
                 app.config.options_mut(adapter.name()).in_projects = true;

@@ -140,7 +140,7 @@ impl Offer {
 
     fn accept(self, app: &mut App, imports: &mut Vec<Selector>) {
         match self {
-            Self::AllowWrites(names) => names.iter().for_each(|name| app.config.options_mut(name).grant_writes()),
+            Self::AllowWrites(names) => names.iter().for_each(|name| app.config.options_mut(name).allow_writes = true),
             Self::InProjects(names) => names.iter().for_each(|name| app.config.options_mut(name).in_projects = true),
             Self::Inline(name) => app.config.options_mut(name).inline = true,
             Self::Import(selector) => imports.push(selector),

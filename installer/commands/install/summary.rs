@@ -57,6 +57,10 @@ pub fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<Str
         lines.push("To collect into the repo (`--exclude` leaves any out):".to_owned());
         lines.extend(listed);
     }
+    if app.config.shares_project_notes() && session.reports().any(|report| report.collected.keys().any(Option::is_some))
+    {
+        lines.push("Notes about you and how you like to work, and each project's topics, are told in every project. `share_project_notes = false` in config.toml turns that off.".to_owned());
+    }
     lines.push("Nothing will run by itself: no hook, service or shell start-up line is added. Nothing is pushed until you authorize a remote.\n".to_owned());
     if app.out.json {
         app.out.note(lines.join("\n"))
@@ -100,7 +104,7 @@ fn writes(app: &App, harness: &Harness) -> Vec<String> {
     if options.allow_writes {
         all.extend(layout.grants.iter().map(|grant| match grant {
             Grant::File(memrepo_adapters::Fixed { path, .. }) | Grant::Json(JsonEdit { path, .. }) => {
-                format!("permission to run {} in {}", options.granted().join(", "), app.show(path))
+                format!("permission to run {} in {}", memrepo_adapters::GRANTED.join(", "), app.show(path))
             }
         }));
     }

@@ -10,8 +10,8 @@ use memrepo_memory::search::folders_of_project;
 use memrepo_memory::{RepoPath, Scope};
 
 use crate::app::App;
+use crate::render::Gate;
 use crate::render::briefing::{BRIEFING_BYTES, Briefing};
-use crate::repos::RepoId;
 use crate::session::Fresh;
 
 /// What is kept free for the lines about what is stale or waiting.
@@ -20,12 +20,13 @@ const NOTICES_BYTES: usize = 400;
 /// The briefing from each repo that has memory of the project, then the root `MEMORY.md` in what room is left.
 /// `None` if the project has no memory.
 pub fn text(app: &App, repos: &[(String, PathBuf)], checkout: &Checkout, fresh: &Fresh) -> Result<Option<String>> {
+    let gate = Gate::of_authors(&app.config);
     let mut briefings = Vec::new();
     for (_, root) in repos {
         let unsaved = fresh.tips.iter().find(|(held, _)| held == root).map(|(_, tip)| tip);
         for scope in folders_of_project(root, unsaved, checkout)? {
             let files = unsaved.cloned().map_or_else(|| read(root, &scope), Ok)?;
-            briefings.push(Briefing::of(app, RepoId::OWN, root, &files, &scope)?);
+            briefings.push(Briefing::of(gate, root, &files, &scope)?);
         }
     }
     briefings.retain(|briefing| !briefing.is_empty());
@@ -35,7 +36,7 @@ pub fn text(app: &App, repos: &[(String, PathBuf)], checkout: &Checkout, fresh: 
     let room = BRIEFING_BYTES - NOTICES_BYTES;
     let mut parts: Vec<String> = briefings.iter().map(|briefing| briefing.for_output(room / briefings.len())).collect();
     let left = room.saturating_sub(parts.iter().map(|part| part.len() + 2).sum());
-    parts.extend(Briefing::of_root(&read(&app.repo, &Scope::User)?, left)?);
+    parts.extend(Briefing::of_root(gate, &read(&app.repo, &Scope::User)?, left)?);
     Ok(Some(parts.join("\n\n")))
 }
 

@@ -3,8 +3,9 @@
 use anyhow::{Result, bail};
 use memrepo_memory::format::{Entry, Metadata};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::Kept;
 use memrepo_memory::repo::Snapshot;
-use memrepo_memory::screen::{Kept, Suspicion, if_harmless, withheld};
+use memrepo_memory::screen::{Suspicion, if_harmless, withheld};
 use serde_json::json;
 
 use crate::collect::Reviews;
@@ -40,9 +41,8 @@ pub fn settle(mut session: Session, choices: &[Choice]) -> Result<Outcome> {
 
     let is_forgetting = |(item, keep): &(Item, bool)| matches!(item.cause, Cause::Gone { .. }) && !keep;
     let (forgetting, collecting): (Vec<_>, Vec<_>) = answers.into_iter().partition(is_forgetting);
-    if !collecting.is_empty() {
-        session.collect_with(&Reviews::answering(collecting.iter().map(|(item, keep)| (item.id, *keep))))?;
-    }
+    let subject = if choices.len() == 1 { "Settle a review item" } else { "Settle review items" };
+    let message = Message { by: session.app.caller().map(str::to_owned), ..Message::new(Action::Review, subject) };
     for (item, _) in &forgetting {
         forget_shown(&mut session, item)?;
     }
@@ -55,13 +55,12 @@ pub fn settle(mut session: Session, choices: &[Choice]) -> Result<Outcome> {
             settle_dispute(dispute, &mut session.repos[dispute.repo].tip, &own)?;
         }
     }
-    let subject = if choices.len() == 1 { "Settle a review item" } else { "Settle review items" };
-    let message = Message { by: session.app.caller().map(str::to_owned), ..Message::new(Action::Review, subject) };
     for repo in session.repos.iter_mut() {
         repo.commit(&message)?;
     }
-    if !forgetting.is_empty() {
-        session.collect()?;
+    // This comes last, since only the plan that follows it takes out what was dropped.
+    if !collecting.is_empty() || !forgetting.is_empty() {
+        session.collect_with(&Reviews::answering(collecting.iter().map(|(item, keep)| (item.id, *keep))))?;
     }
 
     for Choice { typed, keep } in choices {

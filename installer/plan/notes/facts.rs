@@ -12,9 +12,10 @@ impl Planner<'_> {
     pub(super) fn plan_facts_note(&mut self, folder: &NativeFolder) -> Result<()> {
         let IndexKind::Regenerated { note, template } = folder.format.index_kind() else { return Ok(()) };
         let repo = &self.cx.repos[folder.repo];
+        let gate = self.gate_of(folder);
         let mut text = None;
-        if !self.is_leaving() && !folder.is_former && repo.trusted {
-            let briefing = Briefing::of(self.cx.app, folder.repo, &repo.root, &repo.tip, &folder.scope)?;
+        if !self.is_leaving() && !folder.is_former && gate.is_open() {
+            let briefing = Briefing::of(gate, &repo.root, &repo.tip, &folder.scope)?;
             text = briefing.facts_as_note(self.cx, template)?;
         }
         let file = RepoPath::new(note)?.to_path(&folder.dir);

@@ -9,10 +9,11 @@ use memrepo_memory::format::link::{Pointer, is_index_heading};
 use memrepo_memory::format::{Draft, Entry, Fact, Kind};
 
 use crate::native::NativeFolder;
+use crate::native::contents::UNDER;
 use crate::native::outline::{keys_in, note_key};
 use crate::plan::Planner;
 use crate::plan::update::{FileUpdate, IndexItem};
-use crate::render::Candidate;
+use crate::render::{Candidate, Gate};
 use crate::report::{Notice, Prompt, PromptKind};
 use crate::repos::OpenRepo;
 use crate::state::ledger::State;
@@ -26,7 +27,11 @@ impl Planner<'_> {
         present: &BTreeSet<RepoPath>,
     ) -> Result<bool> {
         let repo = &self.cx.repos[folder.repo];
-        let mut items = if repo.trusted { self.index_items(folder, index, present)? } else { Vec::new() };
+        let past = repo.removals()?;
+        let is_gone = |note: RepoPath| past.knows(&note) && !repo.tip.exists(&note) && !present.contains(&note);
+        let index = &index.without_lines(|line| folder.target_of(line).is_some_and(is_gone));
+        let is_open = self.gate_of(folder).is_open();
+        let mut items = if is_open { self.index_items(folder, index, present)? } else { Vec::new() };
         let mut title = own_title(repo, folder)?;
         if !self.serves(index) || folder.is_former {
             title = None;
@@ -66,7 +71,8 @@ impl Planner<'_> {
         let repo = &self.cx.repos[folder.repo];
         let path = folder.scope.memory_file();
         let document = repo.tip.document(&path)?.unwrap_or_default();
-        let mut lines = note_lines(repo, folder, index, present)?;
+        let gate = self.gate_of(folder);
+        let mut lines = note_lines(gate, repo, folder, index, present)?;
         let harness = self.harness.adapter().name();
         let item = |mut candidate: Candidate, sections: Vec<String>| {
             let entry = candidate.origin.as_ref().map(|(_, entry)| entry).filter(|entry| entry.kind.is_entry());
@@ -75,6 +81,7 @@ impl Planner<'_> {
             }
             let is_native = entry.is_none_or(|entry| entry.source().is_some_and(|from| from.starts_with(harness)));
             candidate.draft = folder.line_to_native(&candidate.draft);
+            candidate.draft.meta.remove(UNDER);
             let sections = sections.iter().map(|heading| folder.format.heading_to_native(heading)).collect();
             IndexItem { candidate, sections, is_native }
         };
@@ -85,7 +92,7 @@ impl Planner<'_> {
             let mut sections = block.headings.sections.clone();
             if block.kind.is_entry() {
                 sections.retain(|section| !is_index_heading(section));
-                items.push(item(Candidate::of(folder.repo, &block), sections));
+                items.push(item(Candidate::of(gate, &block), sections));
                 continue;
             }
             for key in keys_in(block.raw()).unwrap_or_default() {
@@ -119,6 +126,7 @@ fn own_title(repo: &OpenRepo, folder: &NativeFolder) -> Result<Option<String>> {
 
 /// The lines for the notes that are `present`, each with its note, in the order of the repo's index.
 fn note_lines(
+    gate: Gate,
     repo: &OpenRepo,
     folder: &NativeFolder,
     index: &FileUpdate,
@@ -137,13 +145,14 @@ fn note_lines(
         }
     }
     for entry in repo.tip.entries_in(&folder.scope.memory_file())? {
-        if !index.file.state.declined.contains(&entry.fact) {
+        if gate.trusts(&entry) && !index.file.state.declined.contains(&entry.fact) {
             prose.extend([&entry.text, "\n"]);
         }
     }
     let mut lines = Vec::new();
     for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(*note)) {
         let mut listed = repo.tip.index_lines(note)?;
+        listed.retain(|line| gate.trusts(line));
         let is_mentioned = folder.mentions(&prose, note);
         if is_mentioned {
             let description = repo.tip.editable(note)?.frontmatter().get("description");
@@ -152,7 +161,7 @@ fn note_lines(
             let line = Candidate::new(Draft::index_line(&format!("[[{}]]", note.link_target())));
             lines.push((usize::MAX, note.clone(), line));
         }
-        lines.extend(listed.iter().map(|line| (line.index, note.clone(), Candidate::of(folder.repo, line))));
+        lines.extend(listed.iter().map(|line| (line.index, note.clone(), Candidate::of(gate, line))));
     }
     lines.sort_by_key(|(place, ..)| *place);
     Ok(lines.into_iter().map(|(_, note, line)| (note, line)).collect())

@@ -9,12 +9,13 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_memory::format::{Metadata, hash};
+use memrepo_memory::format::hash;
 use memrepo_memory::{RepoPath, atomic};
 
 use super::update::FileUpdate;
 use super::{Plan, Planner, Write};
 use crate::native::{NativeFolder, Note};
+use crate::render::Gate;
 use crate::report::{NotePlacement, Report};
 use crate::repos::OpenRepo;
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
@@ -24,6 +25,7 @@ struct NotePlanner<'a> {
     folder: &'a NativeFolder,
     note: &'a Note,
     repo: &'a OpenRepo,
+    gate: Gate<'a>,
     /// Its place in the repo.
     path: RepoPath,
     file: PathBuf,
@@ -31,7 +33,12 @@ struct NotePlanner<'a> {
     report: &'a mut Report,
 }
 
-impl Planner<'_> {
+impl<'a> Planner<'a> {
+    /// The gate to the harness's own folder for a project.
+    fn gate_of(&self, folder: &NativeFolder) -> Gate<'a> {
+        self.cx.gate(folder.repo).to(self.harness.adapter().name())
+    }
+
     pub(super) fn plan_project(&mut self, folder: &NativeFolder, index: &FileUpdate) -> Result<()> {
         let repo = &self.cx.repos[folder.repo];
         let in_repo = repo.tip.notes(&folder.scope).filter(|path| **path != folder.scope.memory_file());
@@ -66,12 +73,12 @@ impl Planner<'_> {
             return Ok(note.bytes.is_some());
         }
         let repo = &self.cx.repos[folder.repo];
-        let is_served = !self.is_leaving()
-            && !folder.is_former
-            && repo.trusted
-            && self.cx.app.config.trusts_source(repo.tip.frontmatter(&path)?.get(Metadata::SOURCE).as_deref());
+        let gate = self.gate_of(folder);
+        let is_served =
+            !self.is_leaving() && !folder.is_former && gate.check_note(&path, &repo.tip.frontmatter(&path)?).is_ok();
         let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
-        let mut planner = NotePlanner { folder, note, repo, path, file, plan: &mut self.plan, report: self.report };
+        let mut planner =
+            NotePlanner { folder, note, repo, gate, path, file, plan: &mut self.plan, report: self.report };
         match &note.bytes {
             Some(_) if !note.is_replaceable => planner.plan_in_place().map(|()| true),
             None if !is_served || !is_wanted => Ok(false),

@@ -2,14 +2,13 @@
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Block, Document, Draft, Entry, Fact, hash};
+use memrepo_memory::format::{Block, Document, Draft, Fact, hash};
 use memrepo_memory::repo::Snapshot;
-use memrepo_memory::screen::withheld;
 
 use super::NotePlanner;
 use crate::native::has;
 use crate::plan::Write;
-use crate::render::Candidate;
+use crate::render::{Admitted, Candidate, VERBATIM};
 use crate::report::Notice;
 use crate::repos::Standing;
 use crate::state::ledger::{NoteRecord, NoteVersion};
@@ -27,7 +26,7 @@ impl NotePlanner<'_> {
             if !matches!(self.repo.standing_in(path, fact)?, Standing::Removed) {
                 continue;
             }
-            let successor = self.successor(fact)?;
+            let successor = self.successor(fact)?.map(Admitted::into_inner);
             let in_native = successor.as_ref().map(|draft| self.folder.line_to_native(draft));
             if has(&agreed, fact)
                 && let Ok(bytes) = superseding(path, after.as_deref(), entry, in_native)
@@ -59,11 +58,10 @@ impl NotePlanner<'_> {
     }
 
     /// What a removed entry has become, if the harness may be given that.
-    fn successor(&self, fact: Fact) -> Result<Option<Draft>> {
+    fn successor(&self, fact: Fact) -> Result<Option<Admitted<Draft>>> {
         let entry = self.repo.removals()?.successor_in(&self.repo.tip, &self.path, fact)?;
-        let may_be_given = |entry: &Entry| self.repo.trusted && !entry.damaged && !entry.path.is_archived();
-        let draft = entry.filter(may_be_given).map(|entry| Candidate::of(self.folder.repo, &entry).draft);
-        Ok(draft.filter(|draft| withheld(&draft.markdown()).is_none()))
+        let Some(entry) = entry.filter(|entry| !entry.path.is_archived()) else { return Ok(None) };
+        Ok(Candidate::of(self.gate, &entry).admitted(VERBATIM).ok())
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use anyhow::Result;
 use memrepo_memory::format::{Document, Entry, Fact, Kind, Metadata, hash};
 use memrepo_memory::merge::merge;
-use memrepo_memory::screen::withheld;
 
 use super::NotePlanner;
 use crate::native::{as_files, has};
 use crate::plan::Write;
+use crate::render::VERBATIM;
 use crate::report::{Notice, Outcome, Placement, Reason, Section};
 use crate::repos::Standing;
 use crate::state::ledger::{NoteRecord, NoteVersion};
@@ -76,29 +76,30 @@ impl NotePlanner<'_> {
     fn shown(&mut self, held: &Arc<Document>, base: Option<&Document>) -> Result<Document> {
         let lacks_some_of = |one: &Document, other: &Document| other.entries().any(|entry| !has(one, entry.fact));
         let is_corrected = |base: &Document| lacks_some_of(base, held) && lacks_some_of(held, base);
-        if !self.repo.trusted && !self.note.is_ours() && base.is_some_and(is_corrected) {
+        if !self.gate.is_open() && !self.note.is_ours() && base.is_some_and(is_corrected) {
             let notice =
                 Notice::UntrustedCorrection { note: self.note.name.clone(), project: self.folder.title.clone() };
             self.report.note(notice);
         }
         Ok(Document::parse(held.rewrite(|index, block| {
             let raw = held.raw(block);
-            let reason = match str::from_utf8(raw) {
-                _ if self.note.record.declined.contains_key(&block.fact) => Reason::Deleted,
-                _ if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) => return None,
-                _ if !self.repo.trusted && block.kind != Kind::Frontmatter => Reason::UntrustedRepo,
-                // Sources are the repo's bookkeeping, and would only lengthen the harness's note.
-                Ok(text) if withheld(text).is_none() => {
-                    let mut meta = block.meta.clone();
-                    meta.remove(Metadata::SOURCE);
-                    meta.remove(Metadata::ADDED);
-                    return Some(vec![held.retagged(block, &meta)]);
+            let entry = Entry { path: self.path.clone(), document: held.clone(), index };
+            let reason = if self.note.record.declined.contains_key(&block.fact) {
+                Reason::Deleted
+            } else if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) {
+                return None;
+            } else {
+                // What the harness has already is not taken from it because its repo is a team's.
+                let is_known = block.kind == Kind::Frontmatter || base.is_some_and(|base| has(base, block.fact));
+                let gate = if is_known { self.gate.in_any_repo() } else { self.gate };
+                match gate.admit_block(&entry, VERBATIM) {
+                    Ok(_) => return Some(vec![held.retagged(block, &without_origin(&block.meta))]),
+                    Err(reason) => reason,
                 }
-                _ => Reason::Screened,
             };
             if block.kind.is_entry() {
                 self.report.given.placements.push(Placement {
-                    entry: Some((self.folder.repo, Entry { path: self.path.clone(), document: held.clone(), index })),
+                    entry: Some((self.folder.repo, entry)),
                     file: self.file.as_path().into(),
                     section: Section::Project,
                     outcome: Outcome::LeftOut(reason),
@@ -179,4 +180,9 @@ impl NotePlanner<'_> {
         let parts: Vec<Vec<u8>> = text.into_iter().chain(rest).collect();
         Ok((!parts.is_empty()).then(|| parts.join(eol)))
     }
+}
+
+/// Sources are the repo's bookkeeping, and would only lengthen the harness's note.
+fn without_origin(meta: &Metadata) -> Metadata {
+    meta.pairs().filter(|(key, _)| ![Metadata::SOURCE, Metadata::ADDED].contains(key)).collect()
 }

@@ -6,12 +6,14 @@ use anyhow::Result;
 use memrepo_memory::format::{Document, Draft, Fact, Kind, Piece};
 
 use super::{FILL, FileUpdate, as_measured};
-use crate::native::contents::UNDER;
 use crate::native::outline::{Line, Section};
 use crate::plan::Plan;
-use crate::render::{Candidate, admit};
+use crate::render::{Admitted, Candidate, Escape, admit_text};
 use crate::report::{self, Given, Outcome, Placement, Reason};
 use crate::state::ledger::{Seen, State};
+
+/// What is written for an item, or nothing where the harness has it already, or why it is left out.
+type Chosen = Result<Option<Admitted<Draft>>, Reason>;
 
 /// An entry or line that belongs in the index.
 pub struct IndexItem {
@@ -22,6 +24,18 @@ pub struct IndexItem {
 }
 
 impl FileUpdate<'_> {
+    /// The same update, in which those of the harness's own index lines go that `is_dead` picks.
+    pub fn without_lines(&self, is_dead: impl Fn(&str) -> bool) -> Self {
+        let mut update = self.clone();
+        for (at, unit) in self.file.units().iter().enumerate() {
+            if unit.kind == Kind::IndexLine && unit.draft.as_ref().is_some_and(|line| is_dead(&line.text)) {
+                update.edits.entry(at).or_default();
+                update.kept.retain(|seen| seen.key != unit.key);
+            }
+        }
+        update
+    }
+
     /// Plans the index, and returns its text as the harness will measure it. The harness's own lines stay where they are.
     pub fn lay_out(
         &self,
@@ -69,28 +83,31 @@ impl FileUpdate<'_> {
         Ok(text)
     }
 
-    /// For each item, what is written, or nothing where the harness has it already, or why it is left out.
-    fn choose_for_index(&self, theirs: &Document, items: &[IndexItem]) -> Vec<Result<Option<Draft>, Reason>> {
+    fn choose_for_index(&self, theirs: &Document, items: &[IndexItem]) -> Vec<Chosen> {
         let known: HashSet<Fact> = self.kept.iter().map(|seen| seen.fact).collect();
         let mut outline = Section::of(theirs);
         let mut rooms = [self.limits(), self.limits().percent(FILL)];
         for room in &mut rooms {
             room.spend(&as_measured(theirs.bytes()));
         }
+        let escape: Escape = &|text| self.adapter.admit(text);
         let mut offered = HashSet::new();
         let mut choose = |item: &'_ IndexItem| {
             let candidate = &item.candidate;
-            if known.contains(&candidate.fact) || !offered.insert((candidate.fact, item.sections.clone())) {
+            if known.contains(&candidate.fact) {
+                return Ok(None);
+            } else if let Some(reason) = candidate.barred() {
+                return Err(reason);
+            } else if !offered.insert((candidate.fact, item.sections.clone())) {
                 return Ok(None);
             } else if self.file.state.declined.contains(&candidate.fact) {
                 return Err(Reason::Deleted);
             }
-            let mut draft = candidate.admitted(self.adapter)?;
-            draft.meta.remove(UNDER);
+            let draft = candidate.admitted(escape)?;
             let mut cost = draft.markdown() + "\n";
             if !outline.has(&item.sections) {
                 // Without its heading an entry may mean the opposite, as "Force-push" does under "Never".
-                admit(self.adapter, &item.sections.join("\n"))?;
+                admit_text(escape, &item.sections.join("\n"))?;
                 cost += &format!("\n## {}\n", item.sections.join(" "));
             }
             if !rooms[usize::from(!item.is_native)].holds(&cost) {
@@ -106,16 +123,10 @@ impl FileUpdate<'_> {
     }
 
     /// The harness's own text, with each chosen item after the one that it follows in the repo.
-    fn woven(
-        &self,
-        theirs: &Document,
-        title: Option<&str>,
-        items: &[IndexItem],
-        choices: &[Result<Option<Draft>, Reason>],
-    ) -> Vec<u8> {
+    fn woven(&self, theirs: &Document, title: Option<&str>, items: &[IndexItem], choices: &[Chosen]) -> Vec<u8> {
         let mut outline = Section::of(theirs);
         let is_any_chosen = choices.iter().any(|choice| matches!(choice, Ok(Some(_))));
-        if let Some(Ok(title)) = title.map(|title| admit(self.adapter, title))
+        if let Some(Ok(title)) = title.map(|title| admit_text(&|text| self.adapter.admit(text), title))
             && is_any_chosen
             && theirs.blocks().is_empty()
         {

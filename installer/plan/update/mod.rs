@@ -22,6 +22,7 @@ use crate::state::ledger::{FileState, Seen, State};
 /// How full we make a file that the harness writes to as well, so that it can still save.
 pub const FILL: usize = 75;
 
+#[derive(Clone)]
 pub struct FileUpdate<'a> {
     pub file: &'a NativeFile,
     adapter: &'static dyn Adapter,

@@ -12,7 +12,7 @@ use super::FileUpdate;
 use crate::native::contents::{Edits, UNDER, Unit, stated};
 use crate::native::{NativeFile, NativeFolder, Note};
 use crate::plan::Planner;
-use crate::render::{Candidate, Context};
+use crate::render::{Candidate, Context, Gate};
 use crate::report::Notice;
 use crate::repos::{RepoId, Standing};
 use crate::state::ledger::{Seen, State};
@@ -32,6 +32,7 @@ struct Home<'a> {
     cx: Context<'a>,
     folder: Option<&'a NativeFolder>,
     repo: RepoId,
+    gate: Gate<'a>,
     scope: &'a Scope,
 }
 
@@ -44,13 +45,15 @@ impl Planner<'_> {
         landed: &mut HashSet<Fact>,
     ) -> Result<FileUpdate<'f>> {
         let folder = self.collected.folder_of(file);
+        let adapter = self.harness.adapter();
+        let repo = folder.map_or(RepoId::OWN, |folder| folder.repo);
         let home = Home {
             cx: self.cx,
             folder,
-            repo: folder.map_or(RepoId::OWN, |folder| folder.repo),
+            repo,
+            gate: self.cx.gate(repo).to(adapter.name()),
             scope: folder.map_or(&Scope::User, |folder| &folder.scope),
         };
-        let adapter = self.harness.adapter();
         let mut update = FileUpdate { file, adapter, refill: self.refill, edits: Edits::new(), kept: Vec::new() };
         let mut tidied = Vec::new();
         for (at, (unit, seen)) in file.units().iter().zip(&file.judged).enumerate() {
@@ -114,7 +117,7 @@ impl Home<'_> {
             let is_written = if note.bytes.is_some() { note.is_replaceable } else { note.record.absence.is_none() };
             is_written && !note.record.declined.contains_key(&entry.fact)
         };
-        !entry.path.is_inbox() && self.cx.repos[self.repo].trusted && folder.note_at(&entry.path).is_none_or(takes_it)
+        !entry.path.is_inbox() && self.gate.check(entry).is_ok() && folder.note_at(&entry.path).is_none_or(takes_it)
     }
 
     /// Puts what a dream made of the harness's entries in their place. Where that cannot be given, or would not fit,
@@ -125,9 +128,7 @@ impl Home<'_> {
         given.extend(update.kept.iter().map(|seen| seen.fact));
         let mut rewordings = Vec::new();
         for (at, heirs) in tidied {
-            let is_trusted =
-                |heir: &Entry| self.cx.repos[self.repo].trusted && self.cx.app.config.trusts_file(&heir.path);
-            let native = |heir| self.as_native(update, &file.units()[*at], heir).filter(|_| is_trusted(heir));
+            let native = |heir| self.as_native(update, &file.units()[*at], heir);
             match heirs.iter().map(native).collect::<Option<Vec<_>>>() {
                 Some(drafts) if drafts.is_empty() => _ = update.edits.insert(*at, Vec::new()),
                 Some(mut drafts) => {
@@ -160,12 +161,9 @@ impl Home<'_> {
         }
     }
 
-    /// The entry or index line that takes a unit's place, unless the file has that already or may not be given it.
+    /// The entry or index line that takes a unit's place, unless the file has that already.
     fn successor(&self, update: &FileUpdate, unit: &Unit, seen: &Seen, fate: Fate) -> Result<Option<Entry>> {
         let repo = &self.cx.repos[self.repo];
-        if !repo.trusted {
-            return Ok(None);
-        }
         let is_there = |fact: Fact| {
             update.file.judged.iter().chain(&update.kept).any(|seen| seen.fact == fact && !seen.state.is_ours())
         };
@@ -178,21 +176,20 @@ impl Home<'_> {
             Fate::Amended(entry) => Some(entry),
             _ => repo.removals()?.successor(&repo.tip, self.scope, seen.fact)?,
         };
-        Ok(successor.filter(|entry| {
-            self.cx.app.config.trusts_file(&entry.path) && (entry.fact == seen.fact || !is_there(entry.fact))
-        }))
+        Ok(successor.filter(|entry| entry.fact == seen.fact || !is_there(entry.fact)))
     }
 
     /// An entry as it would stand in the place of `unit`, with its hash in the repo, if the harness can take it.
     fn as_native(&self, update: &FileUpdate, unit: &Unit, entry: &Entry) -> Option<(Draft, Fact)> {
-        let mut candidate = Candidate::of(self.repo, entry);
+        let mut candidate = Candidate::of(self.gate, entry);
         if unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_some()) {
             candidate = candidate.with_heading_inside();
         }
-        let draft = candidate.admitted(update.adapter).ok().filter(|draft| update.can_hold(draft))?;
+        let draft =
+            candidate.admitted(&|text| update.adapter.admit(text)).ok().filter(|draft| update.can_hold(draft))?;
         let draft = match self.folder {
             Some(folder) => folder.line_to_native(&draft),
-            None => draft,
+            None => draft.into_inner(),
         };
         Some((draft, entry.fact))
     }

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use memrepo_adapters::Budget;
 use memrepo_memory::format::{Draft, Fact};
 
-use crate::render::{Candidate, Gate, admit_by};
+use crate::render::{Admitted, Candidate, Escape, admit_text};
 use crate::report::{Outcome, Placement, Reason, Section};
 
 /// What is left of each limit.
@@ -46,14 +46,14 @@ pub struct Choice<'a> {
     /// The places of the candidates, by rank.
     turns: Vec<usize>,
     /// The headings that have been paid for, each as the harness can take it.
-    headings: HashMap<&'a str, String>,
+    headings: HashMap<&'a str, Admitted<String>>,
 }
 
 #[derive(Clone)]
 enum Fate {
     /// It may be given, if there is room.
     Open,
-    Taken(Draft),
+    Taken(Admitted<Draft>),
     Known,
     Refused(Reason),
 }
@@ -71,7 +71,7 @@ impl<'a> Choice<'a> {
             let offer = (candidate.fact, candidate.heading.as_deref());
             fates.push(if filter.native.contains(&candidate.fact) || offered.contains(&offer) {
                 Fate::Known
-            } else if let Some(reason) = candidate.barred {
+            } else if let Some(reason) = candidate.barred() {
                 // It does not count as offered: a trusted harness may have learned the same as an untrusted one.
                 Fate::Refused(reason)
             } else {
@@ -87,7 +87,7 @@ impl<'a> Choice<'a> {
     /// Takes what fits in both `room` and `share`. `written` gives an entry's text in the file, or refuses it.
     pub fn fill(
         &mut self,
-        gate: Gate,
+        escape: Escape,
         room: &mut Room,
         mut share: Room,
         written: impl Fn(&Draft, Option<&str>) -> Result<String, Reason>,
@@ -101,9 +101,9 @@ impl<'a> Choice<'a> {
             }
             // Without its heading an entry may mean the opposite, as "Force-push" does under "Never".
             let unpaid = candidate.heading.as_deref().filter(|heading| !self.headings.contains_key(heading));
-            let admitted = unpaid.map(|heading| admit_by(gate, heading)).transpose().and_then(|heading| {
-                let draft = candidate.admitted_by(gate)?;
-                Ok((written(&draft, heading.as_deref())?, draft, heading))
+            let admitted = unpaid.map(|heading| admit_text(escape, heading)).transpose().and_then(|heading| {
+                let draft = candidate.admitted(escape)?;
+                Ok((written(&draft, heading.as_ref().map(|heading| heading.as_str()))?, draft, heading))
             });
             match admitted {
                 Ok((text, draft, heading)) if room.holds(&text) && share.holds(&text) => {
@@ -119,8 +119,8 @@ impl<'a> Choice<'a> {
     }
 
     /// The same for a text of ours, where entries are lines of Markdown under their headings.
-    pub fn fill_lines(&mut self, gate: Gate, room: &mut Room, share: Room) {
-        self.fill(gate, room, share, |draft, heading| {
+    pub fn fill_lines(&mut self, escape: Escape, room: &mut Room, share: Room) {
+        self.fill(escape, room, share, |draft, heading| {
             let heading = heading.map(|heading| heading_line(heading) + "\n").unwrap_or_default();
             Ok(format!("{heading}{}\n", draft.markdown()))
         });
@@ -129,7 +129,7 @@ impl<'a> Choice<'a> {
     /// In their written order.
     pub fn taken(&self) -> impl Iterator<Item = (&'a Candidate, &Draft)> {
         self.candidates.iter().zip(&self.fates).filter_map(|(candidate, fate)| match fate {
-            Fate::Taken(draft) => Some((candidate, draft)),
+            Fate::Taken(draft) => Some((candidate, &**draft)),
             _ => None,
         })
     }

@@ -91,10 +91,10 @@ impl DigestInputs {
 
 fn root(cx: Context) -> Result<Vec<Candidate>> {
     let mut of_repos = Vec::new();
-    for id in cx.repos.ids().filter(|id| cx.repos[*id].trusted) {
+    for id in cx.repos.ids().filter(|id| cx.gate(*id).is_open()) {
         let repo = &cx.repos[id];
         let Some(document) = repo.tip.document(&RepoPath::root())? else { continue };
-        let mut candidates = Candidate::all_in(id, &RepoPath::root(), &document);
+        let mut candidates = Candidate::all_in(cx.gate(id), &RepoPath::root(), &document);
         if let Some(name) = &repo.name {
             for candidate in &mut candidates {
                 let inner = candidate.heading.take().map(|heading| format!(" / {heading}")).unwrap_or_default();
@@ -114,7 +114,7 @@ fn index(cx: Context) -> Result<Vec<Candidate>> {
         target.is_none_or(|path| path.scope() == Scope::User)
     };
     let lines = Entry::blocks_of(&RepoPath::root(), &root).filter(|line| line.kind == Kind::IndexLine);
-    Ok(lines.filter(is_user_wide).map(|line| Candidate::of(RepoId::OWN, &line)).collect())
+    Ok(lines.filter(is_user_wide).map(|line| Candidate::of(cx.gate(RepoId::OWN), &line)).collect())
 }
 
 /// The entries of a `learned/` file: those about the user, and the others.
@@ -122,9 +122,8 @@ fn learned_in(cx: Context, machine: Machine, path: &RepoPath) -> Result<[Vec<Can
     let Some(document) = cx.repos.own().tip.document(path)? else { return Ok(Default::default()) };
     let adapter = path.learned_from().and_then(memrepo_adapters::adapter);
     let in_files = about_own_files(machine, path);
-    let is_trusted = cx.app.config.trusts_file(path);
     let (mut user, mut other) = (Vec::new(), Vec::new());
-    for mut candidate in Candidate::all_in(RepoId::OWN, path, &document) {
+    for mut candidate in Candidate::all_in(cx.gate(RepoId::OWN), path, &document) {
         let Some(entry) = candidate.entry() else { continue };
         let headings = &entry.headings.sections;
         let about = About::from_tag(&entry.meta)
@@ -134,19 +133,17 @@ fn learned_in(cx: Context, machine: Machine, path: &RepoPath) -> Result<[Vec<Can
             })
             .unwrap_or_else(|| adapter.map_or_else(|| About::of_text(&entry.text), |own| own.about_text(&entry.text)));
         let is_too_long = about != About::User && entry.text.len() > SHORT;
-        if !is_trusted {
-            candidate.barred = Some(Reason::UntrustedHarness);
-        } else if about == About::Agent {
-            candidate.barred = Some(Reason::AgentsOwn);
+        if about == About::Agent {
+            candidate.bar(Reason::AgentsOwn);
         } else if is_too_long || entry.leans_on_previous() {
-            candidate.barred = Some(Reason::TooLong);
+            candidate.bar(Reason::TooLong);
         }
         if about == About::User { user.push(candidate) } else { other.push(candidate) }
     }
     Ok([user, other])
 }
 
-/// What the files of a harness on this machine say about its entries. The first release collected them with no `about`.
+/// What the files of a harness on this machine say about those of its entries that have no `about`.
 fn about_own_files(machine: Machine, learned: &RepoPath) -> HashMap<Fact, About> {
     let mut known = HashMap::new();
     for harness in machine.harnesses.iter().filter(|harness| learned.learned_from() == Some(harness.adapter().name())) {

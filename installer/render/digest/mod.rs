@@ -17,7 +17,7 @@ pub use self::choice::{Choice, Filter, Room, lines};
 pub use self::inputs::{DigestInputs, Machine};
 pub use self::projects::shared_notes;
 pub use self::ranks::{Ties, in_fair_shares};
-use super::{Context, Gate};
+use super::{Context, Escape};
 use crate::native::contents::{Contents, SIGNATURE};
 use crate::native::{NativeFile, checksum, markers};
 use crate::report::{Given, Prompt, PromptKind, Section};
@@ -40,22 +40,21 @@ const TURNS: [(Section, usize); 11] = [
     (Section::Index, 100),
 ];
 
-/// The template variables that hold lines. `learned` has three sections in one, for templates that know no others.
-const VARIABLES: [(&str, &[Section]); 7] = [
-    ("entries", &[Section::Root]),
-    ("user", &[Section::User]),
-    ("pointers", &[Section::Pointers]),
-    ("feedback", &[Section::Feedback]),
-    ("other", &[Section::Learned]),
-    ("learned", &[Section::User, Section::Feedback, Section::Learned]),
-    ("index", &[Section::Index]),
+/// The template variables that hold lines.
+const VARIABLES: [(&str, Section); 6] = [
+    ("entries", Section::Root),
+    ("user", Section::User),
+    ("pointers", Section::Pointers),
+    ("feedback", Section::Feedback),
+    ("other", Section::Learned),
+    ("index", Section::Index),
 ];
 
 /// Where a digest goes.
 pub struct Target<'a> {
     pub file: &'a Path,
     pub outlet: &'a Outlet,
-    pub gate: Gate<'a>,
+    pub escape: Escape<'a>,
     pub room: Room,
 }
 
@@ -67,7 +66,7 @@ pub fn render(
     filter: &Filter,
     given: &mut Given,
 ) -> Result<Option<String>> {
-    target.room.0.push(DIGEST);
+    target.room.0.push(DIGEST.less(&format!("{} -->\n{} -->\n", markers::BEGIN, markers::END)));
     let text = fitted(cx, &target, inputs, filter, given)?;
     if let Some(text) = &text {
         let kind = if target.outlet.entries { PromptKind::Digest } else { PromptKind::Pointer };
@@ -78,14 +77,13 @@ pub fn render(
 
 fn fitted(
     cx: Context,
-    &Target { file, outlet, gate, ref room }: &Target,
+    &Target { file, outlet, escape, ref room }: &Target,
     inputs: &DigestInputs,
     filter: &Filter,
     given: &mut Given,
 ) -> Result<Option<String>> {
     let mut room = room.clone();
     room.spend(&checksum::appended_to(""));
-    room.spend(&format!("{} -->\n{} -->\n", markers::BEGIN, markers::END));
     let whole = room.clone();
     if !outlet.entries {
         return Ok(Some(cx.templates.render(outlet.template, values(&[], 0))?).filter(|text| whole.holds(text)));
@@ -96,7 +94,7 @@ fn fitted(
     let all = room.clone();
     for (section, percent) in TURNS {
         for choice in choices.iter_mut().filter(|choice| choice.section == section) {
-            choice.fill_lines(gate, &mut room, all.percent(percent));
+            choice.fill_lines(escape, &mut room, all.percent(percent));
         }
     }
     loop {
@@ -113,8 +111,8 @@ fn fitted(
 
 fn values(choices: &[Choice], left_out: usize) -> Value {
     let mut values = json!({ "left_out": left_out });
-    for (name, sections) in VARIABLES {
-        values[name] = lines(choices.iter().filter(|choice| sections.contains(&choice.section))).into();
+    for (name, section) in VARIABLES {
+        values[name] = lines(choices.iter().filter(|choice| choice.section == section)).into();
     }
     values
 }

@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_adapters::About;
-use memrepo_memory::format::{Draft, Entry, Fact, Metadata};
+use memrepo_memory::format::{Draft, Entry, Fact};
 use memrepo_memory::project::{Checkout, Projects};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::withheld;
@@ -69,8 +69,8 @@ struct Tally {
 impl Tally {
     fn count(&mut self, mut line: Candidate, has_room: bool) -> Candidate {
         if !has_room {
-            line.barred.get_or_insert(Reason::NoRoom);
-        } else if line.barred.is_none() && self.facts.insert(line.fact) {
+            line.bar(Reason::NoRoom);
+        } else if line.barred().is_none() && self.facts.insert(line.fact) {
             self.bytes += line.draft.text.len();
         }
         line
@@ -120,16 +120,14 @@ fn line_for(cx: Context, note: &RepoPath, verb: &str, project: &str) -> Result<O
     let front = document.frontmatter();
     let told = front.get("description").filter(|text| !text.trim().is_empty()).unwrap_or_else(|| first.text.clone());
     let place = if project.is_empty() { String::new() } else { format!(" ({verb} {project})") };
-    let mut line = Candidate::signed(&format!("{}{place}", outline::shortened(&told, DESCRIPTION_BYTES)));
+    let text = format!("{}{place}", outline::shortened(&told, DESCRIPTION_BYTES));
+    let mut line = Candidate::telling_of(cx.gate(RepoId::OWN), &first, &text);
     // Claude Code writes the same note about the user in each project.
     line.fact = Fact::of(&told);
-    if !cx.app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
-        line.barred = Some(Reason::UntrustedHarness);
-    } else if withheld(&told).is_some() {
+    if withheld(&told).is_some() {
         // The cut may have taken what marks a secret as one.
-        line.barred = Some(Reason::Screened);
+        line.bar(Reason::Screened);
     }
-    line.origin = Some((RepoId::OWN, first));
     Ok(Some(line))
 }
 
@@ -178,7 +176,8 @@ pub fn pointers(cx: Context, machine: Machine, projects: &[Project]) -> Result<V
 /// What a project's memory holds, as "3 notes and 2 facts, on Deploys, Billing".
 fn contents(cx: Context, scope: &Scope) -> Result<Option<String>> {
     let tip = &cx.repos.own().tip;
-    let notes = outline::notes_of(tip, scope)?;
+    let gate = cx.gate(RepoId::OWN);
+    let notes = outline::notes_of(gate, tip, scope)?;
     let facts = tip.entries_in(&scope.memory_file())?.len();
     let mut text = match (count(notes.len(), "note", "notes"), count(facts, "fact", "facts")) {
         _ if notes.is_empty() && facts == 0 => return Ok(None),
@@ -194,7 +193,7 @@ fn contents(cx: Context, scope: &Scope) -> Result<Option<String>> {
         }
         let front = tip.frontmatter(path)?;
         let is_topic = About::of_note(&front) == About::Other && withheld(title).is_none();
-        if is_topic && cx.app.config.trusts_source(front.get(Metadata::SOURCE).as_deref()) {
+        if is_topic && gate.check_note(path, &front).is_ok() {
             topics += &format!("; {title}");
         }
     }

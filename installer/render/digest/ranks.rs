@@ -23,7 +23,7 @@ pub fn in_fair_shares(sources: Vec<Vec<Candidate>>, ties: Ties) -> Vec<Candidate
         for at in newest_first(&candidates, ties) {
             let candidate = &mut candidates[at];
             candidate.rank = bytes;
-            if candidate.barred.is_none() {
+            if candidate.barred().is_none() {
                 bytes += candidate.draft.text.len();
             }
         }

@@ -10,14 +10,13 @@ use std::path::Path;
 use anyhow::Result;
 use memrepo_memory::format::link::{self, Pointer};
 use memrepo_memory::format::{Entry, Fact, Kind};
-use memrepo_memory::screen::withheld;
 use memrepo_memory::{RepoPath, Scope};
 
 pub use self::omissions::{Omission, Omitted};
 use super::Session;
 use crate::app::{resolved, routing};
 use crate::native::Harness;
-use crate::render::admit;
+use crate::render::{Escape, Gate, VERBATIM};
 use crate::report::{Clash, NotePlacement, Notice, Outcome, Placement, Prompt, PromptKind, Reason, Section};
 use crate::repos::RepoId;
 
@@ -71,8 +70,8 @@ pub struct Deliveries<'a> {
     indexed: HashMap<RepoPath, &'a Path>,
     /// Why a project's entries are not meant for this harness, if they are not.
     projects: RefCell<HashMap<(RepoId, Scope), Option<Delivery<'a>>>>,
-    /// Whether all of a note passes the screens, which spares asking for each of its entries.
-    clean_notes: RefCell<HashMap<RepoPath, bool>>,
+    /// Whether all of a note passes the gate, which spares asking for each of its entries.
+    clean_notes: RefCell<HashMap<(RepoId, RepoPath), bool>>,
 }
 
 impl Session<'_> {
@@ -146,7 +145,13 @@ impl<'a> Deliveries<'a> {
         } else if self.prompts.is_empty() && given.notes.is_empty() {
             return Ok(Delivery::Unserved);
         }
-        let note = self.notes.get(&(repo, &entry.path)).map(|note| self.of_note(note, entry));
+        let note = self.notes.get(&(repo, &entry.path));
+        if note.is_none_or(|note| !note.is_copy)
+            && let Err(reason) = self.gate(repo).check(entry)
+        {
+            return Ok(Delivery::LeftOut(reason));
+        }
+        let note = note.map(|note| self.of_note(note, entry));
         let description = self.descriptions.get(&entry.path).filter(|_| repo == RepoId::OWN);
         if let Some(description) = description
             && description.outcome.reason().is_none()
@@ -156,7 +161,6 @@ impl<'a> Deliveries<'a> {
         let is_for_digests =
             entry.path == RepoPath::root() || (repo == RepoId::OWN && entry.path.learned_from().is_some());
         Ok(match (note, description.and_then(|description| description.outcome.reason())) {
-            _ if note.is_none() && !self.session.repos[repo].trusted => Delivery::LeftOut(Reason::UntrustedRepo),
             _ if is_for_digests && (given.has_digest || self.lender.is_some()) => Delivery::NoFact,
             (Some(Delivery::Copied(copy)), _) if is_for_digests => Delivery::NoDigest(Some(copy)),
             _ if is_for_digests => Delivery::NoDigest(None),
@@ -182,20 +186,25 @@ impl<'a> Deliveries<'a> {
             Some(reason) => Delivery::LeftOut(reason),
             None if !note.is_copy => Delivery::Named(&note.file),
             None if note.dropped.contains(&entry.fact) => Delivery::LeftOut(Reason::Deleted),
-            None => self.why_screened(entry).map_or(Delivery::Copied(&note.file), Delivery::LeftOut),
+            None => self.refusal_in_copy(note.repo, entry).map_or(Delivery::Copied(&note.file), Delivery::LeftOut),
         }
     }
 
-    fn why_screened(&self, entry: &Entry) -> Option<Reason> {
-        let refusal = |bytes: &[u8]| match str::from_utf8(bytes) {
-            Err(_) => Some(Reason::Damaged),
-            Ok(text) if entry.path.scope() == Scope::User => admit(self.harness.adapter(), text).err(),
-            Ok(text) => withheld(text).map(|_| Reason::Screened),
-        };
+    fn gate(&self, repo: RepoId) -> Gate<'a> {
+        Gate::new(&self.session.app.config, &self.session.repos, repo)
+    }
+
+    fn refusal_in_copy(&self, repo: RepoId, entry: &Entry) -> Option<Reason> {
+        let adapter = self.harness.adapter();
+        let gate = self.gate(repo).to(adapter.name());
+        let escape: Escape = if entry.path.scope() == Scope::User { &|text| adapter.admit(text) } else { VERBATIM };
         let mut clean_notes = self.clean_notes.borrow_mut();
-        let is_clean =
-            clean_notes.entry(entry.path.clone()).or_insert_with(|| refusal(entry.document.bytes()).is_none());
-        if *is_clean { None } else { refusal(entry.raw()) }
+        let is_clean = clean_notes
+            .entry((repo, entry.path.clone()))
+            .or_insert_with(|| gate.admit_whole(&entry.path, entry.document.bytes(), escape).is_some());
+        // What the harness wrote into its note before the repo was shared stays there.
+        let refusal = if *is_clean { None } else { gate.admit_block(entry, escape).err() };
+        refusal.filter(|reason| *reason != Reason::UntrustedRepo)
     }
 
     fn of_unplaced(&self, repo: RepoId, entry: &Entry) -> Result<Delivery<'a>> {
@@ -210,15 +219,7 @@ impl<'a> Deliveries<'a> {
             self.projects.borrow_mut().insert(key.clone(), obstacle);
         }
         let obstacle = self.projects.borrow()[&key];
-        Ok(obstacle.unwrap_or_else(|| {
-            if !self.session.app.config.trusts_source(entry.source().as_deref()) {
-                Delivery::LeftOut(Reason::UntrustedHarness)
-            } else if entry.path.is_inbox() {
-                Delivery::NoFact
-            } else {
-                Delivery::InNote
-            }
-        }))
+        Ok(obstacle.unwrap_or(if entry.path.is_inbox() { Delivery::NoFact } else { Delivery::InNote }))
     }
 
     /// Why the harness loads nothing about a project, if it does not.

@@ -8,14 +8,11 @@ use serde::Serialize;
 
 use super::{Mention, is_expired, is_fixed, live_entries};
 use crate::format::{Draft, Entry, Fact, Kind, Metadata, link};
-use crate::lint::provenance;
 use crate::repo::{Placed, Snapshot};
 use crate::{RepoPath, Scope};
 
 /// The key that gives an archived entry's file and headings, as `path#heading`.
 const FROM: &str = "from";
-/// The key that gives each text which an archived entry was reworded into, as its hash within its scope.
-const BECAME: &str = "became";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -120,12 +117,12 @@ pub fn retire_entries(snapshot: &mut Snapshot, entries: &[Entry], today: Date) -
 /// The metadata that an entry has once it is archived. It names the `heirs` that say it now, so that forgetting
 /// either wording can reach the other.
 pub(super) fn stamped(entry: &Entry, heirs: &[&Entry], today: Date) -> Metadata {
-    let mut meta = provenance(entry);
+    let mut meta = entry.provenance();
     let place = std::iter::once(entry.path.as_str()).chain(entry.headings.sections.iter().map(String::as_str));
     meta.add(FROM, &place.collect::<Vec<_>>().join("#"));
     meta.set("archived", &today.to_string());
     for heir in heirs {
-        meta.add(BECAME, &heir.identity().fact.to_string());
+        meta.add(Metadata::BECAME, &heir.identity().fact.to_string());
     }
     meta
 }
@@ -133,12 +130,6 @@ pub(super) fn stamped(entry: &Entry, heirs: &[&Entry], today: Date) -> Metadata 
 /// An entry as the archive holds it.
 pub(super) fn copy(entry: &Entry, heirs: &[&Entry], today: Date) -> Placed {
     Placed { sections: Vec::new(), draft: Draft { meta: stamped(entry, heirs, today), ..entry.draft() } }
-}
-
-/// The texts, within their scopes, that a dream turned this archived entry into.
-pub fn heirs_of(entry: &Entry) -> Vec<Fact> {
-    let named = entry.meta.all(BECAME).filter_map(|fact| fact.to_owned().try_into().ok());
-    if entry.path.is_archived() { named.collect() } else { Vec::new() }
 }
 
 /// The scope that an entry is of, or was of before it was archived.
@@ -160,7 +151,7 @@ pub fn archived_copy(snapshot: &Snapshot, scope: &Scope, fact: Fact) -> Result<O
 
 /// The entries in use that say what an archived one said, through any number of dreams.
 pub fn live_heirs(snapshot: &Snapshot, archived: &Entry) -> Result<Vec<Entry>> {
-    let mut wanted = heirs_of(archived);
+    let mut wanted = archived.heirs();
     let mut entries = if wanted.is_empty() { Vec::new() } else { snapshot.entries()? };
     entries.sort_by_key(|entry| entry.path.is_archived());
     let mut heirs = Vec::new();
@@ -174,7 +165,7 @@ pub fn live_heirs(snapshot: &Snapshot, archived: &Entry) -> Result<Vec<Entry>> {
         match entries.iter().find(is_it) {
             Some(entry) if !entry.path.is_archived() => heirs.push(entry.clone()),
             Some(entry) => {
-                let later: Vec<Fact> = heirs_of(entry).into_iter().filter(|heir| !wanted.contains(heir)).collect();
+                let later: Vec<Fact> = entry.heirs().into_iter().filter(|heir| !wanted.contains(heir)).collect();
                 wanted.extend(later);
             }
             None => {}

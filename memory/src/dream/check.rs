@@ -7,8 +7,8 @@ use anyhow::Result;
 use super::origins::{Fate, Link, MOSTLY, Trace, take_marks};
 use super::{Accepted, Mention, Place, Problem, Rules, archive, faithful, files, is_fixed, place};
 use crate::Scope;
-use crate::format::{Entry, Fact, Kind, Metadata, link};
-use crate::lint::{self, provenance};
+use crate::format::{Authors, Entry, Fact, Kind, Metadata, link};
+use crate::lint;
 use crate::repo::Snapshot;
 use crate::screen::suspect;
 use crate::wording::{Finder, Stems, share, stems};
@@ -56,7 +56,7 @@ fn fault_in_move(was: &Entry, now: &Entry, rules: &Rules) -> Option<String> {
         None
     } else if now.meta.until().is_some() && now.meta.until() != was.meta.until() {
         Some("would expire on another day: leave `until` as it was".into())
-    } else if !(rules.is_trusted)(&was.path) && (rules.is_trusted)(&now.path) {
+    } else if !(rules.is_trusted)(was) && (has_moved || (rules.is_trusted)(now)) {
         Some("was learned by a harness that is not trusted, and filing it would put it into prompts: leave it".into())
     } else {
         fault_in_place(was, now, rules)
@@ -68,7 +68,7 @@ fn fault_in_place(was: &Entry, now: &Entry, rules: &Rules) -> Option<String> {
     let scopes = [was, now].map(|entry| entry.path.scope());
     if scopes[0] != scopes[1] && !scopes.contains(&Scope::User) {
         Some("would go to another project: keep it in its own, or among the user's notes".into())
-    } else if (rules.is_trusted)(&was.path) && !(rules.is_trusted)(&now.path) {
+    } else if (rules.is_trusted)(was) && !(rules.is_trusted)(now) {
         Some("would be hidden from prompts among untrusted entries: put it elsewhere".into())
     } else {
         None
@@ -105,7 +105,10 @@ fn fault_in_going(was: &Entry, trace: &Trace, rules: &Rules) -> Result<Option<St
 
 /// Judges the text that the dream wrote, in entries, headings, index lines, brackets and frontmatter.
 fn screen(base: &Snapshot, trace: &Trace, rules: &Rules) -> Result<Vec<Problem>> {
-    let is_untrusted = |entry: &Entry| archive::homes(entry).iter().any(|path| !(rules.is_trusted)(path));
+    let is_untrusted = |entry: &Entry| {
+        let mut at_home = archive::homes(entry).into_iter().map(|path| Entry { path, ..entry.clone() });
+        at_home.any(|entry| !(rules.is_trusted)(&entry))
+    };
     let mut untrusted = base.entries()?;
     untrusted.retain(is_untrusted);
     let finder = Finder::of(untrusted.iter().map(|entry| entry.text.as_str()));
@@ -132,7 +135,7 @@ fn screen(base: &Snapshot, trace: &Trace, rules: &Rules) -> Result<Vec<Problem>>
             let unvouched: Stems = finder.stems[at].difference(&vouched).copied().collect();
             share(&finder.stems[at], &own) > MOSTLY && !unvouched.is_disjoint(&own)
         };
-        let is_loaded = (rules.is_trusted)(&now.path) && !now.path.is_archived();
+        let is_loaded = (rules.is_trusted)(now) && !now.path.is_archived();
         let is_only_untrusted = vouched.is_empty() && trace.origins(now).any(|link| is_untrusted(&link.was));
         let mut revives = now.kind.is_entry() && (rules.is_past)(now)?;
         for link in trace.origins(now) {
@@ -170,18 +173,22 @@ fn complete(work: &mut Snapshot, trace: &Trace, rules: &Rules) -> Result<()> {
         if now.path.is_archived() && !was.path.is_archived() {
             carry(now, &archive::stamped(was, &heirs(was, trace), rules.today));
         } else if was.path != now.path || was.meta != now.meta {
-            carry(now, &provenance(was));
+            carry(now, &was.provenance());
         }
     }
     for Link { was, fate, now } in trace.links.iter().filter(|link| link.now.kind.is_entry()) {
-        let mut meta = provenance(was);
+        let mut meta = was.provenance();
         for line in was.text.lines() {
             meta.unite(&Metadata::split(line).1);
         }
-        let is_wholly_carried = *fate != Fate::Stands && (rules.is_trusted)(&was.path);
+        let is_wholly_carried = *fate != Fate::Stands && (rules.is_trusted)(was);
         let is_carried =
             |(key, _): &(&str, &str)| is_wholly_carried || [Metadata::SOURCE, Metadata::ADDED].contains(key);
         carry(now, &meta.pairs().filter(is_carried).collect());
+        // An untrusted source by itself would take an entry that the user wrote by hand out of prompts.
+        if !(rules.is_trusted)(was) && now.authors().is_empty() {
+            carry(now, &[(Metadata::SOURCE, Authors::USER)].into_iter().collect());
+        }
     }
     for now in &trace.written {
         if let Some(source) = trace.lessons.get(&place(now)) {
@@ -192,12 +199,12 @@ fn complete(work: &mut Snapshot, trace: &Trace, rules: &Rules) -> Result<()> {
         let is_written = trace.written.iter().any(|written| place(written) == place(now));
         if is_written && !trace.lessons.contains_key(&place(now)) {
             // Only an origin can vouch for a source. A rewording of Codex's guess is not the user's word.
-            let backed: Vec<Metadata> = trace.origins(now).map(|link| provenance(&link.was)).collect();
+            let backed: Vec<Metadata> = trace.origins(now).map(|link| link.was.provenance()).collect();
             let is_backed = |source: &str| backed.iter().any(|meta| meta.all(Metadata::SOURCE).any(|it| it == source));
             *meta = meta.pairs().filter(|(key, value)| *key != Metadata::SOURCE || is_backed(value)).collect();
         } else if !is_written && trace.origins(now).next().is_some() {
             // Once it has a source in brackets, that of its note no longer speaks for it.
-            meta.unite(&provenance(now));
+            meta.unite(&now.provenance());
         }
         // What the note's frontmatter says need not be said again.
         let front = now.document.frontmatter();

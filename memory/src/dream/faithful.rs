@@ -11,7 +11,7 @@ use crate::wording::{Finder, Qualifiers, Said, Vocabulary, sentences, share, ste
 
 pub(super) fn check(base: &Snapshot, work: &Snapshot, trace: &Trace, rules: &Rules) -> Result<Vec<Problem>> {
     let mut vocabulary = Vocabulary::default();
-    for entry in live_entries(base)?.iter().filter(|entry| (rules.is_trusted)(&entry.path)) {
+    for entry in live_entries(base)?.iter().filter(|entry| (rules.is_trusted)(entry)) {
         vocabulary.learn(&format!("{}\n{}", entry.text, context(entry)));
     }
     for (_, text) in rules.conversations {
@@ -41,7 +41,7 @@ pub(super) fn check(base: &Snapshot, work: &Snapshot, trace: &Trace, rules: &Rul
     }
     let live = live_entries(work)?;
     let finder = Finder::of(live.iter().map(|entry| entry.text.as_str()));
-    for [was, _] in trace.archived().filter(|[was, _]| (rules.is_trusted)(&was.path) && !is_expired(was, rules.today)) {
+    for [was, _] in trace.archived().filter(|[was, _]| (rules.is_trusted)(was) && !is_expired(was, rules.today)) {
         if trace.heirs(was).next().is_none() {
             faults.push((was, orphaned_rule(was, &live, &finder)));
         }

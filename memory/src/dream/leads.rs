@@ -67,15 +67,15 @@ pub struct Leads {
 }
 
 impl Leads {
-    /// Looks among the files that are `wanted`. `recalled` gives the last day on which a search returned an entry.
+    /// Looks among the entries that are `wanted`. `recalled` gives the last day on which a search returned an entry.
     pub fn of(
         snapshot: &Snapshot,
         today: Date,
-        wanted: impl Fn(&RepoPath) -> bool,
+        wanted: impl Fn(&Entry) -> bool,
         recalled: impl Fn(EntryId) -> Option<Date>,
     ) -> Result<Self> {
         let (mut leads, mut entries) = (Self::default(), live_entries(snapshot)?);
-        entries.retain(|entry| wanted(&entry.path) && !entry.leans_on_previous());
+        entries.retain(|entry| wanted(entry) && !entry.leans_on_previous());
         let is_old = |day: Date| (today - day).get_days() > UNUSED_DAYS;
         for entry in &entries {
             if entry.path.learned_from().is_some() {

@@ -14,7 +14,7 @@ use anyhow::Result;
 use jiff::civil::Date;
 use serde::Serialize;
 
-pub use archive::{Archived, Reason, archived_copy, heirs_of, live_heirs, retire_entries};
+pub use archive::{Archived, Reason, archived_copy, live_heirs, retire_entries};
 pub use check::check;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
@@ -54,8 +54,8 @@ pub struct Rules<'a> {
     pub today: Date,
     /// What the user typed lately, if the dream was shown that: each message after its source.
     pub conversations: &'a [(String, String)],
-    /// Whether a file's entries may enter prompts.
-    pub is_trusted: &'a dyn Fn(&RepoPath) -> bool,
+    /// Whether who wrote an entry lets it enter prompts.
+    pub is_trusted: &'a dyn Fn(&Entry) -> bool,
     /// Whether an entry's text was forgotten or corrected, before the dream or during it.
     pub is_past: &'a dyn Fn(&Entry) -> Result<bool>,
     /// Whether an entry's text belongs to another repo.
@@ -93,7 +93,7 @@ pub fn tidy(
     snapshot: &mut Snapshot,
     today: Date,
     max_lines: Option<usize>,
-    is_trusted: &dyn Fn(&RepoPath) -> bool,
+    is_trusted: &dyn Fn(&Entry) -> bool,
 ) -> Result<Tidied> {
     let mut tidied = Tidied { repairs: Vec::new(), archived: Vec::new() };
     // One step can make work for another: taking an entry out may join two lists that repeat each other.

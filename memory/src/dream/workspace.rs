@@ -69,9 +69,9 @@ impl Workspace {
             .with_context(|| format!("cannot write {}", file.display()))
     }
 
-    /// Such a text. A dream that an earlier release started has only the agent's copy.
+    /// Such a text.
     pub fn kept(&self, name: &str) -> Result<String> {
-        let bytes = atomic::read(&self.dir.join(name))?.or_else(|| fs::read(self.paper(name)).ok());
+        let bytes = atomic::read(&self.dir.join(name))?;
         Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
     }
 

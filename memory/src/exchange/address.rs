@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 
-use crate::project::real_path;
+use crate::real_path;
 use crate::remote_url::RemoteUrl;
 use crate::{screen, shell};
 

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail};
 use git2::Oid;
 
 use super::{Address, Remote, git};
-use crate::project::real_path;
+use crate::real_path;
 use crate::remote_url::RemoteUrl;
 use crate::repo::Repo;
 

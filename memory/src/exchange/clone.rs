@@ -39,7 +39,7 @@ impl Drop for Workshop {
 impl Remote {
     /// Clones into `root`, where `Found::at` found nothing, and returns the repo locked.
     pub fn clone_into(&self, root: &Path) -> Result<Repo> {
-        let root = &crate::project::real_path(root).unwrap_or_else(|| root.to_owned());
+        let root = &crate::real_path(root).unwrap_or_else(|| root.to_owned());
         let (workshop, _in_use) = self.clone_beside(root, &[])?;
         let clone = workshop.0.join("repo");
         {

@@ -7,7 +7,6 @@ mod address;
 mod apart;
 mod clone;
 mod complete;
-mod git;
 mod outgoing;
 mod public;
 mod standing;
@@ -20,14 +19,13 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 use git2::Oid;
 
+pub use crate::repo::git::{Attendance, git, git_offline};
 pub use address::Address;
-pub(crate) use git::run;
-pub use git::{Attendance, git, git_offline};
 
 use crate::RepoPath;
 use crate::history::{Action, Message};
 use crate::repo::Repo;
-use git::Finished;
+use crate::repo::git::Finished;
 use standing::INCOMING;
 
 /// Each rejection means that somebody else's push went through, so this many is a very busy remote.
@@ -353,7 +351,7 @@ impl Remote {
     }
 
     fn run(&self, command: &mut Command) -> Result<Finished> {
-        git::run(command, self.attendance, &self.address.hidden())
+        crate::repo::git::run(command, self.attendance, &self.address.hidden())
     }
 
     /// What a command printed, or why it could not `verb` the remote.

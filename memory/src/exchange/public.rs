@@ -6,10 +6,10 @@ use std::time::Duration;
 use anyhow::{Result, bail};
 
 use super::address::is_http;
-use super::git::{Attendance, Finished, git, run};
 use super::{Address, Remote};
 use crate::remote_url::{FORGES, RemoteUrl};
 use crate::repo::Repo;
+use crate::repo::git::{Attendance, Finished, git, run};
 use crate::{atomic, shell};
 
 /// The settings that are needed to reach a server, and say nothing of who is asking.

@@ -9,6 +9,9 @@ use super::{Entry, Frontmatter, Metadata};
 pub struct Authors(Vec<String>);
 
 impl Authors {
+    /// The source that names the user, which is needed only beside another.
+    pub const USER: &str = "user";
+
     /// The sources that stand in an entry's brackets.
     pub fn in_brackets(meta: &Metadata) -> Self {
         Self(meta.all(Metadata::SOURCE).map(str::to_owned).collect())

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 use std::sync::Arc;
 
-use super::{Block, Document, Draft, EntryId, Identity, Metadata};
+use super::{Block, Document, Draft, EntryId, Fact, Identity, Metadata};
 use crate::RepoPath;
 
 #[derive(Clone, Debug)]
@@ -35,10 +35,25 @@ impl Entry {
         self.identity().id()
     }
 
-    /// Which of the ids that name it starts as `typed` does: its own, that for its note alone, or version 0.1's.
+    /// Which of the ids that name it starts as `typed` does: its own, or that for its note alone.
     pub fn id_matching(&self, typed: &str) -> Option<EntryId> {
-        let identities = [self.identity()].into_iter().chain(self.former_identity());
-        identities.flat_map(|identity| [identity.id(), identity.id_in_note()]).find(|id| id.matches(typed))
+        let identity = self.identity();
+        [identity.id(), identity.id_in_note()].into_iter().find(|id| id.matches(typed))
+    }
+
+    /// Its metadata, with what its note's frontmatter says on its behalf.
+    pub fn provenance(&self) -> Metadata {
+        let (mut meta, front) = (self.meta.clone(), self.document.frontmatter());
+        for key in [Metadata::SOURCE, Metadata::ADDED].into_iter().filter(|key| self.meta.get(key).is_none()) {
+            meta.add(key, &front.get(key).unwrap_or_default());
+        }
+        meta
+    }
+
+    /// The texts, within their scopes, that a dream turned this archived entry into.
+    pub fn heirs(&self) -> Vec<Fact> {
+        let named = self.meta.all(Metadata::BECAME).filter_map(|fact| fact.to_owned().try_into().ok());
+        if self.path.is_archived() { named.collect() } else { Vec::new() }
     }
 
     pub fn raw(&self) -> &[u8] {

@@ -1,12 +1,12 @@
-//! Entries that version 0.1 misread. It took a final `[String: Any]` for metadata, so `Decoded as [String: Any]` was
-//! known as `Decoded as`, and was stored as `Decoded as [source: x; String: Any]`. What it stored reads as it did.
+//! Entries in the first stored format, where any final bracket is metadata: `Decoded as [String: Any]` is known as
+//! `Decoded as`, and is stored as `Decoded as [source: x; String: Any]`. Repos still hold such entries.
 
 use super::brackets::is_metadata;
 use super::lines::Fences;
-use super::{Document, Draft, Entry, Fact, Identity, Metadata};
+use super::{Document, Draft, Fact, Metadata};
 
 impl Draft {
-    /// The entry as version 0.1 read it, if that differs.
+    /// The entry as that format reads it, if that differs.
     pub fn as_formerly_read(&self) -> Option<Self> {
         if !self.text.contains(']') {
             return None;
@@ -27,7 +27,7 @@ impl Draft {
         (former.fact() != self.fact()).then_some(former)
     }
 
-    /// The text that the entry came from, if version 0.1 stored its ending as metadata.
+    /// The text that the entry came from, if its ending is stored as metadata.
     pub fn as_told(&self) -> Option<Fact> {
         let rest: Metadata = self.meta.pairs().filter(|(key, _)| !Metadata::is_provenance(key)).collect();
         if self.reads_back(&rest) {
@@ -51,16 +51,5 @@ impl Draft {
     /// Whether this bracket would be read as the entry's metadata.
     fn reads_back(&self, meta: &Metadata) -> bool {
         meta.is_empty() || self.text.lines().all(|line| is_metadata(line, meta))
-    }
-}
-
-impl Entry {
-    /// The identity that version 0.1 gave it, if that was another.
-    pub fn former_identity(&self) -> Option<Identity> {
-        if !self.text.contains(']') {
-            return None;
-        }
-        let former = self.draft().as_formerly_read()?;
-        Some(Identity::at(&self.path, &self.headings.sections, &former.text, former.fact()))
     }
 }

@@ -33,7 +33,7 @@ pub fn links(text: &str) -> Vec<Link<'_>> {
             code.get(code.partition_point(|range| range.end <= start)).is_some_and(|range| range.contains(&start));
         let is_subscript = text[..start].ends_with(|c: char| c.is_ascii_alphanumeric());
         let is_route = target.starts_with("...") || (text[..start].ends_with('/') && !text[..start].ends_with("]]/"));
-        // Version 0.1 took those for links too, and what it pointed into a project must still be translated back.
+        // A repo may hold one that was pointed into a project, which must be translated back.
         let is_look_alike = (is_subscript || is_route) && !target.starts_with("projects/");
         let is_link = !target.is_empty() && !target.starts_with([' ', ':']) && !in_code && !is_look_alike;
         is_link.then(|| Link {

@@ -29,6 +29,8 @@ impl Metadata {
     pub const DISPUTED: &str = "disputed";
     /// Whom an entry is about, as its file in the harness said: `user` or `agent`.
     pub const ABOUT: &str = "about";
+    /// On an archived entry, a text that a dream turned it into.
+    pub const BECAME: &str = "became";
     /// The last day on which an entry holds.
     pub const UNTIL: &str = "until";
 
@@ -59,7 +61,7 @@ impl Metadata {
         Self::joined(line, &groups)
     }
 
-    /// Splits a line as version 0.1 did, which took every final bracket of pairs for metadata.
+    /// Splits a line as the first stored format did: every final bracket of pairs is metadata.
     pub(super) fn split_as_formerly(line: &str) -> (&str, Self) {
         Self::joined(line, &final_groups(line).collect::<Vec<_>>())
     }

@@ -1,7 +1,9 @@
 //! Reading and writing the Markdown of a memory repo: written strictly, read generously.
 
+pub(crate) mod armour;
 mod authors;
 mod brackets;
+mod change;
 mod compose;
 mod details;
 mod document;
@@ -16,6 +18,7 @@ mod metadata;
 mod parse;
 
 pub use authors::Authors;
+pub use change::Change;
 pub use compose::{Composer, Piece};
 pub use details::Details;
 pub use document::{Block, Document, Headings, Kind, Unreadable};

@@ -11,8 +11,8 @@ use pulldown_cmark::{Event, Options, Parser, Tag};
 
 use super::lines::{Fences, ODD_BULLETS, indent, split_marker};
 use super::{Block, Fact, Headings, Kind, Metadata, Unreadable, link};
+use crate::format::armour::{self, Armour};
 use crate::limits;
-use crate::screen::armour::{self, Armour};
 
 pub const BOM: &[u8] = b"\xef\xbb\xbf";
 

@@ -1,13 +1,11 @@
 //! Which block of one version is which block of another.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::hash::Hash;
 
 use super::Renames;
 use crate::format::{Entry, Kind};
-
-/// Past this many candidate pairs in one place, edits are paired in order and not by likeness.
-pub(super) const COMPARISONS: usize = 10_000;
+use crate::wording::{Neighbours, by_place, rewordings};
 
 pub(crate) struct Alignment<'a> {
     old: &'a [Entry],
@@ -62,7 +60,8 @@ impl<'a> Alignment<'a> {
     }
 
     /// Pairs what is left where one block went and another came in the same place. A renamed note is one place.
-    pub fn pair_edits(&mut self, wanted: impl Fn(Kind) -> bool, renames: &Renames) {
+    /// With `by_words`, an entry is paired only with a rewording of it.
+    pub fn pair_edits(&mut self, wanted: impl Fn(Kind) -> bool, renames: &Renames, by_words: bool) {
         let note = |block: &'a Entry| renames.get(&block.path).unwrap_or(&block.path);
         // A place is a file and the last block before it that both versions have there.
         let mut places: BTreeMap<_, [Vec<usize>; 2]> = BTreeMap::new();
@@ -87,32 +86,16 @@ impl<'a> Alignment<'a> {
             let texts = |blocks: &'a [Entry], places: &[usize]| -> Vec<&'a str> {
                 places.iter().map(|at| blocks[*at].text.as_str()).collect()
             };
-            for (old, new) in pair_by_likeness(&texts(self.old, &gone), &texts(self.new, &came)) {
+            let (was, now) = (texts(self.old, &gone), texts(self.new, &came));
+            let is_entry = gone.first().is_some_and(|at| self.old[*at].kind.is_entry());
+            let pairs = if by_words && is_entry {
+                rewordings(&was, &now, &Neighbours::default())
+            } else {
+                by_place(&was, &now)
+            };
+            for (old, new) in pairs {
                 self.pair(gone[old], came[new]);
             }
         }
     }
-}
-
-/// Which of the texts that came took the place of which that went: in order if they are as many, else the most alike.
-pub fn pair_by_likeness(gone: &[&str], came: &[&str]) -> Vec<(usize, usize)> {
-    if gone.len() == came.len() || gone.len() * came.len() > COMPARISONS {
-        return (0..gone.len()).zip(0..came.len()).collect();
-    }
-    let mut pairs: Vec<_> = (0..gone.len()).flat_map(|old| (0..came.len()).map(move |new| (old, new))).collect();
-    pairs.sort_by_cached_key(|(old, new)| std::cmp::Reverse(likeness(gone[*old], came[*new])));
-    let (mut old_taken, mut new_taken) = (vec![false; gone.len()], vec![false; came.len()]);
-    pairs.retain(|(old, new)| {
-        let is_free = !old_taken[*old] && !new_taken[*new];
-        old_taken[*old] |= is_free;
-        new_taken[*new] |= is_free;
-        is_free
-    });
-    pairs
-}
-
-/// The share of words that two texts have in common, in thousandths.
-pub(super) fn likeness(a: &str, b: &str) -> usize {
-    let [a, b] = [a, b].map(|text| text.split_whitespace().collect::<HashSet<_>>());
-    1000 * a.intersection(&b).count() / a.union(&b).count().max(1)
 }

@@ -7,6 +7,7 @@ use anyhow::Result;
 use git2::Oid;
 
 use super::abridge::abridged;
+use super::{Action, Change};
 use super::{Alignment, renames};
 use crate::RepoPath;
 use crate::format::{Document, Entry, Kind};
@@ -15,57 +16,25 @@ use crate::repo::{Blob, Repo};
 /// Markdown files by their paths. Comparing two versions needs only the files that differ.
 pub type Files = BTreeMap<RepoPath, Arc<Document>>;
 
-/// What happened to one entry or index line.
-#[derive(Clone, Debug)]
-pub enum Change {
-    Added(Entry),
-    Removed(Entry),
-    /// Other text stands in its place.
-    Corrected {
-        from: Entry,
-        to: Entry,
-    },
-    /// It is in another file or under other headings. Its metadata may differ too.
-    Moved {
-        from: Entry,
-        to: Entry,
-    },
-    /// Only its metadata differs.
-    Retagged {
-        from: Entry,
-        to: Entry,
-    },
-}
-
-impl Change {
-    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
-        <[_; 2]>::from(self.sides()).into_iter().flatten()
-    }
-
-    /// The entry as it was, and as it is.
-    pub fn sides(&self) -> (Option<&Entry>, Option<&Entry>) {
-        match self {
-            Self::Added(entry) => (None, Some(entry)),
-            Self::Removed(entry) => (Some(entry), None),
-            Self::Corrected { from, to } | Self::Moved { from, to } | Self::Retagged { from, to } => {
-                (Some(from), Some(to))
-            }
-        }
-    }
-}
-
 pub(crate) fn blocks(files: &Files) -> Vec<Entry> {
     files.iter().flat_map(|(path, document)| Entry::blocks_of(path, document)).collect()
 }
 
+/// Whatever stands in an entry's place counts as its correction.
 pub fn changes(old: &Files, new: &Files) -> Vec<Change> {
+    changes_by(Action::Correct, old, new)
+}
+
+/// Unless the action itself says what replaces what, a correction is a rewording.
+pub fn changes_by(action: Action, old: &Files, new: &Files) -> Vec<Change> {
+    let by_words = !matches!(action, Action::Correct | Action::Undo | Action::Decline);
     let (old, new) = (blocks(old), blocks(new));
     let mut alignment = Alignment::by_text(&old, &new);
     // Text that went to another scope, such as a project's into the archive, is no correction of anything.
     alignment.pair_by(|block| block.kind.is_entry().then_some(block.fact));
     let mut renames = renames::by_entries(&old, &new, &alignment.forward);
     renames::add_by_words(&old, &new, &mut renames);
-    alignment.pair_edits(Kind::is_stated, &renames);
+    alignment.pair_edits(Kind::is_stated, &renames, by_words);
     let mut changes = Vec::new();
     for (from, partner) in old.iter().zip(&alignment.forward).filter(|(from, _)| from.kind.is_stated()) {
         let (from, to) = (from.clone(), partner.map(|at| new[at].clone()));
@@ -90,19 +59,19 @@ pub(super) type Difference = (RepoPath, Option<Blob>, Option<Blob>);
 impl Repo {
     /// What happened between two commits; `None` is the empty repo.
     pub fn changes(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Change>> {
-        self.compare(&self.changed_notes(old, new)?, false)
+        self.compare(&self.changed_notes(old, new)?, self.revision(new)?.message.action, false)
     }
 
     /// The same, but faster over a long history, since the entries' line numbers and neighbours may be wrong.
     pub fn changes_roughly(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Change>> {
-        self.compare(&self.changed_notes(old, new)?, true)
+        self.compare(&self.changed_notes(old, new)?, self.revision(new)?.message.action, true)
     }
 
     pub(super) fn changed_notes(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Difference>> {
         Ok(self.differences(old, Some(new))?.into_iter().filter(|(path, ..)| path.is_markdown()).collect())
     }
 
-    pub(super) fn compare(&self, notes: &[Difference], roughly: bool) -> Result<Vec<Change>> {
+    pub(super) fn compare(&self, notes: &[Difference], action: Action, roughly: bool) -> Result<Vec<Change>> {
         let (mut before, mut after) = (Files::new(), Files::new());
         for (path, old, new) in notes {
             if [old, new].into_iter().flatten().any(|blob| blob.obstacle().is_some()) {
@@ -121,6 +90,6 @@ impl Repo {
                 after.insert(path.clone(), Arc::new(new));
             }
         }
-        Ok(changes(&before, &after))
+        Ok(changes_by(action, &before, &after))
     }
 }

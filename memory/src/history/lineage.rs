@@ -7,7 +7,6 @@ use git2::Oid;
 
 use super::changes::Difference;
 use super::{Action, Change, Revision, Version};
-use crate::dream::heirs_of;
 use crate::format::{Entry, EntryId, Fact, Identity, normalise};
 use crate::repo::{Repo, summary};
 
@@ -67,7 +66,7 @@ impl Ties {
             self.join(from, to);
             // A dream's rewording is one entry archived and another added. The archived one names its heirs.
             if action == Action::Dream {
-                for heir in heirs_of(to).iter().filter_map(|heir| arrivals.get(heir)) {
+                for heir in to.heirs().iter().filter_map(|heir| arrivals.get(heir)) {
                     self.join(from, heir);
                 }
             }
@@ -105,7 +104,12 @@ impl Lineage {
             if are_all_new(&notes) {
                 all_new.push((revision.id, notes));
             } else {
-                ties.read(revision.id, revision.message.action, &repo.compare(&notes, true)?, typed);
+                ties.read(
+                    revision.id,
+                    revision.message.action,
+                    &repo.compare(&notes, revision.message.action, true)?,
+                    typed,
+                );
             }
         }
         // Such a commit ties no form to another, and can hold the whole repo, so it is searched as a last resort.
@@ -161,7 +165,7 @@ impl Lineage {
 /// Looks for the id in files that are all new, one at a time.
 fn look_through(repo: &Repo, notes: &[Difference], typed: &str, ties: &mut Ties) -> Result<()> {
     for note in notes.chunks(1) {
-        for change in repo.compare(note, false)? {
+        for change in repo.compare(note, Action::Create, false)? {
             for entry in change.entries().filter(|entry| entry.kind.is_entry()) {
                 ties.look_at(entry, typed);
             }

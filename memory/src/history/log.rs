@@ -9,7 +9,6 @@ use serde::Serialize;
 
 use super::lineage::{Lineage, are_all_new};
 use super::{Action, Change, Revision};
-use crate::dream::heirs_of;
 use crate::format::{Entry, EntryId, Fact, Identity};
 use crate::repo::Repo;
 use crate::{RepoPath, Scope};
@@ -57,7 +56,7 @@ impl Event {
                 }
             };
             let change = Self::word_for(change, action);
-            entry.kind.is_entry().then(|| Self { change, entry: Version::of(entry), was, heirs: heirs_of(entry) })
+            entry.kind.is_entry().then(|| Self { change, entry: Version::of(entry), was, heirs: entry.heirs() })
         };
         changes.iter().filter_map(event).collect()
     }
@@ -158,7 +157,7 @@ impl Repo {
         let mut record = Record { revision, events: Vec::new(), tally: Tally::new() };
         // Where nothing can have moved, a file at a time will do. A first commit may hold the whole repo.
         for notes in notes.chunks(if are_all_new(&notes) { 1 } else { notes.len() }) {
-            let mut changes = self.compare(notes, true)?;
+            let mut changes = self.compare(notes, action, true)?;
             changes.retain(|change| selection.covers(change));
             for change in &changes {
                 let scope = change.entries().next().map_or(Scope::User, |entry| entry.path.scope());

@@ -7,15 +7,13 @@ mod lineage;
 mod log;
 mod removals;
 pub(crate) mod renames;
-mod revision;
-mod undo;
 
 pub(crate) use align::Alignment;
-pub use align::pair_by_likeness;
-pub use changes::{Change, Files, changes};
+pub use changes::{Files, changes, changes_by};
 pub use lineage::Lineage;
 pub use log::{Event, Record, Selection, Tally, Version};
 pub use removals::{Departure, Removal, Removals};
 pub use renames::{Renames, renamed_notes};
-pub use revision::{Action, BEGUN, Message, Revision};
-pub use undo::Replayed;
+
+pub use crate::format::Change;
+pub use crate::repo::{Action, BEGUN, Message, Revision};

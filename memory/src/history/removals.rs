@@ -14,7 +14,7 @@ use crate::project::{ProjectAliases, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope, atomic};
 
-const CACHE: &str = "removals-3.json";
+const CACHE: &str = "removals-4.json";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Removal {
@@ -212,7 +212,7 @@ fn retold(repo: &Repo, parent: Oid, merge: Oid) -> Result<Vec<Change>> {
     if notes.iter().all(|(.., after)| after.is_some()) {
         notes.retain(|(path, ..)| is_project_index(path));
     }
-    let mut changes = repo.compare(&notes, true)?;
+    let mut changes = repo.compare(&notes, Action::Merge, true)?;
     changes.retain(|change| match change {
         Change::Moved { from, to } if from.kind.is_entry() => from.path.scope() == to.path.scope(),
         _ => change.entries().all(|line| line.kind == Kind::IndexLine && is_project_index(&line.path)),

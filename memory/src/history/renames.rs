@@ -2,11 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
-use super::align::{COMPARISONS, likeness};
 use super::changes::blocks;
 use super::{Alignment, Files};
 use crate::RepoPath;
 use crate::format::Entry;
+use crate::wording::overlap;
+
+/// Past this many pairs of notes, none is compared by its words.
+const COMPARISONS: usize = 10_000;
 
 /// From each old path to its new one.
 pub type Renames = BTreeMap<RepoPath, RepoPath>;
@@ -62,7 +65,7 @@ pub(super) fn add_by_words(old: &[Entry], new: &[Entry], renames: &mut Renames) 
     let mut candidates = texts(new, &came);
     for (from, text) in texts(old, &gone) {
         let in_scope = candidates.iter().filter(|(to, _)| to.scope() == from.scope());
-        let best = in_scope.map(|(to, other)| (likeness(&text, other), *to)).max();
+        let best = in_scope.map(|(to, other)| (overlap(&text, other), *to)).max();
         if let Some((likeness, to)) = best
             && likeness >= ALIKE
         {

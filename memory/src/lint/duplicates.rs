@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::{Finding, Notes, Repair, Rule};
-use crate::format::{Details, Entry, Fact, Identity, Kind, Metadata};
+use crate::format::{Authors, Details, Entry, Fact, Identity, Kind, Metadata};
 use crate::repo::Snapshot;
 use crate::{RepoPath, Scope, limits};
 
@@ -87,30 +87,24 @@ pub(super) fn check(notes: &Notes) -> Vec<Finding> {
     findings
 }
 
-/// An entry's metadata, with what its note's frontmatter says on its behalf.
-pub(crate) fn provenance(entry: &Entry) -> Metadata {
-    let (mut meta, front) = (entry.meta.clone(), entry.document.frontmatter());
-    for key in [Metadata::SOURCE, Metadata::ADDED].into_iter().filter(|key| entry.meta.get(key).is_none()) {
-        meta.add(key, &front.get(key).unwrap_or_default());
-    }
-    meta
-}
-
 /// Keeps one of each set of exact duplicates, which takes on the metadata of the others.
-/// It is one in a file that `is_trusted`, if there is any, since prompts would otherwise lose the fact.
-pub fn merge_duplicates(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&RepoPath) -> bool) -> Result<Vec<Repair>> {
+/// It is one that `is_trusted`, if there is any, since prompts would otherwise lose the fact.
+pub fn merge_duplicates(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&Entry) -> bool) -> Result<Vec<Repair>> {
     let (mut repairs, mut edits) = (Vec::new(), Vec::new());
     for mut copies in groups(&Notes::of(snapshot)?) {
-        copies.sort_by_key(|copy| !is_trusted(&copy.path));
+        copies.sort_by_key(|copy| !is_trusted(copy));
         let kept = copies.remove(0);
-        let own = provenance(&kept);
+        let own = kept.provenance();
         let mut united = own.clone();
+        if own.get(Metadata::SOURCE).is_none() && is_trusted(&kept) && !copies.iter().all(is_trusted) {
+            united.add(Metadata::SOURCE, kept.path.learned_from().unwrap_or(Authors::USER));
+        }
         for copy in copies {
             // Sources without end would make an entry too large to read back. The remaining copies stay.
             if united.pairs().map(|(key, value)| key.len() + value.len()).sum::<usize>() > limits::NEW_ENTRY_BYTES {
                 break;
             }
-            united.unite(&provenance(&copy));
+            united.unite(&copy.provenance());
             // Its children may have sources that those of the kept entry lack.
             if copy.text != kept.text {
                 copy.text.lines().for_each(|line| united.unite(&Metadata::split(line).1));

@@ -15,7 +15,6 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde::Serialize;
 
-pub(crate) use duplicates::provenance;
 pub use duplicates::{can_go_alone, merge_duplicates};
 pub use index::repair_index;
 pub use links::repair_links;
@@ -180,7 +179,7 @@ fn withheld(entry: &Entry) -> Option<Finding> {
 }
 
 /// Makes every repair. Links go early, since mending one can bring a note into the index or make two entries alike.
-pub fn fix(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&RepoPath) -> bool) -> Result<Vec<Repair>> {
+pub fn fix(snapshot: &mut Snapshot, is_trusted: &dyn Fn(&Entry) -> bool) -> Result<Vec<Repair>> {
     Ok([
         projects::unite(snapshot)?,
         repair_links(snapshot)?,

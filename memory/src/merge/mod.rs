@@ -13,12 +13,13 @@ mod side;
 mod story;
 mod summaries;
 mod text;
-mod wording;
+mod undo;
+mod unite;
 
 use std::collections::BTreeMap;
 
 pub use story::Story;
-pub use wording::{Neighbours, Rewrites, is_rewording, meant_by, repeats};
+pub use undo::Replayed;
 
 use self::side::{Side, Version};
 use crate::RepoPath;

@@ -76,7 +76,7 @@ impl<'a> Side<'a> {
         alignment.pair_by(|block| Some((&block.path, target(block)?)));
         match story {
             Some(story) => pair_corrections(&mut alignment, base, &version, story),
-            None => alignment.pair_edits(Kind::is_entry, &Renames::new()),
+            None => alignment.pair_edits(Kind::is_entry, &Renames::new(), true),
         }
         pair_headings(&mut alignment, base, &version);
         let Alignment { forward, backward, .. } = alignment;

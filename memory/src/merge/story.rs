@@ -8,7 +8,6 @@ use git2::Oid;
 use jiff::Timestamp;
 
 use crate::RepoPath;
-use crate::dream::heirs_of;
 use crate::format::{Entry, Fact, Headings, Identity};
 use crate::history::{Action, Change, Renames};
 use crate::repo::{Repo, Snapshot};
@@ -101,7 +100,7 @@ impl Story {
                 life.reviewed = action == Action::Review;
             }
             if let (Action::Dream, Some(from), Some(to)) = (action, from, to) {
-                for heir in heirs_of(to) {
+                for heir in to.heirs() {
                     self.lives.entry(heir).or_default().forebears.push(from.clone());
                     // So that the other side's removal of a mere duplicate of it is discounted.
                     self.lives.entry(key(from)).or_default().added = true;

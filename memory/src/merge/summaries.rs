@@ -5,13 +5,13 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 
 use super::decide::Decisions;
-use super::wording::quotes;
 use super::{Merged, OURS, THEIRS};
 use crate::RepoPath;
 use crate::format::link::Pointer;
 use crate::format::{Entry, Fact, Frontmatter};
 use crate::history::Files;
 use crate::repo::{Snapshot, index_of, lines_for};
+use crate::wording::quotes;
 
 /// What the result lacks of one side's note.
 #[derive(Default)]
@@ -33,6 +33,10 @@ pub(super) fn retell(decisions: &Decisions, merged: &mut Merged) {
             let there = decisions.block(slot, 1 - side).map(|other| &other.path);
             loss.counterpart =
                 loss.counterpart.or(there.filter(|path| path.within_scope() == entry.path.within_scope()));
+            if there.is_some_and(RepoPath::is_archived) && !entry.path.is_archived() {
+                loss.removed.push(entry);
+                continue;
+            }
             let is_live = slot.texts.iter().any(|text| text.entry.fact == entry.fact)
                 || [entry.identity().note, 0].iter().any(|note| live.contains(&(entry.fact, *note)));
             if !is_live {

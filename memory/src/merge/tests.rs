@@ -176,7 +176,7 @@ fn a_rewording_keeps_some_word_beyond_the_commonest() {
         ("Never run migrations by hand", "The logo is blue", false),
         ("It's the port of a proxy", "It's the name of a cat", false),
     ] {
-        assert_eq!(is_rewording(old, new, &Default::default()), expected, "{old} / {new}");
+        assert_eq!(crate::wording::is_rewording(old, new, &Default::default()), expected, "{old} / {new}");
     }
 }
 

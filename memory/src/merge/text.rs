@@ -1,8 +1,8 @@
 //! The words in which a block stands in the result.
 
-use super::wording::is_respelling;
 use crate::format::link::Pointer;
 use crate::format::{Entry, Frontmatter, Kind, Metadata, Piece};
+use crate::wording::is_respelling;
 
 #[derive(Clone)]
 pub(super) struct Text<'a> {

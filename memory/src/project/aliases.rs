@@ -48,7 +48,7 @@ impl ProjectAliases {
 }
 
 /// A text with its links into the folder `from` leading into `to`.
-pub(super) fn relinked(text: &str, from: &Scope, to: &Scope) -> String {
+pub(crate) fn relinked(text: &str, from: &Scope, to: &Scope) -> String {
     let (from, to) = (from.prefix(), to.prefix());
     link::retarget(text, |target| match target.strip_prefix(&from) {
         Some(rest) => Some(format!("{to}{rest}")),

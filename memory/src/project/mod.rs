@@ -3,7 +3,7 @@
 mod aliases;
 mod proxy;
 mod remotes;
-mod unite;
+mod splits;
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs;
@@ -13,13 +13,14 @@ use std::sync::LazyLock;
 use anyhow::{Result, bail};
 
 pub use self::aliases::ProjectAliases;
+pub(crate) use self::aliases::relinked;
 use self::remotes::Remotes;
-pub use self::unite::{Split, UNITING};
+pub use self::splits::{Split, UNITING};
 use crate::format::{Frontmatter, hash};
 use crate::remote_url::RemoteUrl;
 use crate::repo::Snapshot;
 use crate::ssh_hosts::SshHosts;
-use crate::{RepoPath, Scope, atomic};
+use crate::{RepoPath, Scope, atomic, real_path};
 
 /// The frontmatter key in a project's `MEMORY.md` that says which project it is.
 pub const KEY: &str = "project";
@@ -78,7 +79,7 @@ impl Checkout {
         if let Ok(index) = git2::Repository::open(&self.root).and_then(|repo| repo.index()) {
             return Some(index.iter().map(|entry| entry.path).collect());
         }
-        let listed = crate::exchange::git_offline(&self.root).args(["ls-files", "-z"]).output().ok()?;
+        let listed = crate::repo::git::git_offline(&self.root).args(["ls-files", "-z"]).output().ok()?;
         let paths = listed.stdout.split(|byte| *byte == 0).filter(|path| !path.is_empty());
         listed.status.success().then(|| paths.map(<[u8]>::to_vec).collect())
     }
@@ -185,16 +186,6 @@ fn locate(dir: &Path) -> Option<(PathBuf, Option<PathBuf>)> {
     Some((root.to_owned(), Some(common.unwrap_or(git_dir))))
 }
 
-/// A canonical path, in the form that other programs use on Windows too.
-pub fn real_path(path: &Path) -> Option<PathBuf> {
-    let real = path.canonicalize().ok()?;
-    let plain = real
-        .to_str()
-        .and_then(|real| real.strip_prefix(r"\\?\"))
-        .filter(|rest| cfg!(windows) && !rest.starts_with("UNC"));
-    Some(plain.map_or(real.clone(), PathBuf::from))
-}
-
 fn git_dir(top: &Path) -> Option<PathBuf> {
     let dot_git = top.join(".git");
     if dot_git.join("HEAD").exists() {
@@ -215,7 +206,7 @@ fn machine_name() -> String {
 }
 
 /// The keys in the frontmatter of a project's `MEMORY.md`, the main one first.
-fn keys_in(front: &Frontmatter) -> Vec<String> {
+pub(crate) fn keys_in(front: &Frontmatter) -> Vec<String> {
     let Some(main) = front.get(KEY) else { return Vec::new() };
     let lists: Vec<String> =
         front.keys().filter(|key| key.starts_with(ALSO)).filter_map(|key| front.get(key)).collect();
@@ -224,7 +215,7 @@ fn keys_in(front: &Frontmatter) -> Vec<String> {
 }
 
 /// Makes `main` the project's key, and keeps the other addresses, which another machine may know it by.
-fn set_keys(front: &mut Frontmatter, main: &str, mut others: Vec<String>) {
+pub(crate) fn set_keys(front: &mut Frontmatter, main: &str, mut others: Vec<String>) {
     others.retain(|key| key != main && !key.starts_with(LOCAL));
     others.sort();
     others.dedup();
@@ -355,6 +346,27 @@ pub fn is_project_index(path: &RepoPath) -> bool {
 }
 
 impl Snapshot {
+    /// Gives this repo a folder for the project that `other` has at `scope`, unless it has one, and returns that folder.
+    pub fn open_project_of(&mut self, other: &Self, scope: &Scope) -> Result<Scope> {
+        let keys = Projects::of(other)?.keys_of(scope).to_vec();
+        if let Some(held) = Projects::of(self)?.with_any_key(&keys) {
+            return Ok(held.clone());
+        }
+        let index = scope.memory_file();
+        if self.exists(&index) {
+            bail!(
+                "{} is another project's folder there: rename one of the two, and run `memrepo commit`",
+                scope.prefix()
+            );
+        }
+        self.ensure_note(&index)?;
+        let front = other.frontmatter(&index)?;
+        if !front.is_empty() {
+            self.set_frontmatter(&index, &front)?;
+        }
+        Ok(scope.clone())
+    }
+
     /// Lets a project be found by one more key. The others stay, for the machines that still have it at the old path.
     pub fn add_project_key(&mut self, scope: &Scope, key: &str) -> Result<()> {
         let path = scope.memory_file();

@@ -9,7 +9,7 @@ use git2::{Oid, Signature, Time};
 
 use super::Repo;
 use crate::atomic;
-use crate::exchange::{Attendance, git, run};
+use crate::repo::git::{Attendance, git, run};
 
 /// Holds why the last commit that should have been signed is not.
 const UNSIGNED: &str = "unsigned";

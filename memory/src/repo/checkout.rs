@@ -242,7 +242,7 @@ impl Repo {
         index.write()?;
         if differences.iter().any(|(_, _, new)| new.is_some_and(|blob| blob.filter.is_some())) {
             // Only Git can note that a filtered file is unchanged. Until then, each look at it runs the filter.
-            let mut refresh = crate::exchange::git(&self.root);
+            let mut refresh = crate::repo::git::git(&self.root);
             _ = refresh.args(["-c", "core.splitIndex=false", "update-index", "-q", "--refresh"]).output();
         }
         Ok(())

@@ -8,8 +8,8 @@ use anyhow::{Context, Result, bail};
 use git2::{FileMode, Oid};
 
 use super::snapshot::Content;
+use super::{Action, Message};
 use super::{Blob, Repo, Snapshot};
-use crate::history::{Action, Message};
 use crate::screen::{self, Secret};
 use crate::{RepoPath, atomic, limits};
 

@@ -6,10 +6,10 @@ use anyhow::{Result, bail};
 
 use super::filter::Filter;
 use super::snapshot::Content;
+use super::{Action, BEGUN, Message};
 use super::{Blob, Snapshot};
 use crate::RepoPath;
 use crate::format::Document;
-use crate::history::{Action, BEGUN, Message};
 
 impl Snapshot {
     /// Whether a filter may be hiding what is written to this path.

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 
+use super::{Action, Message};
 use super::{Repo, Snapshot};
-use crate::history::{Action, Message};
-use crate::project::real_path;
+use crate::real_path;
 use crate::{RepoPath, atomic};
 
 pub(crate) const STARTER: &str = "# Memory\n\n## Index\n";

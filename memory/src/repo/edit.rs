@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, HashMap, HashSet};
 use anyhow::{Context, Result, bail};
 
 use super::Snapshot;
+use crate::format::Change;
 use crate::format::link::{self, Pointer};
 use crate::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind, Metadata, Piece, today};
-use crate::history::Change;
 use crate::{RepoPath, Scope};
 
 /// An entry and the headings it goes under.
@@ -28,14 +28,9 @@ impl Snapshot {
     /// The entries that `typed` is the id of. There are several where one text stands in several files.
     pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
         let named = |entry: Entry| Some((entry.id_matching(typed)?, entry));
-        let (ids, mut found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
+        let (ids, found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
         if ids.iter().any(|id| *id != ids[0]) {
             bail!("more than one id starts with {typed:?}: give all 12 digits");
-        }
-        // The former id of "Decode it [String: Any]" is the present one of "Decode it".
-        let is_present = |entry: &Entry| [entry.id(), entry.identity().id_in_note()].contains(&ids[0]);
-        if found.iter().any(is_present) {
-            found.retain(is_present);
         }
         Ok(found)
     }

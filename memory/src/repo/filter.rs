@@ -8,8 +8,8 @@ use git2::Oid;
 
 use super::objects::Objects;
 use super::settings::Settings;
-use crate::exchange::git;
 use crate::format::Unreadable;
+use crate::repo::git::git;
 use crate::{RepoPath, screen};
 
 /// What the attribute `filter=NAME` stands for in this clone.

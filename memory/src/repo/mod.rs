@@ -8,6 +8,8 @@ mod conceal;
 mod create;
 mod edit;
 mod filter;
+pub(crate) mod git;
+mod kept;
 mod known;
 mod memo;
 mod moves;
@@ -15,6 +17,7 @@ mod notices;
 mod objects;
 mod pack;
 mod relocate;
+mod revision;
 mod settings;
 mod snapshot;
 mod status;
@@ -38,8 +41,10 @@ pub(crate) use create::STARTER;
 pub(crate) use edit::index_of;
 pub use edit::{Placed, Remembered, summary};
 pub use filter::Filter;
+pub use kept::{Kept, waivers_version};
 pub use memo::{Memo, fingerprint};
 pub use objects::Blob;
+pub use revision::{Action, BEGUN, Message, Revision};
 pub use snapshot::Snapshot;
 pub(crate) use tidy::lines_for;
 
@@ -176,7 +181,7 @@ fn open_git(root: &Path) -> Result<git2::Repository> {
 
 /// Opens another user's repository if Git does. libgit2 knows only some of the forms of `safe.directory`.
 fn open_anothers(root: &Path) -> Result<git2::Repository> {
-    let asked = crate::exchange::git(root).args(["rev-parse", "--absolute-git-dir"]).output();
+    let asked = crate::repo::git::git(root).args(["rev-parse", "--absolute-git-dir"]).output();
     let Some(answer) = asked.ok().filter(|answer| answer.status.success()) else {
         bail!(
             "cannot open {}: it belongs to another user. If you trust them, run `git config --global --add safe.directory {}`",

@@ -5,7 +5,6 @@ use anyhow::Result;
 use super::Snapshot;
 use crate::RepoPath;
 use crate::format::{Authors, Entry, link};
-use crate::lint::provenance;
 
 impl Snapshot {
     /// Gives a note another name, and makes the links in its scope follow.
@@ -23,7 +22,7 @@ impl Snapshot {
 
     /// Takes out an entry that has been moved to where `copy` stands. The copy gets its sources and other brackets.
     pub fn give_way(&mut self, entry: &Entry, copy: &Entry) -> Result<()> {
-        let (moved, there) = (provenance(entry), provenance(copy));
+        let (moved, there) = (entry.provenance(), copy.provenance());
         let is_same_author = Authors::in_brackets(&moved).names().eq(Authors::in_brackets(&there).names());
         // One harness's conversations are not worth a bracket on each line that it moves.
         if !is_same_author || entry.details().add_to(&copy.details()) {

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::Repo;
 use crate::atomic;
-use crate::exchange::git;
+use crate::repo::git::git;
 
 /// Of the 256 folders of loose objects. Git looks at one, and is often off by a thousand.
 const SAMPLED: usize = 32;

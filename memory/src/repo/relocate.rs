@@ -3,10 +3,9 @@
 use anyhow::{Context, Result, bail};
 
 use super::{Placed, Snapshot};
+use crate::RepoPath;
 use crate::format::link::{self, Pointer};
 use crate::format::{Entry, Metadata};
-use crate::project::Projects;
-use crate::{RepoPath, Scope};
 
 /// A file on its way.
 pub struct Parcel {
@@ -83,26 +82,5 @@ impl Snapshot {
             }
         }
         Ok(())
-    }
-
-    /// Gives this repo a folder for the project that `other` has at `scope`, unless it has one, and returns that folder.
-    pub fn open_project_of(&mut self, other: &Self, scope: &Scope) -> Result<Scope> {
-        let keys = Projects::of(other)?.keys_of(scope).to_vec();
-        if let Some(held) = Projects::of(self)?.with_any_key(&keys) {
-            return Ok(held.clone());
-        }
-        let index = scope.memory_file();
-        if self.exists(&index) {
-            bail!(
-                "{} is another project's folder there: rename one of the two, and run `memrepo commit`",
-                scope.prefix()
-            );
-        }
-        self.ensure_note(&index)?;
-        let front = other.frontmatter(&index)?;
-        if !front.is_empty() {
-            self.set_frontmatter(&index, &front)?;
-        }
-        Ok(scope.clone())
     }
 }

@@ -5,7 +5,7 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use crate::exchange::git;
+use crate::repo::git::git;
 
 pub(super) struct Settings(HashMap<String, String>);
 

@@ -10,7 +10,7 @@ use super::{Snapshot, index_of, summary};
 use crate::RepoPath;
 use crate::format::link::Pointer;
 use crate::format::{Document, Entry, Frontmatter, Kind, Metadata};
-use crate::merge::repeats;
+use crate::wording::repeats;
 
 impl Snapshot {
     /// Removes these entries and no other.

@@ -1,12 +1,11 @@
 //! Checks on text before it is committed, pushed, printed or shown to a model.
 
-pub(crate) mod armour;
 mod hidden;
 mod needles;
 mod orders;
 mod rules;
 mod secrets;
-mod waivers;
+pub(crate) mod waivers;
 
 use std::borrow::Cow;
 use std::fmt;
@@ -17,7 +16,7 @@ use unicode_normalization::UnicodeNormalization;
 pub use orders::asks_to_forget;
 pub use rules::{Rule, Rules};
 pub use secrets::{Secret, redact, secrets};
-pub use waivers::{Kept, Waivers, if_harmless, waivers_version, withheld};
+pub use waivers::{Waivers, if_harmless, withheld};
 
 /// Why text from a harness or a remote is not passed on until a person has looked at it.
 /// The gravest sorts first.

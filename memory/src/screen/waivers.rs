@@ -9,15 +9,12 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::{PoisonError, RwLock};
 
-use anyhow::Result;
 use git2::{ObjectType, Oid};
 
 use super::{Suspicion, doubtful, suspect};
-use crate::RepoPath;
 use crate::format::{Metadata, split_marker};
-use crate::repo::Snapshot;
 
-const KEPT: &str = ".memrepo/kept";
+pub(crate) const KEPT: &str = ".memrepo/kept";
 
 pub struct Waivers {
     /// Exact values that are no secrets.
@@ -61,7 +58,7 @@ pub fn withheld(text: &str) -> Option<Suspicion> {
 }
 
 /// The files that would record the doubtful lines of a text as kept.
-fn marks(text: &str) -> BTreeSet<String> {
+pub(crate) fn marks(text: &str) -> BTreeSet<String> {
     let (text, ranges) = doubtful(text);
     let mut marks = BTreeSet::new();
     for range in ranges {
@@ -85,42 +82,7 @@ fn essence(line: &str) -> String {
     words.collect::<Vec<_>>().join(" ")
 }
 
-/// The record that a person has read some doubtful lines and wants them loaded.
-#[derive(Default)]
-pub struct Kept(BTreeSet<String>);
-
-impl Kept {
-    /// Those of a text.
-    pub fn of(text: &str) -> Self {
-        Self(marks(text))
-    }
-
-    /// Adds those that the edits of a snapshot bring in.
-    pub fn add_new_in(&mut self, snapshot: &Snapshot) -> Result<()> {
-        let marks_of = |bytes: Option<Vec<u8>>| marks(&String::from_utf8_lossy(&bytes.unwrap_or_default()));
-        let mut before = BTreeSet::new();
-        let mut after = BTreeSet::new();
-        for path in snapshot.edited() {
-            before.append(&mut marks_of(snapshot.original(path)?));
-            after.append(&mut marks_of(snapshot.read(path)?));
-        }
-        self.0.extend(after.difference(&before).cloned());
-        Ok(())
-    }
-
-    pub fn record(&self, own: &mut Snapshot) -> Result<()> {
-        for mark in &self.0 {
-            own.write(&RepoPath::new(mark)?, "")?;
-        }
-        Ok(())
-    }
-}
-
-/// A number that changes whenever the waivers do, for what is only rendered again on a change. It is 0 with none.
-pub fn waivers_version(own: &Snapshot) -> u64 {
-    let mut all: String = own.paths().map(RepoPath::as_str).filter(|path| path.starts_with(KEPT)).collect();
-    if let Some(waivers) = &*WAIVERS.read().unwrap_or_else(PoisonError::into_inner) {
-        all += &waivers.harmless.join("\n");
-    }
-    if all.is_empty() { 0 } else { crate::format::hash(all.as_bytes()) }
+pub(crate) fn harmless_values() -> Vec<String> {
+    let waivers = WAIVERS.read().unwrap_or_else(PoisonError::into_inner);
+    waivers.iter().flat_map(|waivers| waivers.harmless.clone()).collect()
 }

@@ -2,11 +2,11 @@
 
 use aho_corasick::{AhoCorasick, Input, MatchKind, Span, packed};
 
-use super::english;
 use super::fold::{Fold, char_at, char_before, is_letter};
 use super::query::{Pattern, Query, Terms};
 use super::spelling::{Doubt, Lookout, Sightings};
 use crate::format::hash;
+use crate::wording::english;
 
 /// The shortest stem that also matches longer ones: `auth` finds `authentication`.
 const SHORTEST_BEGINNING: usize = 4;

@@ -5,7 +5,6 @@
 //! holds is tried in the spelling that they do have (`spelling`).
 
 mod dates;
-pub(crate) mod english;
 mod excerpt;
 mod fold;
 mod matcher;

@@ -1,9 +1,9 @@
 //! Turns keywords or a question into weighted terms.
 
 use super::dates::Period;
-use super::english;
 use super::fold::{Fold, is_letter, is_unspaced};
 use super::spelling;
+use crate::wording::english;
 
 /// A set of a query's terms, a bit for each.
 pub(super) type Terms = u64;

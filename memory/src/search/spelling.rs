@@ -8,9 +8,9 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-use super::english;
 use super::matcher::{Finder, LONGEST_WORD, View};
 use super::query::{Query, Terms};
+use crate::wording::english;
 
 /// Shorter words are one edit away from too many others: `cart`, `care`, `cat`, `cast`.
 const SHORTEST: usize = 5;

@@ -3,9 +3,9 @@
 use memchr::{memchr, memchr_iter, memchr3_iter, memmem};
 
 use super::outline::{Outline, Role};
+use crate::format::armour;
 use crate::format::{Document, Kind, Unreadable, bom_length, frontmatter_length};
 use crate::limits;
-use crate::screen::armour;
 
 /// A script is one entry up to this size. A longer one is cut at blank lines, or failing that at twice the size.
 const SCRIPT_ENTRY: usize = 2 << 10;

@@ -1,16 +1,23 @@
 //! What a text says, as far as its words show it. The merge, collect and dreams compare texts with this.
 
+pub(crate) mod english;
+mod likeness;
+mod pair;
 mod qualifiers;
 mod values;
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
 
+pub use likeness::{Rewrites, meant_by, repeats};
+pub(crate) use likeness::{is_respelling, quotes};
+pub use pair::{Neighbours, is_rewording, rewordings};
+pub(crate) use pair::{by_place, overlap};
 pub(crate) use qualifiers::Qualifiers;
 pub(crate) use values::Vocabulary;
 
+use self::english::{is_stop, stem};
 use crate::format::{Metadata, hash};
-use crate::search::english::{is_stop, stem};
 
 /// Words that a paraphrase adds and drops freely.
 const LIGHT: &str = "always ever every get gets go goes just like likes make makes need needs out please prefer \

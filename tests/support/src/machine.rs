@@ -6,7 +6,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 
-use memrepo_memory::project::real_path;
+use memrepo_memory::real_path;
 use serde_json::Value;
 use tempfile::TempDir;
 

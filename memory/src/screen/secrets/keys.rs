@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::super::armour;
+use crate::format::armour;
 
 /// The shortest line of a key's body that is of any use. A header with less after it is only being talked about.
 const SHORTEST_BODY: usize = 20;

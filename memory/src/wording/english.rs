@@ -27,7 +27,7 @@ pub(crate) fn is_stop(word: &str) -> bool {
     STOP.split(' ').any(|stop| stop == word)
 }
 
-pub(super) fn is_framing(word: &str) -> bool {
+pub(crate) fn is_framing(word: &str) -> bool {
     FRAMING.split(' ').any(|framing| framing == word)
 }
 
@@ -36,7 +36,7 @@ pub(crate) fn stem(word: &str) -> String {
 }
 
 /// The stem of a word, and those of its irregular forms.
-pub(super) fn stems(word: &str) -> Vec<String> {
+pub(crate) fn stems(word: &str) -> Vec<String> {
     let own = stem(word);
     let is_kin = |forms: &&str| {
         let base = forms.split(' ').next().filter(|base| base.as_bytes().first() == word.as_bytes().first());

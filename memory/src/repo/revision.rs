@@ -6,8 +6,8 @@ use anyhow::Result;
 use git2::Oid;
 use jiff::Timestamp;
 
+use super::Repo;
 use crate::format::Fact;
-use crate::repo::Repo;
 
 const ACTION: &str = "Memrepo-Action: ";
 const BY: &str = "Memrepo-By: ";

@@ -2,69 +2,18 @@
 //!
 //! The result depends on the repo alone, so machines that do this at the same time agree.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::fmt;
-use std::path::Path;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::aliases::relinked;
-use super::{ProjectAliases, Projects, folder_name, keys_in, plain_name, set_keys};
+use super::{merge, side_by_side};
 use crate::format::link::Pointer;
 use crate::format::{Entry, Fact, Identity};
 use crate::history::{Action, Files, Removals};
-use crate::merge::{merge, side_by_side};
+use crate::project::{Split, keys_in, relinked, set_keys};
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope};
-
-/// The subject of the commit that unites them.
-pub const UNITING: &str = "Unite the folders of one project";
-
-/// A folder that belongs in another.
-#[derive(Clone, Debug)]
-pub struct Split {
-    pub from: Scope,
-    pub into: Scope,
-}
-
-impl fmt::Display for Split {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} into {}", self.from.prefix(), self.into.prefix())
-    }
-}
-
-impl Projects {
-    /// The folders that share a key with one that has a better name.
-    pub fn splits(&self) -> Vec<Split> {
-        let (mut holders, mut twins) = (HashMap::new(), ProjectAliases::default());
-        for (scope, keys) in &self.all {
-            keys.iter().for_each(|key| twins.join(scope, holders.entry(key).or_insert(scope)));
-        }
-        let split = |from: &Scope| {
-            let group = Some(twins.of(from)).filter(|group| group.len() > 1)?;
-            let into = group.into_iter().min_by_key(|scope| (self.rank(scope), scope.clone()))?;
-            (into != *from).then(|| Split { from: from.clone(), into })
-        };
-        self.all.iter().filter_map(|(scope, _)| split(scope)).collect()
-    }
-
-    /// A name that somebody chose is best, and next the one that every machine would give the project.
-    fn rank(&self, scope: &Scope) -> u8 {
-        let Scope::Project(name) = scope else { return u8::MAX };
-        match self.all.iter().find(|(held, _)| held == scope) {
-            _ if plain_name(scope) == name => 0,
-            Some((_, keys)) if *name == folder_name(Path::new(&keys[0]), &keys[0]) => 1,
-            _ => 2,
-        }
-    }
-
-    /// Where the project that once had the folder `stray` is now.
-    pub fn heir(&self, stray: &Scope, aliases: &ProjectAliases) -> Option<Split> {
-        let (into, _) = self.all.iter().find(|(scope, _)| aliases.are_one(scope, stray))?;
-        Some(Split { from: stray.clone(), into: into.clone() })
-    }
-}
 
 impl Snapshot {
     /// The folders under `projects/` that have no `MEMORY.md`, as when one machine wrote to a folder that another moved.

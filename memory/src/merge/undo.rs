@@ -6,11 +6,10 @@ use anyhow::{Context, Result, bail};
 use git2::Oid;
 use jiff::Timestamp;
 
-use super::{Action, Change, Files, Revision, changes};
+use super::{Story, merge};
 use crate::RepoPath;
-use crate::dream::heirs_of;
 use crate::format::{Entry, Fact};
-use crate::merge::{Story, merge};
+use crate::history::{Action, Change, Files, Revision, changes};
 use crate::project::UNITING;
 use crate::repo::{Repo, Snapshot};
 
@@ -102,7 +101,7 @@ impl Repo {
                 let copies = gone.get(&to.identity().fact)?;
                 copies.iter().any(|copy| copy.identity().same_as(to.identity())).then_some(to)
             }
-            Change::Moved { from, to } => heirs_of(&from).iter().any(|heir| gone.contains_key(heir)).then_some(to),
+            Change::Moved { from, to } => from.heirs().iter().any(|heir| gone.contains_key(heir)).then_some(to),
             _ => None,
         };
         let restored = changes(&was, &reverted.documents(reverted.edited())?);

@@ -8,7 +8,7 @@ use std::time::{Duration, SystemTime, UNIX_EPOCH};
 use memrepo_memory::repo::fingerprint;
 
 /// A file that was changed this recently could be changed again and keep its time.
-const TICK: Duration = Duration::from_millis(20);
+pub const TICK: Duration = Duration::from_millis(20);
 /// The same where times are in whole seconds, or in two as on FAT.
 const COARSE_TICK: Duration = Duration::from_millis(2100);
 
@@ -35,6 +35,11 @@ pub fn of_file(file: &Path) -> Option<u64> {
         Err(error) if error.kind() == ErrorKind::NotFound => Some(0),
         found => of(&found.ok()?, SystemTime::now()),
     }
+}
+
+/// When a file last changed, as near as the system tells. A copy may have kept an old time of modification.
+pub fn changed_at(found: &Metadata) -> Option<SystemTime> {
+    last_change(found).map(|(changed, _)| changed).or_else(|| found.modified().ok().max(found.created().ok()))
 }
 
 fn of(found: &Metadata, now: SystemTime) -> Option<u64> {

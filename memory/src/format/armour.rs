@@ -24,7 +24,7 @@ impl Armour {
     }
 }
 
-pub(super) fn is_encoded(line: &str) -> bool {
+pub(crate) fn is_encoded(line: &str) -> bool {
     line.trim().bytes().all(|b| b.is_ascii_alphanumeric() || b"+/=".contains(&b))
 }
 
