@@ -170,9 +170,9 @@ pub struct Loss {
     pub is_merged: bool,
     /// This harness is its only source.
     pub is_own: bool,
-    /// Most of the store went at once, or an old copy was put back.
+    /// Most of the store went at once.
     pub is_reset: bool,
-    /// The file has a size limit.
+    /// The file has a size limit, and the entry may have gone to make room.
     pub is_limited: bool,
     pub is_disputed: bool,
     /// It went before this command, and the ledger has a question about it.

@@ -52,8 +52,6 @@ pub struct NativeFile {
     /// The ledger has a record of it.
     pub is_known: bool,
     pub is_broken: bool,
-    /// It has gone back to an earlier version, byte for byte.
-    pub is_old_copy: bool,
 }
 
 impl NativeFile {
@@ -90,7 +88,6 @@ impl NativeFile {
             state: FileState::default(),
             is_known: false,
             is_broken: false,
-            is_old_copy: false,
         }
     }
 
@@ -103,11 +100,6 @@ impl NativeFile {
         let now = self.bytes.as_deref().map_or(0, hash);
         if !self.is_known || self.bytes.is_none() {
             self.state.existed = self.bytes.is_some();
-        }
-        // What a file with a limit drops stays in the repo anyway, and a checksum tells an old copy of ours.
-        if now != self.state.hash && !self.is_ours() && !self.has_limit() {
-            self.is_old_copy = self.state.earlier.has(now);
-            self.state.earlier.add(self.state.hash);
         }
         self.state.written &= now == self.state.hash;
         self.state.hash = now;

@@ -64,8 +64,6 @@ pub struct Note {
     pub has_kept: bool,
     /// It holds text that the repo has removed.
     pub is_stale: bool,
-    /// It has gone back to an earlier version, byte for byte.
-    pub is_old_copy: bool,
     /// The entries that it has lost since it was last read.
     pub lost: BTreeSet<Fact>,
 }

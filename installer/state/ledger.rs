@@ -153,8 +153,6 @@ pub struct FileState {
     /// Those of them that went in a partial reset, and that an explicit `adapt` places again.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub lost: BTreeSet<Fact>,
-    #[serde(skip_serializing_if = "Earlier::is_empty")]
-    pub earlier: Earlier,
     /// It was emptied or deleted, and stays so until an explicit `adapt`.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub reset: bool,
@@ -292,31 +290,6 @@ pub struct NoteRecord {
     /// Entries in it that an undo gave back. History says so too, until it is erased.
     #[serde(skip_serializing_if = "BTreeSet::is_empty")]
     pub given_back: BTreeSet<Fact>,
-    #[serde(skip_serializing_if = "Earlier::is_empty")]
-    pub earlier: Earlier,
-}
-
-/// The hashes of a file's last few versions, by which an old copy that is put back is told from an edit.
-#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
-pub struct Earlier(Vec<u64>);
-
-impl Earlier {
-    const KEPT: usize = 8;
-
-    fn is_empty(&self) -> bool {
-        self.0.is_empty()
-    }
-
-    pub fn has(&self, hash: u64) -> bool {
-        self.0.contains(&hash)
-    }
-
-    /// A hash of 0 stands for no version.
-    pub fn add(&mut self, hash: u64) {
-        self.0.retain(|held| *held != hash);
-        self.0.extend((hash != 0).then_some(hash));
-        self.0.drain(..self.0.len().saturating_sub(Self::KEPT));
-    }
 }
 
 #[derive(Clone, PartialEq, Hash, Serialize, Deserialize)]

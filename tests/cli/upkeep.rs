@@ -222,10 +222,8 @@ fn a_deleted_codex_note_is_archived_unless_its_folder_was_emptied() {
 }
 
 #[test]
-fn losing_most_notes_or_getting_an_old_copy_back_changes_nothing_in_the_repo() {
+fn losing_most_notes_changes_nothing_in_the_repo() {
     let desk = Desk::with("Ports", "The port is 8080.");
-    let old = desk.read(desk.note());
-    desk.append(desk.note(), "\nThe proxy is heron.\n");
     for name in ["x", "y", "z"] {
         desk.save(name, name, &format!("The {name}-team meets weekly."));
     }
@@ -235,11 +233,36 @@ fn losing_most_notes_or_getting_an_old_copy_back_changes_nothing_in_the_repo() {
         std::fs::remove_file(desk.folder.join(format!("{name}.md"))).unwrap();
     }
     desk.memrepo(&["sync"]).ok().says("was reset");
-    desk.write(desk.note(), old);
-    desk.memrepo(&["sync"]).ok().says("n.md was reset");
-    assert!(desk.entries() == entries && desk.questions().is_empty());
+    assert_eq!(desk.entries(), entries);
+    assert_eq!(desk.questions(), [""; 0]);
     desk.run(&["adapt"]);
-    desk.folder_has(&["heron", "x-team", "z-team"], &[]);
+    desk.folder_has(&["x-team", "z-team"], &[]);
+}
+
+#[test]
+fn what_an_agent_added_last_and_took_back_is_archived() {
+    let desk = Desk::with("Ports", "The port is 8080.");
+    let codex_note = desk.path(CODEX_NOTES).join("a.md");
+    desk.write(&codex_note, "- Owns a grey cat\n");
+    desk.append(desk.index(), "- Tags are signed\n");
+    desk.hermes_adds("Edits in vim");
+    desk.sync();
+    let additions = [
+        (desk.note(), "\nThe heron proxy is for sale.\n"),
+        (desk.index(), "- The heron audit is in May\n"),
+        (codex_note, "- Feeds a heron at dawn\n"),
+        (desk.path(HERMES), "\n§\nOwes money to the heron club"),
+    ];
+    for (earlier, (file, text)) in additions.into_iter().enumerate() {
+        let before = desk.read(&file);
+        desk.append(&file, text);
+        desk.sync();
+        desk.write(&file, before);
+        desk.memrepo(&["sync"]).ok().never_says("reset");
+        desk.run(&["adapt"]);
+        assert_eq!(desk.entries()[1].len(), earlier + 1, "{text}");
+        check(&desk.harness_text(), &[], &["heron"]);
+    }
 }
 
 #[test]

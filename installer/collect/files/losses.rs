@@ -24,14 +24,22 @@ pub struct Lost {
     pub had: usize,
     /// The text that it has gained meanwhile.
     pub gained: Vec<String>,
+    /// The last of the entries that the harness itself had written there.
+    pub newest: Option<Fact>,
+}
+
+impl Lost {
+    /// Whether the harness dropped just its newest entry and wrote nothing, which is not how room is made.
+    fn is_taken_back(&self) -> bool {
+        self.gained.is_empty() && self.facts.len() == 1 && self.facts.first() == self.newest.as_ref()
+    }
 }
 
 impl FileCollector<'_, '_> {
     /// Acts on what the file has just lost, and judges again what is still waiting for an answer.
     pub(super) fn settle_losses(&mut self, file: &mut NativeFile, lost: &Lost) -> Result<()> {
         let is_loaded_whole = self.folder.is_some_and(|folder| folder.format.index_kind() == IndexKind::Whole);
-        let is_limited = file.has_limit() && !is_loaded_whole;
-        let is_old_copy = file.is_old_copy;
+        let is_limited = file.has_limit() && !is_loaded_whole && !lost.is_taken_back();
         let state = &mut file.state;
         if self.cx.refill {
             let refilled = std::mem::take(&mut state.lost);
@@ -58,7 +66,7 @@ impl FileCollector<'_, '_> {
             losses.push((entry, loss));
         }
         let unexplained = losses.iter().filter(|(_, loss)| !loss.is_moved && !loss.is_merged && !loss.was_asked);
-        let is_reset = is_old_copy || (!file.is_abandoned() && is_most(unexplained.count(), lost.had));
+        let is_reset = !file.is_abandoned() && is_most(unexplained.count(), lost.had);
 
         let mut archived = Vec::new();
         let mut asked = Vec::new();

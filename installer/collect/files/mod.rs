@@ -205,6 +205,7 @@ impl FileCollector<'_, '_> {
                 }
             }
             lost.had = previous.iter().filter(|seen| matches!(seen.state, State::Own | State::Placed)).count();
+            lost.newest = previous.iter().rfind(|seen| seen.state == State::Own).map(|seen| seen.fact);
         }
         for unit in &judged {
             state.declined.remove(&unit.fact);

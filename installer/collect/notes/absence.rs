@@ -18,7 +18,7 @@ use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Loss, Outcome, decide_loss};
 use crate::native::{NativeFile, Note, has};
-use crate::report::{Item, Notice};
+use crate::report::Item;
 use crate::state::ledger::Absence;
 
 impl NoteCollector<'_, '_> {
@@ -120,7 +120,7 @@ impl NoteCollector<'_, '_> {
         entries.retain(|entry| is_waiting(entry.fact) || was_there(entry.fact));
 
         let rewrites = if is_newly_gone || !note.lost.is_empty() { self.rewrites()? } else { Rewrites::default() };
-        let is_reset = if is_whole { is_reset } else { note.is_old_copy || note.is_stale };
+        let is_reset = is_whole && is_reset;
         let mut archived = Vec::new();
         let mut asked = Vec::new();
         let mut kept_out = Vec::new();
@@ -166,10 +166,6 @@ impl NoteCollector<'_, '_> {
         if is_whole {
             record.absence = kept_out.last().map(|(_, absence)| *absence);
         } else {
-            let reset = kept_out.iter().filter(|(_, absence)| *absence == Absence::Reset).count();
-            if reset > 0 && !self.cx.refill {
-                self.report.note(Notice::FileReset { file: self.folder.path_of(&note.name), entries: reset });
-            }
             record.declined.extend(kept_out);
         }
         record.declined.retain(|fact, absence| {

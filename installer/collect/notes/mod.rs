@@ -49,7 +49,7 @@ pub(super) fn collect(
         folder.alias(file, note, cx.repos)?;
     }
     let mut collector = NoteCollector { moved, ..NoteCollector::new(cx, name, folder, index, terms, report) };
-    let mut is_reset = is_reset(folder, &notes);
+    let is_reset = is_reset(folder, &notes);
     for note in notes.iter_mut().filter(|note| note.bytes.is_some()) {
         if let Some(versions) = collector.changed(note)? {
             collector.collect(note, versions)?;
@@ -58,8 +58,6 @@ pub(super) fn collect(
         if note.is_replaceable {
             note.record.absence = None;
         }
-        // The notes that are missing beside an old copy are those that had not been written yet.
-        is_reset |= note.is_old_copy;
     }
     // Only now can a deletion be told from a move to another note.
     for note in &mut notes {
@@ -259,10 +257,6 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let taken = in_repo_form(&sifted.sound)?;
         edits.dispute(&sifted.disputed);
         edits.record(&taken, note);
-        if let Some(agreed) = note.record.agreed.as_ref().filter(|_| !is_unchanged) {
-            note.is_old_copy = note.record.earlier.has(note.hash().unwrap_or_default());
-            note.record.earlier.add(agreed.hash);
-        }
 
         let unknown = self.unknown_in(note, &taken)?;
         let is_news = |fact: &Fact| {

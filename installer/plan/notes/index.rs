@@ -28,7 +28,7 @@ impl Planner<'_> {
     ) -> Result<bool> {
         let repo = &self.cx.repos[folder.repo];
         let past = repo.removals()?;
-        let is_gone = |note: RepoPath| past.knows(&note) && !repo.tip.exists(&note) && !present.contains(&note);
+        let is_gone = |note: RepoPath| (past.knows(&note) || repo.tip.exists(&note)) && !present.contains(&note);
         let index = &index.without_lines(|line| folder.target_of(line).is_some_and(is_gone));
         let is_open = self.gate_of(folder).is_open();
         let mut items = if is_open { self.index_items(folder, index, present)? } else { Vec::new() };
@@ -153,6 +153,8 @@ fn note_lines(
     for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(*note)) {
         let mut listed = repo.tip.index_lines(note)?;
         listed.retain(|line| gate.trusts(line));
+        // Both sides of a dispute point at the same note, which one line does as well.
+        listed.dedup_by(|line, before| line.dispute().is_some() && line.dispute() == before.dispute());
         let is_mentioned = folder.mentions(&prose, note);
         if is_mentioned {
             let description = repo.tip.editable(note)?.frontmatter().get("description");

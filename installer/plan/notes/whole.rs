@@ -148,8 +148,7 @@ impl NotePlanner<'_> {
                 version.hash = hash(after);
             }
         }
-        let mut record = NoteRecord { placed: record.placed || note.bytes.is_none(), ..record };
-        record.earlier.add(note.hash().unwrap_or_default());
+        let record = NoteRecord { placed: record.placed || note.bytes.is_none(), ..record };
         self.plan.intent.set_note(self.file.clone(), NoteRecord { intended: Some(version.clone()), ..record.clone() });
         let agreed = after.is_some().then_some(version);
         self.plan.after.set_note(self.file.clone(), NoteRecord { agreed, absence: None, ignored: None, ..record });

@@ -248,9 +248,6 @@ impl FileUpdate<'_> {
             return Ok(());
         }
         state.seen = self.read_back(after.as_deref(), ours)?;
-        if !file.is_ours() && !file.has_limit() {
-            state.earlier.add(state.hash);
-        }
         state.hash = after.as_deref().map_or(0, hash);
         state.written = after.is_some();
         let intent = self.intent(&state.seen);

@@ -9,7 +9,7 @@ use super::edit::points_at;
 use super::{Snapshot, index_of, summary};
 use crate::RepoPath;
 use crate::format::link::Pointer;
-use crate::format::{Document, Entry, Frontmatter, Kind, Metadata};
+use crate::format::{Authors, Document, Entry, Frontmatter, Kind, Metadata};
 use crate::wording::repeats;
 
 impl Snapshot {
@@ -53,7 +53,11 @@ impl Snapshot {
     /// With `by_lead`, a note that has a name and has lost its first entry is taken to be told by that, in whatever words.
     pub fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
         let left = self.editable(note)?;
-        let summary = left.entries().next().map(|lead| summary(&lead.text)).unwrap_or_default();
+        // What is said about a note counts as its author's, so it is not made of what others have added.
+        let author = Authors::of_note(&left.frontmatter());
+        let is_authors = |meta: &Metadata| Authors::in_brackets(meta).names().all(|name| author.includes(name));
+        let lead = left.entries().find(|entry| is_authors(&entry.meta));
+        let summary = lead.map(|lead| summary(&lead.text)).unwrap_or_default();
         let mut front = left.frontmatter();
         let led = |entry: &&Entry| entry.document.entries().next().is_some_and(|first| first.fact == entry.fact);
         let lost_lead = by_lead && front.get("name").is_some() && gone.iter().any(led);
