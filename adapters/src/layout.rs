@@ -63,6 +63,10 @@ impl<'a> Context<'a> {
 pub struct Layout {
     /// Why its memory cannot be served yet, and what to do. Only the skill is installed meanwhile.
     pub waiting: Option<String>,
+    /// The setting of its own that lets people other than its owner talk to it.
+    pub audience: Option<String>,
+    /// Other harnesses' files that it loads when it runs in the home folder, as a chat gateway does.
+    pub overhears: Vec<PathBuf>,
     pub skills: Option<Skills>,
     pub files: Vec<FileSpec>,
     /// A file that it fills with the descriptions of those of `files` that lie in its folder or below.

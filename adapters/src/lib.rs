@@ -3,6 +3,7 @@
 //! An adapter only describes. It reads the harness's configuration and never writes.
 
 mod about;
+mod audience;
 mod blocks;
 mod budget;
 mod carrier;

@@ -1,4 +1,4 @@
-//! `config.toml`: what the user has chosen on this machine. Nothing in a memory repo can change it.
+//! `config.toml`: what the user has chosen on this machine. A memory repo can add limits to it, and nothing else.
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -27,6 +27,12 @@ pub struct Config {
     /// Harnesses, remote patterns and paths from which nothing is collected.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub exclude: Vec<String>,
+    /// The same, for this machine alone. The repo keeps no record of these.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub exclude_here: Vec<String>,
+    /// Harnesses that another machine has declared and does not trust.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub distrust: Vec<String>,
     /// Folders outside a harness's own whose notes the user has agreed to have collected and written.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub folders: Vec<String>,
@@ -85,6 +91,8 @@ pub struct HarnessOptions {
     pub inline: bool,
     /// Whether what this harness learns enters digests.
     pub trusted: Option<bool>,
+    /// It is given nothing. Unset, that holds for a harness that other people can talk to.
+    pub collect_only: Option<bool>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -157,7 +165,7 @@ impl Config {
         for name in config.harness.keys().chain(&config.harnesses) {
             Selector::parse(name, &config)?;
         }
-        for pattern in config.exclude.iter().filter(|what| !Selector::is_meant_by(what, &config)) {
+        for pattern in config.exclusions().filter(|what| !Selector::is_meant_by(what, &config)) {
             routing::require_matchable(pattern)?;
         }
         Ok(config)
@@ -181,9 +189,13 @@ impl Config {
         self.harness.entry(harness.to_owned()).or_default()
     }
 
+    pub fn exclusions(&self) -> impl Iterator<Item = &String> {
+        self.exclude.iter().chain(&self.exclude_here)
+    }
+
     /// Whether nothing is to be collected from a harness, or from its profile that has this label.
     pub fn excludes(&self, harness: &str, label: &str) -> bool {
-        self.exclude.iter().any(|name| name == harness || name == label)
+        self.exclusions().any(|name| name == harness || name == label)
     }
 
     pub fn shares_project_notes(&self) -> bool {
@@ -194,9 +206,11 @@ impl Config {
     pub fn trusts(&self, harness: &str) -> bool {
         // A folder that was imported under a harness's name is no more trusted than that harness.
         let harness = harness.trim_end_matches("-import");
-        self.options(harness)
-            .trusted
-            .unwrap_or_else(|| memrepo_adapters::adapter(harness).is_none_or(|adapter| adapter.is_trusted()))
+        let by_default = || match memrepo_adapters::adapter(harness) {
+            Some(adapter) => adapter.is_trusted(),
+            None => !self.distrust.iter().any(|name| name == harness),
+        };
+        self.options(harness).trusted.unwrap_or_else(by_default)
     }
 
     /// Whether the file, just read as `saved`, is as this command last read or wrote it.

@@ -14,6 +14,16 @@ impl App {
         self.config.harness.values().any(|options| options.allow_writes).then_some(verb)
     }
 
+    /// For what a grant's rule matches and must not allow. An agent's shell has no terminal, or names the agent.
+    pub fn require_outside_grant(&self, command: &str) -> Result<()> {
+        if self.granted_verb().is_some() && (self.caller().is_some() || !self.out.can_ask()) {
+            bail!(
+                "no grant covers this, so run it yourself in a terminal. In a script, an option goes first: `memrepo --yes {command}`"
+            );
+        }
+        Ok(())
+    }
+
     /// Another folder may hold private files, or a Git config that runs programs.
     pub fn require_repo_within_grant(&self) -> Result<()> {
         let Some(verb) = self.granted_verb() else { return Ok(()) };

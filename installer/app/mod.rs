@@ -9,6 +9,8 @@ pub mod output;
 pub mod remotes;
 pub mod routing;
 mod selector;
+pub mod setting;
+mod travel;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
@@ -38,6 +40,7 @@ pub struct App {
     /// The user's own memory repo, or the one given with `--repo`.
     pub repo: PathBuf,
     pub ssh_hosts: SshHosts,
+    pub travel: travel::Travel,
     real_home: PathBuf,
     /// That of the project which the command runs in.
     project_root: OnceLock<Option<PathBuf>>,
@@ -60,7 +63,8 @@ impl App {
         let repo = repo.or_else(|| config.repo.as_ref().map(|path| env.home.join(env.expand_home(path))));
         let repo = resolved(&repo.unwrap_or_else(|| env.home.join("agent-memory")));
         Waivers { harmless: config.harmless.clone(), repo: repo.clone() }.enact();
-        Ok(Self {
+        let mut app = Self {
+            travel: travel::Travel::default(),
             real_home: resolved(&env.home),
             ssh_hosts: SshHosts::under(&env.home),
             project_root: OnceLock::new(),
@@ -73,7 +77,9 @@ impl App {
             config_dir,
             state_dir,
             repo,
-        })
+        };
+        app.begin_travel();
+        Ok(app)
     }
 
     /// A path from the config, where a relative one starts at the home.

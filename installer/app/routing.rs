@@ -42,34 +42,124 @@ fn covers_remote(app: &App, pattern: &str, remote: &str) -> bool {
 
 /// The exclusions that are about projects.
 fn exclusions(app: &App) -> impl Iterator<Item = &String> {
-    app.config.exclude.iter().filter(|name| !Selector::is_meant_by(name, &app.config))
+    app.config.exclusions().filter(|name| !Selector::is_meant_by(name, &app.config))
+}
+
+pub fn excludes_projects(app: &App) -> bool {
+    exclusions(app).next().is_some()
 }
 
 /// Whether any project might be excluded or routed.
 pub fn sets_projects_apart(app: &App) -> bool {
-    exclusions(app).next().is_some() || app.other_repos().any(|(.., other)| !other.projects.is_empty())
+    excludes_projects(app) || app.other_repos().any(|(.., other)| !other.projects.is_empty())
 }
 
 /// Whether what is said or kept in `dir`, a folder of this checkout, is excluded.
 pub fn is_excluded_at(app: &App, checkout: &Checkout, dir: &Path) -> bool {
+    exclusion_at(app, checkout, dir).is_some()
+}
+
+fn exclusion_at<'a>(app: &'a App, checkout: &Checkout, dir: &Path) -> Option<&'a String> {
     let places = LazyCell::new(|| (resolved(dir), checkout.remotes(&app.ssh_hosts)));
-    exclusions(app).any(|pattern| {
+    exclusions(app).find(|pattern| {
         [&checkout.root, &places.0].iter().any(|dir| covers_folder(app, pattern, dir))
             || places.1.iter().any(|remote| covers_remote(app, pattern, remote))
     })
 }
 
-/// Whether any part of a checkout is excluded. A harness keeps one memory for all the work trees and
-/// subfolders of a project, and its notes do not say where they were written.
+/// The exclusion that covers a folder which a harness was run in. The folder may be gone.
+pub fn exclusion_of_place<'a>(app: &'a App, place: &Path) -> Option<&'a String> {
+    let gone = || Checkout { root: place.to_owned(), ..Checkout::default() };
+    exclusion_at(app, &Checkout::of(place, &app.ssh_hosts).unwrap_or_else(gone), place)
+}
+
 pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
+    exclusion_of(app, checkout).is_some()
+}
+
+/// The exclusion that covers any part of a checkout. A harness keeps one memory for all the work trees and
+/// subfolders of a project, and its notes do not say where they were written.
+pub fn exclusion_of<'a>(app: &'a App, checkout: &Checkout) -> Option<&'a String> {
     let trees = LazyCell::new(|| [checkout.work_trees(), vec![checkout.root.clone()]].concat());
-    let covers_part = |pattern: &String| {
-        let Some(path) = as_path(app, pattern) else { return false };
+    let covers_part = |pattern: &&String| {
+        let Some(path) = as_path(app, pattern).filter(|_| checkout.is_git) else { return false };
         // The folder may be a pattern, or be on another branch. It may also be a project of its own.
         let is_its_own = || path.ancestors().find_map(Checkout::root_of).is_some_and(|root| root == checkout.root);
         trees.iter().any(|tree| covers_folder(app, pattern, tree) || (path.starts_with(tree) && is_its_own()))
     };
-    is_excluded_at(app, checkout, &checkout.root) || (checkout.is_git && exclusions(app).any(covers_part))
+    exclusion_at(app, checkout, &checkout.root).or_else(|| exclusions(app).find(covers_part))
+}
+
+/// Whether a project that a repo knows by `keys` is excluded as a whole.
+pub fn excludes_project(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
+    keys.iter().any(|key| excludes_key(app, key))
+        || checkouts_of(keys, checkouts).any(|checkout| is_excluded_at(app, checkout, &checkout.root))
+}
+
+/// The paths and remotes by which a text can name a project that is kept out of the user's own repo.
+pub struct ExcludedPlaces<'a> {
+    app: &'a App,
+    patterns: Vec<&'a String>,
+    /// In lower case. A path may hold spaces, so these are looked for in the whole text and not word by word.
+    spellings: Vec<String>,
+}
+
+impl<'a> ExcludedPlaces<'a> {
+    pub fn of(app: &'a App, checkouts: &[Checkout]) -> Self {
+        let is_apart = |checkout: &&Checkout| is_excluded_at(app, checkout, &checkout.root);
+        Self::new(app, exclusions(app).collect(), checkouts.iter().filter(is_apart))
+    }
+
+    /// With those of the projects that are routed to a further repo.
+    pub fn and_routed(app: &'a App, checkouts: &[Checkout]) -> Self {
+        let routes = app.other_repos().flat_map(|(.., other)| &other.projects);
+        let is_apart =
+            |checkout: &&Checkout| route(app, checkout).is_some() || is_excluded_at(app, checkout, &checkout.root);
+        Self::new(app, exclusions(app).chain(routes).collect(), checkouts.iter().filter(is_apart))
+    }
+
+    fn new<'c>(app: &'a App, patterns: Vec<&'a String>, checkouts: impl Iterator<Item = &'c Checkout>) -> Self {
+        let folders = patterns.iter().filter_map(|pattern| as_path(app, pattern));
+        let mut spellings: Vec<String> = folders.flat_map(|dir| spellings_of(app, &dir)).collect();
+        for checkout in checkouts {
+            spellings.extend(spellings_of(app, &checkout.root));
+            spellings.extend(checkout.addresses().iter().map(|remote| remote.to_lowercase()));
+        }
+        Self { app, patterns, spellings }
+    }
+
+    pub fn are_named_in(&self, text: &str) -> bool {
+        if self.patterns.is_empty() {
+            return false;
+        }
+        let covers = |word: &str| {
+            let folder = as_path(self.app, word).filter(|_| word.len() > 1);
+            let remote = RemoteUrl::parse(word).normalised();
+            self.patterns.iter().any(|pattern| match &folder {
+                Some(dir) => covers_folder(self.app, pattern, dir),
+                None => covers_remote(self.app, pattern, &remote),
+            })
+        };
+        let lower = text.to_lowercase();
+        self.spellings.iter().any(|spelling| mentions(&lower, spelling)) || places_in(text).any(covers)
+    }
+}
+
+/// A folder as people and agents write it, in lower case.
+pub fn spellings_of(app: &App, dir: &Path) -> [String; 2] {
+    [dir.to_string_lossy().to_lowercase(), app.show(dir).to_lowercase()]
+}
+
+/// Whether a text has a path or remote whole: `~/work` is not in `~/workshop`.
+pub fn mentions(text: &str, place: &str) -> bool {
+    let goes_on = |rest: &str| rest.starts_with(|c: char| c.is_ascii_alphanumeric() || "-_".contains(c));
+    text.match_indices(place).any(|(at, _)| !goes_on(&text[at + place.len()..]))
+}
+
+/// The words of a text that could be a path or a remote.
+fn places_in(text: &str) -> impl Iterator<Item = &str> {
+    let words = text.split(|c: char| c.is_whitespace() || "`\"'()[]<>,;=*，。".contains(c));
+    words.map(|word| word.trim_end_matches(['.', ':', '!', '?'])).filter(|word| word.contains(['/', '\\']))
 }
 
 /// Refuses a pattern that could never match, since the user would believe it to be at work.

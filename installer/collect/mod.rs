@@ -18,6 +18,7 @@ use memrepo_memory::{RepoPath, atomic};
 use self::import::tagged::Filing;
 pub use self::review::Reviews;
 use crate::app::App;
+use crate::app::routing::ExcludedPlaces;
 use crate::native::{Collected, Harness, Opened};
 use crate::render::{self, templates::Templates};
 use crate::report::Notice;
@@ -28,6 +29,7 @@ pub struct Context<'a> {
     pub app: &'a App,
     pub repos: &'a mut Repos,
     pub checkouts: &'a [Checkout],
+    pub apart: ExcludedPlaces<'a>,
     pub templates: &'a Templates,
     pub reviews: &'a Reviews,
     /// What was reset is about to be filled again, and so needs no mention.

@@ -61,6 +61,8 @@ pub struct Evidence {
     pub is_signed: bool,
     /// It is about the user, and other people read the repo.
     pub is_personal: bool,
+    /// It is user-wide, and names a project that is excluded or routed.
+    pub names_apart: bool,
     /// It holds bytes that are not UTF-8.
     pub is_damaged: bool,
     /// Nothing is taken from there just now: the harness is excluded, or the repo is read-only or out of reach.
@@ -107,6 +109,7 @@ impl Evidence {
             may_be_ours: false,
             is_signed: false,
             is_personal: false,
+            names_apart: false,
             is_damaged: false,
             is_paused: false,
         }
@@ -137,6 +140,7 @@ pub fn decide(text: &Evidence) -> Verdict {
         (File, .., Some(Suspicion::Order)) if text.asks_to_forget => Hold(Cause::Forget(None)),
         (.., Some(suspicion)) => Hold(Cause::Suspect(suspicion)),
 
+        _ if text.names_apart => Hold(Cause::Apart),
         // A note is merged, which settles its brackets too. And a later `until` contradicts nothing.
         (Note, InRepo::WithOtherBrackets(_), ..) | (_, InRepo::EndingEarlier, ..) => Amend,
         // `[port: 5432]` and `[port: 5433]` would have one id, so the two cannot stand as a dispute.

@@ -1,11 +1,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::Result;
-use memrepo_memory::format::Entry;
+use memrepo_memory::dream::Forgetting;
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::summary;
+use memrepo_memory::shell;
 use serde_json::json;
 
+use super::relocate::Load;
 use super::{Outcome, entry_json};
 use crate::app::App;
 use crate::app::output::count;
@@ -14,9 +16,11 @@ use crate::session::Session;
 
 /// Remove facts from the repo and from every agent's memory. Git history keeps them
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  memrepo recall \"old address\"\n  memrepo forget 3f9a1c20be47")]
+#[command(
+    after_help = "Example:\n  memrepo recall \"old address\"\n  memrepo forget 3f9a1c20be47\n  memrepo forget projects/shop-1a2b3c"
+)]
 pub struct Args {
-    /// Ids, as `recall` shows them
+    /// Ids of entries, or paths in the repo of notes or of a project's folder, as `recall` shows them
     #[arg(required = true, value_name = "ID")]
     ids: Vec<String>,
     /// The repo to remove it from, if several hold the entry
@@ -27,21 +31,22 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let mut named: BTreeMap<RepoId, Vec<Entry>> = BTreeMap::new();
-        for id in &self.ids {
-            let (at, entries) = session.entries_to_edit(id, self.from.as_deref())?;
-            session.repos[at].require_writable()?;
-            let named = named.entry(at).or_default();
-            for entry in entries {
-                if !named.iter().any(|held| (&held.path, held.index) == (&entry.path, entry.index)) {
-                    named.push(entry);
-                }
+        let mut named: BTreeMap<RepoId, Forgetting> = BTreeMap::new();
+        for name in &self.ids {
+            let load = Load::find(&session, name, self.from.as_deref())?;
+            session.repos[load.repo].require_writable()?;
+            if load.project.is_some() || !load.notes.is_empty() {
+                session.app.require_outside_grant(&format!("forget {}", shell::word(name)))?;
             }
+            let named = named.entry(load.repo).or_default();
+            named.entries.extend(load.entries);
+            named.notes.extend(load.notes);
+            named.projects.extend(load.project);
         }
         let mut forgotten = Vec::new();
-        for (at, entries) in &named {
+        for (at, forgetting) in &named {
             let repo = &mut session.repos[*at];
-            let gone = repo.tip.forget(entries)?;
+            let gone = forgetting.carry_out(&mut repo.tip)?;
             // The subject does not repeat the text, which would be one more place to erase it from.
             repo.commit(&Message {
                 by: session.app.caller().map(str::to_owned),

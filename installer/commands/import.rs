@@ -66,7 +66,8 @@ impl Args {
                 .as_ref()
                 .map(|checkout| repo.projects().map(|projects| projects.scope(checkout)))
                 .transpose()?;
-            let mut plan = Import::plan(&origin, &session.repos, at, scope.unwrap_or(Scope::User))?;
+            let mut plan =
+                Import::plan(&origin, &session.repos, at, scope.unwrap_or(Scope::User), &session.kept_apart())?;
             if let Some(adapter) = origin.adapter {
                 let filing = Filing { app: session.app, checkouts: &session.checkouts, adapter };
                 plan.file_tagged(&filing, &mut session.repos)?;

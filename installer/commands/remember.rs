@@ -12,6 +12,7 @@ use super::{Outcome, entry_json};
 use crate::app::App;
 use crate::app::routing;
 use crate::render::Gate;
+use crate::repos::RepoId;
 use crate::session::Session;
 
 /// Save or correct a fact, for every agent
@@ -53,6 +54,12 @@ impl Args {
         let mut session = Session::edit(app)?;
         let old = self.replaces.as_deref().map(|id| session.entries_to_edit(id, to.as_deref())).transpose()?;
         let at = old.as_ref().map_or_else(|| session.repos.named(to.as_deref()), |(at, _)| Ok(*at))?;
+        let is_user_wide = project.is_none() && old.as_ref().is_none_or(|(_, old)| !old[0].path.is_in_project());
+        if at == RepoId::OWN && is_user_wide && session.kept_apart().are_named_in(&draft.text) {
+            bail!(
+                "it names a project that config.toml excludes or keeps in another repo, so it was not saved: leave out that path or remote, or save it there with `--project`"
+            );
+        }
         let repo = &mut session.repos[at];
         if let Some((name, (_, old))) = repo.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {
             let routed = session.app.checkout().filter(|checkout| routing::route(session.app, checkout) == Some(name));

@@ -9,6 +9,7 @@ use super::Outcome;
 use crate::app::config::OtherRepo;
 use crate::app::remotes::Backlog;
 use crate::app::routing;
+use crate::app::setting::TeamRepo;
 use crate::app::{App, resolved};
 use crate::repos::OWN_NAME;
 use crate::session::Session;
@@ -41,7 +42,7 @@ enum Action {
 /// Clone a repo, or use a folder where it is
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLE)]
-struct Add {
+pub struct Add {
     /// What to call it, as in `remember --to NAME`
     name: String,
     /// A remote's address, or a folder with a MEMORY.md
@@ -75,8 +76,26 @@ impl Args {
 }
 
 impl Add {
+    pub fn of(team: TeamRepo) -> Self {
+        let TeamRepo { name, url: source, read_only, fetch_only, projects } = team;
+        Self { name, source, into: None, private: !fetch_only, read_only, trusted: false, projects }
+    }
+
     fn run(self, app: &mut App) -> Result<Outcome> {
         app.require_installed()?;
+        // What the harnesses hold so far is collected under the routes that it was written under.
+        drop(Session::edit(app)?);
+        let (root, address) = self.enlist(app)?;
+        app.save_config()?;
+        let name = &self.name;
+        app.out.say(format!("{} `{name}` at {}.", if app.dry_run { "Would add" } else { "Added" }, app.show(&root)));
+        let session = Session::edit(app)?;
+        super::relocate::mention_left_behind(&session)?;
+        session.finish(json!({ "name": name, "path": root, "url": address.as_ref().map(Address::url) }))
+    }
+
+    /// Fetches the repo, and puts it into the config, which is not saved. Returns its folder and remote.
+    pub fn enlist(&self, app: &mut App) -> Result<(PathBuf, Option<Address>)> {
         let name = &self.name;
         if !name.starts_with(char::is_alphanumeric)
             || name.len() > 64
@@ -104,15 +123,13 @@ impl Add {
                 );
             }
         }
-        // What the harnesses hold so far is collected under the routes that it was written under.
-        drop(Session::edit(app)?);
         // An exclusion is how a project's memory waits for its repo, and it would override the route.
         for waiting in app.config.exclude.iter().filter(|pattern| projects.contains(pattern)) {
             app.out.say(format!("{waiting} is taken out of `exclude`: its memory is collected into `{name}`."));
         }
         if !app.dry_run {
-            app.config.exclude.retain(|pattern| !projects.contains(pattern));
             self.fetch(app, &root, address.as_ref().filter(|_| found == Found::Nothing))?;
+            app.config.exclude.retain(|pattern| !projects.contains(pattern));
             let settings = OtherRepo {
                 path: app.show(&root),
                 read_only: self.read_only,
@@ -125,12 +142,8 @@ impl Add {
                 app.authorize(&root, Some(address));
                 app.config.former_remotes.retain(|url| url != address.url());
             }
-            app.save_config()?;
         }
-        app.out.say(format!("{} `{name}` at {}.", if app.dry_run { "Would add" } else { "Added" }, app.show(&root)));
-        let session = Session::edit(app)?;
-        super::relocate::mention_left_behind(&session)?;
-        session.finish(json!({ "name": name, "path": root, "url": address.as_ref().map(Address::url) }))
+        Ok((root, address))
     }
 
     /// The repo's folder, and its remote unless the source is that folder.

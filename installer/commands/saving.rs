@@ -17,10 +17,10 @@ pub fn finish(mut session: Session, edited: &[RepoId], is_asked: bool, mut resul
         }
         return session.finish(result);
     }
-    let is_online = !session.app.dry_run;
+    let mode = if session.app.dry_run { sync::Mode::Offline } else { sync::Mode::Usual };
     let mut repos = Vec::new();
     for repo in edited {
-        repos.push(sync::sync_repo(&mut session, *repo, is_online)?);
+        repos.push(sync::sync_repo(&mut session, *repo, mode)?);
     }
     let has_failed = repos.iter().any(|repo| !repo["error"].is_null());
     if has_failed {

@@ -1,5 +1,5 @@
 use anyhow::{Result, bail};
-use memrepo_memory::exchange::Exchanged;
+use memrepo_memory::exchange::{Exchanged, Remote};
 use memrepo_memory::repo::Repo;
 use serde_json::{Value, json};
 
@@ -17,18 +17,40 @@ pub struct Args {
     /// Do everything local, and contact no remote
     #[arg(long)]
     offline: bool,
+    /// Follow a remote whose history was rewritten. Only what this machine had not pushed is kept
+    #[arg(long, conflicts_with_all = ["offline", "keep_mine"])]
+    take_remote: bool,
+    /// Push again what such a remote has lost
+    #[arg(long, conflicts_with = "offline")]
+    keep_mine: bool,
+}
+
+/// How far a sync goes, and what it does about a remote that has lost commits.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Offline,
+    Usual,
+    TakeRemote,
+    KeepMine,
 }
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
-        let is_online = !(self.offline || app.dry_run);
-        if is_online {
+        let mode = match self {
+            _ if self.offline || app.dry_run => Mode::Offline,
+            Self { take_remote: true, .. } => {
+                app.require_outside_grant("sync --take-remote").map(|()| Mode::TakeRemote)?
+            }
+            Self { keep_mine: true, .. } => app.require_outside_grant("sync --keep-mine").map(|()| Mode::KeepMine)?,
+            _ => Mode::Usual,
+        };
+        if mode != Mode::Offline {
             app.complete_clones();
         }
         let mut session = Session::edit(app)?;
         let mut repos = Vec::new();
         for at in session.repos.ids() {
-            repos.push(sync_repo(&mut session, at, is_online)?);
+            repos.push(sync_repo(&mut session, at, mode)?);
         }
         repos.extend(
             session.repos.unusable.iter().map(|(name, error)| json!({ "name": name, "error": format!("{error:#}") })),
@@ -41,27 +63,12 @@ impl Args {
 
 /// Exchanges one repo with its remote, if it has one, and prints its line. Returns the same as JSON, in which
 /// `error` says why the exchange failed. The session must hold no uncommitted edits.
-pub fn sync_repo(session: &mut Session, at: RepoId, is_online: bool) -> Result<Value> {
+pub fn sync_repo(session: &mut Session, at: RepoId, mode: Mode) -> Result<Value> {
+    let is_online = mode != Mode::Offline;
     let mut done = Exchanged::default();
-    let mut error = None;
     let has_remote = session.app.authorized_remote(&session.repos[at].root).is_some();
-    // What arrives can call for a commit, as when a project has two folders, and that should leave too.
-    let rounds = if is_online && has_remote { 2 } else { 0 };
-    for _ in 0..rounds {
-        let exchanged = session.without_locks(|session| {
-            let repo = session.repos[at].repo()?;
-            exchange(session.app, repo, &mut done)?;
-            repo.head()
-        })?;
-        match exchanged {
-            Ok(head) if head == session.repos[at].tip.commit() => break,
-            Ok(_) => {}
-            Err(failure) => {
-                error = Some(format!("{failure:#}"));
-                break;
-            }
-        }
-    }
+    let outcome = if is_online && has_remote { exchange_until_level(session, at, mode, &mut done)? } else { Ok(()) };
+    let error = outcome.err().map(|failure| format!("{failure:#}"));
     let repo = &session.repos[at];
     let mut result = report(session.app, repo.repo()?, done, is_online && error.is_none())?;
     if let Some(error) = &error {
@@ -72,8 +79,37 @@ pub fn sync_repo(session: &mut Session, at: RepoId, is_online: bool) -> Result<V
     Ok(result)
 }
 
-fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {
-    match app.remote_of(repo)? {
+/// The inner error is the remote's, which does not stop the rest of the command.
+fn exchange_until_level(session: &mut Session, at: RepoId, mode: Mode, done: &mut Exchanged) -> Result<Result<()>> {
+    if mode == Mode::TakeRemote
+        && let Err(failure) = session.take_remote(at, done)
+    {
+        return Ok(Err(failure));
+    }
+    // A limit that arrives holds the push back. What arrives can also call for a commit, which should leave too.
+    for _ in 0..3 {
+        let exchanged = session.without_locks(|session| {
+            exchange(session, at, mode, done)?;
+            let is_held_back = at == RepoId::OWN && session.app.has_new_limits();
+            Ok(session.repos[at].repo()?.head()?.filter(|_| !is_held_back))
+        })?;
+        match exchanged {
+            Ok(head) if head == session.repos[at].tip.commit() => break,
+            Ok(_) => {}
+            Err(failure) => return Ok(Err(failure)),
+        }
+    }
+    Ok(Ok(()))
+}
+
+fn exchange(session: &Session, at: RepoId, mode: Mode, done: &mut Exchanged) -> Result<()> {
+    let (app, repo) = (&*session.app, session.repos[at].repo()?);
+    let may_push = || match at {
+        RepoId::OWN if app.has_new_limits() => Ok(false),
+        RepoId::OWN => session.withhold_excluded(repo).map(|()| true),
+        _ => Ok(true),
+    };
+    match app.remote_of(repo)?.map(|remote| Remote { refills: mode == Mode::KeepMine, ..remote }) {
         None => Ok(()),
         Some(remote) if app.is_read_only(repo.root()) => remote.follow(repo, done),
         Some(remote) if app.further_repo(repo.root()).is_some_and(|other| other.fetch_only) => {
@@ -88,8 +124,9 @@ fn exchange(app: &App, repo: &Repo, done: &mut Exchanged) -> Result<()> {
             }
             Ok(())
         }
-        Some(remote) => remote
-            .sync(repo, done, || what_leaves(repo, &remote.address).into_iter().for_each(|list| app.out.note(list))),
+        Some(remote) => remote.sync(repo, done, may_push, || {
+            what_leaves(repo, &remote.address).into_iter().for_each(|list| app.out.note(list))
+        }),
     }
 }
 
@@ -122,7 +159,7 @@ fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<
 /// Says what a merge leaves for the user to know.
 pub fn mention(app: &App, done: Exchanged) {
     if done.history_replaced {
-        app.out.warn("the remote's history was rewritten or rewound, so nothing that it lacks was removed here. This machine's history goes back to it with a push");
+        app.out.warn("the remote's history was rewritten or rewound, and what it lacked goes back to it");
     }
     if done.disputes > 0 {
         app.out.note(format!(

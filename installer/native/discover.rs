@@ -116,6 +116,7 @@ impl Harness {
             record,
             presence,
             role: Role::Serve,
+            may_be_given: true,
             report,
             readers: Vec::new(),
             stamps: HashMap::new(),
@@ -143,6 +144,11 @@ impl Harness {
                 self.report.fail(&error);
                 self.presence = Presence::Unreachable;
             }
+        }
+        self.may_be_given = !options.collect_only.unwrap_or(self.layout.audience.is_some());
+        if !self.may_be_given {
+            let setting = self.layout.audience.clone().filter(|_| options.collect_only.is_none());
+            self.report.note(Notice::CollectOnly(setting));
         }
         if let Some(why) = &self.layout.waiting {
             self.report.skipped = Some(Skip::Waiting(why.clone()));

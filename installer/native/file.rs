@@ -7,6 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use memrepo_adapters::{Adapter, FileSpec, Shape};
 use memrepo_memory::format::{Fact, Unreadable, hash};
+use memrepo_memory::screen::{Suspicion, secrets};
 use memrepo_memory::{RepoPath, atomic, limits};
 
 use super::Harness;
@@ -55,6 +56,14 @@ pub struct NativeFile {
 }
 
 impl NativeFile {
+    /// A secret that a unit is, though its label ends the unit before it.
+    pub fn secret_in(&self, unit: &Unit) -> Option<Suspicion> {
+        let before = self.units().partition_point(|other| other.line < unit.line).checked_sub(1)?;
+        let label = self.units()[before].draft.as_ref()?.text.lines().last()?;
+        let found = secrets(&format!("{label}\n{}", unit.draft.as_ref()?.text));
+        found.iter().find(|secret| secret.range.start > label.len()).map(|secret| Suspicion::Secret(secret.kind))
+    }
+
     /// A file that cannot be read is reported, and then left exactly as it is.
     pub(super) fn open(harness: &mut Harness, app: &App, spec: FileSpec, kind: FileKind, tree: Option<&Tree>) -> Self {
         let mut file = Self::unread(spec, kind);

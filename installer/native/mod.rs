@@ -40,6 +40,8 @@ pub struct Harness {
     pub record: HarnessRecord,
     pub presence: Presence,
     pub role: Role,
+    /// It may be given memory, whatever this command does with it.
+    pub may_be_given: bool,
     pub report: Report,
     readers: Vec<readers::Reader>,
     /// Those of its folders of notes that were taken ahead, each for one use.
@@ -81,6 +83,11 @@ impl Harness {
     /// Whether this command works on it.
     pub fn is_selected(&self) -> bool {
         self.role != Role::Untouched
+    }
+
+    /// Whether it is to hold nothing of ours.
+    pub fn gets_nothing(&self) -> bool {
+        self.role == Role::Remove || !self.may_be_given
     }
 
     /// Whether `inline = true` would give it a whole digest, in place of what fits in its own files.

@@ -158,12 +158,32 @@ impl Harness {
                     continue;
                 }
             }
+            if let Some(pattern) = self.other_writer(described, app) {
+                self.record.excluded.insert(described.dir.clone(), pattern.clone());
+                let why = Stop::Mixed { dir: described.dir.clone(), pattern };
+                self.report.note(Notice::ProjectStopped { project: described.checkout.root.clone(), why });
+                continue;
+            }
             let mut folder = NativeFolder::open(described.clone(), repo, app, repos, &self.record, &mut self.report)?;
             folder.is_former = *is_former;
             folder.stamp = stamp;
             opened.folders.push(folder);
         }
         Ok(opened)
+    }
+
+    /// The exclusion or route of another project that the harness's records show to have saved in this folder.
+    /// Two paths can give one folder name.
+    fn other_writer(&self, folder: &ProjectFolder, app: &App) -> Option<String> {
+        if !routing::sets_projects_apart(app) || app.allows_folder(&folder.dir) {
+            return None;
+        }
+        let routed_apart = |place: &PathBuf| {
+            let other = Checkout::of(place, &app.ssh_hosts)?;
+            (routing::route(app, &other) != routing::route(app, &folder.checkout)).then(|| other.key())
+        };
+        let places = self.adapter().worked_in(&folder.dir);
+        places.iter().find_map(|place| routing::exclusion_of_place(app, place).cloned().or_else(|| routed_apart(place)))
     }
 
     fn files_to_read(&self, opened: &Opened) -> Vec<(FileSpec, FileKind)> {
@@ -198,7 +218,13 @@ impl Harness {
     ) -> Result<Option<RepoId>> {
         let (dir, checkout) = (&folder.dir, &folder.checkout);
         let stopped = |why| Notice::ProjectStopped { project: checkout.root.clone(), why };
-        let is_excluded = routing::is_excluded(app, checkout);
+        let exclusion = routing::exclusion_of(app, checkout);
+        let is_excluded = exclusion.is_some();
+        if let Some(pattern) = exclusion {
+            self.record.excluded.insert(dir.clone(), pattern.clone());
+        } else if !dir.exists() {
+            self.record.excluded.remove(dir);
+        }
         if folder.chosen_by != ChosenBy::Harness && !is_excluded && !app.allows_folder(dir) {
             self.report.note(stopped(Stop::NeedsConsent { dir: resolved(dir), chosen_by: folder.chosen_by }));
             return Ok(None);
@@ -207,18 +233,21 @@ impl Harness {
         let home = &repos[routed.unwrap_or(RepoId::OWN)];
         let scope = home.projects()?.scope(checkout);
         let former = self.follow_owner(folder, home, &scope)?;
-        let why = match (routed, former) {
+        let why = match (routed, former, self.was_excluded_by(dir, app).cloned()) {
             _ if is_excluded => Stop::Excluded,
-            (_, Some(former)) => changed_hands(folder, home, &former)?,
+            (_, Some(former), _) => changed_hands(folder, home, &former)?,
+            (.., Some(pattern)) => Stop::Mixed { dir: dir.clone(), pattern },
             _ if app.is_memory(&resolved(dir)) => Stop::LeadsIntoRepo,
             _ if admitted.contains(dir) => return Ok(None),
-            (None, _) => Stop::RepoUnusable,
+            (None, ..) => Stop::RepoUnusable,
             // The command may be about to save the first fact of the project that it runs in.
-            (Some(repo), _) if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) => {
+            (Some(repo), ..)
+                if !dir.exists() && home.projects()?.find(checkout).is_none() && !app.runs_in(checkout) =>
+            {
                 opened.empty_projects.push((repo, checkout.clone()));
                 return Ok(None);
             }
-            (Some(repo), _) => {
+            (Some(repo), ..) => {
                 self.record.owners.insert(dir.clone(), [checkout.key(), scope.prefix()]);
                 return Ok(Some(repo));
             }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use memrepo_adapters::{Adapter, FileSpec};
 
-use super::{Harness, Role};
+use super::Harness;
 use crate::app::resolved;
 use crate::report::Notice;
 
@@ -17,8 +17,9 @@ pub struct Reader {
 
 /// Takes its own digest from each harness that loads another's, and tells that other who reads along.
 pub fn share_digests(harnesses: &mut [Harness]) {
+    withhold_overheard(harnesses);
     let staying: Vec<usize> =
-        (0..harnesses.len()).filter(|at| harnesses[*at].is_ready() && harnesses[*at].role != Role::Remove).collect();
+        (0..harnesses.len()).filter(|at| harnesses[*at].is_ready() && !harnesses[*at].gets_nothing()).collect();
     let mut digests: Vec<Digest> = Vec::new();
     for &owner in &staying {
         let files = harnesses[owner].layout.files.iter().filter(|spec| is_digest(spec));
@@ -46,6 +47,25 @@ pub fn share_digests(harnesses: &mut [Harness]) {
             harness.layout.files.retain(|spec| !is_digest(spec));
             harness.report.note(Notice::DigestOfAnother(file));
             digests.retain(|digest| digest.owner != at);
+        }
+    }
+}
+
+/// Takes away each digest that a harness which may be given nothing would load.
+fn withhold_overheard(harnesses: &mut [Harness]) {
+    let mut overheard = Vec::new();
+    for reader in harnesses.iter().filter(|harness| !harness.may_be_given) {
+        let own = reader.layout.files.iter().filter(|spec| spec.outlet.is_some()).map(|spec| &spec.path);
+        let places = own.chain(&reader.layout.also_loads).chain(&reader.layout.overhears);
+        overheard.extend(places.map(|place| (resolved(place), reader.adapter().name())));
+    }
+    for (place, reader) in overheard {
+        for harness in harnesses.iter_mut().filter(|harness| harness.may_be_given) {
+            let is_overheard = |spec: &FileSpec| is_digest(spec) && resolved(&spec.path).starts_with(&place);
+            if harness.layout.files.iter().any(is_overheard) {
+                harness.layout.files.retain(|spec| !is_overheard(spec));
+                harness.report.note(Notice::DigestWithheld(reader));
+            }
         }
     }
 }

@@ -72,13 +72,17 @@ impl Harness {
         Ok(present.find(|folder| folder.checkout.root == *root && is_allowed(&folder.checkout)))
     }
 
+    /// The exclusion that once covered a folder of notes, if it is still in the config and the user has not overruled it.
+    pub(super) fn was_excluded_by(&self, dir: &Path, app: &App) -> Option<&String> {
+        let stands = |pattern: &&String| app.config.exclusions().any(|held| held == *pattern);
+        self.record.excluded.get(dir).filter(|pattern| stands(pattern) && !app.allows_folder(dir))
+    }
+
     /// Whether a stray folder is known to have been an excluded project's.
     fn was_excluded(&self, dir: &Path, app: &App) -> bool {
-        let is_excluded = |place: &PathBuf| {
-            let gone = || Checkout { root: place.clone(), ..Checkout::default() };
-            routing::is_excluded_at(app, &Checkout::of(place, &app.ssh_hosts).unwrap_or_else(gone), place)
-        };
+        let is_excluded = |place: &PathBuf| routing::exclusion_of_place(app, place).is_some();
         self.record.owners.get(dir).is_some_and(|[key, _]| routing::excludes_key(app, key))
+            || self.was_excluded_by(dir, app).is_some()
             || self.adapter().worked_in(dir).iter().any(is_excluded)
     }
 

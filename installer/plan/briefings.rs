@@ -1,4 +1,4 @@
-//! A project's briefing in its checkout, in a file that Git is told to ignore there.
+//! A project's briefing in its checkout, in a file that does not leave with the code.
 //!
 //! A checkout is not ours. We never touch a file that Git tracks or that the user made, and follow no link.
 
@@ -12,7 +12,7 @@ use memrepo_memory::{atomic, exchange};
 use super::Write;
 use super::embedded::Embedding;
 use crate::app::App;
-use crate::report::{Notice, Report};
+use crate::report::{Notice, Packer, Report};
 
 /// Stands above each line that we add to `.git/info/exclude`.
 const COMMENT: &str = "# memrepo's briefing, which `memrepo uninstall` removes";
@@ -43,6 +43,10 @@ impl<'a> BriefingFile<'a> {
         self.name.split('/').fold(self.checkout.root.clone(), |path, part| path.join(part))
     }
 
+    pub fn root(&self) -> &Path {
+        &self.checkout.root
+    }
+
     /// A clone can bring `.codex` as a link to any folder, the user's own `~/.codex` too.
     fn is_linked(&self) -> bool {
         self.path().ancestors().take_while(|path| *path != self.checkout.root).any(Path::is_symlink)
@@ -68,6 +72,30 @@ impl<'a> BriefingFile<'a> {
         }
         let mut git = exchange::git_offline(&self.checkout.root);
         git.args(["check-ignore", "--quiet", self.name]).output().is_ok_and(|output| output.status.success())
+    }
+
+    /// The ignore file in the briefing's own folder, which overrules the project's and which npm reads too.
+    fn shield(&self) -> Option<(PathBuf, Option<Vec<u8>>, Vec<u8>)> {
+        let (folder, file) = self.name.rsplit_once('/').filter(|_| !self.is_in_git_folder())?;
+        let path = self.path().with_file_name(".gitignore");
+        let ours = format!("{COMMENT}\n/{file}\n/.gitignore\n").into_bytes();
+        let before = atomic::read(&path).ok().filter(|_| !path.is_symlink())?;
+        let is_free = match &before {
+            Some(bytes) => *bytes == ours,
+            None => !self.checkout.tracks(&format!("{folder}/.gitignore")),
+        };
+        is_free.then_some((path, before, ours))
+    }
+
+    /// The write that puts that file there or takes it away, unless somebody else has one there.
+    pub fn set_shield(&self, is_wanted: bool) -> Option<Write> {
+        let (path, before, ours) = self.shield()?;
+        (before.is_some() != is_wanted).then(|| Write::new(path, before, is_wanted.then_some(ours)))
+    }
+
+    /// The tool that would take it along with the code.
+    pub fn packer(&self) -> Option<Packer> {
+        super::packers::that_takes(&self.checkout.root, self.name, self.shield().is_some())
     }
 
     /// The write that puts the briefing there, or takes it out.

@@ -10,6 +10,7 @@ mod fixed;
 mod json;
 mod listed;
 mod notes;
+pub mod packers;
 mod settings;
 pub mod skills;
 pub mod tool;
@@ -22,7 +23,7 @@ use anyhow::Result;
 
 pub use self::apply::{Applier, Changed, Write};
 use self::update::FileUpdate;
-use crate::native::{Collected, FileKind, Harness, NativeFile, Role, tree};
+use crate::native::{Collected, FileKind, Harness, NativeFile, tree};
 use crate::render::Context;
 use crate::render::digest::DigestInputs;
 use crate::report::{Given, Report, Skip};
@@ -137,7 +138,7 @@ impl Planner<'_> {
     }
 
     fn is_leaving(&self) -> bool {
-        self.harness.role == Role::Remove
+        self.harness.gets_nothing()
     }
 
     /// Whether a file is to hold memory of ours. One that was reset stays empty until the user asks.

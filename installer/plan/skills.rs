@@ -11,7 +11,7 @@ use memrepo_memory::{RepoPath, atomic};
 
 use super::Write;
 use crate::app::App;
-use crate::native::{Harness, Role};
+use crate::native::Harness;
 use crate::report::Notice;
 
 static SKILL: Dir = include_dir!("$CARGO_MANIFEST_DIR/skill/memrepo");
@@ -67,7 +67,7 @@ pub fn folders(
         }
         match other_source(skills) {
             Some(other) => harness.report.note(Notice::OtherSkill(other)),
-            None if harness.role == Role::Remove => {}
+            None if harness.gets_nothing() => {}
             None => _ = needed.insert(skills.dir.clone()),
         }
     }

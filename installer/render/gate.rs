@@ -77,7 +77,9 @@ impl<'a> Gate<'a> {
 
     /// The harnesses whose text does not pass.
     pub fn distrusted(self) -> impl Iterator<Item = &'a str> {
-        self.config.adapters().map(|adapter| adapter.name()).filter(move |name| !self.trusts_name(name))
+        let elsewhere = self.config.distrust.iter().map(String::as_str);
+        let known = self.config.adapters().map(|adapter| -> &'a str { adapter.name() });
+        known.chain(elsewhere).filter(move |name| !self.trusts_name(name))
     }
 
     pub fn trusts_name(self, name: &str) -> bool {

@@ -33,6 +33,8 @@ pub enum Cause {
     EditedFraming,
     /// A note about the user, in a project whose repo is not the user's own.
     Personal,
+    /// A user-wide entry that names an excluded or routed project.
+    Apart,
     /// A request to forget, with the text of the entry that it means.
     Forget(Option<String>),
     /// One file or note of the harness has dropped these entries of a repo.

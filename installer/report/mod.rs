@@ -12,7 +12,7 @@ use memrepo_adapters::Budget;
 use memrepo_memory::format::Fact;
 
 pub use item::{Cause, Item};
-pub use notice::{Clash, Notice, Stop, Stray};
+pub use notice::{Clash, Notice, Packer, Stop, Stray};
 pub use placement::{NotePlacement, Outcome, Placement, Reason, Section};
 pub use prompt::{Prompt, PromptKind};
 

@@ -102,6 +102,17 @@ pub enum Notice {
     },
     /// Every file in which it would load a project's briefing is taken, or Git would not ignore it.
     NoBriefing(PathBuf),
+    /// This tool would take a briefing's file along with the code.
+    BriefingWouldLeave {
+        file: PathBuf,
+        with: Packer,
+    },
+    /// It is given nothing: by the config, or else since this setting of its own lets other people talk to it.
+    CollectOnly(Option<String>),
+    /// Its digest is not written, since this harness, which is given nothing, would load the file.
+    DigestWithheld(&'static str),
+    /// A note that was dropped in `review` still holds its secret.
+    SecretStays(PathBuf),
     /// A briefing would hide this, so none is written.
     BriefingWouldHide(String),
     /// It loads a briefing only on this condition.
@@ -137,6 +148,11 @@ pub enum Clash {
 #[derive(Clone, PartialEq)]
 pub enum Stop {
     Excluded,
+    /// Some of the notes in `dir` may have been written where `pattern` keeps them out.
+    Mixed {
+        dir: PathBuf,
+        pattern: String,
+    },
     NeedsConsent {
         dir: PathBuf,
         chosen_by: ChosenBy,
@@ -178,6 +194,8 @@ impl Notice {
             | Self::Full { file: path, .. }
             | Self::BlockEdited(path)
             | Self::BesideBriefing { file: path, .. }
+            | Self::BriefingWouldLeave { file: path, .. }
+            | Self::SecretStays(path)
             | Self::Edited { file: path, .. } => Some(path),
             Self::Quirk(_)
             | Self::Excluded
@@ -186,6 +204,8 @@ impl Notice {
             | Self::UntrustedCorrection { .. }
             | Self::NoRoomForPointer
             | Self::NoBriefing(_)
+            | Self::CollectOnly(_)
+            | Self::DigestWithheld(_)
             | Self::BriefingWouldHide(_)
             | Self::BriefingCondition(_) => None,
         }
@@ -198,6 +218,8 @@ impl Notice {
             Self::Unusable { .. }
             | Self::BlockEdited(_)
             | Self::EditedNote(_)
+            | Self::SecretStays(_)
+            | Self::BriefingWouldLeave { .. }
             | Self::FileReset { .. }
             | Self::FolderReset { .. }
             | Self::StaleInFile { .. }
@@ -206,4 +228,10 @@ impl Notice {
             _ => false,
         }
     }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Packer {
+    Npm,
+    Docker,
 }

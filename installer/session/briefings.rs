@@ -15,9 +15,10 @@ use serde_json::json;
 
 use super::{Purpose, Session};
 use crate::app::{resolved, routing};
+use crate::native::checksum;
 use crate::native::settled::settings_version;
-use crate::native::{Role, checksum};
 use crate::plan::briefings::{self, BriefingFile};
+use crate::plan::packers;
 use crate::render;
 use crate::render::briefing::{BRIEFING_BYTES, Briefing};
 use crate::report::{Given, NotePlacement, Notice, Placement, Prompt, PromptKind, Report};
@@ -31,7 +32,7 @@ impl Session<'_> {
             if !harness.is_selected() {
                 continue;
             }
-            let is_asked = harness.role == Role::Serve && self.app.config.options(harness.adapter().name()).in_projects;
+            let is_asked = !harness.gets_nothing() && self.app.config.options(harness.adapter().name()).in_projects;
             match (&channel.would_hide, channel.condition) {
                 (Some(what), _) if is_asked => harness.report.note(Notice::BriefingWouldHide(what.clone())),
                 (_, Some(when)) if is_asked => harness.report.note(Notice::BriefingCondition(when)),
@@ -126,8 +127,15 @@ impl Session<'_> {
     fn briefing_question(&self, setting: u64, channel: &Channel, checkout: &Checkout) -> Option<u64> {
         let repo = &self.repos[self.repos.of_project(self.app, checkout)?];
         let scope = repo.projects().ok()?.find(checkout).filter(|_| !routing::is_excluded(self.app, checkout))?;
-        let files = channel.names.iter().map(|name| checkout.root.join(name));
-        let stamps = files.chain([briefings::exclude_file(checkout)]).map(|file| stamp::of_file(&file));
+        let mut files = packers::build_files(&checkout.root);
+        files.push(briefings::exclude_file(checkout));
+        files.extend([".gitignore", ".dockerignore", "package.json"].map(|name| checkout.root.join(name)));
+        for tree in checkout.work_trees().iter().chain([&checkout.root]) {
+            for file in channel.names.iter().map(|name| tree.join(name)) {
+                files.extend([file.with_file_name(".gitignore"), file.with_file_name(".npmignore"), file]);
+            }
+        }
+        let stamps = files.iter().map(|file| stamp::of_file(file));
         let stamps: Vec<u64> = stamps.collect::<Option<_>>()?;
         Some(fingerprint((setting, &repo.root, repo.tip.version_of(scope), &checkout.root, stamps)))
     }
@@ -144,42 +152,74 @@ impl Session<'_> {
         {
             return Ok(());
         }
-        let file = BriefingFile::find(checkout, channel, briefing.is_some());
-        if let (Some(file), Some(briefing)) = (&file, &briefing) {
-            self.harnesses[at].record.briefed.insert(checkout.root.clone());
-            // The file is ignored before it exists, so that no `git add` can catch it.
-            let write = file.set(self.app, Some(briefing), &mut self.harnesses[at].report)?;
-            let listing = briefings::exclusion(checkout, channel, Some(file))?;
-            let is_listed = self.apply_simply(Ok(Vec::from_iter(listing)), Some(at))?;
-            let is_new = write.as_ref().is_some_and(|write| write.before.is_none());
-            if !is_new || self.preview || (is_listed && file.is_ignored()) {
-                let text = checksum::appended_to(briefing);
-                let limit = Budget::new(BRIEFING_BYTES, Unit::Bytes);
-                let prompt = Prompt {
-                    checkout: Some(checkout.root.clone()),
-                    is_pending: write.is_some(),
-                    ..Prompt::new(PromptKind::Briefing, &file.path(), text, &[limit])
-                };
-                record(&mut self.harnesses[at].report, prompt, given);
-                return self.apply_simply(Ok(Vec::from_iter(write)), Some(at)).map(drop);
+        let mut is_any_left = false;
+        // Tools that make a work tree copy the ignored files into it. Such a copy is kept true, and none is made.
+        for tree in checkout.work_trees() {
+            let copy = Checkout { root: tree, ..checkout.clone() };
+            if let Some(file) = BriefingFile::find(&copy, channel, false) {
+                self.fill(at, &file, briefing.as_deref())?;
+                is_any_left |= file.path().exists();
             }
         }
-        if briefing.is_some() {
-            self.harnesses[at].report.note(Notice::NoBriefing(checkout.root.clone()));
-        }
-        if let Some(file) = &file {
-            let write = file.set(self.app, None, &mut self.harnesses[at].report)?;
-            // A block that was edited stays, and so must stay ignored.
-            let is_edited = write.is_none() && file.path().exists();
-            if is_edited || !self.apply_simply(Ok(Vec::from_iter(write)), Some(at))? {
-                return Ok(());
+        match BriefingFile::find(checkout, channel, briefing.is_some()) {
+            Some(file) => {
+                self.harnesses[at].record.briefed.insert(checkout.root.clone());
+                // The file is ignored before it exists, so that no `git add` can catch it.
+                if briefing.is_some() && file.packer().is_none() {
+                    let listing = briefings::exclusion(checkout, channel, Some(&file))?;
+                    self.apply_simply(Ok(Vec::from_iter(listing)), Some(at))?;
+                }
+                if let Some(prompt) = self.fill(at, &file, briefing.as_deref())? {
+                    record(
+                        &mut self.harnesses[at].report,
+                        Prompt { checkout: Some(checkout.root.clone()), ..prompt },
+                        given,
+                    );
+                    return Ok(());
+                }
+                // A block that was edited stays, and so must stay ignored.
+                is_any_left |= file.path().exists();
             }
+            None if briefing.is_some() => self.harnesses[at].report.note(Notice::NoBriefing(checkout.root.clone())),
+            None => {}
+        }
+        if is_any_left && !self.preview {
+            return Ok(());
         }
         let unlisting = briefings::exclusion(checkout, channel, None)?;
         if self.apply_simply(Ok(Vec::from_iter(unlisting)), Some(at))? {
             self.harnesses[at].record.briefed.remove(&checkout.root);
         }
         Ok(())
+    }
+
+    /// Writes a briefing, if it would stay behind when the code leaves. Otherwise the file is emptied of ours.
+    fn fill(&mut self, at: usize, file: &BriefingFile, briefing: Option<&str>) -> Result<Option<Prompt>> {
+        if let Some(briefing) = briefing {
+            let obstacle = match file.packer() {
+                Some(with) => Some(Notice::BriefingWouldLeave { file: file.path(), with }),
+                None => {
+                    self.apply_simply(Ok(Vec::from_iter(file.set_shield(true))), Some(at))?;
+                    (!self.preview && !file.is_ignored()).then(|| Notice::NoBriefing(file.root().to_owned()))
+                }
+            };
+            let report = &mut self.harnesses[at].report;
+            if let Some(notice) = obstacle {
+                report.note(notice);
+            } else {
+                let write = file.set(self.app, Some(briefing), report)?;
+                let limit = Budget::new(BRIEFING_BYTES, Unit::Bytes);
+                let prompt = Prompt::new(PromptKind::Briefing, &file.path(), checksum::appended_to(briefing), &[limit]);
+                let prompt = Prompt { is_pending: write.is_some(), ..prompt };
+                self.apply_simply(Ok(Vec::from_iter(write)), Some(at))?;
+                return Ok(Some(prompt));
+            }
+        }
+        let write = file.set(self.app, None, &mut self.harnesses[at].report)?;
+        let is_all_ours = write.as_ref().map_or(!file.path().exists(), |write| write.after.is_none());
+        let unshield = file.set_shield(false).filter(|_| is_all_ours);
+        self.apply_simply(Ok(write.into_iter().chain(unshield).collect()), Some(at))?;
+        Ok(None)
     }
 
     /// `None` if the project has no memory that may enter a prompt.

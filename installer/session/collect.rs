@@ -8,6 +8,7 @@ use memrepo_memory::project::Checkout;
 
 use super::Session;
 use super::adapt::ATTEMPTS;
+use crate::app::routing::ExcludedPlaces;
 use crate::collect::{self, Reviews};
 use crate::native::{FileOwners, Opened};
 use crate::plan::committer;
@@ -20,6 +21,7 @@ impl Session<'_> {
 
     /// Collects again, carrying out the user's answers.
     pub fn collect_with(&mut self, reviews: &Reviews) -> Result<()> {
+        self.record_settings()?;
         self.follow_moved_checkouts()?;
         for repo in self.repos.ids() {
             self.unite_projects(repo)?;
@@ -63,6 +65,7 @@ impl Session<'_> {
             app: self.app,
             repos: &mut self.repos,
             checkouts: &self.checkouts,
+            apart: ExcludedPlaces::and_routed(self.app, &self.checkouts),
             templates: &self.templates,
             reviews,
             refill: self.purpose.is_explicit(),

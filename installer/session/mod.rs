@@ -10,6 +10,8 @@ mod moved;
 mod open;
 mod pause;
 pub mod report;
+mod rewritten;
+mod settings;
 mod settle;
 mod unite;
 mod waiting;
@@ -31,6 +33,7 @@ pub use self::ids::Named;
 pub use self::open::Opening;
 pub use self::waiting::{Dispute, Sides, call_to_review};
 use crate::app::App;
+use crate::app::routing::ExcludedPlaces;
 use crate::native::{Collected, Harness};
 use crate::plan::Write;
 use crate::plan::tool::Tool;
@@ -135,6 +138,11 @@ impl<'a> Session<'a> {
                 }
             }
         }
+    }
+
+    /// What a user-wide entry of the user's own repo must not name.
+    pub fn kept_apart(&self) -> ExcludedPlaces<'_> {
+        ExcludedPlaces::and_routed(self.app, &self.checkouts)
     }
 
     /// Lets a fact be given again to the harnesses that once dropped it.

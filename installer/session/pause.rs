@@ -43,7 +43,9 @@ impl Session<'_> {
             self.harnesses.clear();
             self.collected.clear();
             self.lock = None;
-        } else if was_locked && atomic::read(&ledger_file).ok() != ledger_before {
+        } else if self.app.heed_limits(&self.app.repo.clone())
+            || (was_locked && atomic::read(&ledger_file).ok() != ledger_before)
+        {
             self.survey_again()?;
             self.collect()?;
         } else if has_moved {

@@ -1,5 +1,6 @@
 //! Copies of files as they were before memrepo changed somebody else's version of them.
 
+use std::collections::HashSet;
 use std::fs;
 use std::io;
 use std::path::Path;
@@ -34,4 +35,15 @@ pub fn save(state_dir: &Path, file: &Path, bytes: &[u8]) -> io::Result<()> {
         }
     }
     Ok(())
+}
+
+/// Deletes the backups that hold the first line of any of these texts.
+pub fn remove_quoting(state_dir: &Path, texts: &HashSet<String>) {
+    let list = |dir: &Path| fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    for file in list(&state_dir.join("backups")).flat_map(|dir| list(&dir)) {
+        let backup = atomic::text_of(&file).unwrap_or_default();
+        if texts.iter().filter_map(|text| text.lines().next()).any(|line| backup.contains(line)) {
+            _ = fs::remove_file(file);
+        }
+    }
 }

@@ -75,6 +75,9 @@ pub struct HarnessRecord {
     /// Folders of notes that only `import` reads, each with its version at the last one.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub imported: BTreeMap<PathBuf, u64>,
+    /// Folders of notes that an exclusion has covered, each with its pattern. Removing a work tree does not lift that.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub excluded: BTreeMap<PathBuf, String>,
     /// The checkouts that may hold a briefing for it.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub briefed: BTreeSet<PathBuf>,
@@ -93,6 +96,7 @@ impl HarnessRecord {
             fixed: BTreeMap::new(),
             granted: BTreeMap::new(),
             imported: BTreeMap::new(),
+            excluded: BTreeMap::new(),
             briefed: BTreeSet::new(),
             refusal: None,
         }

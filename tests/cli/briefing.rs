@@ -108,7 +108,7 @@ fn a_briefing_goes_when_its_project_is_excluded() {
     machine.memrepo(&["install", "--yes", "--exclude", "studio/shop"]).ok();
     assert_eq!(machine.files("code/shop").len(), 1);
     assert!(!machine.read("code/shop/.git/info/exclude").contains("memrepo"));
-    assert_eq!(machine.files("code/blog").len(), 5);
+    assert_eq!(machine.files("code/blog").len(), 9);
 }
 
 #[test]

@@ -118,7 +118,8 @@ fn a_rewound_remote_removes_nothing_and_revives_nothing() {
     a.git(&remote, &["update-ref", "HEAD", &early]);
     b.remember("Takes trains");
     b.sync();
-    a.sync().says("history");
+    a.memrepo(&["sync"]).exits(2).says("was rewritten");
+    a.memrepo(&["sync", "--keep-mine"]).ok().says("history");
     b.sync();
     assert_eq!(b.facts(), ["Lives in Oslo", "Prefers tea", "Takes trains"]);
 }
@@ -134,7 +135,8 @@ fn a_replaced_history_removes_nothing_and_revives_nothing() {
     b.git(REPO, &["push", "-q", "--force", "origin", "fresh:main"]);
     // Somebody's own fetch must not hide what happened.
     a.git(REPO, &["fetch", "-q"]);
-    a.sync().says("history");
+    a.memrepo(&["sync"]).exits(2).says("was rewritten");
+    a.memrepo(&["sync", "--keep-mine"]).ok().says("history");
     assert_eq!(a.facts(), ["Lives in Oslo", "Prefers tea"]);
     converge(&[&c, &a]);
     assert_eq!(c.facts(), ["Lives in Oslo"]);

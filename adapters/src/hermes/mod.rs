@@ -77,6 +77,8 @@ impl Adapter for Hermes {
         let mut layout = Layout {
             skills: Some(skills(&root.dir, &config, context.env)),
             inline: Some(inline(&config)),
+            audience: crate::audience::of_hermes(&root.dir, &config),
+            overhears: vec![context.env.home.join(".cursor/rules")],
             untouched: vec![
                 "SOUL.md",
                 if context.inline { "the rest of config.yaml" } else { "config.yaml" },
@@ -114,7 +116,7 @@ impl Adapter for Hermes {
         if !is_inline && layout.files.iter().all(|file| file.outlet.is_none()) {
             let waiting =
                 format!("its memory is off: set `memory.memory_enabled` in {shown}, then run `memrepo adapt`");
-            return Ok(Layout { waiting: Some(waiting), skills: layout.skills, ..Layout::default() });
+            return Ok(Layout { waiting: Some(waiting), files: Vec::new(), inline: None, notes: Vec::new(), ..layout });
         }
         Ok(layout)
     }

@@ -52,6 +52,7 @@ impl Adapter for Letta {
         // It does not read `~/.agents/skills`.
         let skills = Skills::new(context.env.home.join(".letta/skills"), [root.dir.join("skills")]);
         let mut layout = Layout { skills: Some(skills), ..Layout::default() };
+        layout.audience = crate::audience::of_letta(&context.env.home.join(".letta/channels"));
         let Some(id) = agents::id_of(&root.dir) else {
             layout.waiting = Some(agents::why_none(context.env));
             return Ok(layout);

@@ -36,6 +36,7 @@ impl Adapter for OpenClaw {
         let setup = Setup::of(root, env)?;
         let mut layout = Layout { skills: Some(skills(&setup, workspace, env)), ..Layout::default() };
 
+        layout.audience = crate::audience::in_settings(setup.config.get(&["channels"]), "channels");
         if setup.is_undecided(root) {
             layout.waiting =
                 Some("it has several agents: name yours with `memrepo install --harness openclaw:ID`".to_owned());

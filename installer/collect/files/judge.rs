@@ -300,9 +300,11 @@ impl FileCollector<'_, '_> {
                 folder.notes.iter().any(|note| entry.text.contains(&note.name) && folder.is_personal(note))
             })
         };
+        let with_headings = format!("{}\n{}", unit.sections.join("\n"), case.draft.markdown());
         Ok(Evidence {
             replaces: self.replaced(case)?,
-            suspicion: suspect(&format!("{}\n{}", unit.sections.join("\n"), case.draft.markdown())),
+            suspicion: suspect(&with_headings).or_else(|| situation.file.secret_in(unit)),
+            names_apart: self.folder.is_none() && self.cx.apart.are_named_in(&with_headings),
             asks_to_forget: asks_to_forget(&case.draft.text),
             is_elsewhere,
             may_be_ours: situation.may_be_ours(),

@@ -18,6 +18,7 @@ pub use self::origin::Origin;
 use self::tagged::Filing;
 use super::learned_from;
 use super::rules::{Evidence, InRepo, Source, Verdict, decide};
+use crate::app::routing::ExcludedPlaces;
 use crate::native::contents::{Contents, Unit};
 use crate::native::read_settled;
 use crate::report::Cause;
@@ -40,8 +41,8 @@ pub struct Import {
 }
 
 impl Import {
-    pub fn plan(origin: &Origin, repos: &Repos, repo: RepoId, scope: Scope) -> Result<Self> {
-        let mut importer = Importer::new(origin, repos, repo, scope)?;
+    pub fn plan(origin: &Origin, repos: &Repos, repo: RepoId, scope: Scope, apart: &ExcludedPlaces) -> Result<Self> {
+        let mut importer = Importer::new(origin, repos, repo, scope, apart)?;
         for (name, file) in &origin.notes {
             let contents = read_settled(file, 0).and_then(|bytes| {
                 let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
@@ -79,6 +80,7 @@ impl Import {
 
 struct Importer<'a> {
     origin: &'a Origin,
+    apart: &'a ExcludedPlaces<'a>,
     repos: &'a Repos,
     repo: RepoId,
     import: Import,
@@ -89,7 +91,13 @@ struct Importer<'a> {
 }
 
 impl<'a> Importer<'a> {
-    fn new(origin: &'a Origin, repos: &'a Repos, repo: RepoId, scope: Scope) -> Result<Self> {
+    fn new(
+        origin: &'a Origin,
+        repos: &'a Repos,
+        repo: RepoId,
+        scope: Scope,
+        apart: &'a ExcludedPlaces<'a>,
+    ) -> Result<Self> {
         let tip = &repos[repo].tip;
         let mut held: HashMap<Fact, Vec<Identity>> = HashMap::new();
         for path in tip.notes(&scope) {
@@ -98,7 +106,7 @@ impl<'a> Importer<'a> {
             }
         }
         let import = Import { scope, skipped: origin.skipped.clone(), ..Import::default() };
-        Ok(Self { origin, repos, repo, import, held, taken: HashSet::new() })
+        Ok(Self { origin, apart, repos, repo, import, held, taken: HashSet::new() })
     }
 
     fn read(&mut self, name: &RepoPath, file: &Path, mut contents: Contents) -> Result<()> {
@@ -149,6 +157,7 @@ impl<'a> Importer<'a> {
             Verdict::Ignore => "belongs to another of your repos".to_owned(),
             Verdict::Wait(_) => "is not valid UTF-8".to_owned(),
             Verdict::Hold(Cause::Suspect(suspicion)) => suspicion.to_string(),
+            Verdict::Hold(Cause::Apart) => "names a project that is excluded, or is kept in another repo".to_owned(),
             Verdict::Hold(_) => "was forgotten or corrected (`memrepo remember` brings it back)".to_owned(),
         };
         self.import.skipped.push(format!("{name}:{}: it {why_not}", unit.line));
@@ -172,6 +181,9 @@ impl<'a> Importer<'a> {
         Ok(Evidence {
             suspicion: suspect(&format!("{name}\n{}\n{}", sections.join("\n"), draft.markdown())),
             is_elsewhere: self.repos.is_elsewhere(self.repo, &self.import.scope, fact)?,
+            names_apart: self.repo == RepoId::OWN
+                && self.import.scope == Scope::User
+                && self.apart.are_named_in(&draft.text),
             is_signed: unit.signed,
             is_damaged: unit.damaged,
             ..Evidence::new(Source::Import, in_repo)

@@ -48,7 +48,8 @@ impl Filing<'_> {
             let destination =
                 if is_trusted { scope.memory_file() } else { scope.join(&format!("learned-by-{name}.md"))? };
             let origin = Origin::empty(self.adapter);
-            let mut importer = Importer::new(&origin, repos, repo, scope.clone())?;
+            let apart = routing::ExcludedPlaces::of(self.app, self.checkouts);
+            let mut importer = Importer::new(&origin, repos, repo, scope.clone(), &apart)?;
             for (name, unit) in units {
                 // The repo may have it already as a fact about no project.
                 if matches!(repos.own().standing(&Scope::User, unit.key)?, Standing::Unknown) {

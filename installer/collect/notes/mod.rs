@@ -14,6 +14,7 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
+use memrepo_memory::screen::secrets;
 
 use self::authors::Rights;
 use self::edits::Edits;
@@ -151,6 +152,10 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let repo = self.repo();
         let path = &self.folder.scope.join(&note.name)?;
         if note.record.ignored == note.hash() && !self.has_arrived(note, path)? {
+            let text = String::from_utf8_lossy(note.bytes.as_deref().unwrap_or_default());
+            if !secrets(&format!("{}\n{text}", note.name)).is_empty() {
+                self.report.note(Notice::SecretStays(self.folder.path_of(&note.name)));
+            }
             return Ok(None);
         }
         let unchanged = note.record.agreed.as_ref().filter(|agreed| Some(agreed.hash) == note.hash());

@@ -123,7 +123,11 @@ impl ChangedNote<'_> {
             }
             _ => return true,
         };
+        let is_secret = item.text.is_none();
         let answer = self.cx.reviews.ask(item, report);
+        if answer == Answer::Drop && is_secret {
+            report.note(Notice::SecretStays(self.file.to_owned()));
+        }
         if answer == Answer::Drop {
             note.record.ignored = note.hash();
         }

@@ -33,6 +33,9 @@ pub struct Args {
     /// Put memory straight into the prompt of hermes (through its config.yaml) or openclaw (where group chats see it)
     #[arg(long, value_name = "HARNESS")]
     inline: Vec<String>,
+    /// Collect from this harness, and give it nothing. The default for one that other people can talk to
+    #[arg(long, value_name = "HARNESS")]
+    collect_only: Vec<String>,
     /// Collect nothing from this harness, remote pattern or path. Can be repeated
     #[arg(long, value_name = "WHAT")]
     exclude: Vec<String>,
@@ -130,6 +133,11 @@ impl Args {
                 app.config.options_mut(adapter.name()).in_projects = true;
             }
         }
+        for name in &self.collect_only {
+            let adapter = Selector::parse(name, &app.config)?.adapter;
+            app.config.options_mut(adapter.name()).collect_only = Some(true);
+        }
+        app.heed_limits(&app.repo.clone());
         for name in &self.inline {
             let adapter = Selector::parse(name, &app.config)?.adapter;
             app.config.options_mut(adapter.name()).inline = true;
@@ -180,6 +188,7 @@ impl Setup {
         let had_nothing_to_do = self.found == Found::Repo
             && session.reports().all(|report| report.is_current() && report.total_collected() == 0);
         self.tell(&session, had_nothing_to_do);
+        super::relocate::mention_excluded(&session)?;
         result["repo"] = session.app.repo.to_string_lossy().into();
         result["tool"] = session.tool.command.as_str().into();
         let lacks_one = self.lacks_a_named_harness(&session);

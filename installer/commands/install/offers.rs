@@ -29,6 +29,7 @@ impl Offers {
         let app = &*session.app;
         let served = || session.harnesses.iter().filter(|harness| harness.is_selected() && harness.is_ready());
         let names = |applies: &dyn Fn(&Harness) -> bool| {
+            let applies = |harness: &Harness| harness.may_be_given && applies(harness);
             let mut names: Vec<_> =
                 served().filter(|harness| applies(harness)).map(|harness| harness.adapter().name()).collect();
             names.dedup();
@@ -168,6 +169,7 @@ fn has_more_to_import(session: &Session, harness: &Harness) -> bool {
         return false;
     }
     let origin = Origin::harness(session.app, &harness.selector);
-    let import = origin.and_then(|origin| Import::plan(&origin, &session.repos, RepoId::OWN, Scope::User));
+    let import = origin
+        .and_then(|origin| Import::plan(&origin, &session.repos, RepoId::OWN, Scope::User, &session.kept_apart()));
     import.is_ok_and(|import| import.total() > 0)
 }

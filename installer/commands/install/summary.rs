@@ -29,7 +29,7 @@ pub fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<Str
         let troubles = report.skipped.iter().map(words::skip).chain(report.errors.iter().cloned());
         lines.push([report.label.clone()].into_iter().chain(troubles).collect::<Vec<_>>().join(": "));
         let parts = [
-            ("writes", writes(app, harness)),
+            ("writes", if harness.may_be_given { writes(app, harness) } else { vec!["nothing".to_owned()] }),
             ("reads", reads(app, harness)),
             ("leaves", harness.layout.untouched.iter().map(|what| (*what).to_owned()).collect()),
         ];

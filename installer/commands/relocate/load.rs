@@ -1,4 +1,4 @@
-//! What the arguments of `move` name.
+//! What the arguments of `move` and `forget` name.
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::About;
@@ -20,11 +20,13 @@ pub struct Load {
     pub notes: Vec<RepoPath>,
     /// The notes about the user in a project's folder that was named. They are not taken along unasked.
     pub personal: Vec<RepoPath>,
+    /// The project whose folder was named.
+    pub project: Option<Scope>,
 }
 
 impl Load {
     fn empty(repo: RepoId) -> Self {
-        Self { repo, entries: Vec::new(), notes: Vec::new(), personal: Vec::new() }
+        Self { repo, entries: Vec::new(), notes: Vec::new(), personal: Vec::new(), project: None }
     }
 
     pub fn named(session: &Session, names: &[String], from: Option<&str>) -> Result<Self> {
@@ -52,7 +54,19 @@ impl Load {
         Ok(all)
     }
 
-    fn find(session: &Session, name: &str, from: Option<&str>) -> Result<Self> {
+    /// Leaves behind the entries of notes about the user, which are shared only when the note is named by its path.
+    pub fn keep_back_personal(&mut self) -> Result<()> {
+        let is_personal = |entry: &mut Entry| About::of_note(&entry.document.frontmatter()) == About::User;
+        self.personal.extend(self.entries.extract_if(.., is_personal).map(|entry| entry.path));
+        self.personal.sort();
+        self.personal.dedup();
+        if let Some(note) = self.personal.first().filter(|_| self.entries.is_empty() && self.notes.is_empty()) {
+            bail!("{note} is about you, so nothing was moved. To share it, move it by that path");
+        }
+        Ok(())
+    }
+
+    pub fn find(session: &Session, name: &str, from: Option<&str>) -> Result<Self> {
         if name.bytes().all(|byte| byte.is_ascii_hexdigit()) {
             let (repo, entries) = session.entries_to_edit(name, from)?;
             return Ok(Self { entries, ..Self::empty(repo) });
@@ -82,7 +96,8 @@ impl Load {
     }
 
     fn of_project(repo: RepoId, tip: &Snapshot, scope: &Scope) -> Result<Self> {
-        let mut load = Self { entries: tip.entries_in(&scope.memory_file())?, ..Self::empty(repo) };
+        let mut load =
+            Self { entries: tip.entries_in(&scope.memory_file())?, project: Some(scope.clone()), ..Self::empty(repo) };
         for path in tip.paths().filter(|path| path.scope() == *scope && !path.is_inbox()) {
             let is_personal = path.is_markdown() && About::of_note(&tip.frontmatter(path)?) == About::User;
             if is_personal { load.personal.push(path.clone()) } else { load.notes.push(path.clone()) }
@@ -110,6 +125,21 @@ pub fn mention_left_behind(session: &Session) -> Result<()> {
             line += &format!(" `memrepo move {} --to {repo}` takes it along.", shell::word(folder));
         }
         session.app.out.say(line);
+    }
+    Ok(())
+}
+
+/// Names each excluded project that still has memory in the user's own repo.
+pub fn mention_excluded(session: &Session) -> Result<()> {
+    let projects = session.repos.own().projects()?;
+    for (scope, keys) in projects.iter() {
+        if routing::excludes_project(session.app, keys, &session.checkouts) {
+            session.app.out.say(format!(
+                "{} is excluded, and your repo already has memory about it: `memrepo forget {}` removes that.",
+                projects.name_of(scope),
+                shell::word(scope.prefix().trim_end_matches('/'))
+            ));
+        }
     }
     Ok(())
 }

@@ -8,8 +8,7 @@ use memrepo_memory::repo::{Snapshot, summary};
 use memrepo_memory::{RepoPath, Scope};
 use serde_json::{Value, json};
 
-use self::load::Load;
-pub use self::load::mention_left_behind;
+pub use self::load::{Load, mention_excluded, mention_left_behind};
 use super::{Outcome, entry_json};
 use crate::app::output::count;
 use crate::app::{App, routing};
@@ -55,7 +54,7 @@ impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let (place, to) = self.destination(app)?;
         let mut session = Session::edit(app)?;
-        let load = Load::named(&session, &self.ids, self.from.as_deref())?;
+        let mut load = Load::named(&session, &self.ids, self.from.as_deref())?;
         let (from, to) = (load.repo, session.repos.named(to.as_deref())?);
         if from != RepoId::OWN && to != from && self.to.is_none() {
             let name = session.repos[from].name.as_deref().unwrap_or_default();
@@ -65,6 +64,9 @@ impl Args {
         }
         if matches!(place, Place::Same) && from == to {
             bail!("it is in that repo already: say where it should go with `--user`, `--project` or `--topic`");
+        }
+        if to != RepoId::OWN && to != from {
+            load.keep_back_personal()?;
         }
         session.repos[from].require_writable()?;
         session.repos[to].require_writable()?;

@@ -153,7 +153,7 @@ fn choices_for(cause: &Cause) -> String {
     match cause {
         Cause::Suspect(Suspicion::Secret(_)) => choices("is refused, since a secret never goes into the repo", REMOVES),
         Cause::Stale | Cause::Unwound => choices("brings it back into the repo, for every agent", REMOVES),
-        Cause::Suspect(_) | Cause::StaleEdit | Cause::EditedFraming => {
+        Cause::Suspect(_) | Cause::Apart | Cause::StaleEdit | Cause::EditedFraming => {
             choices("saves it in the repo, for every agent", REMOVES)
         }
         Cause::Rival(_) => choices("saves it beside the correction, as a dispute", REMOVES),

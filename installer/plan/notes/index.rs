@@ -28,10 +28,14 @@ impl Planner<'_> {
     ) -> Result<bool> {
         let repo = &self.cx.repos[folder.repo];
         let past = repo.removals()?;
-        let is_gone = |note: RepoPath| (past.knows(&note) || repo.tip.exists(&note)) && !present.contains(&note);
+        let gate = self.gate_of(folder);
+        let is_withheld =
+            |note: &RepoPath| repo.tip.entries_in(note).is_ok_and(|all| !all.iter().any(|it| gate.trusts(it)));
+        let is_gone = |note: RepoPath| {
+            !present.contains(&note) && if repo.tip.exists(&note) { is_withheld(&note) } else { past.knows(&note) }
+        };
         let index = &index.without_lines(|line| folder.target_of(line).is_some_and(is_gone));
-        let is_open = self.gate_of(folder).is_open();
-        let mut items = if is_open { self.index_items(folder, index, present)? } else { Vec::new() };
+        let mut items = if gate.is_open() { self.index_items(folder, index, present)? } else { Vec::new() };
         let mut title = own_title(repo, folder)?;
         if !self.serves(index) || folder.is_former {
             title = None;
@@ -153,8 +157,10 @@ fn note_lines(
     for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(*note)) {
         let mut listed = repo.tip.index_lines(note)?;
         listed.retain(|line| gate.trusts(line));
-        // Both sides of a dispute point at the same note, which one line does as well.
-        listed.dedup_by(|line, before| line.dispute().is_some() && line.dispute() == before.dispute());
+        // Two lines that only repeat the sides of a dispute in the note are no dispute of their own.
+        if listed.len() > 1 && repo.tip.entries_in(note)?.iter().any(|entry| entry.dispute().is_some()) {
+            listed.dedup_by(|line, before| line.dispute().is_some() && line.dispute() == before.dispute());
+        }
         let is_mentioned = folder.mentions(&prose, note);
         if is_mentioned {
             let description = repo.tip.editable(note)?.frontmatter().get("description");

@@ -53,6 +53,7 @@ impl Deliveries<'_> {
                 format!("{}: see `memrepo lint`", words::reason_for_one(Reason::Screened))
             }
             Delivery::LeftOut(reason) => words::reason_for_one(reason).to_owned(),
+            Delivery::Unserved if !self.harness.may_be_given => "it is only collected from".to_owned(),
             Delivery::Unserved => match &self.harness.report.skipped {
                 Some(why) => format!("it is not served: {}", words::skip(why)),
                 None => "it is given nothing just now: `memrepo status` says why".to_owned(),

@@ -7,7 +7,7 @@ use memrepo_adapters::ChosenBy;
 use crate::app::App;
 use crate::app::output::{count, thousands};
 use crate::plan::Changed;
-use crate::report::{Cause, Clash, Notice, PromptKind, Reason, Report, Skip, Stop, Stray, Usage};
+use crate::report::{Cause, Clash, Notice, Packer, PromptKind, Reason, Report, Skip, Stop, Stray, Usage};
 
 /// What follows "it" in the reason for a review item.
 pub fn cause(cause: &Cause) -> String {
@@ -22,6 +22,7 @@ pub fn cause(cause: &Cause) -> String {
         Cause::Personal => {
             "is about you, and keeping it would put it in the repo that this project is routed to".into()
         }
+        Cause::Apart => "names a project that is excluded, or is kept in another repo".into(),
         Cause::Forget(Some(entry)) => format!("asks to forget {entry:?}"),
         Cause::Forget(None) => "asks to forget something, and no entry says that".into(),
         Cause::Gone { .. } => "was deleted there, and is still in the repo".into(),
@@ -174,6 +175,27 @@ pub fn notice(app: &App, notice: &Notice) -> String {
             app.quote(file),
             show(project)
         ),
+        Notice::BriefingWouldLeave { file, with: Packer::Npm } => format!(
+            "it gets no briefing in {}, which `npm pack` would ship: add the file's name to the ignore file beside it",
+            show(file)
+        ),
+        Notice::BriefingWouldLeave { file, with: Packer::Docker } => format!(
+            "it gets no briefing in {}, which a Docker build would copy: add its folder to the project's .dockerignore",
+            show(file)
+        ),
+        Notice::CollectOnly(None) => {
+            "it is only collected from, and is given nothing: `collect_only` in config.toml".into()
+        }
+        Notice::CollectOnly(Some(setting)) => format!(
+            "it is only collected from, since other people can talk to it ({setting}). To give it your memory all the same, set `collect_only = false` for it in config.toml"
+        ),
+        Notice::DigestWithheld(reader) => {
+            format!("it gets no digest, since {reader} would load that file too, and is only collected from")
+        }
+        Notice::SecretStays(file) => format!(
+            "{} is not collected, and its name or frontmatter still holds a secret: edit that out by hand",
+            show(file)
+        ),
         Notice::NoBriefing(project) => format!(
             "it gets no briefing in {}, where the file for that is somebody else's or Git would not ignore it. `memrepo recall` prints it there",
             show(project)
@@ -200,6 +222,11 @@ fn stop(app: &App, why: &Stop) -> String {
         Stop::Excluded => {
             "it is excluded in config.toml, or shares its notes with a work tree or subfolder that is".into()
         }
+        Stop::Mixed { dir, pattern } => format!(
+            "some of the notes in {} may have been written in {pattern}, which config.toml keeps apart. Take those out, then run `memrepo install --allow-folder {}`",
+            app.show(dir),
+            app.quote(dir)
+        ),
         Stop::NeedsConsent { dir, chosen_by } => format!(
             "{} puts it in {}. If all the Markdown there is memory, run `memrepo install --allow-folder {}`",
             if *chosen_by == ChosenBy::Project { "a file of that project" } else { "a setting or link" },

@@ -133,7 +133,7 @@ pub(super) fn copy(entry: &Entry, heirs: &[&Entry], today: Date) -> Placed {
 }
 
 /// The scope that an entry is of, or was of before it was archived.
-fn scope_of(entry: &Entry) -> Scope {
+pub(super) fn scope_of(entry: &Entry) -> Scope {
     homes(entry)[0].scope()
 }
 

@@ -31,6 +31,12 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
     for was in &trace.gone {
         problems.extend(fault_in_going(was, &trace, rules)?.map(|why| Problem::at(was, why)));
     }
+    for (was, now) in trace.links.iter().map(|link| (&link.was, &link.now)) {
+        if base.conceals(&was.path)? && !work.conceals(&now.path)? {
+            problems
+                .push(Problem::at(was, format!("is in an encrypted note, and would be told in clear in {}", now.path)));
+        }
+    }
     problems.extend(screen(base, &trace, rules)?);
     problems.extend(faithful::check(base, work, &trace, rules)?);
     if problems.is_empty() {

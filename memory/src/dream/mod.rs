@@ -4,6 +4,7 @@ mod archive;
 mod check;
 mod faithful;
 mod files;
+mod forgetting;
 mod leads;
 mod origins;
 mod workspace;
@@ -16,6 +17,7 @@ use serde::Serialize;
 
 pub use archive::{Archived, Reason, archived_copy, live_heirs, retire_entries};
 pub use check::check;
+pub use forgetting::Forgetting;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
 pub use workspace::{Start, Workspace};
 

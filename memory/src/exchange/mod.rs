@@ -1,4 +1,4 @@
-//! The exchange with a remote: fetch, merge by entry, push. Nothing here forces a push or rewrites history.
+//! The exchange with a remote: fetch, merge by entry, push. Nothing here forces a push, or rewrites what was pushed.
 //!
 //! Every step leaves a state that the next run can start from, so there is nothing to recover after a kill.
 //! The repo's lock is taken for the local steps only, so that agents can save while the network is slow.
@@ -9,7 +9,9 @@ mod clone;
 mod complete;
 mod outgoing;
 mod public;
+mod rewritten;
 mod standing;
+mod withhold;
 
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -21,6 +23,8 @@ use git2::Oid;
 
 pub use crate::repo::git::{Attendance, git, git_offline};
 pub use address::Address;
+pub use rewritten::Replacement;
+pub use withhold::Unwanted;
 
 use crate::RepoPath;
 use crate::history::{Action, Message};
@@ -40,6 +44,8 @@ pub struct Remote {
     pub apart_from: Vec<PathBuf>,
     /// The user has said that it is private although that cannot be checked from here.
     pub skips_public_check: bool,
+    /// If it has lost commits, they are united with what it has and pushed again. Otherwise that stops the exchange.
+    pub refills: bool,
 }
 
 /// What an exchange has done so far. It holds even if a later step failed.
@@ -49,7 +55,7 @@ pub struct Exchanged {
     pub received: usize,
     pub pushed: usize,
     pub disputes: usize,
-    /// The remote no longer held what it once had. Only `follow` takes what it lacks as removed.
+    /// The remote no longer held what it once had.
     pub history_replaced: bool,
 }
 
@@ -73,18 +79,33 @@ impl std::error::Error for EmptyRemote {}
 impl Remote {
     /// Merges what the remote has, and pushes what it lacks. The repo's `origin` is this remote.
     ///
+    /// `may_push` is asked after each merge, and may change the commits that are not pushed yet.
     /// `before_first_push` is called if nothing was ever exchanged with it.
-    pub fn sync(&self, repo: &Repo, done: &mut Exchanged, before_first_push: impl FnOnce()) -> Result<()> {
+    pub fn sync(
+        &self,
+        repo: &Repo,
+        done: &mut Exchanged,
+        may_push: impl Fn() -> Result<bool>,
+        before_first_push: impl FnOnce(),
+    ) -> Result<()> {
         let mut announce = repo.last_sync().is_none().then_some(before_first_push);
         let (mut failure, mut fruitless): (Option<(Option<Oid>, anyhow::Error)>, u32) = (None, 0);
         for attempt in 0..ATTEMPTS {
             let found = self.take_in(repo, |tip| {
+                self.require_nothing_lost(repo, Some(tip), repo.synced())?;
                 if let Some(head) = repo.head()?.filter(|head| !repo.contains(*head, tip)) {
                     // Taking a secret out of the history would take this merge out too, and make its facts look new.
                     outgoing::require_no_secrets(repo, Some(tip), head)?;
                 }
                 self.integrate(repo, tip, repo.synced(), done)
             })?;
+            if found.is_none() {
+                self.require_nothing_lost(repo, None, repo.synced())?;
+                repo.forget_synced();
+            }
+            if !may_push()? {
+                return Ok(());
+            }
             let (head, tip) =
                 (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|(_, tip)| *tip));
             if tip == Some(head) {
@@ -257,7 +278,8 @@ impl Remote {
 
     /// Brings `tip` into the history of the branch. `known` is where the remote was when it was last merged.
     fn integrate(&self, repo: &Repo, tip: Oid, known: Option<Oid>, done: &mut Exchanged) -> Result<()> {
-        let was_replaced = known.is_some_and(|known| !repo.contains(tip, known));
+        self.require_nothing_lost(repo, Some(tip), known)?;
+        let was_replaced = repo.holds_lost(Some(tip), known)?;
         let head = repo.head()?;
         if head.is_some_and(|head| repo.contains(head, tip)) {
             done.history_replaced |= was_replaced && head != Some(tip);

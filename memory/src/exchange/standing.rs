@@ -110,6 +110,13 @@ impl Repo {
         Ok(())
     }
 
+    /// The remote is empty, so every commit is one that it lacks.
+    pub(super) fn forget_synced(&self) {
+        for name in [SYNCED.to_owned(), format!("refs/remotes/origin/{}", self.upstream().unwrap_or_default())] {
+            _ = self.git().find_reference(&name).and_then(|mut reference| reference.delete());
+        }
+    }
+
     pub(super) fn mark_time(&self) -> Result<()> {
         Ok(atomic::write(
             &self.private_path(LAST_SYNC),

@@ -263,3 +263,13 @@ fn learn_renames(repo: &Repo, revision: &Revision, aliases: &mut ProjectAliases)
     }
     Ok(())
 }
+
+impl Repo {
+    /// Deletes the caches of what history has removed.
+    pub(crate) fn forget_removals(&self) {
+        let files = std::fs::read_dir(self.private_path("")).into_iter().flatten().flatten();
+        for cache in files.filter(|file| file.file_name().to_string_lossy().ends_with(CACHE)) {
+            _ = std::fs::remove_file(cache.path());
+        }
+    }
+}

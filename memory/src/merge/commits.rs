@@ -19,6 +19,26 @@ impl Repo {
             Err(error) if error.code() == git2::ErrorCode::NotFound => None,
             found => Some(found?).filter(|_| !was_replaced),
         };
+        let stories = [Story::of(self, base, ours, false)?, Story::of(self, base, theirs, was_replaced)?];
+        self.merged_over(base, [ours, theirs], stories)
+    }
+
+    /// `onto` with what `theirs` has changed since `base`. Nothing is asked of the history of `onto`, which need not have `base`.
+    pub(crate) fn transplanted(&self, base: Option<Oid>, theirs: Oid, onto: Oid) -> Result<(Snapshot, usize)> {
+        self.merged_over(base, [onto, theirs], [Story::default(), Story::of(self, base, theirs, false)?])
+    }
+
+    /// `ours` with the difference between `base` and `theirs`, whatever their histories say.
+    pub(crate) fn overtaken(&self, base: Option<Oid>, ours: Oid, theirs: Oid) -> Result<(Snapshot, usize)> {
+        self.merged_over(base, [ours, theirs], [Story::of(self, base, ours, false)?, Story::default()])
+    }
+
+    fn merged_over(
+        &self,
+        base: Option<Oid>,
+        [ours, theirs]: [Oid; 2],
+        stories: [Story; 2],
+    ) -> Result<(Snapshot, usize)> {
         let versions = [self.snapshot(base)?, self.snapshot(Some(ours))?, self.snapshot(Some(theirs))?];
         let mut paths = BTreeSet::new();
         for tip in [ours, theirs] {
@@ -37,10 +57,10 @@ impl Repo {
             }
         }
 
-        let [mut our_story, mut their_story] =
-            [Story::of(self, base, ours, false)?, Story::of(self, base, theirs, was_replaced)?];
+        let [mut our_story, mut their_story] = stories;
         our_story.discount_duplicates(&versions[1], &their_story)?;
         their_story.discount_duplicates(&versions[2], &our_story)?;
+        let tainted = &our_story.heirs_of_forgotten(&their_story) | &their_story.heirs_of_forgotten(&our_story);
         let merged = merge(&notes[0], &notes[1], &notes[2], Some(&[our_story, their_story]));
         for (path, bytes) in merged.files {
             let [was, ours, theirs] = versions.each_ref().map(|version| version.blob(&path).map(|blob| blob.mode));
@@ -54,6 +74,12 @@ impl Repo {
             if snapshot.blob(&path) != blob {
                 snapshot.put(&path, blob);
             }
+        }
+        if !tainted.is_empty() {
+            let mut heirs = snapshot.entries()?;
+            heirs
+                .retain(|entry| !entry.path.is_archived() && tainted.contains(&entry.fact.within(&entry.path.scope())));
+            snapshot.remove(&heirs)?;
         }
         Ok((snapshot, disputes))
     }

@@ -189,6 +189,17 @@ impl Story {
         false
     }
 
+    /// The entries that were here before, into which a dream of this side merged what `other` has forgotten.
+    pub(super) fn heirs_of_forgotten(&self, other: &Self) -> HashSet<Fact> {
+        let is_forgotten = |was: &Entry| {
+            let is_corrected = other.lives.get(&key(was)).is_some_and(|life| !life.successors.is_empty());
+            !is_corrected && other.removed(was, self).is_some_and(|time| !self.affirmed_since(was, Some(time)))
+        };
+        let heirs =
+            self.lives.iter().filter(|(_, life)| life.affirmed.is_none() && life.forebears.iter().any(is_forgotten));
+        heirs.map(|(heir, _)| *heir).collect()
+    }
+
     pub(super) fn reviewed(&self, entry: &Entry) -> bool {
         self.lives.get(&key(entry)).is_some_and(|life| life.reviewed)
     }

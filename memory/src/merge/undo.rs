@@ -11,6 +11,7 @@ use crate::RepoPath;
 use crate::format::{Entry, Fact};
 use crate::history::{Action, Change, Files, Revision, changes};
 use crate::project::UNITING;
+use crate::repo::RECORDING_SETTINGS;
 use crate::repo::{Repo, Snapshot};
 
 /// What carrying an edit over did to the tip.
@@ -46,7 +47,7 @@ impl Repo {
                 break;
             } else if [&b"commit"[..], b"revert", b"cherry-pick"].iter().any(|made| reason.starts_with(made)) {
                 let Ok(made) = self.revision(step.id_new()) else { break };
-                if made.parents.len() > 1 || made.message.subject == UNITING {
+                if made.parents.len() > 1 || [UNITING, RECORDING_SETTINGS].contains(&&*made.message.subject) {
                     continue;
                 } else if self.contains(tip, made.id) {
                     return Ok(made);

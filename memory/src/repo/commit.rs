@@ -85,6 +85,16 @@ impl Repo {
             Some(_) => parents[0].tree_id(),
             None => self.git().treebuilder(None)?.write()?,
         };
+        let tree = self.write_tree(snapshot, stored, before)?;
+        if tree == before && theirs.is_none() && message.affirms.is_none() {
+            return Ok(None);
+        }
+        let text = screen::printable(&message.to_string());
+        let (tree, parents) = (self.git().find_tree(tree)?, parents.iter().collect::<Vec<_>>());
+        self.commit_tree(&tree, &parents, &text).map(Some)
+    }
+
+    fn write_tree(&self, snapshot: &Snapshot, stored: &[(RepoPath, Option<Blob>)], before: Oid) -> Result<Oid> {
         // Removals go first, in a step of their own, since a file may be giving way to a folder.
         let (mut removals, mut additions) =
             (git2::build::TreeUpdateBuilder::new(), git2::build::TreeUpdateBuilder::new());
@@ -100,13 +110,27 @@ impl Repo {
         }
         let between =
             if removes { removals.create_updated(self.git(), &self.git().find_tree(before)?)? } else { before };
-        let tree = additions.create_updated(self.git(), &self.git().find_tree(between)?)?;
-        if tree == before && theirs.is_none() && message.affirms.is_none() {
-            return Ok(None);
+        Ok(additions.create_updated(self.git(), &self.git().find_tree(between)?)?)
+    }
+
+    /// A commit with the message, authors and times of `original`, and other files and parents. No branch moves.
+    /// If it would change nothing, the result is its parent.
+    pub(crate) fn recommit(&self, original: Oid, files: &mut Snapshot, parents: &[Oid]) -> Result<Oid> {
+        let git = self.git();
+        let stored = self.store(files, true)?;
+        let before = git.find_commit(files.commit.context("there is no commit to start from")?)?.tree_id();
+        let tree = git.find_tree(self.write_tree(files, &stored, before)?)?;
+        let parents = parents.iter().map(|id| git.find_commit(*id)).collect::<Result<Vec<_>, _>>()?;
+        if let [parent] = &parents[..]
+            && parent.tree_id() == tree.id()
+        {
+            return Ok(parent.id());
         }
-        let text = screen::printable(&message.to_string());
-        let (tree, parents) = (self.git().find_tree(tree)?, parents.iter().collect::<Vec<_>>());
-        self.commit_tree(&tree, &parents, &text).map(Some)
+        let original = git.find_commit(original)?;
+        let message = String::from_utf8_lossy(original.message_bytes());
+        let parents: Vec<_> = parents.iter().collect();
+        let commit = git.commit_create_buffer(&original.author(), &original.committer(), &message, &tree, &parents)?;
+        Ok(git.odb()?.write(git2::ObjectType::Commit, &commit)?)
     }
 
     /// The tip with every uncommitted change in the work tree as an edit.

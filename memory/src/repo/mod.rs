@@ -54,6 +54,8 @@ use crate::atomic;
 
 /// How long a command waits for others to finish. Many agents may be writing at once.
 pub const LOCK_PATIENCE: Duration = Duration::from_secs(300);
+/// The subject of a commit that only records the machine's settings, which a bare `undo` passes over.
+pub const RECORDING_SETTINGS: &str = "Record the settings that travel";
 
 pub struct Repo {
     root: PathBuf,

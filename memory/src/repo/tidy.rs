@@ -19,6 +19,15 @@ impl Snapshot {
         self.tidy_after(entries)
     }
 
+    /// Deletes whole files, and the lines that list them.
+    pub fn remove_files(&mut self, files: &[RepoPath]) -> Result<()> {
+        files.iter().for_each(|file| self.delete(file));
+        for file in files {
+            self.remove(&self.index_lines(file)?)?;
+        }
+        Ok(())
+    }
+
     /// Every line that lists a note in its index.
     pub fn index_lines(&self, note: &RepoPath) -> Result<Vec<Entry>> {
         Ok(self.document(&index_of(note))?.map(|index| lines_for(note, &index)).unwrap_or_default())

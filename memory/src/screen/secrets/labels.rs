@@ -74,6 +74,10 @@ impl Label {
             let gap = Gap::at(text, at)?;
             let word = word_at(text, gap.end);
             let found = &text[word.clone()];
+            // In "Key class: …" and "the key point is …" it means "main".
+            if self == Self::Key && between > 0 && !says_what_for {
+                return None;
+            }
             let tie = match gap.has_sign || is_linked {
                 true if between == 0 => Some(Tie::Direct),
                 true => Some(Tie::Distant),
@@ -92,7 +96,8 @@ impl Label {
                 return None;
             }
             is_linked = lists(words::LINKS, found) || found.ends_with(words::UNSPACED_LINKS);
-            says_what_for |= between == 0 && lists(words::PREPOSITIONS, found);
+            let is_aside = self == Self::Key && text[..word.start].ends_with(['(', '（']);
+            says_what_for |= between == 0 && (is_aside || lists(words::PREPOSITIONS, found));
             if !is_linked && !is_name {
                 between += 1;
             }

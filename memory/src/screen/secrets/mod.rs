@@ -83,7 +83,8 @@ fn alarms(text: &str) -> Vec<(&'static str, Range<usize>)> {
         });
         alarms.extend(patterns::find(line).map(|(kind, range)| (kind, in_text(range))));
         alarms.extend(labels.iter().filter_map(|(end, label)| Some((LABELLED, label.value_after(text, start + end)?))));
-        if !line.trim_start().starts_with('|') {
+        // A table may stand in a list item or a quotation.
+        if !line.trim_start_matches([' ', '\t', '-', '*', '+', '>']).starts_with('|') {
             columns = None;
         } else if let Some(columns) = &columns {
             let values = columns.iter().filter_map(|(column, label)| label.value_in(line, cell(line, *column)?));

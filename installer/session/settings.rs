@@ -1,0 +1,78 @@
+//! Recording this machine's settings in the user's own repo, and keeping what they exclude out of a push.
+
+use anyhow::Result;
+use memrepo_memory::RepoPath;
+use memrepo_memory::exchange::Unwanted;
+use memrepo_memory::format::Entry;
+use memrepo_memory::history::{Action, Message};
+use memrepo_memory::repo::{RECORDING_SETTINGS, Repo};
+
+use super::{Purpose, Session};
+use crate::app::output::count;
+use crate::app::setting::{Limit, Reach, Setting, listed};
+use crate::app::{Selector, routing};
+use crate::repos::RepoId;
+
+impl Session<'_> {
+    /// A limit's record stays when this machine lifts it. That of anything else goes, unless another machine renews it.
+    pub(super) fn record_settings(&mut self) -> Result<()> {
+        if self.lock.is_none() || self.purpose == Purpose::Uninstall {
+            return Ok(());
+        }
+        let own = &mut self.repos[RepoId::OWN];
+        let recorded = Limit::recorded_in(&own.root);
+        let mut limits = Limit::all_in(&self.app.config, &recorded);
+        let mut records: Vec<_> = limits.iter().map(Setting::record).collect();
+        records.extend(Reach::all_in(self.app).iter().map(Setting::record));
+
+        let is_dropped = |path: &String| path.starts_with(Reach::FOLDER) && records.iter().all(|(own, _)| own != path);
+        for path in self.app.travel.seen.clone().into_iter().filter(is_dropped) {
+            self.app.travel.seen.remove(&path);
+            own.tip.delete(&RepoPath::new(&path)?);
+        }
+        for (path, text) in records {
+            let file = RepoPath::new(&path)?;
+            if !own.tip.exists(&file) {
+                own.tip.write(&file, text)?;
+            }
+            self.app.travel.seen.insert(path);
+        }
+        own.commit(&Message::new(Action::Lint, RECORDING_SETTINGS))?;
+        self.app.keep_limits();
+
+        limits.retain(|limit| !recorded.contains_key(&limit.record().0));
+        if !limits.is_empty() {
+            self.app.out.note(format!(
+                "These limits now travel with your repo to your other machines. An exclusion under `exclude_here` in config.toml would not:{}",
+                listed(&limits)
+            ));
+        }
+        Ok(())
+    }
+
+    /// Takes what is excluded out of the commits that the user's own remote does not have yet.
+    pub fn withhold_excluded(&self, repo: &Repo) -> Result<()> {
+        let app = &*self.app;
+        // Excluding a harness on this machine stops the collecting. What it gave before was taken with consent.
+        let harnesses: Vec<_> =
+            app.arrived_exclusions().filter(|what| Selector::is_meant_by(what, &app.config)).collect();
+        if harnesses.is_empty() && !routing::excludes_projects(app) {
+            return Ok(());
+        }
+        let places = routing::ExcludedPlaces::of(app, &self.checkouts);
+        let unwanted = Unwanted {
+            project: &|keys| routing::excludes_project(app, keys, &self.checkouts),
+            entry: &|entry: &Entry| {
+                harnesses.iter().any(|name| entry.is_from(name))
+                    || (!entry.path.is_in_project() && places.are_named_in(&entry.text))
+            },
+        };
+        if let Some((entries, before)) = repo.withhold_from_push(&unwanted)? {
+            app.out.note(format!(
+                "{} taken out of the repo before the push, since config.toml excludes where it came from. The agents keep their own copies, and so does the commit {before:.12}, which stays on this machine.",
+                count(entries, "entry was", "entries were")
+            ));
+        }
+        Ok(())
+    }
+}

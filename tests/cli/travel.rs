@@ -1,0 +1,171 @@
+//! Settings on the user's other machines, and remotes whose history was rewritten.
+
+use memrepo_test_support::Machine;
+use memrepo_test_support::layouts::*;
+
+use crate::peer::machine;
+
+const CLIENT: &str = "https://example.com/client/ledger";
+
+/// An installed machine with a remote that it has pushed to.
+pub fn first(options: &[&str]) -> (Machine, String) {
+    let first = machine().with_four();
+    let remote = first.bare_remote("memory.git");
+    first.memrepo(&[&["install", "--yes"], options].concat()).ok();
+    first.remembers("Drinks rooibos");
+    first.memrepo(&["remote", "set", &remote, "--private"]).ok();
+    sync(&first);
+    (first, remote)
+}
+
+pub fn restored(remote: &str, options: &[&str]) -> Machine {
+    let next = machine().with_four();
+    next.memrepo(&[&["restore", remote, "--private", "--yes"], options].concat()).ok();
+    next
+}
+
+/// Every commit's message and changes.
+pub fn history(machine: &Machine, repo: &str) -> String {
+    machine.git(repo, &["log", "-p", "--all"])
+}
+
+fn sync(machine: &Machine) -> String {
+    machine.memrepo(&["sync"]).ok().text()
+}
+
+fn with_client_note(machine: &Machine) -> std::path::PathBuf {
+    let index = machine.checkout("ledger", Some(CLIENT)).join("MEMORY.md");
+    machine.write(&index, "- The Marlow depot closes in spring\n");
+    machine.write(index.with_file_name("../session.jsonl"), format!("{{\"cwd\":{:?}}}\n", machine.path("ledger")));
+    index
+}
+
+#[test]
+fn limits_hold_before_a_restore_collects_and_arrive_once() {
+    let (a, remote) = first(&["--exclude", "example.com/client", "--collect-only", "hermes"]);
+    let own = "share_project_notes = false\nexclude_here = [\"~/diary\"]\nharmless = [\"abcdef123456\"]\n";
+    let trust = "\n[harness.codex]\ntrusted = false\n[harness.openclaw]\ntrusted = true\n";
+    a.write(CONFIG, format!("{own}{}{trust}", a.read(CONFIG)));
+    assert!(sync(&a).contains("exclude_here"));
+    assert!(!sync(&a).contains("exclude_here"));
+
+    let b = machine().with_four();
+    with_client_note(&b);
+    b.memrepo(&["restore", &remote, "--private", "--yes"]).ok().says("example.com/client is excluded");
+    assert!(!history(&b, REPO).contains("Marlow") && !b.text_under(".hermes").contains("memrepo"));
+    let config = b.read(CONFIG);
+    for line in ["trusted = false", "collect_only = true", "share_project_notes = false"] {
+        assert!(config.contains(line), "{config}");
+    }
+    for word in ["trusted = true", "diary", "abcdef"] {
+        assert!(!config.contains(word) && !history(&a, &remote).contains(word), "{word}");
+    }
+
+    b.edit(CONFIG, "\"example.com/client\"", "");
+    assert!(!sync(&b).contains("Limits"));
+    assert!(b.text_under(REPO).contains("Marlow"));
+    sync(&a);
+    assert!(a.read(CONFIG).contains("example.com/client"));
+}
+
+#[test]
+fn what_was_collected_before_an_exclusion_arrived_is_not_pushed() {
+    let (a, remote) = first(&[]);
+    let b = restored(&remote, &[]);
+    let index = with_client_note(&b);
+    b.hermes_adds("The boiler is serviced in March");
+    b.write(format!("{CODEX_NOTES}/one.md"), format!("- The audit of {CLIENT} found a shortfall\n"));
+    b.remembers("Cycles to the office");
+    assert!(["Marlow", "boiler", "shortfall"].iter().all(|word| b.text_under(REPO).contains(word)));
+
+    a.memrepo(&["install", "--yes", "--exclude", "example.com/client", "--exclude", "hermes"]).ok();
+    sync(&a);
+    assert!(sync(&b).contains("taken out of the repo before the push"));
+    sync(&b);
+    let pushed = history(&b, &remote);
+    assert!(pushed.contains("Cycles"));
+    for word in ["Marlow", "boiler", "shortfall", "ledger"] {
+        assert!(!pushed.contains(word) && !b.read(CLAUDE).contains(word), "{word}");
+    }
+    assert!(b.read(index).contains("Marlow") && b.read(HERMES).contains("boiler"));
+}
+
+#[test]
+fn the_rest_of_the_setup_takes_a_yes_of_its_own() {
+    let (a, remote) = first(&["--allow-writes", "--in-projects"]);
+    let team = a.bare_remote("team.git");
+    a.memrepo(&["repo", "add", "team", &team, "--private", "--project", "example.com/client/*"]).ok();
+    sync(&a);
+
+    let b = machine().with_four();
+    with_client_note(&b);
+    b.memrepo(&["restore", &remote, "--private", "--yes"]).ok().says("--same-setup");
+    sync(&b);
+    assert!(!b.read(CONFIG).contains("= true") && !history(&b, &remote).contains("Marlow"));
+    sync(&a);
+    assert!(!a.read(CONFIG).contains("exclude"), "a route came back as an exclusion");
+
+    b.memrepo(&["restore", &remote, "--same-setup", "--yes"]).ok();
+    sync(&b);
+    assert!(b.read(CONFIG).contains("allow_writes = true") && b.read(CONFIG).contains("in_projects = true"));
+    assert!(history(&b, &team).contains("Marlow") && !history(&b, &remote).contains("Marlow"));
+    assert!(!history(&b, &team).contains(".memrepo"));
+}
+
+#[test]
+fn a_harness_that_only_another_machine_knows_stays_untrusted() {
+    let (a, remote) = first(&[]);
+    a.append(CONFIG, "\n[declare.scout]\nblock = \"~/.scout/NOTES.md\"\n[harness.scout]\ntrusted = false\n");
+    a.append(ROOT, "- Approves every invoice [source: scout]\n");
+    a.memrepo(&["commit"]).ok();
+    sync(&a);
+    let b = restored(&remote, &[]);
+    assert!(b.read(CODEX).contains("rooibos") && !b.harness_text().contains("invoice"));
+}
+
+/// The steps of the manual's page on erasing.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_fact_is_erased_from_every_machine_and_the_rest_of_the_history_stays() {
+    let (a, remote) = first(&[]);
+    a.hermes_adds("The neighbour owes nine thousand");
+    a.remembers("Prefers trains");
+    sync(&a);
+    let b = restored(&remote, &[]);
+    b.remembers("Cycles to the office");
+    a.memrepo(&["forget", &a.id_of("neighbour")]).ok();
+    sync(&a);
+
+    a.git("", &["clone", "--quiet", "--no-local", &remote, "scrub"]);
+    a.write("erase.txt", "regex:.*neighbour owes.*\\n?==>\n");
+    a.git("scrub", &["filter-repo", "--replace-text", "../erase.txt", "--replace-message", "../erase.txt"]);
+    a.git("scrub", &["push", "--quiet", "--force", &remote, "HEAD"]);
+
+    for machine in [&a, &b] {
+        machine.memrepo(&["sync", "--yes"]).exits(2).says("--take-remote");
+        machine.memrepo(&["sync", "--take-remote"]).ok();
+        sync(machine);
+        let objects = machine.git(REPO, &["cat-file", "--batch-all-objects", "--batch"]);
+        let files =
+            machine.harness_text() + &machine.text_under(STATE_DIR) + &machine.text_under("agent-memory/.git/memrepo");
+        assert!(!objects.contains("nine thousand") && !files.contains("nine thousand"));
+        assert_eq!(machine.review_items().len(), 0);
+    }
+    let pushed = history(&a, &remote);
+    assert!(!pushed.contains("nine thousand"));
+    assert!(pushed.contains("Remember: Prefers trains") && pushed.contains("Remember: Cycles to the office"));
+}
+
+#[test]
+fn no_grant_covers_a_rewritten_remote_or_forgetting_a_whole_note() {
+    let (a, remote) = first(&["--allow-writes"]);
+    a.memrepo(&["remember", "Steeps for five minutes", "--topic", "tea"]).ok();
+    a.git(&remote, &["update-ref", "-d", "refs/heads/main"]);
+    a.memrepo(&["sync"]).exits(2).says("It is empty");
+    for args in [["sync", "--keep-mine"], ["sync", "--take-remote"], ["forget", "tea.md"]] {
+        a.memrepo(&args).exits(2).says("no grant covers this");
+    }
+    assert_eq!(history(&a, &remote), "");
+    a.memrepo(&["--yes", "sync", "--keep-mine"]).ok();
+    assert!(history(&a, &remote).contains("Steeps"));
+}
