@@ -15,8 +15,18 @@ pub enum About {
     Other,
 }
 
-const USER_HEADINGS: [&str; 8] =
-    ["human", "user", "the user", "about the user", "about user", "user profile", "user preferences", "user info"];
+const USER_HEADINGS: [&str; 10] = [
+    "human",
+    "user",
+    "the user",
+    "about the user",
+    "about user",
+    "about me",
+    "preferences",
+    "user profile",
+    "user preferences",
+    "user info",
+];
 
 /// Each may also come after "my", "your", "agent", "current", "active", "open" or "pending".
 const AGENT_HEADINGS: [&str; 19] = [
@@ -39,21 +49,6 @@ const AGENT_HEADINGS: [&str; 19] = [
     "todo",
     "todos",
     "who i am",
-];
-
-/// How a task, or a sentence that tells an agent who it is, begins.
-const AGENT_OPENINGS: [&str; 11] = [
-    "[ ] ",
-    "[x] ",
-    "todo:",
-    "you are ",
-    "you're ",
-    "your role ",
-    "your job ",
-    "your name ",
-    "my role ",
-    "my job is to ",
-    "act as ",
 ];
 
 impl About {
@@ -102,13 +97,6 @@ impl About {
                 AGENT_HEADINGS.contains(&bare).then_some(Self::Agent)
             }
         })
-    }
-
-    /// By an entry's first words: "You are the release manager" is meant for the agent that saved it.
-    pub fn of_text(text: &str) -> Self {
-        let opens_with =
-            |opening: &&str| text.get(..opening.len()).is_some_and(|start| start.eq_ignore_ascii_case(opening));
-        if AGENT_OPENINGS.iter().any(opens_with) { Self::Agent } else { Self::Other }
     }
 }
 

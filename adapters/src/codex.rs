@@ -33,12 +33,11 @@ impl Adapter for Codex {
         false
     }
 
-    /// A note is what the user asked it to remember. The two other headings are those of its summary.
+    /// This heading of its summary is an index of its own files.
     fn about_headings(&self, headings: &[String]) -> Option<About> {
         match headings.first().map(String::as_str) {
             Some("What's in Memory") => Some(About::Agent),
-            Some("General Tips") => Some(About::Other),
-            _ => About::of_headings(headings).or(Some(About::User)),
+            _ => About::of_headings(headings),
         }
     }
 
@@ -52,6 +51,10 @@ impl Adapter for Codex {
 
     fn headless(&self, root: &Root) -> Result<Option<Headless>> {
         dream::headless(&root.dir).map(Some)
+    }
+
+    fn lists_user_facts(&self) -> bool {
+        true
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -146,9 +146,14 @@ pub trait Adapter: Sync {
         About::of_headings(headings)
     }
 
-    /// What it is about where its headings do not tell either.
-    fn about_text(&self, text: &str) -> About {
-        About::of_text(text)
+    /// Whether it tells its model to save only what is about the user.
+    fn lists_user_facts(&self) -> bool {
+        false
+    }
+
+    /// Whether "I" in its memory is the agent, whatever follows. Elsewhere it is often the user, word for word.
+    fn writes_as_itself(&self) -> bool {
+        false
     }
 
     /// Whether the harness puts one of its own files into every prompt, so that a digest need not repeat it.

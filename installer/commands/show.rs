@@ -13,15 +13,15 @@ use crate::repos::{OWN_NAME, RepoId};
 use crate::session::report::words;
 use crate::session::{Deliveries, Omission, Omitted, Session};
 
-/// How many entries are listed under each reason, where several harnesses are shown.
-const LISTED: usize = 5;
-
 /// Show the exact text that each agent is given in this folder, and what is left out of it
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  memrepo show --harness codex")]
 pub struct Args {
     #[command(flatten)]
     harnesses: Harnesses,
+    /// List each entry that is left out, and not only how many there are for each reason
+    #[arg(long)]
+    all: bool,
 }
 
 /// What is left out for one reason.
@@ -47,17 +47,12 @@ impl Args {
 
         let out = session.app.out;
         let here = session.app.checkout();
-        let mut page = Page {
-            session: &session,
-            here: here.as_ref(),
-            is_whole: !only.is_empty() || all.len() == 1,
-            printed: Vec::new(),
-        };
+        let mut page = Page { session: &session, here: here.as_ref(), is_whole: self.all, printed: Vec::new() };
         let harnesses = all.iter().map(|deliveries| page.harness(deliveries)).collect::<Result<Vec<_>>>()?;
         if all.is_empty() {
             out.say("No harness is served from this repo: `memrepo install` adds those that it finds.");
         } else {
-            out.say("`memrepo recall WORDS` finds what is left out, and `memrepo why ID` explains one entry.");
+            out.say("`--all` lists what is left out, `memrepo recall WORDS` finds it, and `memrepo why ID` explains one entry.");
         }
         out.emit(json!({ "project": here.map(|checkout| checkout.root), "harnesses": harnesses }));
         Ok(Outcome::Done)
@@ -169,8 +164,10 @@ impl<'a> Page<'a> {
     fn print(&self, label: &str, Group { reason, omissions }: &Group) {
         let out = self.session.app.out;
         out.say(format!("=== {label}, {} left out: {reason}", thousands(omissions.len())));
-        let listed = if self.is_whole { omissions.len() } else { LISTED.min(omissions.len()) };
-        for Omission { repo, what, .. } in &omissions[..listed] {
+        if !self.is_whole {
+            return;
+        }
+        for Omission { repo, what, .. } in omissions {
             let repo = &self.session.repos[*repo];
             // Masking comes before the cut, which could part a secret from what marks it as one.
             let start = |text: &str| summary(&redact(text));
@@ -180,10 +177,6 @@ impl<'a> Page<'a> {
                 Omitted::IndexLine(line) => format!("{:12}  {}", "index line", start(&line.text)),
                 Omitted::Pointer => format!("{:12}  where a project or another repo is", "a line on"),
             });
-        }
-        if listed < omissions.len() {
-            let more = thousands(omissions.len() - listed);
-            out.say(format!("and {more} more, which `memrepo show --harness {label}` lists"));
         }
         out.say("");
     }

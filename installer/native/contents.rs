@@ -1,17 +1,18 @@
 //! A file's bytes as units: the pieces that are collected, kept, corrected or removed one by one.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{About, Adapter, ProjectTag, Shape};
 use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
 
-use super::filler::{self, Lead};
 use super::list::{List, with_line_feeds};
-use super::title::NoteTitle;
-use super::{block, checksum, markers};
+use super::title::{NoteTitle, heading_as_entry};
+use super::{block, checksum, markers, voice};
 use crate::state::ledger::{Seen, State};
+use memrepo_memory::format::filler::{self, Lead};
 
 /// Opens each line of our own prose in a harness's file, so that it is never collected as memory.
 pub const SIGNATURE: &str = "[memrepo]";
@@ -45,6 +46,8 @@ pub struct Unit {
     is_filler: bool,
     pub line: usize,
     pub damaged: bool,
+    /// It speaks as or to one agent, or stands under an opening that does. Known only in files about the user.
+    is_agents: bool,
     /// It holds our signature.
     pub signed: bool,
     /// Which entry of a list it is in, and which block of that entry or of the document.
@@ -129,6 +132,9 @@ impl Contents {
         let is_about_user = adapter.is_some_and(|adapter| adapter.about_file(path) == Some(About::User));
         let title = NoteTitle::of(path, &document, is_about_user);
         let leads = filler::leads(&document);
+        let is_agents_hand = adapter.is_some_and(|adapter| adapter.writes_as_itself());
+        let agents =
+            if is_about_user { voice::agents_blocks(document.blocks(), is_agents_hand, 0) } else { Vec::new() };
         for (index, block) in document.blocks().iter().enumerate() {
             if ours.contains(&block.range.start) {
                 continue;
@@ -142,13 +148,8 @@ impl Contents {
             if let Some(adapter) = adapter.filter(|_| unit.draft.is_some()) {
                 unit.projects = adapter.projects_of(&document, block);
             }
-            if let Some(entry) = title.as_entry(&document) {
-                unit.kind = entry.kind;
-                unit.draft = Some(entry);
-            } else if let Some(title) = title.over(block) {
-                unit.sections.insert(0, title);
-            }
-            self.units.push(unit);
+            unit.is_agents = agents.get(index) == Some(&true);
+            self.units.push(unit.titled(&title, &document, index, &ours));
         }
         Ok(Body::Document(document))
     }
@@ -194,9 +195,11 @@ impl Contents {
         for (at, (line, bytes)) in list.entries().enumerate() {
             let document = Document::parse(bytes)?;
             if is_hand_written(&document) {
+                let title = NoteTitle::of(Path::new(""), &document, true);
                 for (index, (block, lead)) in document.blocks().iter().zip(filler::leads(&document)).enumerate() {
                     let draft = block.kind.is_entry().then(|| document.draft(block));
-                    self.units.push(Unit::new(block, draft, (at, Some(index)), line - 1).led_by(lead));
+                    let unit = Unit::new(block, draft, (at, Some(index)), line - 1).led_by(lead);
+                    self.units.push(unit.titled(&title, &document, index, &(0..0)));
                 }
                 documents.push(Some(document));
             } else {
@@ -211,7 +214,8 @@ impl Contents {
                     sections: Vec::new(),
                     projects: Vec::new(),
                     lead_in: None,
-                    is_filler: filler::is_blank(&text),
+                    is_agents: false,
+                    is_filler: filler::is_blank(Kind::Item, &text),
                     line,
                     damaged,
                     signed,
@@ -257,7 +261,12 @@ impl Contents {
     pub fn edited(&self, edits: &Edits, added: &[Draft]) -> Vec<u8> {
         let by_place: BTreeMap<_, _> = edits.iter().map(|(unit, draft)| (self.units[*unit].at, draft)).collect();
         let rewrite = |entry: usize, document: &Document| {
+            let is_removed = |index: usize| by_place.get(&(entry, Some(index))).is_some_and(|new| new.is_empty());
+            let stranded = stranded_lead_ins(document, is_removed);
             document.rewrite(|index, old| {
+                if stranded.contains(&index) {
+                    return Some(Vec::new());
+                }
                 let new = by_place.get(&(entry, Some(index)))?;
                 // A corrected paragraph stays a paragraph, and a numbered step keeps its number.
                 Some(new.iter().map(|new| new.clone().styled_as(&document.draft(old)).piece()).collect())
@@ -274,7 +283,7 @@ impl Contents {
                 let mut list = list.clone();
                 for ((entry, block), new) in &by_place {
                     match documents[*entry].as_ref().filter(|_| block.is_some()) {
-                        Some(document) => list.set(*entry, &rewrite(*entry, document)),
+                        Some(document) => list.set(*entry, &unless_only_headings(rewrite(*entry, document))),
                         None => list.replace(*entry, &new.iter().map(plain).collect::<Vec<_>>()),
                     }
                 }
@@ -286,6 +295,32 @@ impl Contents {
 }
 
 impl Unit {
+    /// With the file's title among its headings. A heading that has nothing under it is an entry.
+    fn titled(mut self, title: &NoteTitle, document: &Document, index: usize, ours: &Range<usize>) -> Self {
+        let block = &document.blocks()[index];
+        let is_title = block.kind == Kind::Heading(1) && block.headings.sections.is_empty();
+        if let Some(entry) = heading_as_entry(document, index, ours) {
+            self.kind = entry.kind;
+            self.draft = Some(entry);
+            self.sections.pop();
+        }
+        if !is_title && let Some(title) = title.over(block) {
+            self.sections.insert(0, title);
+        }
+        self
+    }
+
+    /// The `about` that it gets from a file that is about `filed`. In the repo `about: user` enters every prompt, so it
+    /// is not given to what a harness has merely put in the user's file.
+    pub fn about_tag(&self, filed: About) -> Option<&'static str> {
+        let text = &self.draft.as_ref()?.text;
+        match filed {
+            About::User if self.is_agents || voice::is_one_agents(text, false) => About::Agent.tag(),
+            About::User if voice::is_one_projects(text) || matches!(self.kind, Kind::Code | Kind::Table) => None,
+            filed => filed.tag(),
+        }
+    }
+
     /// Its headings as the repo keeps them, where "Index" would make a link of an entry.
     pub fn own_sections(&self) -> Vec<String> {
         self.sections.iter().filter(|section| !section.eq_ignore_ascii_case("index")).cloned().collect()
@@ -300,7 +335,8 @@ impl Unit {
             sections: block.headings.sections.clone(),
             projects: Vec::new(),
             lead_in: None,
-            is_filler: filler::is_blank(&block.text),
+            is_agents: false,
+            is_filler: filler::is_blank(block.kind, &block.text),
             line: lines_before + block.line,
             damaged: block.damaged,
             signed: is_signed(&block.text),
@@ -312,10 +348,29 @@ impl Unit {
         match lead {
             Lead::None => {}
             Lead::Gives => self.is_filler = true,
-            Lead::Under(words) => self.lead_in = Some(words.to_owned()),
+            Lead::Under(words) => self.lead_in = Some(filler::on_one_line(words)),
         }
         self
     }
+}
+
+/// The places of the lead-ins that lose all their items. Left behind, one would lead into whatever is saved next.
+fn stranded_lead_ins(document: &Document, is_removed: impl Fn(usize) -> bool) -> HashSet<usize> {
+    let leads = filler::leads(document);
+    let mut stranded = HashSet::new();
+    for (at, lead) in leads.iter().enumerate() {
+        let mut items = (at + 1..leads.len()).take_while(|next| matches!(leads[*next], Lead::Under(_)));
+        if matches!(lead, Lead::Gives) && items.all(&is_removed) {
+            stranded.insert(at);
+        }
+    }
+    stranded
+}
+
+/// An entry of a list goes with its last fact. A heading that was left behind would be read as a new one.
+fn unless_only_headings(entry: Vec<u8>) -> Vec<u8> {
+    let has_fact = |document: Document| document.blocks().iter().any(|block| block.kind.is_stated());
+    if Document::parse(entry.clone()).map_or(true, has_fact) { entry } else { Vec::new() }
 }
 
 /// What the brackets of a harness's entry say, less the heading that we put there in a list.

@@ -5,7 +5,6 @@ pub mod checksum;
 pub mod contents;
 pub mod discover;
 mod file;
-pub mod filler;
 mod folder;
 mod list;
 pub mod markers;
@@ -17,6 +16,7 @@ pub mod settled;
 mod strays;
 mod title;
 pub mod tree;
+pub mod voice;
 
 use std::collections::HashMap;
 use std::path::PathBuf;

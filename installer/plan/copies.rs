@@ -3,14 +3,16 @@
 use std::path::Path;
 
 use anyhow::Result;
+use memrepo_memory::RepoPath;
 use serde_json::json;
 
 use super::Planner;
 use super::update::FileUpdate;
-use crate::native::NativeFile;
+use crate::native::{FileKind, NativeFile};
 use crate::render::copies;
 use crate::report::NotePlacement;
 use crate::repos::RepoId;
+use crate::state::ledger::State;
 
 impl Planner<'_> {
     /// `unclaimed` are the files in the folder now. Those that no copy is wanted in are emptied of our text.
@@ -22,8 +24,12 @@ impl Planner<'_> {
             let (wanted, past_the_limit) = copies::wanted(described, adapter, cx)?;
             let mut left_out = Vec::new();
             let mut names = Vec::new();
+            let written =
+                self.collected.files.iter().filter(|file| file.kind == FileKind::Plain).flat_map(|file| &file.judged);
+            let own = written.filter(|seen| seen.state == State::Own).map(|seen| seen.fact).collect();
             for copy in &wanted {
-                let render = |file: &NativeFile| copies::render(described, copy, adapter, file, cx, &mut left_out);
+                let render =
+                    |file: &NativeFile| copies::render(described, copy, adapter, file, &own, cx, &mut left_out);
                 let present = unclaimed.iter().find(|update| update.file.spec.path == copy.file);
                 let dropped = present.iter().flat_map(|update| &update.file.state.declined).copied().collect();
                 if self.plan_copy(&copy.file, Some(copy.source), &mut unclaimed, render)? {
@@ -38,7 +44,9 @@ impl Planner<'_> {
             let given = &mut self.report.given;
             given.placements.append(&mut left_out);
             given.copies = names.len();
-            given.uncopied = past_the_limit + wanted.len() - names.len();
+            let is_others = |note: &RepoPath| note.learned_from() != Some(adapter.name());
+            given.uncopied = past_the_limit
+                + wanted.iter().filter(|copy| is_others(&copy.note) && !names.contains(&&copy.name)).count();
         }
         for update in unclaimed {
             update.own(None, None, &mut self.plan)?;

@@ -1,13 +1,17 @@
 //! The files with user-wide memory: a digest in a file or block of ours, or entries among a harness's own.
 
 use std::collections::HashSet;
+use std::path::Path;
 
 use anyhow::Result;
+use memrepo_memory::atomic;
+use memrepo_memory::format::Document;
 use memrepo_memory::format::{Draft, Fact};
 
 use super::Planner;
 use super::embedded::Embedding;
 use super::update::{FILL, FileUpdate};
+use crate::native::block;
 use crate::native::{FileKind, checksum};
 use crate::render::digest::{self, Filter, Room, Target};
 use crate::report::{Notice, PromptKind, Usage};
@@ -26,6 +30,12 @@ impl Planner<'_> {
                 native.extend(update.kept.iter().map(|seen| seen.fact));
             }
             declined.extend(&update.file.state.declined);
+        }
+        let blocks = updates.iter().map(|update| &update.file.spec).filter(|spec| spec.shape.is_block());
+        let layout = &self.harness.layout;
+        let others = layout.also_loads.iter().filter(|file| layout.files.iter().all(|spec| spec.path != **file));
+        for file in blocks.map(|spec| &spec.path).chain(others) {
+            native.extend(users_rules(file));
         }
         let filter = Filter { native: &native, declined: &declined };
         let pointer = self.place_pointer(updates)?;
@@ -140,4 +150,11 @@ impl Planner<'_> {
         }
         Ok(None)
     }
+}
+
+/// What the user has written in a file that the harness loads, around any block of ours.
+fn users_rules(file: &Path) -> Vec<Fact> {
+    let bytes = atomic::read(file).ok().flatten().unwrap_or_default();
+    let document = block::take_out(&bytes, b"").ok().and_then(|theirs| Document::parse(theirs).ok());
+    document.iter().flat_map(Document::entries).map(|entry| entry.fact).collect()
 }

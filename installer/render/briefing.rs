@@ -15,6 +15,7 @@ use super::digest::{Choice, Filter, Room, Ties, in_fair_shares, lines};
 use super::outline::{self, Listed, shortened};
 use super::{Admitted, Candidate, Context, Escape, Gate, VERBATIM, admit_text};
 use crate::app::output::count;
+use crate::native::contents::SIGNATURE;
 use crate::report::{Given, NotePlacement, Reason, Section};
 use crate::repos::RepoId;
 
@@ -23,6 +24,8 @@ pub const BRIEFING_BYTES: usize = 8000;
 const WRAPPING_BYTES: usize = 100;
 /// What the headings and the last line take, besides the folder's path.
 const FRAME_BYTES: usize = 220;
+/// The room for naming the sections that are left out.
+const SECTIONS_BYTES: usize = 400;
 /// The part of the room that entries may take before every note has had its line, in percent.
 const ENTRIES_SHARE: usize = 35;
 /// The lengths that notes' hooks are tried at, until all lines fit. Feedback, which is read and not looked up, gets twice that.
@@ -71,22 +74,39 @@ impl Briefing {
             repo: gate.repo,
             project: plain_name(scope).to_owned(),
             dir: index.to_path(root).with_file_name(""),
-            entries: in_fair_shares(vec![entries], Ties::LastWritten),
+            // A file that was collected in one go starts with its overview.
+            entries: in_fair_shares(vec![entries], Ties::FirstWritten),
             untrusted: total - notes.len(),
             notes,
         })
     }
 
-    /// As many entries of the root `MEMORY.md` as fit in `bytes`, under a heading. `None` if that is none.
-    pub fn of_root(gate: Gate, tip: &Snapshot, bytes: usize) -> Result<Option<String>> {
+    /// As many entries of the root `MEMORY.md` as fit in `bytes` and are not in the reader's `digest`, under a heading.
+    /// `None` if that is none.
+    pub fn of_root(gate: Gate, tip: &Snapshot, digest: &str, bytes: usize) -> Result<Option<String>> {
         let title = "## Memory for every project\n";
-        let entries = in_fair_shares(vec![with_ids(gate, tip, &Scope::User)?], Ties::LastWritten);
+        let mut entries = with_ids(gate, tip, &Scope::User)?;
+        entries.retain(|entry| !digest.contains(&format!(" {}\n", entry.draft.text)));
+        let entries = in_fair_shares(vec![entries], Ties::LastWritten);
         let mut room = Room(vec![Budget::new(bytes.saturating_sub(title.len()), Unit::Bytes)]);
         let mut choice = choice_among(&entries);
         let share = room.clone();
         choice.fill_lines(VERBATIM, &mut room, share);
         let lines = lines([&choice].into_iter());
         Ok((!lines.is_empty()).then(|| format!("{title}{}", lines.join("\n"))))
+    }
+
+    /// The same for a reader that has `digest` in its prompt. Feedback that is told there is only named here.
+    #[must_use]
+    pub fn beside(mut self, digest: &str) -> Self {
+        for note in self.notes.iter_mut().filter(|note| note.is_feedback) {
+            if digest.contains(&format!("{SIGNATURE} {} (", note.hook.split_whitespace().collect::<Vec<_>>().join(" ")))
+            {
+                note.hook.clear();
+                note.is_feedback = false;
+            }
+        }
+        self
     }
 
     pub fn is_empty(&self) -> bool {
@@ -143,7 +163,8 @@ impl Briefing {
 
     fn body(&self, escape: Escape, bytes: usize) -> Body<'_> {
         let dir = memrepo_adapters::with_slashes(&self.dir);
-        let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len()), Unit::Bytes)]);
+        let naming = if self.entries.iter().any(|entry| entry.heading.is_some()) { SECTIONS_BYTES + 40 } else { 0 };
+        let mut room = Room(vec![Budget::new(bytes.saturating_sub(FRAME_BYTES + dir.len() + naming), Unit::Bytes)]);
         let mut choice = choice_among(&self.entries);
         let share = room.percent(ENTRIES_SHARE);
         choice.fill_lines(escape, &mut room, share);
@@ -169,6 +190,11 @@ impl Briefing {
         if choice.left_out() + unlisted > 0 {
             let (facts, notes) = (count(choice.left_out(), "fact", "facts"), count(unlisted, "note", "notes"));
             parts.push(format!("{facts} and {notes} are left out here. `recall` with some words finds them."));
+        }
+        let sections = choice.headings_left_out().into_iter().filter_map(|heading| admit_text(escape, heading).ok());
+        let sections: Vec<String> = sections.map(Admitted::into_inner).collect();
+        if !sections.is_empty() {
+            parts.push(format!("MEMORY.md has more under: {}", shortened(&sections.join("; "), SECTIONS_BYTES)));
         }
         Body { text: parts.join("\n\n"), entries: choice, listed }
     }

@@ -8,9 +8,9 @@ use memrepo_memory::format::{Document, Draft, Entry, Fact, Kind};
 
 use super::gate::{Admitted, Escape, Gate, Pass};
 use crate::native::contents::UNDER;
-use crate::native::filler::{self, Lead};
 use crate::report::Reason;
 use crate::repos::RepoId;
+use memrepo_memory::format::filler::{self, Lead};
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -23,8 +23,8 @@ pub struct Candidate {
     pub heading: Option<String>,
     /// Its turn to be chosen, the lowest first. Candidates are printed in the order of their list.
     pub rank: usize,
-    /// It is a later step of the candidate before it, and is given only with that.
-    pub is_next_step: bool,
+    /// It is one thing with the candidate before it, as a later step or an item under the same lead-in is.
+    pub is_tied: bool,
     /// memrepo made it up, so it is signed: were it taken for an entry, it would be collected as news.
     pub is_signed: bool,
     pass: Pass,
@@ -39,7 +39,7 @@ impl Candidate {
             draft,
             heading: None,
             rank: 0,
-            is_next_step: false,
+            is_tied: false,
             is_signed: false,
             pass: Pass::for_our_words(),
         }
@@ -54,16 +54,22 @@ impl Candidate {
     pub fn all_in(gate: Gate, path: &RepoPath, document: &Arc<Document>) -> Vec<Self> {
         let mut candidates: Vec<Self> = Vec::new();
         for (entry, lead) in Entry::blocks_of(path, document).zip(filler::leads(document)) {
-            if !entry.kind.is_entry() || matches!(lead, Lead::Gives) || filler::is_blank(&entry.text) {
+            if !entry.kind.is_entry() || matches!(lead, Lead::Gives) || filler::is_blank(entry.kind, &entry.text) {
                 continue;
             }
             let mut candidate = Self::of(gate, &entry);
+            let follows = candidates.last().and_then(Self::entry).is_some_and(|last| last.index + 1 == entry.index);
+            candidate.is_tied = follows && filler::is_next_step(document, entry.index);
             if let Lead::Under(words) = lead {
-                candidate.heading =
-                    Some(candidate.heading.map_or(words.to_owned(), |above| format!("{above} / {words}")));
+                let words = filler::on_one_line(words);
+                candidate.heading = Some(candidate.heading.map_or(words.clone(), |above| format!("{above} / {words}")));
             }
-            let is_later_step = candidate.draft.number.as_deref().is_some_and(|number| !matches!(number, "1." | "1)"));
-            candidate.is_next_step = is_later_step && candidates.last().is_some_and(|last| last.draft.number.is_some());
+            // Collect makes a heading of a lead-in. What is added below it on another day is no part of that list.
+            let is_same_list = |last: &Self| {
+                last.heading == candidate.heading && last.entry().is_some_and(|last| last.added() == entry.added())
+            };
+            let is_led = candidate.heading.as_deref().is_some_and(filler::is_lead_in);
+            candidate.is_tied |= follows && is_led && candidates.last().is_some_and(is_same_list);
             candidates.push(candidate);
         }
         candidates
@@ -80,7 +86,7 @@ impl Candidate {
             draft: bullet_of(entry),
             heading: heading_of(entry),
             rank: 0,
-            is_next_step: false,
+            is_tied: false,
             is_signed: false,
             pass: gate.pass(entry),
         }

@@ -58,17 +58,24 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
 }
 
 /// One copy's text, less what the harness cannot take, which goes into `left_out`.
-/// `None` if the note does not pass the gate, or is over the harness's limit.
+/// `None` if the harness has it all among its `own` entries, if the note does not pass the gate, or if it is over the harness's limit.
 pub fn render(
     copies: &Copies,
     wanted: &Wanted,
     adapter: &dyn Adapter,
     file: &NativeFile,
+    own: &HashSet<Fact>,
     cx: Context,
     left_out: &mut Vec<Placement>,
 ) -> Result<Option<String>> {
     let bytes = cx.repos.own().tip.read(&wanted.note)?.unwrap_or_default();
-    let skip = skipped(file);
+    let mut skip = skipped(file);
+    if wanted.note.learned_from() == Some(adapter.name()) {
+        skip.extend(own);
+        if cx.repos.own().tip.entries_in(&wanted.note)?.iter().all(|entry| skip.contains(&entry.fact)) {
+            return Ok(None);
+        }
+    }
     let gate = cx.gate(RepoId::OWN).to(adapter.name());
     let escape: Escape = &|text| adapter.admit(text);
     let is_plain = skip.is_empty()
@@ -149,6 +156,6 @@ pub fn as_written(copies: &Copies, file: &NativeFile, adapter: &dyn Adapter, cx:
     let Some(wanted) = all.iter().find(|wanted| wanted.file == file.spec.path && wanted.source == source) else {
         return Ok(Vec::new());
     };
-    let text = render(copies, wanted, adapter, file, cx, &mut Vec::new())?.unwrap_or_default();
+    let text = render(copies, wanted, adapter, file, &HashSet::new(), cx, &mut Vec::new())?.unwrap_or_default();
     Ok(Contents::of_ours(&text)?.as_written(usize::MAX).collect())
 }

@@ -131,7 +131,8 @@ impl Given {
     /// Of the entries meant for every conversation, how many the harness loads and how many there are.
     pub fn loaded(&self) -> Option<(usize, usize)> {
         let is_meant = |placement: &&Placement| {
-            placement.section.is_user_wide() && placement.outcome != Outcome::LeftOut(Reason::AgentsOwn)
+            placement.section.is_user_wide()
+                && !matches!(placement.outcome, Outcome::LeftOut(Reason::AgentsOwn | Reason::OneProjects))
         };
         let meant = || self.placements.iter().filter(is_meant);
         let loaded = meant().filter(|placement| placement.outcome.reason().is_none());

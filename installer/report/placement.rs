@@ -72,7 +72,12 @@ pub enum Outcome {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Reason {
     NoRoom,
+    /// It is part of a document, or too long for a list of facts.
     TooLong,
+    /// It holds in one project only.
+    OneProjects,
+    /// Another of its steps, or of the items under its lead-in, is left out.
+    Incomplete,
     /// It is one agent's role, task or reference material.
     AgentsOwn,
     /// The harness has dropped it.

@@ -238,7 +238,9 @@ impl Session<'_> {
         if !gate.is_open() || routing::is_excluded(self.app, checkout) {
             return Ok(None);
         }
-        let briefing = Briefing::of(gate, &repo.root, &repo.tip, scope)?;
+        let digest = self.harnesses[at].report.given.prompts.iter().find(|prompt| prompt.kind == PromptKind::Digest);
+        let briefing =
+            Briefing::of(gate, &repo.root, &repo.tip, scope)?.beside(digest.map_or("", |digest| &digest.text));
         repo.tip.release_scope(scope);
         let file = checkout.root.join(channel.names[0]);
         briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)

@@ -31,7 +31,11 @@ fn the_whole_digests_of_a_lived_in_home() {
 
 #[test]
 fn one_harnesss_bulk_takes_only_the_room_that_the_rest_leaves() {
-    let machine = machine().lived_in().installed();
+    let machine = machine().lived_in();
+    let lessons =
+        (1..=120).map(|at| format!("- Lesson {at} of the evening class is about glaze number {at} and its firing\n"));
+    machine.write(".pi/agent/memory/MEMORY.md", lessons.collect::<String>());
+    let machine = machine.installed();
     let digest = machine.read(CODEX);
     for fact in ["potter42", "Europe/Oslo", "colourblind", "on a tablet", "never a mock", "No summary", "nas.local"] {
         assert!(digest.contains(fact), "{fact}: {digest}");

@@ -92,10 +92,10 @@ fn show_lists_each_entry_that_is_left_out_with_the_reason() {
             assert_eq!(left_out.len() as u64, counts.filter_map(Value::as_u64).sum::<u64>());
         }
     }
-    let printed = machine.memrepo_in("code/shop", &["show", "--harness", "codex"]).ok().never_says("hermes,");
+    let printed = machine.memrepo_in("code/shop", &["show", "--harness", "codex", "--all"]).ok().never_says("hermes,");
     let printed = printed.says("1 left out: the harness deleted it there").says("`memrepo install --in-projects`");
     printed.says(&format!("{}  learned/letta.md: Lesson 1 from", machine.id_of("Lesson 1 from")));
-    machine.memrepo(&["show"]).ok().says("which `memrepo show --harness hermes` lists");
+    machine.memrepo(&["show"]).ok().says("`--all` lists").never_says("learned/letta.md: ");
     machine.memrepo(&["show", "-a", "pi"]).exits(2).says("memrepo install --harness pi");
 }
 

@@ -64,6 +64,7 @@ fn one_restore_reaches_nine_harnesses_and_awkward_text_is_intact_or_counted() {
 
     // Nothing that a harness did at its start is taken for news, or for damage to our files.
     machine.memrepo(&["adapt", "--check"]).ok();
-    assert_eq!(machine.git(REPO, &["rev-parse", "HEAD"]), old.git(REPO, &["rev-parse", "HEAD"]));
+    let last_change = ["log", "-1", "--format=%H", "--", ":!.memrepo"];
+    assert_eq!(machine.git(REPO, &last_change), old.git(REPO, &last_change));
     assert_eq!(machine.memrepo(&["status", "--json"]).json()["review"], 0);
 }

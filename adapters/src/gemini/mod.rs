@@ -97,12 +97,14 @@ impl Adapter for Gemini {
         (!is_import).then(|| document.draft(block))
     }
 
-    /// Its prompt keeps the user's file for "personal preferences and facts about the user". People put a role there too.
-    fn about_text(&self, text: &str) -> About {
-        match About::of_text(text) {
-            About::Other => About::User,
-            about => about,
-        }
+    /// Each entry under this heading was saved by itself, at the user's word.
+    fn about_headings(&self, headings: &[String]) -> Option<About> {
+        let is_saved = headings.last().is_some_and(|heading| heading == "Gemini Added Memories");
+        if is_saved { Some(About::User) } else { About::of_headings(headings) }
+    }
+
+    fn lists_user_facts(&self) -> bool {
+        true
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use memrepo_memory::format::{Document, Draft, stands_alone};
+use memrepo_memory::format::{Document, Draft};
 use memrepo_memory::project::Checkout;
 
 use crate::about::words;
@@ -76,15 +76,14 @@ fn has_entries(file: &Path) -> bool {
     memrepo_memory::atomic::text_of(file).is_some_and(|text| text.contains(" :: "))
 }
 
-/// An entry without its key, which mostly repeats the text. `node_version :: 20` would mean nothing without it,
-/// and becomes `node version: 20`.
+/// An entry with its key in words, as `staging db: Listens on 5433`. A key that only repeats the text is dropped.
 pub fn without_key(draft: Draft) -> Draft {
     let Some((key, text)) = draft.text.split_once(" :: ") else { return draft };
     if key.contains(char::is_whitespace) || text.trim().is_empty() {
         return draft;
     }
     let (key, said) = (words(key), words(text));
-    let is_needed = !stands_alone(text) && key.iter().any(|word| !said.contains(word));
+    let is_needed = key.iter().any(|part| !said.iter().any(|word| word.starts_with(part)));
     let text = if is_needed { format!("{}: {}", key.join(" "), text.trim()) } else { text.trim().to_owned() };
     Draft { text, ..draft }
 }

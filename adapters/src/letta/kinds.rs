@@ -5,31 +5,16 @@ use std::path::Path;
 use crate::About;
 use crate::about::words;
 
-const USER_WORDS: &str = "human humans owner user users";
+const USER_WORDS: [&str; 6] = ["human", "humans", "owner", "preferences", "user", "users"];
 
-/// A `project` file counts too: it does not say which project, so "Import from `@/config`" would be read in them all.
-const AGENT_WORDS: &str = "active agenda agent agents assistant backlog behavior behaviour charter checklist commands \
-    communication constraints conventions current directive directives duties goal goals guardrails guide guidelines \
-    identity instruction instructions job mission objectives operating operations orders persona personality plan \
-    plans playbook policies policy principles priorities procedure procedures process progress project projects prompt \
-    protocol protocols purpose queue reference responsibilities roadmap role roles routine rule rules scratchpad self \
-    session skill skills soul state status task tasks todo todos tone tool tools voice workflow workflows";
-
-/// `is_loaded` says whether the file is in every prompt of its own agent. The others are its reference library.
-pub fn about_file(file: &Path, is_loaded: bool) -> Option<About> {
+/// Whatever is not filed under its human is the agent's own persona, work or reference library.
+pub fn about_file(file: &Path) -> Option<About> {
     let root = file.ancestors().skip(1).find(|dir| dir.join(".git").exists())?;
-    let name = file.strip_prefix(root).ok()?.to_str()?;
-    match about_name(name) {
-        Some(About::User) => Some(About::User),
-        _ if !is_loaded => Some(About::Agent),
-        about => about,
-    }
+    Some(about_name(file.strip_prefix(root).ok()?.to_str()?))
 }
 
-/// The first word that tells decides: `human/workflow.md` is about the user, and `workflow.md` is the agent's.
-pub fn about_name(name: &str) -> Option<About> {
-    let is_among = |list: &str, word: &str| list.split(' ').any(|listed| listed == word);
-    words(name).iter().find_map(|word| {
-        if is_among(USER_WORDS, word) { Some(About::User) } else { is_among(AGENT_WORDS, word).then_some(About::Agent) }
-    })
+pub fn about_name(name: &str) -> About {
+    let words = words(name);
+    let is_users = words.iter().take_while(|word| *word != "persona").any(|word| USER_WORDS.contains(&word.as_str()));
+    if is_users { About::User } else { About::Agent }
 }

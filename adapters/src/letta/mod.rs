@@ -36,12 +36,16 @@ impl Adapter for Letta {
     }
 
     fn about_file(&self, file: &Path) -> Option<About> {
-        kinds::about_file(file, self.loads(file))
+        kinds::about_file(file)
     }
 
     /// The first heading is the name of the file that the entry came from.
     fn about_headings(&self, headings: &[String]) -> Option<About> {
-        headings.first().and_then(|file| kinds::about_name(file)).or_else(|| About::of_headings(headings))
+        About::of_headings(headings).or(headings.first().map(|file| kinds::about_name(file)))
+    }
+
+    fn writes_as_itself(&self) -> bool {
+        true
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {

@@ -1,7 +1,6 @@
 //! Translating the `[[links]]` in a project's notes. The repo links by path from its root, and a harness by a note's name.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
 
 use memrepo_memory::Scope;
 use memrepo_memory::format::link;
@@ -13,8 +12,8 @@ pub struct Links {
     /// Each note's path without `.md`, by every name that it goes by.
     paths: HashMap<String, String>,
     names: HashMap<String, String>,
-    /// Link targets that the repo has. Those outside the project are never translated.
-    in_repo: Arc<HashSet<String>>,
+    /// The targets of the links in the project's files, as the repo spells them.
+    spelled: HashSet<String>,
     /// Notes whose file has another name than their path in the repo: the file's name, then that path.
     renamed: Vec<(String, String)>,
 }
@@ -28,7 +27,11 @@ impl Links {
     /// `notes` are paths within the project, each with the `name` in its frontmatter.
     pub fn new(scope: &Scope, tip: &Snapshot, notes: &[(String, Option<String>)]) -> Self {
         let prefix = scope.prefix();
-        let mut links = Self { prefix, in_repo: tip.link_targets(), ..Self::default() };
+        let mut links = Self { prefix, ..Self::default() };
+        for bytes in tip.notes(scope).filter_map(|note| tip.read(note).ok()?) {
+            let text = String::from_utf8_lossy(&bytes);
+            links.spelled.extend(link::links(&text).iter().map(|link| link.target.to_owned()));
+        }
         for (path, name) in notes {
             let stem = path.trim_end_matches(".md").to_owned();
             links.paths.insert(fold(path), stem.clone());
@@ -58,11 +61,14 @@ impl Links {
         self.renamed.iter().find(|(held, _)| held == file).map_or(file, |(_, path)| path)
     }
 
+    /// Brackets that name no note, such as TOML's `[[bin]]`, stay as they are. So that a note's coming or going
+    /// rewords no entry, a target keeps the spelling that the repo has for it.
     pub fn to_repo(&self, text: &str) -> String {
-        link::retarget(text, |target| match self.paths.get(&fold(target)) {
-            Some(path) => Some(format!("{}{path}", self.prefix)),
-            None if target.starts_with(&self.prefix) || self.in_repo.contains(target.trim_end_matches(".md")) => None,
-            None => Some(format!("{}{target}", self.prefix)),
+        link::retarget(text, |target| {
+            let note = self.paths.get(&fold(target));
+            let in_project = format!("{}{}", self.prefix, note.map_or(target, String::as_str));
+            let is_link = !self.spelled.contains(target) && (note.is_some() || self.spelled.contains(&in_project));
+            is_link.then_some(in_project)
         })
     }
 

@@ -1,7 +1,7 @@
 //! One unit of a file: the evidence on it, and what is done about the verdict.
 
 use anyhow::Result;
-use memrepo_adapters::{About, Shape};
+use memrepo_adapters::Shape;
 use memrepo_memory::dream;
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stands_alone};
 use memrepo_memory::history::Change;
@@ -375,7 +375,8 @@ impl FileCollector<'_, '_> {
             return Ok(State::Ignored);
         }
         case.draft.meta = self.as_learned(&case.draft.meta);
-        if let Some(tag) = self.adapter.about_file(&case.situation.file.spec.path).and_then(About::tag)
+        if let Some(tag) =
+            self.adapter.about_file(&case.situation.file.spec.path).and_then(|filed| case.unit.about_tag(filed))
             && !case.situation.file.is_ours()
         {
             case.draft.meta.set(Metadata::ABOUT, tag);

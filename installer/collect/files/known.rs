@@ -7,9 +7,9 @@ use memrepo_memory::lint;
 use super::FileCollector;
 use crate::collect::learned_from;
 use crate::native::contents::{UNDER, stated};
-use crate::native::filler;
 use crate::render::{Gate, heading_of};
 use crate::repos::Standing;
+use memrepo_memory::format::filler;
 
 /// What a unit adds to the entries that have its text.
 pub enum News {

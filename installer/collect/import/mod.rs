@@ -141,7 +141,7 @@ impl<'a> Importer<'a> {
         let why_not = match decide(&self.evidence(name, unit, &entry, identity)?) {
             Verdict::Take | Verdict::Amend | Verdict::Correct | Verdict::Dispute => {
                 entry.draft.meta = self.provenance(name, &entry.draft);
-                if let Some(tag) = about.and_then(About::tag) {
+                if let Some(tag) = about.and_then(|filed| unit.about_tag(filed)) {
                     entry.draft.meta.set(Metadata::ABOUT, tag);
                 }
                 self.held.entry(fact).or_default().push(identity);

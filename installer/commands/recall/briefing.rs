@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
+use memrepo_adapters::Context;
+use memrepo_memory::atomic;
 use memrepo_memory::folder::Folder;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::Snapshot;
@@ -18,25 +20,32 @@ use crate::session::Fresh;
 const NOTICES_BYTES: usize = 400;
 
 /// The briefing from each repo that has memory of the project, then the root `MEMORY.md` in what room is left.
-/// `None` if the project has no memory.
+/// `None` in a folder that is no Git checkout and has no memory.
 pub fn text(app: &App, repos: &[(String, PathBuf)], checkout: &Checkout, fresh: &Fresh) -> Result<Option<String>> {
     let gate = Gate::of_authors(&app.config);
+    let digest = callers_digest(app);
     let mut briefings = Vec::new();
     for (_, root) in repos {
         let unsaved = fresh.tips.iter().find(|(held, _)| held == root).map(|(_, tip)| tip);
         for scope in folders_of_project(root, unsaved, checkout)? {
             let files = unsaved.cloned().map_or_else(|| read(root, &scope), Ok)?;
-            briefings.push(Briefing::of(gate, root, &files, &scope)?);
+            briefings.push(Briefing::of(gate, root, &files, &scope)?.beside(&digest));
         }
     }
     briefings.retain(|briefing| !briefing.is_empty());
-    if briefings.is_empty() {
+    if briefings.is_empty() && !checkout.is_git {
         return Ok(None);
     }
     let room = BRIEFING_BYTES - NOTICES_BYTES;
     let mut parts: Vec<String> = briefings.iter().map(|briefing| briefing.for_output(room / briefings.len())).collect();
+    if briefings.is_empty() {
+        parts.push(
+            "This project has no memory yet. `remember --project` saves to it, and `recall WORDS` searches the rest."
+                .to_owned(),
+        );
+    }
     let left = room.saturating_sub(parts.iter().map(|part| part.len() + 2).sum());
-    parts.extend(Briefing::of_root(gate, &read(&app.repo, &Scope::User)?, left)?);
+    parts.extend(Briefing::of_root(gate, &read(&app.repo, &Scope::User)?, &digest, left)?);
     Ok(Some(parts.join("\n\n")))
 }
 
@@ -52,4 +61,15 @@ fn read(root: &Path, scope: &Scope) -> Result<Snapshot> {
         project => path.is_markdown() && path.scope() == *project,
     });
     Ok(folder.snapshot()?.0)
+}
+
+/// What the agent that runs this command has in its prompt already. Empty if that cannot be told.
+fn callers_digest(app: &App) -> String {
+    let layout = || {
+        let adapter = memrepo_adapters::adapter(app.caller()?)?;
+        let root = adapter.roots(&app.env, None).ok()?.into_iter().next()?;
+        adapter.describe(&root, &Context::for_reading(&app.env, &[])).ok()
+    };
+    let files = layout().into_iter().flat_map(|layout| layout.files);
+    files.filter(|file| file.outlet.is_some()).filter_map(|file| atomic::text_of(&file.path)).collect()
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Masked;
 use super::markup::Node;
-use crate::native::filler::{self, Lead};
+use memrepo_memory::format::filler::{self, Lead};
 
 /// An entry as it is, or as it once was.
 #[derive(Serialize)]

@@ -1,6 +1,7 @@
 //! Choosing entries while the room lasts, and recording what became of each.
 
 use std::collections::{HashMap, HashSet};
+use std::ops::Range;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -43,8 +44,8 @@ pub struct Choice<'a> {
     pub section: Section,
     candidates: &'a [Candidate],
     fates: Vec<Fate>,
-    /// The places of the candidates, by rank.
-    turns: Vec<usize>,
+    /// The places of the candidates that are given together or not at all, by rank.
+    turns: Vec<Range<usize>>,
     /// The headings that have been paid for, each as the harness can take it.
     headings: HashMap<&'a str, Admitted<String>>,
 }
@@ -79,8 +80,12 @@ impl<'a> Choice<'a> {
                 if filter.declined.contains(&candidate.fact) { Fate::Refused(Reason::Deleted) } else { Fate::Open }
             });
         }
-        let mut turns: Vec<usize> = (0..candidates.len()).collect();
-        turns.sort_by_key(|at| candidates[*at].rank);
+        let mut turns: Vec<Range<usize>> = Vec::new();
+        for group in candidates.chunk_by(|_, next| next.is_tied) {
+            let start = turns.last().map_or(0, |last| last.end);
+            turns.push(start..start + group.len());
+        }
+        turns.sort_by_key(|group| candidates[group.start].rank);
         Self { section, candidates, fates, turns, headings: HashMap::new() }
     }
 
@@ -92,28 +97,36 @@ impl<'a> Choice<'a> {
         mut share: Room,
         written: impl Fn(&Draft, Option<&str>) -> Result<String, Reason>,
     ) {
-        for &at in &self.turns {
-            let candidate = &self.candidates[at];
-            let may_fit = room.holds(&candidate.draft.text) && share.holds(&candidate.draft.text);
-            let lacks_step = candidate.is_next_step && at > 0 && matches!(self.fates[at - 1], Fate::Open);
-            if !matches!(self.fates[at], Fate::Open) || !may_fit || lacks_step {
+        for group in self.turns.clone() {
+            let open: Vec<usize> = group.clone().filter(|at| matches!(self.fates[*at], Fate::Open)).collect();
+            let mut texts = open.iter().map(|at| &self.candidates[*at].draft.text);
+            let Some(&first) = open.first() else { continue };
+            let is_broken = |fates: &[Fate]| fates.iter().any(|fate| matches!(fate, Fate::Refused(_)));
+            if !is_broken(&self.fates[group.clone()]) && !texts.all(|text| room.holds(text) && share.holds(text)) {
                 continue;
             }
             // Without its heading an entry may mean the opposite, as "Force-push" does under "Never".
-            let unpaid = candidate.heading.as_deref().filter(|heading| !self.headings.contains_key(heading));
-            let admitted = unpaid.map(|heading| admit_text(escape, heading)).transpose().and_then(|heading| {
-                let draft = candidate.admitted(escape)?;
-                Ok((written(&draft, heading.as_ref().map(|heading| heading.as_str()))?, draft, heading))
-            });
-            match admitted {
-                Ok((text, draft, heading)) if room.holds(&text) && share.holds(&text) => {
-                    room.spend(&text);
-                    share.spend(&text);
-                    self.headings.extend(unpaid.zip(heading));
-                    self.fates[at] = Fate::Taken(draft);
-                }
-                Ok(_) => {}
-                Err(reason) => self.fates[at] = Fate::Refused(reason),
+            let unpaid =
+                self.candidates[first].heading.as_deref().filter(|heading| !self.headings.contains_key(heading));
+            let heading = unpaid.map(|heading| admit_text(escape, heading)).transpose();
+            let (mut text, mut drafts) = (String::new(), Vec::new());
+            for &at in &open {
+                let admitted = heading.clone().and_then(|heading| {
+                    let draft = self.candidates[at].admitted(escape)?;
+                    let heading = heading.as_ref().filter(|_| at == first).map(|heading| heading.as_str());
+                    text += &written(&draft, heading)?;
+                    drafts.push((at, draft));
+                    Ok(())
+                });
+                admitted.unwrap_or_else(|reason| self.fates[at] = Fate::Refused(reason));
+            }
+            if is_broken(&self.fates[group]) {
+                drafts.iter().for_each(|(at, _)| self.fates[*at] = Fate::Refused(Reason::Incomplete));
+            } else if room.holds(&text) && share.holds(&text) {
+                room.spend(&text);
+                share.spend(&text);
+                self.headings.extend(unpaid.zip(heading.ok().flatten()));
+                drafts.into_iter().for_each(|(at, draft)| self.fates[at] = Fate::Taken(draft));
             }
         }
     }
@@ -135,9 +148,20 @@ impl<'a> Choice<'a> {
     }
 
     pub fn give_back_last(&mut self) -> bool {
-        let Some(last) = self.turns.iter().rfind(|at| matches!(self.fates[**at], Fate::Taken(_))) else { return false };
-        self.fates[*last] = Fate::Open;
+        let is_taken = |fate: &Fate| matches!(fate, Fate::Taken(_));
+        let Some(last) = self.turns.iter().rfind(|group| self.fates[(*group).clone()].iter().any(is_taken)) else {
+            return false;
+        };
+        self.fates[last.clone()].iter_mut().filter(|fate| is_taken(fate)).for_each(|fate| *fate = Fate::Open);
         true
+    }
+
+    /// The headings of the entries that found no room, in their written order.
+    pub fn headings_left_out(&self) -> Vec<&'a str> {
+        let open = self.candidates.iter().zip(&self.fates).filter(|(_, fate)| matches!(fate, Fate::Open));
+        let mut headings: Vec<&str> = open.filter_map(|(candidate, _)| candidate.heading.as_deref()).collect();
+        headings.dedup();
+        headings
     }
 
     pub fn left_out(&self) -> usize {

@@ -1,25 +1,21 @@
 //! What every digest chooses from. An entry's section follows from what it is about, not from where it was saved.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_adapters::About;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Entry, Fact, Kind};
+use memrepo_memory::format::{Entry, Kind};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
+use super::learned::{Learned, Places};
 use super::projects::{self, SharedNotes};
 use super::ranks::{self, Ties};
 use crate::native::Harness;
 use crate::render::{Candidate, Context};
-use crate::report::{Reason, Section};
+use crate::report::Section;
 use crate::repos::RepoId;
-use crate::state::ledger::State;
-
-/// A learned entry longer than this is left to `recall`, unless it is about the user.
-const SHORT: usize = 400;
 
 /// What this machine adds to what the repos say.
 #[derive(Clone, Copy)]
@@ -52,18 +48,21 @@ impl DigestInputs {
         let shared = projects::shared_notes(cx.app, &own.tip, own.projects()?, machine.checkouts)?;
         let here = projects::on_this_machine(cx, machine)?;
         let notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
+        let places = Places::of(cx, machine.checkouts);
+        let mut pointers = projects::pointers(cx, machine, &here)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
         for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
-            let [about_user, other] = learned_in(cx, machine, path)?;
-            user.push(about_user);
-            learned.push(other);
+            let of_harness = Learned::of(cx, path, &places, machine.harnesses)?;
+            user.push(of_harness.user);
+            learned.push(of_harness.other);
+            pointers.extend(of_harness.topics);
         }
         user.push(notes.user);
         Ok(Self {
             root: root(cx)?,
             // A profile starts with the name, while a list of lessons ends with the latest.
             user: ranks::in_fair_shares(user, Ties::FirstWritten),
-            pointers: projects::pointers(cx, machine, &here)?,
+            pointers,
             projects: here.len(),
             feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
             learned: ranks::in_fair_shares(learned, Ties::LastWritten),
@@ -115,46 +114,4 @@ fn index(cx: Context) -> Result<Vec<Candidate>> {
     };
     let lines = Entry::blocks_of(&RepoPath::root(), &root).filter(|line| line.kind == Kind::IndexLine);
     Ok(lines.filter(is_user_wide).map(|line| Candidate::of(cx.gate(RepoId::OWN), &line)).collect())
-}
-
-/// The entries of a `learned/` file: those about the user, and the others.
-fn learned_in(cx: Context, machine: Machine, path: &RepoPath) -> Result<[Vec<Candidate>; 2]> {
-    let Some(document) = cx.repos.own().tip.document(path)? else { return Ok(Default::default()) };
-    let adapter = path.learned_from().and_then(memrepo_adapters::adapter);
-    let in_files = about_own_files(machine, path);
-    let (mut user, mut other) = (Vec::new(), Vec::new());
-    for mut candidate in Candidate::all_in(cx.gate(RepoId::OWN), path, &document) {
-        let Some(entry) = candidate.entry() else { continue };
-        let headings = &entry.headings.sections;
-        let about = About::from_tag(&entry.meta)
-            .or_else(|| in_files.get(&entry.fact).copied())
-            .or_else(|| {
-                adapter.map_or_else(|| About::of_headings(headings), |adapter| adapter.about_headings(headings))
-            })
-            .unwrap_or_else(|| adapter.map_or_else(|| About::of_text(&entry.text), |own| own.about_text(&entry.text)));
-        let is_too_long = about != About::User && entry.text.len() > SHORT;
-        if about == About::Agent {
-            candidate.bar(Reason::AgentsOwn);
-        } else if is_too_long || entry.leans_on_previous() {
-            candidate.bar(Reason::TooLong);
-        }
-        if about == About::User { user.push(candidate) } else { other.push(candidate) }
-    }
-    Ok([user, other])
-}
-
-/// What the files of a harness on this machine say about those of its entries that have no `about`.
-fn about_own_files(machine: Machine, learned: &RepoPath) -> HashMap<Fact, About> {
-    let mut known = HashMap::new();
-    for harness in machine.harnesses.iter().filter(|harness| learned.learned_from() == Some(harness.adapter().name())) {
-        for file in &harness.record.files {
-            let mut own = file.state.seen.iter().filter(|seen| seen.state == State::Own).peekable();
-            if own.peek().is_some()
-                && let Some(about) = harness.adapter().about_file(&file.path)
-            {
-                known.extend(own.map(|seen| (seen.fact, about)));
-            }
-        }
-    }
-    known
 }

@@ -2,6 +2,7 @@
 
 mod choice;
 mod inputs;
+mod learned;
 mod projects;
 mod ranks;
 

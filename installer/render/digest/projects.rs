@@ -14,6 +14,7 @@ use memrepo_memory::{RepoPath, Scope};
 use super::Machine;
 use crate::app::output::count;
 use crate::app::{App, routing};
+use crate::native::voice;
 use crate::render::outline::{self, Listed};
 use crate::render::{Candidate, Context};
 use crate::report::Reason;
@@ -47,7 +48,8 @@ impl SharedNotes {
                 let has_room = tally.bytes < ENOUGH_BYTES;
                 let mut lines = Vec::new();
                 for (note, _) in notes.iter().filter(|(_, kind)| *kind == about) {
-                    let read = if has_room || reads_all { line_for(cx, note, verb, project)? } else { Some(unread()) };
+                    let read =
+                        if has_room || reads_all { line_for(cx, note, about, verb, project)? } else { Some(unread()) };
                     lines.extend(read.map(|line| tally.count(line, has_room)));
                 }
                 Ok::<_, anyhow::Error>(lines)
@@ -114,7 +116,7 @@ fn is_shared(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
 }
 
 /// A note as its description, or as its first entry if it has none.
-fn line_for(cx: Context, note: &RepoPath, verb: &str, project: &str) -> Result<Option<Candidate>> {
+fn line_for(cx: Context, note: &RepoPath, about: About, verb: &str, project: &str) -> Result<Option<Candidate>> {
     let Some(document) = cx.repos.own().tip.document(note)? else { return Ok(None) };
     let Some(first) = Entry::blocks_of(note, &document).find(|block| block.kind.is_entry()) else { return Ok(None) };
     let front = document.frontmatter();
@@ -127,8 +129,41 @@ fn line_for(cx: Context, note: &RepoPath, verb: &str, project: &str) -> Result<O
     if withheld(&told).is_some() {
         // The cut may have taken what marks a secret as one.
         line.bar(Reason::Screened);
+    } else if note.is_in_project()
+        && (voice::is_one_projects(&told) || (about == About::Feedback && names_its_project(cx, note, &told, project)?))
+    {
+        line.bar(Reason::OneProjects);
     }
     Ok(Some(line))
+}
+
+/// Whether feedback names its project, a file or code, or a name that the lines of the project's other notes use.
+fn names_its_project(cx: Context, note: &RepoPath, told: &str, project: &str) -> Result<bool> {
+    let words = |text: &str| -> Vec<String> { text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect() };
+    let said = words(told);
+    let own_name = words(project).into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    if voice::code_names(told) > 0
+        || routing::mentions(&format!(" {}", said.join(" ").to_lowercase()), &format!(" {own_name}"))
+            && own_name.len() > 4
+    {
+        return Ok(true);
+    }
+    // A capital after the first word of a sentence marks a name.
+    let sentences = told.split(['.', ':', ';', '—']).flat_map(|sentence| words(sentence.trim()).into_iter().skip(1));
+    let is_name = |word: &String| word.starts_with(char::is_uppercase) && word.contains(char::is_lowercase);
+    let names: Vec<String> = sentences.filter(is_name).collect();
+    if names.is_empty() {
+        return Ok(false);
+    }
+    let tip = &cx.repos.own().tip;
+    for Listed { path, title, hook } in outline::notes_of(cx.gate(RepoId::OWN), tip, &note.scope())? {
+        if words(&format!("{title} {hook}")).iter().any(|word| names.contains(word))
+            && About::of_note(&tip.frontmatter(&path)?) == About::Other
+        {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// A checkout, and where its memory is.

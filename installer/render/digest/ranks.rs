@@ -39,7 +39,7 @@ fn newest_first(candidates: &[Candidate], ties: Ties) -> Vec<usize> {
         let day = candidate.entry().and_then(|entry| parse_date(&entry.added()?));
         keys.push(match (day, ties, keys.last()) {
             // Numbered steps stay together and in order, so all count as being where the first is.
-            (.., Some(previous)) if candidate.is_next_step => *previous,
+            (.., Some(previous)) if candidate.is_tied => *previous,
             (None, ..) => (Reverse(Date::MAX), at),
             (Some(day), Ties::FirstWritten, _) => (Reverse(day), at),
             (Some(day), Ties::LastWritten, _) => (Reverse(day), candidates.len() - at),

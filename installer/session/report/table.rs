@@ -64,7 +64,8 @@ pub fn lines(app: &App, reports: &[&Report], preview: bool, with_notices: bool) 
 fn left_out_of_all(reports: &[&Report]) -> BTreeMap<&'static str, usize> {
     let counts: Vec<_> = reports.iter().map(|report| report.given.left_out()).collect();
     let mut common = BTreeMap::new();
-    for reason in [Reason::UntrustedHarness, Reason::AgentsOwn, Reason::TooLong, Reason::Screened] {
+    for reason in [Reason::UntrustedHarness, Reason::AgentsOwn, Reason::OneProjects, Reason::TooLong, Reason::Screened]
+    {
         let numbers: Vec<usize> = counts.iter().filter_map(|counts| counts.get(&reason).copied()).collect();
         if numbers.len() > 1 {
             common.insert(words::reason(reason), numbers.into_iter().max().unwrap_or_default());

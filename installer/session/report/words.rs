@@ -32,7 +32,9 @@ pub fn cause(cause: &Cause) -> String {
 pub fn reason(reason: Reason) -> &'static str {
     match reason {
         Reason::NoRoom => "no room (`memrepo recall` finds them)",
-        Reason::TooLong => "learned text that is too long (`memrepo recall` finds them)",
+        Reason::TooLong => "documents and other long text (`memrepo recall` finds them)",
+        Reason::OneProjects => "what holds in one project only (`memrepo recall` finds them)",
+        Reason::Incomplete => "parts of a list that cannot be given whole (`memrepo recall` finds them)",
         Reason::AgentsOwn => "one agent's own role, tasks or reference notes (`memrepo recall` finds them)",
         Reason::Deleted => "deleted there (`memrepo recall` finds them)",
         Reason::UntrustedHarness => {
@@ -51,7 +53,9 @@ pub fn reason(reason: Reason) -> &'static str {
 pub fn reason_for_one(reason: Reason) -> &'static str {
     match reason {
         Reason::NoRoom => "there is no room",
-        Reason::TooLong => "it is too long for a prompt, or only explains another entry",
+        Reason::TooLong => "it is too long for a prompt, is part of a document, or only explains another entry",
+        Reason::OneProjects => "it holds in one project only",
+        Reason::Incomplete => "it is part of a list that cannot be given whole",
         Reason::AgentsOwn => "it is one agent's own role, task or reference note",
         Reason::Deleted => "the harness deleted it there",
         Reason::UntrustedHarness => "it was learned by a harness that is not trusted",

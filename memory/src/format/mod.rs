@@ -9,6 +9,7 @@ mod details;
 mod document;
 mod draft;
 mod entry;
+pub mod filler;
 mod former;
 mod frontmatter;
 mod identity;

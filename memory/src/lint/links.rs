@@ -65,7 +65,8 @@ impl Reference {
 
 pub(super) fn check(notes: &Notes, resolver: &Resolver) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for block in notes.live() {
+    // A link in `learned/` is to a file of that harness's own.
+    for block in notes.live().filter(|block| block.path.learned_from().is_none()) {
         let (mut line, mut counted) = (block.line, 0);
         for link in references(&block, resolver) {
             let start = link.range.start.max(counted);

@@ -1,8 +1,5 @@
 //! What is known of a snapshot's notes without reading those that have not changed.
 
-use std::collections::HashSet;
-use std::sync::Arc;
-
 use anyhow::Result;
 
 use super::{Memo, Snapshot, fingerprint};
@@ -43,12 +40,6 @@ impl Snapshot {
             }
         }
         Ok(answers)
-    }
-
-    /// What a `[[link]]` to each file says.
-    pub fn link_targets(&self) -> Arc<HashSet<String>> {
-        let all = || Arc::new(self.paths().map(|path| path.link_target().to_owned()).collect());
-        self.link_targets.get_or_init(all).clone()
     }
 
     pub fn count_entries(&self) -> Result<usize> {

@@ -1,9 +1,12 @@
 //! Taking entries and whole notes out of one place, and putting them in another with all that they carry.
 
+use std::collections::BTreeSet;
+
 use anyhow::{Context, Result, bail};
 
 use super::{Placed, Snapshot};
 use crate::RepoPath;
+use crate::format::filler::{self, Lead};
 use crate::format::link::{self, Pointer};
 use crate::format::{Entry, Metadata};
 
@@ -18,7 +21,10 @@ pub struct Parcel {
 impl Snapshot {
     /// Removes entries with the paragraphs that explain them. Each comes back with the source and day that its note gave it.
     pub fn lift_entries(&mut self, entries: &[Entry]) -> Result<Vec<Placed>> {
-        let mut lifted = self.forget(entries)?;
+        let mut lifted = self.forget(&with_their_lists(entries))?;
+        let Some(document) = entries.first().map(|entry| &entry.document) else { return Ok(Vec::new()) };
+        let leads = filler::leads(document);
+        lifted.retain(|entry| !matches!(leads[entry.index], Lead::Gives));
         lifted.sort_by_key(|entry| (entry.path.clone(), entry.index));
         let carry = |entry: &Entry| {
             let mut draft = entry.draft();
@@ -29,7 +35,11 @@ impl Snapshot {
             }
             draft.meta.remove(Metadata::ABOUT);
             let sections = entry.headings.sections.iter().filter(|heading| !link::is_index_heading(heading));
-            Placed { sections: sections.cloned().collect(), draft }
+            let lead_in = match leads[entry.index] {
+                Lead::Under(words) => Some(filler::on_one_line(words)),
+                _ => None,
+            };
+            Placed { sections: sections.cloned().chain(lead_in).collect(), draft }
         };
         Ok(lifted.iter().map(carry).collect())
     }
@@ -83,4 +93,24 @@ impl Snapshot {
         }
         Ok(())
     }
+}
+
+/// These entries of one file with the rest of each list of steps. A lead-in goes with all its items, or once they all go.
+fn with_their_lists(entries: &[Entry]) -> Vec<Entry> {
+    let Some(first) = entries.first() else { return Vec::new() };
+    let leads = filler::leads(&first.document);
+    let mut taken: BTreeSet<usize> = entries.iter().map(|entry| entry.index).collect();
+    let places: Vec<usize> = (0..leads.len()).collect();
+    for steps in places.chunk_by(|_, next| filler::is_next_step(&first.document, *next)) {
+        if steps.iter().any(|at| taken.contains(at)) {
+            taken.extend(steps);
+        }
+    }
+    for list in places.chunk_by(|_, next| matches!(leads[*next], Lead::Under(_))) {
+        let is_whole = taken.contains(&list[0]) || list[1..].iter().all(|at| taken.contains(at));
+        if matches!(leads[list[0]], Lead::Gives) && is_whole {
+            taken.extend(list);
+        }
+    }
+    taken.into_iter().map(|index| Entry { index, ..first.clone() }).collect()
 }

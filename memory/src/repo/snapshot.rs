@@ -1,6 +1,6 @@
 //! The files of one commit, with edits that are not committed yet.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -43,7 +43,6 @@ pub struct Snapshot {
     pub(crate) unnamed: Vec<(String, Oid)>,
     work_tree: Option<PathBuf>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
-    pub(super) link_targets: OnceCell<Arc<HashSet<String>>>,
 }
 
 impl Snapshot {
@@ -375,7 +374,6 @@ impl Snapshot {
             Some(content) => files.insert(path.clone(), content),
             None => files.remove(path),
         };
-        self.link_targets.take();
         self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));
         self.parsed.get_mut().remove(path);
     }

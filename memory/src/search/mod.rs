@@ -18,7 +18,7 @@ mod spelling;
 mod starts;
 
 use std::cmp::Reverse;
-use std::collections::{BTreeSet, BinaryHeap, HashMap};
+use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -37,10 +37,12 @@ use self::scan::{Scan, Scanner};
 use self::starts::Start;
 use crate::RepoPath;
 use crate::folder::{Folder, Skipped};
-use crate::format::{Document, Entry, EntryId, Identity};
+use crate::format::{Document, Entry, EntryId, Identity, Metadata, filler};
 
 /// At least this many entries are parsed and put in their final order, so that a small limit only shortens the list.
 const FINALISTS: usize = 20;
+/// How much one agent's own notes count.
+const AGENTS_OWN: f32 = 0.4;
 /// With fewer files than this for each, a thread costs more to start than it saves.
 const FILES_PER_THREAD: usize = 8;
 
@@ -132,11 +134,17 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
         ranked.extend(ranking.scores(scan).map(key));
     }
     let (mut ranked, mut seen) = (BinaryHeap::from(ranked), HashMap::new());
+    let mut demoted = HashSet::new();
     while found.hits.len() < limit.max(FINALISTS)
         && let Some((score, Reverse((file, index)), at)) = ranked.pop()
     {
         let ((repo, path), scan) = (files[file as usize], &scans[at as usize].1);
         match excerpt::entry(&repos[repo].folder, path, scan, &scan.candidates[index as usize]) {
+            Ok(Some(entry)) if filler::says_nothing(&entry) => {}
+            // Only the entry itself tells that it is one agent's own, so it queues again with a lower score.
+            Ok(Some(entry)) if entry.meta.get(Metadata::ABOUT) == Some("agent") && demoted.insert((file, index)) => {
+                ranked.push(((f32::from_bits(score) * AGENTS_OWN).to_bits(), Reverse((file, index)), at));
+            }
             Ok(Some(entry)) if found.admits(&entry, reach) => {
                 let identity = entry.identity();
                 let twins: &mut Vec<Identity> = seen.entry((repo, identity.id())).or_default();
@@ -233,7 +241,7 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
                     (true, true, _) => 0,
                     (false, true, true) => 1,
                     (true, false, _) => 2,
-                    (false, _, false) => 3,
+                    (false, _, false) if reach.other_projects || reach.source.is_some() => 3,
                     _ if path.is_archived() => 5,
                     _ if reach.source.is_some() => 4,
                     _ => continue,
@@ -252,7 +260,7 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
             Ok(document) => {
                 let is_current_project = repos[repo].current.contains(&path.scope());
                 for entry in Entry::blocks_of(path, &Arc::new(document)) {
-                    if entry.kind.is_entry() && found.admits(&entry, reach) {
+                    if entry.kind.is_entry() && !filler::says_nothing(&entry) && found.admits(&entry, reach) {
                         found.hits.push(Hit { repo, id: entry.id(), entry, score: 0.0, is_current_project });
                     }
                 }
