@@ -1,19 +1,27 @@
 use std::io::Read;
+use std::path::Path;
 use std::time::SystemTime;
 
 use anyhow::{Context, Result, bail};
 use memrepo_memory::format::{Authors, Draft, Entry, Metadata};
 use memrepo_memory::history::{Action, Message};
+use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::{Remembered, Snapshot, summary};
 use memrepo_memory::screen::{Suspicion, suspect, withheld};
+use memrepo_memory::search::{self, Query, Reach};
+use memrepo_memory::wording::outdated::{Gist, outdated_by};
 use memrepo_memory::{RepoPath, limits};
 
 use super::{Outcome, entry_json};
 use crate::app::App;
 use crate::app::routing;
 use crate::render::Gate;
+use crate::render::changed;
 use crate::repos::RepoId;
 use crate::session::Session;
+
+/// How many entries that the new one may outdate are shown.
+const NEAR: usize = 3;
 
 /// Save or correct a fact, for every agent
 #[derive(clap::Args)]
@@ -54,6 +62,12 @@ impl Args {
         let mut session = Session::edit(app)?;
         let old = self.replaces.as_deref().map(|id| session.entries_to_edit(id, to.as_deref())).transpose()?;
         let at = old.as_ref().map_or_else(|| session.repos.named(to.as_deref()), |(at, _)| Ok(*at))?;
+        // The search runs while the entry is saved.
+        let (root, checkout) = (session.repos[at].root.clone(), session.app.checkout());
+        let text = draft.text.clone();
+        let search = old
+            .is_none()
+            .then(|| std::thread::Builder::new().spawn(move || may_be_outdated(&root, checkout.as_ref(), &text)));
         let is_user_wide = project.is_none() && old.as_ref().is_none_or(|(_, old)| !old[0].path.is_in_project());
         if at == RepoId::OWN && is_user_wide && session.kept_apart().are_named_in(&draft.text) {
             bail!(
@@ -112,6 +126,20 @@ impl Args {
                 entry.id()
             ));
         }
+        let mut near = search.and_then(|search| search.ok()?.join().ok()).unwrap_or_default();
+        let gate = Gate::of_authors(&session.app.config);
+        near.retain(|other| {
+            let is_settled = changed::is_settled(&session.repos[at].root, [other, &entry]);
+            other.fact != entry.fact && !is_settled && gate.trusts(other) && withheld(&other.text).is_none()
+        });
+        near.truncate(NEAR);
+        if let Some(first) = near.first() {
+            let lines: String = near.iter().map(|other| format!("\n  {}", changed::dated(other))).collect();
+            session.app.out.say(format!(
+                "It may outdate:{lines}\nIf it does, run `memrepo forget {}`, or the same with another id.",
+                first.id()
+            ));
+        }
         session.is_terse = old.is_none();
         session.welcome(entry.fact);
         session.saved = Some(entry.fact);
@@ -120,6 +148,7 @@ impl Args {
         }
         let mut result = entry_json(&entry);
         result["new"] = is_new.into();
+        result["near"] = near.iter().map(entry_json).collect();
         result["commit"] = commit.map(|id| id.to_string()).into();
         super::saving::finish(session, &[at], self.sync, result)
     }
@@ -171,4 +200,12 @@ fn vouch(gate: Gate, tip: &mut Snapshot, entry: Entry, said: &Draft) -> Result<E
     }
     tip.forget(std::slice::from_ref(&entry))?;
     Ok(tip.remember(&entry.path.scope().memory_file(), &vouched)?.entry)
+}
+
+/// The entries for every project, or for this one, that a new text may outdate. A search that fails finds none.
+fn may_be_outdated(root: &Path, checkout: Option<&Checkout>, text: &str) -> Vec<Entry> {
+    const SEARCHED: usize = 40;
+    let query = Query::parse(&Gist::of(text).query(text));
+    let found = search::search(&[root], &query, Reach { checkout, ..Reach::default() }, SEARCHED);
+    outdated_by(text, found.into_iter().flat_map(|found| found.hits).map(|hit| hit.entry))
 }

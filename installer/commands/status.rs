@@ -5,7 +5,12 @@ use super::{Outcome, install, relocate};
 use crate::app::App;
 use crate::app::output::count;
 use crate::app::remotes::Backlog;
+use crate::render::Gate;
+use crate::render::changed::Changed;
 use crate::session::{Opening, Purpose, Session, call_to_review};
+
+/// How many pairs of facts that may have changed are shown.
+const PAIRS: usize = 5;
 
 /// Count what each agent loads, what is left out and why, and what waits for a sync or for you
 #[derive(clap::Args)]
@@ -51,6 +56,12 @@ impl Args {
         if let Some(offers) = install::Offers::of(&session).list() {
             out.say(offers);
         }
+        let own = session.repos.own();
+        let here =
+            session.app.checkout().map(|checkout| own.projects().map(|all| all.all_of(&checkout))).transpose()?;
+        let changed =
+            Changed::find(Gate::of_authors(&session.app.config), &own.root, &own.tip, &here.unwrap_or_default())?;
+        changed.describe(PAIRS).into_iter().for_each(|pairs| out.say(format!("\n{pairs}")));
         let waiting = session.waiting()?.len();
         if waiting > 0 {
             out.say(format!("\n{}", call_to_review(waiting)));
@@ -58,7 +69,7 @@ impl Args {
         if session.app.is_installed() || session.app.config.repo.is_none() {
             install::mention(session.app, &install::unserved(session.app));
         }
-        session.conclude(json!({ "repos": repos, "review": waiting }))?;
+        session.conclude(json!({ "repos": repos, "review": waiting, "changed": changed.json() }))?;
         Ok(Outcome::Done)
     }
 }

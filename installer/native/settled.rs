@@ -71,7 +71,11 @@ impl<'a> Settling<'a> {
 
 /// A value that changes with the config, and with what the user has overruled the screens on.
 pub fn settings_version(app: &App, repos: &Repos) -> Result<u64> {
-    Ok(fingerprint((serde_json::to_vec(&app.config)?, waivers_version(&repos.own().tip))))
+    Ok(fingerprint((
+        serde_json::to_vec(&app.config)?,
+        waivers_version(&repos.own().tip),
+        memrepo_memory::format::today(),
+    )))
 }
 
 impl Outside {

@@ -6,7 +6,7 @@ use memrepo_memory::format::{Block, Kind, Metadata};
 use regex_lite::Regex;
 
 /// The start of a text, a line or a sentence, with any emphasis after it.
-const START: &str = r"(?:^|\n|[.!?:] |[。！？：])[\s*_>#-]*";
+const START: &str = r"(?:^|\n|[.!?:][*_]* |[。！？：])[\s*_>#-]*";
 
 /// A role, as it is given to an agent or as the agent states it.
 const ROLES: &str = concat!(

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use memrepo_adapters::{About, Adapter, Budget, Unit};
 use memrepo_memory::format::Entry;
+use memrepo_memory::project::gone::{self, Files};
 use memrepo_memory::project::plain_name;
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::{RepoPath, Scope};
@@ -49,6 +50,8 @@ struct NoteLine {
     /// What it is for.
     hook: String,
     is_feedback: bool,
+    /// What has become of the files that the hook cites.
+    gone: String,
 }
 
 /// A briefing's text, and what was chosen for it.
@@ -63,7 +66,9 @@ impl Briefing {
     /// From the files of the repo at `root`. What only untrusted harnesses gave is left to a search.
     pub fn of(gate: Gate, root: &Path, tip: &Snapshot, scope: &Scope) -> Result<Self> {
         let index = scope.memory_file();
-        let entries = with_ids(gate, tip, scope)?;
+        // A file that was collected in one go starts with its overview.
+        let mut entries = in_fair_shares(vec![with_ids(gate, tip, scope)?], Ties::FirstWritten);
+        super::changed::pair_up(root, &mut [&mut entries]);
         let all = outline::notes_of(gate, tip, scope)?;
         let total = all.len();
         let mut notes = Vec::new();
@@ -74,8 +79,7 @@ impl Briefing {
             repo: gate.repo,
             project: plain_name(scope).to_owned(),
             dir: index.to_path(root).with_file_name(""),
-            // A file that was collected in one go starts with its overview.
-            entries: in_fair_shares(vec![entries], Ties::FirstWritten),
+            entries,
             untrusted: total - notes.len(),
             notes,
         })
@@ -94,6 +98,20 @@ impl Briefing {
         choice.fill_lines(VERBATIM, &mut room, share);
         let lines = lines([&choice].into_iter());
         Ok((!lines.is_empty()).then(|| format!("{title}{}", lines.join("\n"))))
+    }
+
+    /// The same with a word on each cited file that the checkout no longer has.
+    #[must_use]
+    pub fn in_checkout(mut self, files: &Files) -> Self {
+        for candidate in &mut self.entries {
+            if let Some(remark) = gone::remark(&files.gone_in(&candidate.draft.text)) {
+                candidate.remark("gone", &remark);
+            }
+        }
+        for note in &mut self.notes {
+            note.gone = gone::remark(&files.gone_in(&note.hook)).unwrap_or_default();
+        }
+        self
     }
 
     /// The same for a reader that has `digest` in its prompt. Feedback that is told there is only named here.
@@ -255,14 +273,15 @@ impl NoteLine {
             _ if hook.is_empty() => title,
             _ => hook,
         };
-        Ok(Some(Self { name: path.within_scope().to_owned(), path, hook, is_feedback }))
+        Ok(Some(Self { name: path.within_scope().to_owned(), path, hook, is_feedback, gone: String::new() }))
     }
 
     /// The hook is screened before it is cut, which could part a secret from what marks it as one.
     fn admitted(&self, escape: Escape) -> Option<Self> {
         let name = admit_text(escape, &self.name).ok()?.into_inner();
         let hook = admit_text(escape, &self.hook).map(Admitted::into_inner).unwrap_or_default();
-        Some(Self { name, hook, ..self.clone() })
+        let gone = admit_text(escape, &self.gone).map(Admitted::into_inner).unwrap_or_default();
+        Some(Self { name, hook, gone, ..self.clone() })
     }
 
     fn line(&self, hook_bytes: usize) -> String {
@@ -270,6 +289,7 @@ impl NoteLine {
             return format!("- {}", self.name);
         }
         let hook_bytes = if self.is_feedback { 2 * hook_bytes } else { hook_bytes };
-        format!("- {}: {}", self.name, shortened(&self.hook, hook_bytes))
+        let gone = if self.gone.is_empty() { String::new() } else { format!(" [gone: {}]", self.gone) };
+        format!("- {}: {}{gone}", self.name, shortened(&self.hook, hook_bytes))
     }
 }

@@ -116,6 +116,21 @@ impl Candidate {
         inside
     }
 
+    /// The same, to stand under no heading.
+    pub fn without_heading(&self) -> Self {
+        Self { heading: None, ..self.with_heading_inside() }
+    }
+
+    /// Adds to its brackets.
+    pub fn remark(&mut self, key: &str, value: &str) {
+        self.draft.meta.set(key, value);
+        self.pass.screen_again();
+    }
+
+    pub fn ranked(self, rank: usize) -> Self {
+        Self { rank, ..self }
+    }
+
     /// The entry as a harness can take it, or why it cannot.
     pub fn admitted(&self, escape: Escape) -> Result<Admitted<Draft>, Reason> {
         self.pass.admit(&self.draft, self.is_signed, escape)

@@ -139,7 +139,10 @@ impl<'a> Gate<'a> {
     }
 
     pub fn pass(self, entry: &Entry) -> Pass {
-        Pass { refusal: self.check(entry).err(), screened: OnceCell::new() }
+        Pass {
+            refusal: self.check(entry).err().or(entry.is_expired().then_some(Reason::Expired)),
+            screened: OnceCell::new(),
+        }
     }
 
     /// A block of a note, with the bytes that it has there.

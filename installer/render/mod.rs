@@ -2,6 +2,7 @@
 
 pub mod briefing;
 mod candidate;
+pub mod changed;
 pub mod copies;
 pub mod digest;
 pub mod gate;

@@ -74,6 +74,8 @@ pub enum Reason {
     NoRoom,
     /// It is part of a document, or too long for a list of facts.
     TooLong,
+    /// Its `until` has passed.
+    Expired,
     /// It holds in one project only.
     OneProjects,
     /// Another of its steps, or of the items under its lead-in, is left out.

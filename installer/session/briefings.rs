@@ -10,6 +10,7 @@ use anyhow::Result;
 use memrepo_adapters::{Budget, Channel, Unit};
 use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
+use memrepo_memory::project::gone::Files;
 use memrepo_memory::repo::fingerprint;
 use serde_json::json;
 
@@ -128,7 +129,7 @@ impl Session<'_> {
         let repo = &self.repos[self.repos.of_project(self.app, checkout)?];
         let scope = repo.projects().ok()?.find(checkout).filter(|_| !routing::is_excluded(self.app, checkout))?;
         let mut files = packers::build_files(&checkout.root);
-        files.push(briefings::exclude_file(checkout));
+        files.extend([briefings::exclude_file(checkout), checkout.git_dir().join("logs/HEAD")]);
         files.extend([".gitignore", ".dockerignore", "package.json"].map(|name| checkout.root.join(name)));
         for tree in checkout.work_trees().iter().chain([&checkout.root]) {
             for file in channel.names.iter().map(|name| tree.join(name)) {
@@ -239,8 +240,9 @@ impl Session<'_> {
             return Ok(None);
         }
         let digest = self.harnesses[at].report.given.prompts.iter().find(|prompt| prompt.kind == PromptKind::Digest);
-        let briefing =
-            Briefing::of(gate, &repo.root, &repo.tip, scope)?.beside(digest.map_or("", |digest| &digest.text));
+        let briefing = Briefing::of(gate, &repo.root, &repo.tip, scope)?
+            .beside(digest.map_or("", |digest| &digest.text))
+            .in_checkout(&Files::of(&checkout.root));
         repo.tip.release_scope(scope);
         let file = checkout.root.join(channel.names[0]);
         briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)

@@ -72,6 +72,7 @@ mod travel;
 mod trio;
 mod trio_many;
 mod trust;
+mod truth;
 mod tutorial;
 mod upkeep;
 mod versions;

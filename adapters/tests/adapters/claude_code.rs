@@ -143,7 +143,7 @@ fn a_note_is_sourced_to_its_conversation() {
 }
 
 #[test]
-fn grants_name_three_commands_as_the_agent_types_them() {
+fn grants_name_four_commands_as_the_agent_types_them() {
     let mut home = started();
     home.tool = "/my bin/memrepo";
     let typed = if cfg!(windows) { r#"/"my bin"/memrepo"# } else { "'/my bin/memrepo'" };
@@ -156,8 +156,8 @@ fn grants_name_three_commands_as_the_agent_types_them() {
     assert_eq!(
         lists.map(|list| list.replace(typed, "M")).collect::<Vec<_>>(),
         [
-            "permissions.allow Bash(M recall *), Bash(M remember *), Bash(M sync *)",
-            "sandbox.excludedCommands M recall *, M remember *, M sync *"
+            "permissions.allow Bash(M recall *), Bash(M remember *), Bash(M forget *), Bash(M sync *)",
+            "sandbox.excludedCommands M recall *, M remember *, M forget *, M sync *"
         ]
     );
 }

@@ -23,7 +23,7 @@ const REFUSED: &str = "refused.md";
 const PROBLEMS_SHOWN: usize = 100;
 
 impl Dream {
-    pub(super) fn finish(&self, app: &mut App, by: Option<&str>) -> Result<Outcome> {
+    pub(super) fn finish(&self, app: &mut App, by: Option<&str>, mut takes_rewordings: bool) -> Result<Outcome> {
         let none = format!("no dream is under way: begin one with {}", self.command(app, "start"));
         let start = self.workspace.started()?.context(none.clone())?;
         // No lock is held until the user has answered, so that agents can go on remembering.
@@ -48,7 +48,22 @@ impl Dream {
         let base = seen.repo()?.snapshot(Some(start.commit))?;
         let (handed_in, problems) = self.workspace.read(&base)?;
         let told = conversations::messages(&self.workspace.kept(CONVERSATIONS)?);
-        let verdict = if problems.is_empty() { judge(app, &seen, &base, &handed_in, &told)? } else { Err(problems) };
+        let mut verdict = if problems.is_empty() {
+            judge(app, &seen, &base, &handed_in, &told, takes_rewordings)?
+        } else {
+            Err(problems)
+        };
+        if let Some((_, accepted)) = verdict.as_ref().ok().filter(|(_, accepted)| !accepted.rewordings.is_empty()) {
+            app.out.say(report::reworded(&accepted.rewordings));
+            if !takes_rewordings && !app.yes && !app.dry_run && app.out.agrees("Take these rewordings?") {
+                takes_rewordings = true;
+                verdict = judge(app, &seen, &base, &handed_in, &told, true)?;
+            } else if !takes_rewordings {
+                app.out.say(
+                    "These are left out, and their originals stay. `dream finish --accept-rewordings` takes them.\n",
+                );
+            }
+        }
         let (mut work, accepted) = match verdict {
             Ok(passed) => passed,
             Err(problems) => return self.refuse(app, &problems),
@@ -77,7 +92,7 @@ impl Dream {
         let (app, repo) = (&*session.app, &mut session.repos[at]);
         self.workspace.started()?.filter(|still| still.time == start.time).context(none)?;
         if repo.tip.commit() != checked_at {
-            work = match judge(app, repo, &base, &handed_in, &told)? {
+            work = match judge(app, repo, &base, &handed_in, &told, takes_rewordings)? {
                 Ok((work, _)) => work,
                 Err(problems) => return self.refuse(app, &problems),
             };
@@ -87,7 +102,9 @@ impl Dream {
         let disputes = git.replay(start.commit, &work, start.time, &mut repo.tip)?.disputes;
         let by = by.map(str::to_owned);
         let commit = repo.commit(&Message { body: body + &stamp, by, ..Message::new(Action::Dream, &subject) })?;
-        if !app.dry_run {
+        // With nothing else in it, the dream is still all there to be accepted.
+        let is_waiting = commit.is_none() && !takes_rewordings && !accepted.rewordings.is_empty();
+        if !app.dry_run && !is_waiting {
             self.workspace.discard()?;
         }
         match commit {
@@ -145,6 +162,7 @@ fn judge(
     base: &Snapshot,
     handed_in: &Snapshot,
     conversations: &[(String, String)],
+    takes_rewordings: bool,
 ) -> Result<Result<(Snapshot, Accepted), Vec<Problem>>> {
     let mut work = handed_in.clone();
     if work.edited().next().is_none() {
@@ -164,6 +182,7 @@ fn judge(
     };
     let rules = Rules {
         today: today(),
+        takes_rewordings,
         conversations,
         is_trusted: &|entry| Gate::of_authors(&app.config).trusts(entry),
         is_past: &is_past,

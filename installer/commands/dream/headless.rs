@@ -51,7 +51,7 @@ impl Dream {
                 self.command(app, "discard")
             )
         })?;
-        self.finish(app, Some(adapter.name()))
+        self.finish(app, Some(adapter.name()), false)
     }
 }
 

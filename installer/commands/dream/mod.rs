@@ -52,7 +52,11 @@ enum Step {
     },
     /// Check the agent's work, show it, and merge it into the repo
     #[command(after_help = "Example:\n  memrepo dream finish --dry-run\n  memrepo dream finish --yes")]
-    Finish,
+    Finish {
+        /// Also take results that are no plain extracts of their origins. `--yes` alone leaves those out
+        #[arg(long)]
+        accept_rewordings: bool,
+    },
     /// Delete that copy, with any work in it
     #[command(after_help = "Example:\n  memrepo dream discard")]
     Discard,
@@ -65,7 +69,7 @@ impl Args {
         match (self.step, self.with) {
             (Some(_), Some(_)) => anyhow::bail!("`--with` runs both steps itself: leave out `--with`, or the step"),
             (Some(Step::Start { conversations }), None) => dream.start(app, conversations),
-            (Some(Step::Finish), None) => dream.finish(app, app.caller()),
+            (Some(Step::Finish { accept_rewordings }), None) => dream.finish(app, app.caller(), accept_rewordings),
             (Some(Step::Discard), None) => dream.discard(app),
             (None, Some(harness)) => dream.with(app, &harness, self.conversations, self.timeout),
             (None, None) => dream.tidy(app),

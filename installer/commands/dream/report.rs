@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use memrepo_memory::dream::{Accepted, Leads, Listed, Mention, Reason, Tidied, UNUSED_DAYS};
+use memrepo_memory::dream::{Accepted, Leads, Listed, Mention, Reason, Rewording, Tidied, UNUSED_DAYS};
 use memrepo_memory::repo::summary;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -81,7 +81,7 @@ fn place(entry: &Mention) -> String {
 }
 
 /// The same for an agent's dream.
-pub fn accepted(Accepted { merged, moved, archived, flagged, added }: &Accepted) -> (String, String) {
+pub fn accepted(Accepted { merged, moved, archived, flagged, added, copies, .. }: &Accepted) -> (String, String) {
     let mut body = String::new();
     for (reach, title) in [
         (Reach::OutOfRoot, "Out of the root MEMORY.md, so no longer in every conversation"),
@@ -100,6 +100,7 @@ pub fn accepted(Accepted { merged, moved, archived, flagged, added }: &Accepted)
     body += &by_file("Archived", archived.iter());
     body += &by_file("Flagged as disputed", flagged.iter());
     body += &by_file("Added", added.iter());
+    body += &by_file("Left out, since the original still stands", copies.iter());
     let counts = [
         (reworded, "merged or reworded"),
         (moved.len(), "moved"),
@@ -152,6 +153,26 @@ fn paired(old: &[&Mention], new: &[&Mention]) -> String {
     lines.join("\n")
 }
 
+/// Old above new, each whole, with the words that differ marked as Git's `--word-diff` does.
+pub fn reworded(rewordings: &[Rewording]) -> String {
+    let item = |Rewording { was, now }: &Rewording| {
+        let [old, new] = [was, now].map(|side| side.iter().map(|entry| &*entry.text).collect::<Vec<_>>().join(" / "));
+        let [old, new] = [&old, &new].map(|text| text.split_whitespace().collect::<Vec<_>>());
+        let (mut before, mut after) = (Vec::new(), Vec::new());
+        for step in similar::capture_diff_slices(similar::Algorithm::Myers, &old, &new) {
+            let (tag, gone, came) = step.as_tag_tuple();
+            let marked = |words: &[&str], [open, close]: [&str; 2]| match tag {
+                similar::DiffTag::Equal => Some(words.join(" ")),
+                _ => (!words.is_empty()).then(|| format!("{open}{}{close}", words.join(" "))),
+            };
+            before.extend(marked(&old[gone], ["[-", "-]"]));
+            after.extend(marked(&new[came], ["{+", "+}"]));
+        }
+        format!("{}\n  was {}\n  now {}", now[0].path, before.join(" "), after.join(" "))
+    };
+    section("In other words than before, so check the meaning", rewordings.len(), ALL, rewordings.iter().map(item))
+}
+
 pub fn leads(leads: &Leads, most: usize) -> String {
     let list = |title: &str, listed: &Listed| {
         let item = |entries: &Vec<Mention>| entries.iter().map(mention).collect::<Vec<_>>().join("\n  ");
@@ -161,7 +182,7 @@ pub fn leads(leads: &Leads, most: usize) -> String {
     [
         list("The same sentence in several files", &leads.repeated),
         list("Possible duplicates", &leads.near_duplicates),
-        list("Possible contradictions", &leads.contradictions),
+        list("Possibly outdated, the older first", &leads.contradictions),
         list("Not yet filed", &leads.unfiled),
         list(&unused, &leads.unused),
     ]

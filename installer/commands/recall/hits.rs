@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use memrepo_memory::Scope;
 use memrepo_memory::format::{Document, Metadata};
+use memrepo_memory::project::gone::{self, Files, Gone};
 use memrepo_memory::project::plain_name;
 use memrepo_memory::screen::printable;
 use memrepo_memory::search::{Found, Hit, Query};
@@ -24,6 +25,8 @@ pub struct Hits<'a> {
     /// The folders that were searched, with their names.
     pub repos: &'a [(String, PathBuf)],
     pub fresh: &'a Fresh,
+    /// The checkout that the search is made from.
+    pub code: Files,
 }
 
 impl Hits<'_> {
@@ -46,6 +49,13 @@ impl Hits<'_> {
             if self.is_uncollected(hit) {
                 fields["uncollected"] = true.into();
             }
+            let gone = self.gone(hit);
+            if !gone.is_empty() {
+                fields["gone"] = json!(gone);
+            }
+            if hit.entry.is_expired() {
+                fields["expired"] = true.into();
+            }
             fields
         };
         found.hits.iter().map(fields).collect()
@@ -67,6 +77,10 @@ impl Hits<'_> {
     fn other_project(&self, hit: &Hit) -> Option<String> {
         let scope = hit.entry.path.scope();
         (scope != Scope::User && !hit.is_current_project).then(|| plain_name(&scope).to_owned())
+    }
+
+    fn gone(&self, hit: &Hit) -> Vec<Gone> {
+        if hit.is_current_project { self.code.gone_in(&hit.entry.text) } else { Vec::new() }
     }
 
     /// Whether only a harness has the hit so far.
@@ -97,6 +111,7 @@ impl Hits<'_> {
             entry.source().map(|source| format!("source: {}", brief(&source))),
             entry.added().map(|added| format!("added: {added}")),
             (!details.is_empty()).then(|| brief(&details.join("  "))),
+            entry.is_expired().then(|| "expired".to_owned()),
             entry.dispute().map(|_| "disputed: see `memrepo review`".to_owned()),
             entry.damaged.then(|| "`?` stands for bytes that are not UTF-8".to_owned()),
         ];
@@ -104,6 +119,7 @@ impl Hits<'_> {
         let heading = format!("{}  {path}:{}{notes}\n    ", hit.id, entry.line);
         let text = printable(&entry.text).replace('\n', "\n    ");
         let room = HIT_BYTES.saturating_sub(heading.len()).clamp(TEXT_BYTES / 4, TEXT_BYTES);
-        (heading + &query.passage(&text, room), text.len() > room)
+        let gone = gone::remark(&self.gone(hit)).map(|remark| format!("\n    (gone: {})", printable(&remark)));
+        (heading + &query.passage(&text, room) + &gone.unwrap_or_default(), text.len() > room)
     }
 }

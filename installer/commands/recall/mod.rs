@@ -6,6 +6,7 @@ use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use memrepo_memory::project::gone::Files;
 use memrepo_memory::repo::Repo;
 use memrepo_memory::search::{self, Found, Query, Reach, Respelling};
 use serde_json::json;
@@ -14,11 +15,14 @@ use self::hits::Hits;
 use super::Outcome;
 use crate::app::output::count;
 use crate::app::{App, Selector, remotes};
+use crate::render::changed::Changed;
 use crate::repos::OWN_NAME;
 use crate::session::Fresh;
 use crate::state::{checkouts, recalled};
 
 const HITS: usize = 10;
+/// How many pairs of facts that may have changed are shown.
+const PAIRS: usize = 2;
 const OVERVIEW: usize = 50;
 const SOURCES_NAMED: usize = 8;
 
@@ -63,10 +67,12 @@ impl Args {
             Some(checkout) if is_bare => briefing::text(app, &repos, checkout, &fresh)?,
             _ => None,
         };
+        let changed = if is_bare { briefing::changed(app, checkout.as_ref())? } else { Changed(Vec::new()) };
         if let Some(briefing) = &briefing
             && !app.out.json
         {
             app.out.say(briefing);
+            changed.describe(PAIRS).into_iter().for_each(|pairs| app.out.say(format!("\n{pairs}")));
             mention_what_waits(app, &fresh, true);
             return Ok(Outcome::Done);
         }
@@ -84,7 +90,7 @@ impl Args {
             "" => overview(app, &roots, reach, limit.unwrap_or(OVERVIEW))?,
             text => search::search(&roots, &query(app, text)?, reach, limit.unwrap_or(HITS))?,
         };
-        let hits = Hits { repos: &repos, fresh: &fresh };
+        let hits = Hits { repos: &repos, fresh: &fresh, code: Files::of(&app.env.cwd) };
         for (repo, skipped) in &found.skipped {
             app.out.warn(format!("{} was not searched: {}", hits.label(*repo, &skipped.path), skipped.reason));
         }
@@ -96,9 +102,13 @@ impl Args {
             if let Some(briefing) = briefing {
                 result["briefing"] = briefing.into();
             }
+            if is_bare {
+                result["changed"] = changed.json();
+            }
             app.out.emit(result);
         } else {
             hits.print(app.out, &found);
+            changed.describe(PAIRS).into_iter().for_each(|pairs| app.out.say(format!("\n{pairs}")));
         }
         mention_what_waits(app, &fresh, is_bare);
         if found.hits.is_empty() {

@@ -37,12 +37,18 @@ pub struct Args {
     /// Discard the text. The list says for each item what that removes
     #[arg(long, group = "verdict", requires = "chosen")]
     drop: bool,
+    /// Record that two entries both hold, where one was shown as possibly outdating the other
+    #[arg(long, group = "verdict", requires = "ids")]
+    both_hold: bool,
 }
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         if let Some(harness) = &self.harness {
             Selector::parse(harness, &app.config)?;
+        }
+        if self.both_hold {
+            return settle::both_hold(app, &self.ids);
         }
         if !self.keep && !self.drop {
             return self.list(app);

@@ -149,3 +149,14 @@ fn settle_dispute(dispute: &Dispute, tip: &mut Snapshot, choices: &[&Choice]) ->
         }
     }
 }
+
+pub fn both_hold(app: &mut crate::app::App, ids: &[String]) -> Result<Outcome> {
+    let [one, other] = ids else { bail!("`--both-hold` takes the ids of two entries, as `memrepo status` shows them") };
+    let mut session = Session::edit(app)?;
+    let (one, other) = (session.entries_to_edit(one, None)?.1, session.entries_to_edit(other, None)?.1);
+    let own = &mut session.repos[crate::repos::RepoId::OWN];
+    own.tip.write(&memrepo_memory::repo::both_hold([&one[0], &other[0]])?, "")?;
+    let commit = own.commit(&Message::new(Action::Review, "Record that two entries both hold"))?;
+    session.app.out.say("Both hold, and are not shown as a pair again.");
+    session.finish(json!({ "commit": commit.map(|id| id.to_string()) }))
+}

@@ -13,7 +13,7 @@ use super::learned::{Learned, Places};
 use super::projects::{self, SharedNotes};
 use super::ranks::{self, Ties};
 use crate::native::Harness;
-use crate::render::{Candidate, Context};
+use crate::render::{Candidate, Context, changed};
 use crate::report::Section;
 use crate::repos::RepoId;
 
@@ -58,14 +58,18 @@ impl DigestInputs {
             pointers.extend(of_harness.topics);
         }
         user.push(notes.user);
+        let mut root = root(cx)?;
+        // A profile starts with the name, while a list of lessons ends with the latest.
+        let mut user = ranks::in_fair_shares(user, Ties::FirstWritten);
+        let mut learned = ranks::in_fair_shares(learned, Ties::LastWritten);
+        changed::pair_up(&own.root, &mut [&mut root, &mut user, &mut learned]);
         Ok(Self {
-            root: root(cx)?,
-            // A profile starts with the name, while a list of lessons ends with the latest.
-            user: ranks::in_fair_shares(user, Ties::FirstWritten),
+            root,
+            user,
             pointers,
             projects: here.len(),
             feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
-            learned: ranks::in_fair_shares(learned, Ties::LastWritten),
+            learned,
             index: index(cx)?,
             from_projects: shared
                 .into_iter()

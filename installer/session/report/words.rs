@@ -33,6 +33,7 @@ pub fn reason(reason: Reason) -> &'static str {
     match reason {
         Reason::NoRoom => "no room (`memrepo recall` finds them)",
         Reason::TooLong => "documents and other long text (`memrepo recall` finds them)",
+        Reason::Expired => "expired (`memrepo dream` archives them)",
         Reason::OneProjects => "what holds in one project only (`memrepo recall` finds them)",
         Reason::Incomplete => "parts of a list that cannot be given whole (`memrepo recall` finds them)",
         Reason::AgentsOwn => "one agent's own role, tasks or reference notes (`memrepo recall` finds them)",
@@ -54,6 +55,7 @@ pub fn reason_for_one(reason: Reason) -> &'static str {
     match reason {
         Reason::NoRoom => "there is no room",
         Reason::TooLong => "it is too long for a prompt, is part of a document, or only explains another entry",
+        Reason::Expired => "its `until` has passed",
         Reason::OneProjects => "it holds in one project only",
         Reason::Incomplete => "it is part of a list that cannot be given whole",
         Reason::AgentsOwn => "it is one agent's own role, task or reference note",

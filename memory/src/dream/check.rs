@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use anyhow::Result;
 
 use super::origins::{Fate, Link, MOSTLY, Trace, take_marks};
+use super::rewordings::{Group, take_back};
 use super::{Accepted, Mention, Place, Problem, Rules, archive, faithful, files, is_fixed, place};
 use crate::Scope;
 use crate::format::{Authors, Entry, Fact, Kind, Metadata, link};
@@ -15,13 +16,41 @@ use crate::wording::{Finder, Stems, share, stems};
 
 /// Checks `work` against the `base` that it edits. If it passes, its sources, archive and index are completed.
 pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Result<Accepted, Vec<Problem>>> {
-    let mut problems = files::check(base, work)?;
+    let problems = files::check(base, work)?;
     if !problems.is_empty() {
         return Ok(Err(problems));
     }
+    let mut handed_in = work.clone();
+    let (mut trace, mut problems) = traced(base, work, rules)?;
+    let (mut rewordings, mut copies, mut unwanted) = (Vec::new(), Vec::new(), Vec::new());
+    for group in Group::all(&trace) {
+        if group.is_copy(&trace) {
+            copies.extend(group.told().now);
+            unwanted.push(group);
+        } else if !group.is_extract(&trace) {
+            rewordings.push(group.told());
+            unwanted.extend((!rules.takes_rewordings).then_some(group));
+        }
+    }
+    if problems.is_empty() && !unwanted.is_empty() {
+        take_back(&unwanted, &trace, base, &mut handed_in)?;
+        *work = handed_in;
+        (trace, problems) = traced(base, work, rules)?;
+    }
+    if problems.is_empty() {
+        complete(work, &trace, rules)?;
+    }
+    problems.extend(files::new_findings(base, work)?);
+    problems.sort();
+    problems.dedup();
+    Ok(if problems.is_empty() { Ok(Accepted { rewordings, copies, ..account(&trace) }) } else { Err(problems) })
+}
+
+/// Finds what came from what, and all that is wrong with it. The marks are taken out of `work`.
+fn traced(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<(Trace, Vec<Problem>)> {
     let marks = take_marks(base, work)?;
     let mut trace = Trace::of(base, work)?;
-    problems.extend(trace.follow_marks(base, &marks)?);
+    let mut problems = trace.follow_marks(base, &marks)?;
     trace.find_heirs(work)?;
     trace.find_origins(base, rules)?;
 
@@ -38,14 +67,8 @@ pub fn check(base: &Snapshot, work: &mut Snapshot, rules: &Rules) -> Result<Resu
         }
     }
     problems.extend(screen(base, &trace, rules)?);
-    problems.extend(faithful::check(base, work, &trace, rules)?);
-    if problems.is_empty() {
-        complete(work, &trace, rules)?;
-    }
-    problems.extend(files::new_findings(base, work)?);
-    problems.sort();
-    problems.dedup();
-    Ok(if problems.is_empty() { Ok(account(&trace)) } else { Err(problems) })
+    problems.extend(faithful::check(work, &trace, rules)?);
+    Ok((trace, problems))
 }
 
 const FIXED: &str = "is pinned or disputed, so it must stand where and as it was";

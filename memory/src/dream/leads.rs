@@ -10,8 +10,9 @@ use serde::Serialize;
 use super::{is_fixed, live_entries};
 use crate::RepoPath;
 use crate::format::{Entry, EntryId, Fact, hash, parse_date, stands_alone};
-use crate::repo::Snapshot;
-use crate::wording::{Qualifiers, Stems, likeness, sentences, stem_of, stems, words};
+use crate::repo::{Snapshot, both_hold};
+use crate::wording::outdated;
+use crate::wording::{Stems, likeness, sentences, stem_of, stems, words};
 
 pub const UNUSED_DAYS: i32 = 180;
 /// As many as one sitting can deal with. The next dream lists the next.
@@ -61,6 +62,7 @@ pub struct Leads {
     /// Entries of different files that share a sentence. Each is given by that sentence.
     pub repeated: Listed,
     pub near_duplicates: Listed,
+    /// Pairs of which the second may outdate the first.
     pub contradictions: Listed,
     pub unfiled: Listed,
     pub unused: Listed,
@@ -97,12 +99,17 @@ impl Leads {
             }
             listed.insert((holders[0], holders[1]));
         }
-        for (a, b) in similar_pairs(&entries) {
+        for [old, new] in outdated::pairs(&entries.iter().collect::<Vec<_>>()) {
+            let pair = [&entries[old], &entries[new]];
+            if !snapshot.exists(&both_hold(pair)?) {
+                leads.contradictions.push(&pair);
+            }
+            listed.insert((old.min(new), old.max(new)));
+        }
+        for (a, b) in similar_pairs(&entries).into_iter().filter(|pair| !listed.contains(pair)) {
             let pair = [&entries[a], &entries[b]];
-            match relation(pair) {
-                Relation::AtOdds => leads.contradictions.push(&pair),
-                Relation::Alike if !listed.contains(&(a, b)) => leads.near_duplicates.push(&pair),
-                _ => {}
+            if !are_parallel(pair) {
+                leads.near_duplicates.push(&pair);
             }
         }
         Ok(leads)
@@ -122,31 +129,10 @@ fn repeated_sentences(entries: &[Entry]) -> BTreeMap<Vec<usize>, String> {
     holders.into_values().filter(|(places, _)| is_spread(places)).collect()
 }
 
-enum Relation {
-    Alike,
-    AtOdds,
-    /// One form of words about two things, such as "Module a is owned by team x" and "Module b is owned by team y".
-    Parallel,
-}
-
-/// Two entries contradict each other only if all that parts them is a negation, or one value after the subject.
-fn relation([a, b]: [&Entry; 2]) -> Relation {
-    let [own, theirs] = [a, b].map(|entry| words(&entry.text).iter().filter_map(|it| stem_of(it)).collect::<Vec<_>>());
-    let is_one_place = a.headings.sections == b.headings.sections || a.path != b.path;
-    let [one, other] = [a, b].map(|entry| Qualifiers::of(&entry.text, ""));
-    if likeness(&stems(&a.text), &stems(&b.text)) >= 80 && (one.denies(&other) || other.denies(&one)) {
-        return if is_one_place { Relation::AtOdds } else { Relation::Parallel };
-    }
-    let differing: Vec<usize> = (0..own.len().min(theirs.len())).filter(|at| own[*at] != theirs[*at]).collect();
-    if own.len() != theirs.len() || differing.iter().all(|at| theirs.contains(&own[*at])) {
-        return Relation::Alike;
-    }
-    let is_one_value = differing[0] > 0 && differing[differing.len() - 1] - differing[0] < differing.len();
-    let is_of_one_thing = is_one_place && a.identity().may_share_subject(b.identity());
-    match differing.len() {
-        1 | 2 if is_one_value && is_of_one_thing => Relation::AtOdds,
-        _ => Relation::Parallel,
-    }
+/// One form of words about two things, such as "Module a is owned by team x" and "Module b is owned by team y".
+fn are_parallel(pair: [&Entry; 2]) -> bool {
+    let [own, theirs] = pair.map(|entry| words(&entry.text).iter().filter_map(|it| stem_of(it)).collect::<Vec<_>>());
+    own.len() == theirs.len() && own.iter().any(|stem| !theirs.contains(stem))
 }
 
 /// Each entry with the one most like it, the closest pairs first. Entries that are alike share rare

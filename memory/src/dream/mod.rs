@@ -2,11 +2,13 @@
 
 mod archive;
 mod check;
+mod extract;
 mod faithful;
 mod files;
 mod forgetting;
 mod leads;
 mod origins;
+mod rewordings;
 mod workspace;
 
 use std::fmt;
@@ -19,6 +21,7 @@ pub use archive::{Archived, Reason, archived_copy, live_heirs, retire_entries};
 pub use check::check;
 pub use forgetting::Forgetting;
 pub use leads::{Leads, Listed, Mention, UNUSED_DAYS};
+pub use rewordings::Rewording;
 pub use workspace::{Start, Workspace};
 
 use crate::RepoPath;
@@ -54,6 +57,8 @@ impl fmt::Display for Problem {
 /// What the check needs to know of the world outside the two versions.
 pub struct Rules<'a> {
     pub today: Date,
+    /// The user has agreed to results that are no plain extracts.
+    pub takes_rewordings: bool,
     /// What the user typed lately, if the dream was shown that: each message after its source.
     pub conversations: &'a [(String, String)],
     /// Whether who wrote an entry lets it enter prompts.
@@ -74,6 +79,10 @@ pub struct Accepted {
     pub archived: Vec<Mention>,
     pub flagged: Vec<Mention>,
     pub added: Vec<Mention>,
+    /// Results that are no plain extracts. Unless the user has agreed to them, their originals stay.
+    pub rewordings: Vec<Rewording>,
+    /// Entries that only repeated what still stands, and were left out.
+    pub copies: Vec<Mention>,
 }
 
 /// A block's file, and its place among the blocks there.

@@ -61,6 +61,7 @@ pub(super) enum Fate {
     Stands,
 }
 
+#[derive(Clone)]
 pub(super) struct Link {
     pub was: Entry,
     pub fate: Fate,

@@ -64,6 +64,11 @@ impl Entry {
         self.document.draft(self)
     }
 
+    /// Whether its `until` has passed.
+    pub fn is_expired(&self) -> bool {
+        self.meta.until().is_some_and(|last| last < super::today())
+    }
+
     /// Whether it, or its whole note, has `pinned: true`.
     pub fn is_pinned(&self) -> bool {
         let is_true = |value: &str| ["true", "yes"].iter().any(|word| value.eq_ignore_ascii_case(word));

@@ -52,9 +52,9 @@ fn neighbouring_changes_all_stick() {
 
 #[test]
 fn a_moved_entry_is_still_the_same_entry() {
-    let moved = "- b\n=x.md\n# x\n\n- a\n- c\n";
-    assert_eq!(plain("- a\n- b\n", moved, "- b\n"), "- b\n=x.md\n# x\n\n- c\n");
-    assert_eq!(plain("- a\n- b\n", moved, "- A\n- b\n"), "- b\n=x.md\n# x\n\n- A\n- c\n");
+    let moved = "- b\n=x.md\n# x\n\n- tea\n- c\n";
+    assert_eq!(plain("- tea\n- b\n", moved, "- b\n"), "- b\n=x.md\n# x\n\n- c\n");
+    assert_eq!(plain("- tea\n- b\n", moved, "- Tea\n- b\n"), "- b\n=x.md\n# x\n\n- Tea\n- c\n");
 }
 
 #[test]
@@ -94,8 +94,9 @@ fn a_fact_added_twice_has_both_sources_and_the_chosen_place() {
 
 #[test]
 fn disagreements_keep_what_was_written() {
-    assert_eq!(plain("- a\n- z\n", "- b\n- z\n", "- c\n- z\n"), "- c [disputed: ID]\n- b [disputed: ID]\n- z\n");
-    assert_eq!(plain("- a\n- z\n", "- b\n- z\n", "- z\n"), "- b [disputed: ID]\n- z\n");
+    let [one, two, three] = [1, 2, 3].map(|port| format!("- port {port}\n- z\n"));
+    assert_eq!(plain(&one, &two, &three), "- port 3 [disputed: ID]\n- port 2 [disputed: ID]\n- z\n");
+    assert_eq!(plain(&one, &two, "- z\n"), "- port 2 [disputed: ID]\n- z\n");
     assert_eq!(plain("- a\n", "- b [source: x]\n", "- b [source: y]\n"), "- b [source: y; source: x]\n");
 }
 

@@ -1,6 +1,7 @@
 //! Code projects: which one a folder belongs to, and where its memory is in the repo.
 
 mod aliases;
+pub mod gone;
 mod proxy;
 mod remotes;
 mod splits;

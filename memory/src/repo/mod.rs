@@ -2,6 +2,7 @@
 
 mod attributes;
 mod author;
+mod both;
 mod checkout;
 mod commit;
 mod conceal;
@@ -34,6 +35,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, anyhow, bail};
 pub use git2::Oid;
 
+pub use both::both_hold;
 pub(crate) use checkout::clear_stale_locks;
 pub use commit::new_secrets;
 pub use create::Found;

@@ -70,6 +70,8 @@ pub(super) struct Patterns<'q> {
     meant: Vec<(&'q str, Terms)>,
     literals: Vec<(&'q [u8], Terms)>,
     doubts: Vec<Doubt<'q>>,
+    /// The terms that also match the end of a compound.
+    endings: Terms,
     word_finders: Vec<Finder>,
     literal_finder: Option<Finder>,
 }
@@ -90,7 +92,9 @@ impl<'q> Patterns<'q> {
         let (short, long) = needles.partition(|needle| needle.len() < 3);
         let word_finders = [short, long].into_iter().filter_map(Finder::new).collect();
         let literal_finder = Finder::new(literals.iter().map(|(text, _)| *text).collect());
-        Self { stems, meant, literals, doubts: Doubt::all(query), word_finders, literal_finder }
+        let endings =
+            query.terms.iter().enumerate().filter(|(_, term)| term.ends_compounds).map(|(bit, _)| 1 << bit).sum();
+        Self { endings, stems, meant, literals, doubts: Doubt::all(query), word_finders, literal_finder }
     }
 
     fn judge(&self, word: &[u8]) -> Marks {
@@ -161,6 +165,13 @@ impl<'q> Matcher<'q> {
             while let Some(start) = finder.next(view.folded, from) {
                 from = start + 1;
                 if !view.is_edge(start) {
+                    if self.patterns.endings != 0 && view.word_start(start, SHORTEST_BEGINNING).is_none() {
+                        let ending = self.patterns.judge(&view.folded[start..view.word_ends(start).1]);
+                        let partly = ending.once & self.patterns.endings;
+                        if partly != 0 {
+                            report(start, Marks { partly, ..Marks::default() });
+                        }
+                    }
                     continue;
                 }
                 // `GitHub` is one word as well as two.

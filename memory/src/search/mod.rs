@@ -7,6 +7,7 @@
 mod dates;
 mod excerpt;
 mod fold;
+mod languages;
 mod matcher;
 mod outline;
 mod passage;

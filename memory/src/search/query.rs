@@ -2,7 +2,7 @@
 
 use super::dates::Period;
 use super::fold::{Fold, is_letter, is_unspaced};
-use super::spelling;
+use super::{languages, spelling};
 use crate::wording::english;
 
 /// A set of a query's terms, a bit for each.
@@ -39,6 +39,8 @@ pub(super) struct Term {
     pub doubtful: Option<String>,
     /// The words that it also matches, having proved to be one.
     pub meant: Vec<String>,
+    /// It also matches the end of a longer word, as `Datenbank` does in `Produktionsdatenbank`.
+    pub ends_compounds: bool,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -67,6 +69,7 @@ impl Query {
             // Common words are all that was asked for, so they are meant.
             plain.iter().flat_map(|piece| words(piece)).for_each(|word| query.add_word(word));
         }
+        query.add_other_stems(text);
         if !query.terms.iter().any(|term| term.suffices) {
             query.terms.iter_mut().for_each(|term| term.suffices = true);
         }
@@ -87,7 +90,14 @@ impl Query {
         match self.terms.iter().any(|term| term.pattern == pattern) {
             true => {}
             false if self.terms.len() == Self::MOST_TERMS => self.is_cut = true,
-            false => self.terms.push(Term { pattern, weight, suffices, doubtful: None, meant: Vec::new() }),
+            false => self.terms.push(Term {
+                pattern,
+                weight,
+                suffices,
+                doubtful: None,
+                meant: Vec::new(),
+                ends_compounds: false,
+            }),
         }
     }
 
@@ -100,6 +110,21 @@ impl Query {
             && spelling::may_be_typo(word)
         {
             added.doubtful = Some(word.to_owned());
+        }
+    }
+
+    /// Stemmers need the letters that folding takes away, so this starts from the text as it was typed.
+    fn add_other_stems(&mut self, text: &str) {
+        let latin = languages::of(&text.to_lowercase());
+        for word in text.split(|c: char| !c.is_alphabetic()) {
+            let stem = languages::stem(&word.to_lowercase(), latin).and_then(|stem| pieces(&stem).pop());
+            let Some(own) = pieces(word).pop().map(|folded| Pattern::Word(english::stems(&folded))) else { continue };
+            let Some(term) = self.terms.iter_mut().find(|term| term.pattern == own) else { continue };
+            let is_noun = word.starts_with(char::is_uppercase) || latin == Some(rust_stemmers::Algorithm::German);
+            term.ends_compounds = word.len() >= if is_noun { 5 } else { 9 };
+            if let Pattern::Word(stems) = &mut term.pattern {
+                stems.extend(stem);
+            }
         }
     }
 
@@ -129,6 +154,9 @@ impl Query {
             let chars: Vec<char> = run.chars().collect();
             for pair in chars.windows(chars.len().clamp(1, 2)) {
                 self.add(Pattern::Literal(vec![pair.iter().collect()]), FULL, true);
+            }
+            if let Some(noun) = languages::short_noun(run) {
+                self.add(Pattern::Literal(vec![noun.to_owned()]), FULL, true);
             }
             // In a sentence, a single ideograph can be the word that matters.
             for char in chars.iter().filter(|char| chars.len() > 4 && ('\u{4e00}'..='\u{9fff}').contains(*char)) {

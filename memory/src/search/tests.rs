@@ -228,7 +228,7 @@ fn assert_agrees(note: &str) {
         |entry: &Entry| (entry.id(), (entry.text.clone(), entry.source(), entry.headings.clone(), entry.line));
     let (path, document) = (RepoPath::new("zebra.md").unwrap(), Arc::new(Document::parse(note).unwrap()));
     let parsed: Vec<_> = Entry::blocks_of(&path, &document)
-        .filter(|entry| entry.kind.is_entry())
+        .filter(|entry| entry.kind.is_entry() && !filler::says_nothing(entry))
         .map(|entry| describe(&entry))
         .collect();
     let found = find(&folder_of(&[("zebra.md", note)]), "zebra", Reach::default());

@@ -1,4 +1,4 @@
-//! What the search knows about English. Other languages are matched by whole words and their beginnings.
+//! What the search knows about English.
 
 use rust_stemmers::{Algorithm, Stemmer};
 

@@ -1,6 +1,6 @@
 //! What two texts have in common, by the words that carry their meaning.
 
-use super::{Said, Stems, Vocabulary, likeness, sentences, share, stems};
+use super::{Said, Stems, likeness, lost_values, sentences, share, stems};
 use crate::format::{Document, Entry, Kind, normalise};
 
 /// Text that a harness has just written, which may say in other words what it has dropped.
@@ -17,7 +17,7 @@ impl Rewrites {
     pub fn says(&self, old: &str) -> bool {
         let own = stems(old);
         let keeps = |new: &Said, sentence: &String| {
-            new.lacks_conditions(sentence).is_empty() && Vocabulary::default().lost(sentence, new).is_empty()
+            new.lacks_conditions(sentence).is_empty() && lost_values(sentence, new).is_empty()
         };
         self.0.iter().any(|new| share(&own, &new.stems) >= 75 && sentences(old).iter().all(|it| keeps(new, it)))
     }

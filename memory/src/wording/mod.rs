@@ -2,8 +2,10 @@
 
 pub(crate) mod english;
 mod likeness;
+pub mod outdated;
 mod pair;
 mod qualifiers;
+mod subjects;
 mod values;
 
 use std::cell::RefCell;
@@ -13,8 +15,8 @@ pub use likeness::{Rewrites, meant_by, repeats};
 pub(crate) use likeness::{is_respelling, quotes};
 pub use pair::{Neighbours, is_rewording, rewordings};
 pub(crate) use pair::{by_place, overlap};
-pub(crate) use qualifiers::Qualifiers;
-pub(crate) use values::Vocabulary;
+pub(crate) use qualifiers::{Qualifiers, is_limiting};
+pub(crate) use values::{lost_places, lost_values};
 
 use self::english::{is_stop, stem};
 use crate::format::{Metadata, hash};
@@ -192,24 +194,6 @@ impl Said {
             !rest.is_empty() && rest.is_subset(&theirs) && theirs.len() <= rest.len() + replaced
         };
         self.sentences.iter().any(is_otherwise_same).then(|| words[before..=last].join(" "))
-    }
-
-    /// The two words that a sentence here has in each other's place: "from staging to production", turned round.
-    pub fn swaps(&self, sentence: &str) -> Option<[String; 2]> {
-        let own = words(sentence);
-        for other in self.sentences.iter().filter(|other| other.len() == own.len()) {
-            let differing: Vec<usize> = (0..own.len()).filter(|at| own[*at] != other[*at]).collect();
-            if let [a, b] = differing[..]
-                && own[a] == other[b]
-                && own[b] == other[a]
-                && b > a + 1
-                && !own[a..b].iter().any(|word| is_among("and or", word))
-                && own[a + 1..b].iter().any(|word| stem_of(word).is_none() || word == "over")
-            {
-                return Some([own[a].clone(), own[b].clone()]);
-            }
-        }
-        None
     }
 }
 

@@ -52,6 +52,13 @@ pub(super) fn is_qualifier(word: &str) -> bool {
     CLASSES.iter().any(|class| is_among(class.must_stay, word)) || is_among("instead rather over", word)
 }
 
+/// Whether leaving this word out may turn a sentence round or widen it.
+pub(crate) fn is_limiting(word: &str) -> bool {
+    const MORE: &str = "under below above least most max min less fewer more within none nothing nobody stop rarely seldom \
+    dislikes hates forbidden while once 无 非 禁 ず 안 못 않 없";
+    is_qualifier(word) || is_among(MORE, word)
+}
+
 /// Whether a sentence that starts with this word only qualifies the one before it.
 pub(super) fn goes_on(word: &str) -> bool {
     words(word).first().is_some_and(|word| is_among(CLASSES[EXCEPTION].must_stay, word) || word == "but")

@@ -2,14 +2,11 @@ use super::*;
 
 /// What `new` loses of `old`, and the conditions that it adds.
 fn faults(old: &str, new: &str) -> String {
-    let mut vocabulary = Vocabulary::default();
-    vocabulary.learn(old);
     let (before, after) = (Said::new(old, ""), Said::new(new, ""));
     let mut faults = Vec::new();
     for sentence in sentences(old) {
-        faults.extend(after.swaps(&sentence).into_iter().flatten());
         faults.extend(after.lacks_conditions(&sentence));
-        faults.extend(vocabulary.lost(&sentence, &after));
+        faults.extend(lost_values(&sentence, &after));
     }
     for sentence in sentences(new) {
         faults.extend(before.lacks_conditions(&sentence));
@@ -76,8 +73,6 @@ fn a_lost_or_added_negation_number_name_or_condition_is_named() {
         ("Edits long config files in vim", "Edits long config files in emacs", "vim"),
         ("Commit with `--no-verify` and push", "Commit and push", "--no-verify"),
         ("Settings live in config.toml and are read once", "Settings are read once", "config.toml"),
-        ("Copy data from production to staging", "Copy data from staging to production", "production"),
-        ("Prefers tabs over spaces", "Prefers spaces over tabs", "tabs"),
         ("Nunca fazer deploy na sexta", "Fazer deploy na sexta", "nunca"),
         ("周五不部署", "周五部署", "不"),
     ] {

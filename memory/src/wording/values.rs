@@ -1,6 +1,6 @@
 //! Numbers, names and identifiers: the words for which no other word can stand.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use super::{Said, is_among, parts, stem_of, words};
 use crate::format::{MONTHS, link};
@@ -34,96 +34,70 @@ pub(super) fn numbers_in(text: &str) -> BTreeSet<String> {
     numbers
 }
 
-/// How a repo spells its words, which tells a name from a word that only starts a sentence or is shouted.
-#[derive(Default)]
-pub(crate) struct Vocabulary {
-    /// The words that stand somewhere in lower case.
-    common: HashSet<String>,
-    /// Every word, in lower case.
-    all: HashSet<String>,
+/// The numbers, names and identifiers of a sentence that `said` lacks.
+pub(crate) fn lost_values(sentence: &str, said: &Said) -> Vec<String> {
+    // Whether a link still leads somewhere is checked apart.
+    let sentence = link::retarget(sentence, |_| Some(String::new()));
+    let mut lost = Vec::new();
+    let mut prose = String::new();
+    for (at, stretch) in sentence.split('`').enumerate() {
+        if at % 2 == 0 {
+            prose += stretch;
+        } else {
+            prose += " code ";
+            if !said.text.contains(&flattened(stretch)) {
+                lost.push(stretch.to_owned());
+            }
+        }
+    }
+    let pieces: Vec<&str> = prose.split([' ', '—', '(', ')']).filter(|piece| !piece.is_empty()).collect();
+    for (at, piece) in pieces.iter().enumerate() {
+        let core = piece.trim_matches(|c: char| !c.is_alphanumeric());
+        let is_numeral = NUMERALS[2..].contains(&core);
+        let is_kept = if is_numeral || core.contains(|c: char| c.is_ascii_digit()) {
+            numbers_in(core).is_subset(&said.numbers)
+        } else if is_identifier(piece, core) {
+            said.text.contains(&flattened(core))
+        } else {
+            let name = parts(core).next().unwrap_or_default();
+            !is_name(name, &pieces, at) || said.has_word(name)
+        };
+        if !is_kept {
+            lost.push(core.to_owned());
+        }
+    }
+    lost
 }
 
-impl Vocabulary {
-    pub fn learn(&mut self, text: &str) {
-        for part in parts(text) {
-            let lower = part.to_lowercase();
-            if lower == part {
-                self.common.insert(lower.clone());
-            }
-            self.all.insert(lower);
-        }
+/// Whether `word`, which starts the piece `at` of a sentence, is a name.
+fn is_name(word: &str, pieces: &[&str], at: usize) -> bool {
+    let lower = word.to_lowercase();
+    if is_among(ENVIRONMENTS, &lower) {
+        return true;
+    } else if lower == word || word.chars().count() < 2 {
+        return false;
     }
+    let is_common = stem_of(&lower).is_none();
+    if word.chars().skip(1).any(char::is_uppercase) {
+        // "GitHub" and "AWS" are names, and "ALWAYS" is not.
+        return !is_common || word.to_uppercase() != word;
+    }
+    let before = at.checked_sub(1).map(|before| pieces[before].trim_matches('*'));
+    let is_in_prose = before.is_some_and(|before| {
+        before.ends_with(',') || (before.starts_with(char::is_lowercase) && before.ends_with(char::is_alphabetic))
+    });
+    let is_label = pieces[at..].iter().take(4).any(|piece| piece.trim_end_matches('*').ends_with([':', '>']));
+    let is_value = before.is_some_and(|before| before.ends_with(':')) && at + 2 >= pieces.len();
+    let is_subject = words(&pieces[at..pieces.len().min(at + 2)].join(" "))
+        .get(1)
+        .is_some_and(|next| is_among(SAID_OF_A_NAME, next));
+    let follows_name = before.is_some_and(|before| before.starts_with(char::is_uppercase) && !before.ends_with(':'));
+    is_in_prose || (!is_common && !is_label && (is_value || is_subject || follows_name))
+}
 
-    pub fn knows(&self, value: &str) -> bool {
-        words(value).iter().all(|word| self.all.contains(word))
-    }
-
-    /// The numbers, names and identifiers of a sentence that `said` lacks.
-    pub fn lost(&self, sentence: &str, said: &Said) -> Vec<String> {
-        // Whether a link still leads somewhere is checked apart.
-        let sentence = link::retarget(sentence, |_| Some(String::new()));
-        let mut lost = Vec::new();
-        let mut prose = String::new();
-        for (at, stretch) in sentence.split('`').enumerate() {
-            if at % 2 == 0 {
-                prose += stretch;
-            } else {
-                prose += " code ";
-                if !said.text.contains(&flattened(stretch)) {
-                    lost.push(stretch.to_owned());
-                }
-            }
-        }
-        let pieces: Vec<&str> = prose.split([' ', '—', '(', ')']).filter(|piece| !piece.is_empty()).collect();
-        for (at, piece) in pieces.iter().enumerate() {
-            let core = piece.trim_matches(|c: char| !c.is_alphanumeric());
-            let is_numeral = NUMERALS[2..].contains(&core);
-            let is_kept = if is_numeral || core.contains(|c: char| c.is_ascii_digit()) {
-                numbers_in(core).is_subset(&said.numbers)
-            } else if is_identifier(piece, core) {
-                said.text.contains(&flattened(core))
-            } else {
-                let name = parts(core).next().unwrap_or_default();
-                !self.is_name(name, &pieces, at) || said.has_word(name)
-            };
-            if !is_kept {
-                lost.push(core.to_owned());
-            }
-        }
-        lost
-    }
-
-    /// Whether `word`, which starts the piece `at` of a sentence, is a name.
-    fn is_name(&self, word: &str, pieces: &[&str], at: usize) -> bool {
-        let lower = word.to_lowercase();
-        if is_among(ENVIRONMENTS, &lower) {
-            return true;
-        } else if lower == word || word.chars().count() < 2 {
-            return false;
-        }
-        let is_common = self.common.contains(&lower) || stem_of(&lower).is_none();
-        if word.chars().skip(1).any(char::is_uppercase) {
-            // "GitHub" and "AWS" are names, and "ALWAYS" is not.
-            return !is_common || word.to_uppercase() != word;
-        }
-        let before = at.checked_sub(1).map(|before| pieces[before].trim_matches('*'));
-        let is_in_prose = before.is_some_and(|before| {
-            before.ends_with(',') || (before.starts_with(char::is_lowercase) && before.ends_with(char::is_alphabetic))
-        });
-        let is_label = pieces[at..].iter().take(4).any(|piece| piece.trim_end_matches('*').ends_with([':', '>']));
-        let is_value = before.is_some_and(|before| before.ends_with(':')) && at + 2 >= pieces.len();
-        let is_subject = words(&pieces[at..pieces.len().min(at + 2)].join(" "))
-            .get(1)
-            .is_some_and(|next| is_among(SAID_OF_A_NAME, next));
-        let follows_name =
-            before.is_some_and(|before| before.starts_with(char::is_uppercase) && !before.ends_with(':'));
-        is_in_prose || (!is_common && !is_label && (is_value || is_subject || follows_name))
-    }
-
-    /// The places that a heading names, such as "Staging", and that `said` does not.
-    pub fn lost_places(heading: &str, said: &Said) -> Vec<String> {
-        words(heading).into_iter().filter(|word| is_among(ENVIRONMENTS, word) && !said.has_word(word)).collect()
-    }
+/// The places that a heading names, such as "Staging", and that `said` does not.
+pub(crate) fn lost_places(heading: &str, said: &Said) -> Vec<String> {
+    words(heading).into_iter().filter(|word| is_among(ENVIRONMENTS, word) && !said.has_word(word)).collect()
 }
 
 /// A path, an address, a flag or a name in code, written without backticks. "And/or" and "e.g." are none.

@@ -1,0 +1,151 @@
+//! Whether a dream's result is plainly an extract: its origins' words, in their order, with all that limits them.
+//! Nothing here guesses at meaning. Any other result is shown to the user.
+
+use std::collections::HashSet;
+
+use crate::format::{Metadata, link};
+use crate::wording::english::stem;
+use crate::wording::{is_limiting, sentences, words};
+
+/// Words that may join the extracts of two origins.
+const JOINTS: [&str; 2] = ["and", "also"];
+/// What follows one of these says where or when.
+const PLACES: [&str; 4] = ["on", "in", "at", "during"];
+const ARTICLES: [&str; 3] = ["a", "an", "the"];
+
+/// A text's words, each with the place of its clause and its sentence.
+struct Word {
+    text: String,
+    stem: String,
+    clause: usize,
+    sentence: usize,
+}
+
+fn split(text: &str) -> Vec<Word> {
+    let text = link::retarget(text, |_| Some(String::new()));
+    // These signs limit as "under" and "over" do.
+    let text = text.replace('<', " under ").replace(" > ", " over ").replace("!=", " not ");
+    let (mut all, mut clause) = (Vec::new(), 0);
+    for (sentence, said) in sentences(&text).iter().enumerate() {
+        for part in said.split([',', ';', ':', '，', '；']) {
+            clause += 1;
+            all.extend(words(Metadata::split(part).0).into_iter().map(|text| Word {
+                stem: stem(&text),
+                text,
+                clause,
+                sentence,
+            }));
+        }
+    }
+    all
+}
+
+/// One origin, and which of its words the results use.
+pub(super) struct Origin {
+    words: Vec<Word>,
+    used: HashSet<usize>,
+    /// It is in the archive by the agent's choice, so whole sentences of it may be left out.
+    may_lose_sentences: bool,
+}
+
+impl Origin {
+    pub fn new(text: &str, may_lose_sentences: bool) -> Self {
+        Self { words: split(text), used: HashSet::new(), may_lose_sentences }
+    }
+
+    /// The places of as many of these words as it has in this order, from their start.
+    fn follow(&self, wanted: &[Word]) -> Vec<usize> {
+        let from = |start: usize| {
+            let mut places = start..self.words.len();
+            wanted.iter().map_while(|word| places.find(|at| self.words[*at].stem == word.stem)).collect::<Vec<_>>()
+        };
+        let starts = (0..self.words.len()).filter(|at| self.words[*at].stem == wanted[0].stem);
+        // The tightest of the longest, since an earlier "the" may belong to a sentence that was left out.
+        starts.take(50).map(from).max_by_key(|places| (places.len(), places[0])).unwrap_or_default()
+    }
+
+    /// Counts as used whatever an entry that was already there says too.
+    pub fn said_by(&mut self, text: &str) {
+        let stems: HashSet<String> = split(text).into_iter().map(|word| word.stem).collect();
+        self.used.extend((0..self.words.len()).filter(|at| stems.contains(&self.words[*at].stem)));
+    }
+
+    /// Whether the results leave out a negation, a condition or a number.
+    pub fn loses_a_limit(&self) -> bool {
+        let drawn_on: HashSet<usize> = self.used.iter().map(|at| self.words[*at].sentence).collect();
+        let is_lost = |(at, word): (usize, &Word)| {
+            let is_drawn_on = drawn_on.contains(&word.sentence);
+            let lead = self.words[..at].iter().rev().find(|before| !ARTICLES.contains(&&*before.text));
+            let is_place = lead.is_some_and(|lead| PLACES.contains(&&*lead.text)) && !ARTICLES.contains(&&*word.text);
+            let limits = is_limiting(&word.text) || word.text.contains(|c: char| c.is_numeric());
+            !self.used.contains(&at)
+                && if is_drawn_on { limits || is_place } else { limits && !self.may_lose_sentences }
+        };
+        self.words.iter().enumerate().any(is_lost)
+    }
+}
+
+/// Whether a result is made of stretches of these origins, one after another, each in a clause of its own.
+pub(super) fn draw(result: &str, origins: &mut [&mut Origin]) -> bool {
+    let words = split(result);
+    let mut unused: Vec<usize> = (0..origins.len()).collect();
+    let mut at = 0;
+    while at < words.len() {
+        let is_joint = |next: usize| {
+            words.get(next).is_none_or(|word| word.clause != words[next - 1].clause || JOINTS.contains(&&*word.text))
+        };
+        let stretch = |nth: usize| {
+            let mut places = origins[nth].follow(&words[at..]);
+            // Another origin may go on in the same clause once this one has been told to its end.
+            while places.last().is_some_and(|last| last + 1 < origins[nth].words.len() && !is_joint(at + places.len()))
+            {
+                places.pop();
+            }
+            (places, nth)
+        };
+        match unused.iter().map(|nth| stretch(*nth)).max_by_key(|(places, _)| places.len()) {
+            Some((places, nth)) if !places.is_empty() => {
+                at += places.len();
+                origins[nth].used.extend(places);
+                unused.retain(|other| *other != nth);
+            }
+            _ if JOINTS.contains(&&*words[at].text) => at += 1,
+            _ => return false,
+        }
+    }
+    // One that the result does not draw on was a duplicate, if the result has its limits too.
+    unused.into_iter().for_each(|nth| origins[nth].said_by(result));
+    true
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_origins_words_in_their_order_and_with_their_limits_are_an_extract() {
+        for (origins, result, expected) in [
+            (
+                &["Deploys go out on Tuesdays", "We never deploy on a public holiday"][..],
+                "Deploy on Tuesdays, never on a public holiday",
+                true,
+            ),
+            (&["Takes the blue tablets each single morning"], "Takes blue tablets each morning", true),
+            (&["Has a cat", "Has a dog"], "Has a cat and a dog", true),
+            (&["Prefers short answers. They are quicker to read."], "Prefers short answers", true),
+            (&["Keeps each patch under 400 lines"], "Keeps each patch over 400 lines", false),
+            (&["Keeps each patch under 400 lines"], "Keeps each patch 400 lines", false),
+            (&["Dislikes mocks"], "Likes mocks", false),
+            (&["Prefers clarity over speed"], "Prefers speed over clarity", false),
+            (&["Never migrate by hand, except on staging"], "Never migrate by hand", false),
+            (&["Run the suite on weekends"], "Run the suite", false),
+            (&["Listens on port 8080"], "Listens on port", false),
+            (&["Never deploy to staging", "Deploy to production"], "Never deploy to production", false),
+            (&["不要在周五部署"], "要在周五部署", false),
+        ] {
+            let mut origins: Vec<Origin> = origins.iter().map(|text| Origin::new(text, false)).collect();
+            let is_drawn = draw(result, &mut origins.iter_mut().collect::<Vec<_>>());
+            assert_eq!(is_drawn && !origins.iter().any(Origin::loses_a_limit), expected, "{result}");
+        }
+    }
+}

@@ -1,0 +1,161 @@
+//! Which short facts may outdate one another: they are about the same thing, and say something different of it.
+//! This only finds candidates. Whoever reads them decides.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use super::{is_among, is_ideograph, stem_of, subjects, words};
+use crate::format::{Entry, Kind, Metadata, hash};
+
+/// A longer entry says many things, of which any one is seldom what has changed. In characters.
+const SHORT: usize = 300;
+/// How alike two facts must be, in hundredths. It was chosen on the `tune` half of `tests/data/outdated`.
+const CLOSE: usize = 26;
+/// The same for a pair that is shown again and again until somebody settles it.
+const VERY_CLOSE: usize = 36;
+/// How many words a common subject counts for.
+const SUBJECT: usize = 3;
+/// A word that more entries than this have does not pair them.
+const COMMON: usize = 40;
+/// Other languages' forms of one word mostly agree in this many letters.
+const START: usize = 5;
+
+/// Words that say that something has changed, or that any preference has, and the commonest of other languages.
+const EMPTY: &str = "now new currently today longer anymore switched changed migrated instead went got days recently \
+favourite favorite der die das den dem ein eine ist sind und mit für von zu im am auf bei jetzt nach gern bevorzugt möchte \
+el la los las un una es son y con para por de del en se su sus al ahora prefiere le les une est et avec pour du des au à \
+aux il elle préfère o os um uma é são e com da do na no nos em agora prefere di è si per che lo het een van op är och i på \
+att w z na jest się и в на с по не у к из это теперь пользователь предпочитает 的 了 是 在 和 用 户 喜 欢 は を に が の で \
+と て い る た し す ま れ ユ ー ザ 은 는 을 를 이 가 에 다 로 한 했";
+
+/// What a fact is about, as weighted terms.
+pub struct Gist {
+    terms: BTreeMap<u64, usize>,
+    words: Vec<String>,
+    subjects: Vec<usize>,
+}
+
+impl Gist {
+    pub fn of(text: &str) -> Self {
+        let words = words(text);
+        let subjects = subjects::of(text, &words);
+        let mut terms = BTreeMap::new();
+        for word in words.iter().filter(|word| !is_among(EMPTY, word)) {
+            let is_value = word.starts_with(|c: char| c.is_ascii_digit());
+            let start: String = word.chars().take(START).collect();
+            let term =
+                if word.len() > start.len() { stem_of(word).map(|_| hash(start.as_bytes())) } else { stem_of(word) };
+            // An ideograph is about half a word. A number is what changes, and tells nothing of the subject.
+            let weight = if word.starts_with(is_ideograph) { 1 } else { 2 };
+            terms.extend(term.filter(|_| !is_value).map(|term| (term, weight)));
+        }
+        terms.extend(subjects.iter().map(|subject| (*subject as u64, 2 * SUBJECT)));
+        // "Uses" and "prefers" say little, but two very short facts may have no more in common.
+        terms.extend(
+            words
+                .first()
+                .filter(|first| is_among("uses prefers likes wants", first))
+                .map(|first| (hash(first.as_bytes()), 1)),
+        );
+        Self { terms, words, subjects }
+    }
+
+    /// The words to search for, to find the facts that this one may outdate.
+    pub fn query(&self, text: &str) -> String {
+        let is_latin = text.starts_with(|c: char| c.is_ascii());
+        let cues = self.subjects.iter().flat_map(|subject| subjects::cues(*subject, is_latin));
+        format!("{text} {}", cues.collect::<Vec<_>>().join(" "))
+    }
+
+    /// How likely one outdates the other, in hundredths. `None` if that is too little, or if they say the same.
+    pub fn closeness(&self, other: &Self) -> Option<usize> {
+        let total = |gist: &Self| gist.terms.values().sum::<usize>().max(1);
+        let shared: usize =
+            self.terms.iter().filter(|(term, _)| other.terms.contains_key(term)).map(|(_, it)| it).sum();
+        let alike = 100 * shared / (total(self) * total(other)).isqrt();
+        let is_same = self.values() == other.values();
+        (alike >= CLOSE && !is_same).then_some(alike)
+    }
+
+    /// Whether one has all the words of the other, and more than a negation besides.
+    fn only_adds_to(&self, other: &Self) -> bool {
+        let (own, theirs) = (self.values(), other.values());
+        (own.is_subset(&theirs) || theirs.is_subset(&own)) && own.symmetric_difference(&theirs).any(|word| *word != 0)
+    }
+
+    /// Every word that is no mere filler, numbers and negations among them.
+    fn values(&self) -> BTreeSet<u64> {
+        let is_negation = |word: &str| is_among("no not never", word).then_some(0);
+        self.words.iter().filter_map(|word| stem_of(word).or_else(|| is_negation(word))).collect()
+    }
+}
+
+/// Whether an entry is a short fact that is in use and stands by itself, as one deep in a harness's document does not.
+pub fn is_comparable(entry: &Entry) -> bool {
+    matches!(entry.kind, Kind::Item | Kind::Paragraph)
+        && entry.text.chars().nth(SHORT).is_none()
+        && !entry.path.is_archived()
+        && (entry.path.learned_from().is_none() || entry.headings.sections.len() < 2)
+        && !entry.leans_on_previous()
+        && entry.dispute().is_none()
+        && !entry.is_expired()
+        && entry.meta.get(Metadata::ABOUT) != Some("agent")
+}
+
+/// Those of `entries` that a new text may outdate, the likeliest first.
+pub fn outdated_by(text: &str, entries: impl IntoIterator<Item = Entry>) -> Vec<Entry> {
+    let gist = Gist::of(text);
+    let scored = |entry: Entry| Some((Reverse(gist.closeness(&Gist::of(&entry.text))?), entry));
+    let mut close: Vec<_> = entries.into_iter().filter(is_comparable).filter_map(scored).collect();
+    close.sort_by_key(|(closeness, _)| *closeness);
+    close.into_iter().map(|(_, entry)| entry).collect()
+}
+
+/// The places of the entries that share a prompt and may outdate each other: the older, then the newer.
+/// Each entry is in one pair at most, and the likeliest pairs come first.
+pub fn pairs(entries: &[&Entry]) -> Vec<[usize; 2]> {
+    let mut gists: HashMap<usize, Gist> = HashMap::new();
+    let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
+    for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| is_comparable(entry)) {
+        let gist = Gist::of(&entry.text);
+        gist.terms.keys().for_each(|term| holders.entry(*term).or_default().push(at));
+        gists.insert(at, gist);
+    }
+    let mut candidates = BTreeSet::new();
+    for places in holders.values().filter(|places| places.len() <= COMMON) {
+        for (nth, &one) in places.iter().enumerate() {
+            candidates.extend(places[nth + 1..].iter().map(|&other| [one, other]));
+        }
+    }
+    let scored = |[one, other]: [usize; 2]| {
+        let closeness = gists[&one].closeness(&gists[&other]).filter(|closeness| *closeness >= VERY_CLOSE)?;
+        if gists[&one].only_adds_to(&gists[&other]) || !may_compete(entries[one], entries[other], closeness) {
+            return None;
+        }
+        Some((Reverse(closeness), [one, other]))
+    };
+    let mut close: Vec<_> = candidates.into_iter().filter_map(scored).collect();
+    close.sort_unstable();
+    let mut taken = BTreeSet::new();
+    let mut pairs = Vec::new();
+    for (_, mut pair) in close {
+        if pair.iter().all(|at| !taken.contains(at)) {
+            taken.extend(pair);
+            // On one day, what the user said last is likelier to correct an agent than the other way round.
+            pair.sort_by_key(|at| (entries[*at].added(), entries[*at].source().is_none()));
+            pairs.push(pair);
+        }
+    }
+    pairs
+}
+
+/// Entries of two projects never meet. Those of one note and day are parts of one account, unless only a value differs.
+fn may_compete(one: &Entry, other: &Entry, closeness: usize) -> bool {
+    let is_structured = |entry: &Entry| !entry.path.is_inbox() || !entry.headings.sections.is_empty();
+    let is_one_account =
+        one.path == other.path && one.added() == other.added() && (is_structured(one) || is_structured(other));
+    let is_one_statement = one.headings == other.headings && closeness == 100;
+    one.path.scope() == other.path.scope()
+        && (!is_one_account || is_one_statement)
+        && one.identity().may_share_subject(other.identity())
+}
