@@ -4,6 +4,7 @@ mod app;
 mod cli;
 mod collect;
 mod commands;
+mod conversations;
 mod native;
 mod plan;
 mod render;
@@ -26,7 +27,7 @@ fn main() -> ExitCode {
         Ok(cli) => cli,
         Err(error) => return refuse(&error),
     };
-    let out = Output { json: cli.options.json };
+    let out = Output { json: cli.options.json, is_interim: false };
     progress::doing("Working");
     let run = |mut app: app::App| {
         app.require_separate_folders()?;
@@ -54,11 +55,11 @@ fn refuse(error: &clap::Error) -> ExitCode {
     }
     if error.use_stderr() && std::env::args_os().take_while(|argument| argument != "--").any(|flag| flag == "--json") {
         let cause = text.split("\n\n").next().unwrap_or_default().trim_start_matches("error: ");
-        Output { json: true }.emit(serde_json::json!({ "error": cause }));
+        Output { json: true, is_interim: false }.emit(serde_json::json!({ "error": cause }));
     }
     if !error.use_stderr() || printable(&text) == said {
         error.exit();
     }
-    Output { json: false }.note(text.trim_end());
+    Output { json: false, is_interim: false }.note(text.trim_end());
     ExitCode::from(error.exit_code() as u8)
 }

@@ -10,6 +10,8 @@ pub enum About {
     User,
     /// How the user likes to work, as they told an agent in some project.
     Feedback,
+    /// What the user wrote by hand in an instruction file, for every conversation.
+    Rule,
     /// One agent's own identity, role, orders, task list or reference library. It would mislead any other.
     Agent,
     Other,
@@ -57,6 +59,7 @@ impl About {
         match self {
             Self::User => Some("user"),
             Self::Agent => Some("agent"),
+            Self::Rule => Some("rule"),
             Self::Feedback | Self::Other => None,
         }
     }
@@ -64,7 +67,12 @@ impl About {
     /// What an entry's brackets say. Any value that is not ours means `Other`, so that a user can overrule a guess.
     pub fn from_tag(meta: &Metadata) -> Option<Self> {
         let tag = meta.get(Metadata::ABOUT)?;
-        Some([Self::User, Self::Agent].into_iter().find(|about| about.tag() == Some(tag)).unwrap_or(Self::Other))
+        Some(
+            [Self::User, Self::Agent, Self::Rule]
+                .into_iter()
+                .find(|about| about.tag() == Some(tag))
+                .unwrap_or(Self::Other),
+        )
     }
 
     /// By the `type` in a note's frontmatter, which may also be written inline, as `metadata: {type: user}`.

@@ -1,6 +1,7 @@
 //! Codex. The quirks are those of 0.177.3.
 
-mod dream;
+mod handbook;
+mod headless;
 
 use std::path::{Path, PathBuf};
 
@@ -9,8 +10,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    About, Adapter, Carrier, Channel, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, Root, Said, Shape,
-    Skills, find, skills,
+    About, Adapter, Carrier, Channel, Context, Env, FileSpec, Fixed, Grant, Headless, Layout, ProjectTag, Root, Shape,
+    Skills, Store, conversations, find, skills,
 };
 
 /// `version = "v2"` switches from the first to the second. Notes left in the other are still the user's.
@@ -41,16 +42,12 @@ impl Adapter for Codex {
         }
     }
 
-    fn conversations(&self, root: &Root) -> Vec<PathBuf> {
-        dream::conversations(&root.dir)
-    }
-
-    fn typed(&self, conversation: &Path) -> Vec<Said> {
-        dream::typed(conversation)
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        conversations::codex::stores(&root.dir)
     }
 
     fn headless(&self, root: &Root) -> Result<Option<Headless>> {
-        dream::headless(&root.dir).map(Some)
+        headless::headless(&root.dir).map(Some)
     }
 
     fn lists_user_facts(&self) -> bool {
@@ -84,7 +81,11 @@ impl Adapter for Codex {
             files,
             // Writable roots would not do: they have no effect in a read-only session, the default of `codex exec`.
             grants: vec![Grant::File(Fixed { path: dir.join("rules/memrepo.rules"), template: "codex/rules" })],
-            imports: folders.iter().map(|folder| folder.join(SUMMARY)).filter(|file| file.is_file()).collect(),
+            imports: folders
+                .iter()
+                .flat_map(|folder| [SUMMARY, handbook::FILE].map(|name| folder.join(name)))
+                .filter(|file| file.is_file())
+                .collect(),
             untouched: vec!["config.toml", "its memories folder"],
             ..Layout::default()
         })
@@ -92,7 +93,12 @@ impl Adapter for Codex {
 
     fn read(&self, file: &Path, document: &Document, block: &Block) -> Option<Draft> {
         let is_version_line = file.ends_with(SUMMARY) && block.line == 1 && matches!(block.text.trim(), "v1" | "v2");
-        (!is_version_line).then(|| document.draft(block))
+        let is_log = file.ends_with(handbook::FILE) && !handbook::is_lesson(block);
+        (!is_version_line && !is_log).then(|| document.draft(block))
+    }
+
+    fn projects_of(&self, document: &Document, block: &Block) -> Vec<ProjectTag> {
+        handbook::projects_of(document, block)
     }
 }
 

@@ -49,6 +49,7 @@ impl Adapter for DeepAgents {
         } else {
             // The model saves into the same file, and never sees our markers: comments are taken out of its prompt.
             let block = FileSpec::digest(file.clone(), Shape::Block { at_top: false }, "deepagents/digest", Vec::new());
+            layout.block_is_in_agents_file = true;
             layout.files = vec![block, FileSpec::native(file, true)];
         }
         Ok(layout)

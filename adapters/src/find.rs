@@ -4,6 +4,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
+use memrepo_memory::format::Frontmatter;
 use memrepo_memory::litter;
 
 use crate::{Env, Root};
@@ -52,6 +53,21 @@ pub fn markdown(dir: &Path) -> Vec<PathBuf> {
     let mut found = Vec::new();
     walk(dir, 0, &mut found);
     found
+}
+
+/// The user's rules in the folder of a rule of ours, less those that load only for some files or on request.
+pub fn rules_beside(ours: &Path) -> Vec<PathBuf> {
+    let ending = file_name(ours).trim_start_matches("memrepo");
+    let is_always_loaded = |file: &PathBuf| {
+        let front = Frontmatter::at_start_of(&memrepo_memory::atomic::text_of(file).unwrap_or_default());
+        let is_for_all = front.get("applyTo").is_none_or(|files| files.trim_matches(['"', '\'']) == "**");
+        front
+            .get("alwaysApply")
+            .map_or(front.get("paths").is_none() && is_for_all && ending != ".mdc", |it| it == "true")
+    };
+    let mut files = ours.parent().map(children).unwrap_or_default();
+    files.retain(|file| file != ours && file_name(file).ends_with(ending) && is_always_loaded(file));
+    files
 }
 
 pub fn first_file(dir: &Path, names: &[&str]) -> Option<PathBuf> {

@@ -56,6 +56,7 @@ impl Adapter for GitAgent {
             notes.push(format!("`skills` in its {MANIFEST} hides our skill: add `{}` to that list", skills::NAME));
         }
         Ok(Layout {
+            block_is_in_agents_file: true,
             // It reads no folder of skills but the agent's own.
             skills: Some(Skills::new(dir.join("skills"), [])),
             files,

@@ -1,6 +1,6 @@
 //! The words in which an adapter describes a harness to the installer.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use memrepo_memory::RepoPath;
@@ -73,6 +73,10 @@ pub struct Layout {
     pub index_of_files: Option<PathBuf>,
     /// Files of the user's that it loads in every conversation. If another harness's digest is in one, it gets no second.
     pub also_loads: Vec<PathBuf>,
+    /// The text around our block is the agent's own, and not rules that the user wrote.
+    pub block_is_in_agents_file: bool,
+    /// Those of `files` that the user writes by hand. What leaves one is archived, however much goes at once.
+    pub masters: Vec<PathBuf>,
     /// Where the digest goes with `inline = true`, if that is not one of `files`.
     pub inline: Option<Inline>,
     /// Where a project's briefing goes with `--in-projects`.
@@ -104,6 +108,15 @@ pub struct Layout {
     pub untouched: Vec<&'static str>,
     /// Things the user should know, shown by `install` and `status`.
     pub notes: Vec<String>,
+}
+
+impl Layout {
+    /// The user-wide files that are there, in which the user writes rules for it.
+    pub fn instructions(&self) -> Vec<PathBuf> {
+        let with_block = self.files.iter().filter(|spec| spec.shape.is_block() && !self.block_is_in_agents_file);
+        let all: BTreeSet<&PathBuf> = with_block.map(|spec| &spec.path).chain(&self.also_loads).collect();
+        all.into_iter().filter(|file| file.is_file()).cloned().collect()
+    }
 }
 
 #[derive(Debug)]
@@ -138,7 +151,7 @@ impl FileSpec {
     }
 
     /// The harness's own Markdown.
-    pub(crate) fn native(path: PathBuf, writable: bool) -> Self {
+    pub fn native(path: PathBuf, writable: bool) -> Self {
         Self { path, shape: Shape::Markdown, outlet: None, writable }
     }
 }

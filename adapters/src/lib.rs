@@ -10,9 +10,9 @@ mod carrier;
 mod claude_code;
 mod codex;
 mod config;
+mod conversations;
 mod deepagents;
 mod devin;
-mod dream;
 mod droid;
 mod env;
 mod find;
@@ -20,6 +20,7 @@ mod foreign;
 mod gates;
 mod gemini;
 mod gitagent;
+mod headless;
 mod hermes;
 mod kilo;
 mod layout;
@@ -43,9 +44,10 @@ use memrepo_memory::format::{Block, Document, Draft};
 pub use about::About;
 pub use budget::{Budget, Unit};
 pub use carrier::Carrier;
-pub use dream::{Headless, Said};
+pub use conversations::{Conversation, Role, Said, Store, Transcript};
 pub use env::Env;
 pub use foreign::{is_always_loaded, is_catch_all, shape_of};
+pub use headless::Headless;
 pub use layout::{
     Channel, ChosenBy, Context, Copies, FileSpec, Fixed, Grant, Inline, JsonEdit, Layout, Outlet, ProjectFolder,
     ProjectTag, Root, Shape, Skills,
@@ -166,13 +168,8 @@ pub trait Adapter: Sync {
         &[]
     }
 
-    /// The files that each hold one conversation.
-    fn conversations(&self, _root: &Root) -> Vec<PathBuf> {
-        Vec::new()
-    }
-
-    /// What the user typed in one of those files, oldest first.
-    fn typed(&self, _conversation: &Path) -> Vec<Said> {
+    /// Where it keeps the conversations of one root. They need not exist.
+    fn conversations(&self, _root: &Root, _env: &Env) -> Vec<Store> {
         Vec::new()
     }
 

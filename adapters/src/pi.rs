@@ -5,7 +5,9 @@ use std::path::Path;
 use anyhow::Result;
 use memrepo_memory::format::{Block, Document, Draft};
 
-use crate::{Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, blocks, find};
+use crate::{
+    Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, Store, blocks, conversations, find,
+};
 
 /// Only the first of these that exists is loaded, even if it is empty, so creating one could hide another.
 const INSTRUCTIONS: [&str; 5] = ["AGENTS.override.md", "AGENTS.md", "AGENTS.MD", "CLAUDE.md", "CLAUDE.MD"];
@@ -24,6 +26,10 @@ impl Adapter for Pi {
         let dir = env.path("PI_CODING_AGENT_DIR").unwrap_or_else(|| env.home.join(".pi/agent"));
         let memory = env.path("PI_MEMORY_DIR").unwrap_or_else(|| env.home.join(".pi/agent/memory"));
         find::sole_root(env, named, self.name(), "pi", Root::at(dir).with(MEMORY, memory))
+    }
+
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        conversations::pi::stores_of_pi(&root.dir)
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {

@@ -29,6 +29,11 @@ impl Costs {
         }
     }
 
+    /// The most megabytes that any run took.
+    pub fn peak(&self) -> f64 {
+        self.0.iter().flat_map(|(_, runs)| runs).map(|[_, peak]| *peak).fold(0.0, f64::max)
+    }
+
     fn of(entries: usize, commits: usize) -> Self {
         let (mut costs, source) = (Self::default(), machine());
         Corpus::new(entries).commit(&source, REPO, commits);

@@ -2,6 +2,7 @@
 //!
 //! Usage: `scripts/bench [WORD]...`, where the words choose rows. docs/figures.md gives the method.
 
+mod conversations;
 mod corpus;
 mod growth;
 mod large;
@@ -25,6 +26,9 @@ fn main() {
     peers::ALL.iter().filter(|(name, _)| is_chosen(name)).for_each(|(_, measure)| measure());
     if is_chosen("projects") {
         projects::measure();
+    }
+    if is_chosen("conversations") {
+        conversations::measure();
     }
     if is_chosen("large") {
         large::measure();

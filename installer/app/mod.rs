@@ -70,7 +70,7 @@ impl App {
             project_root: OnceLock::new(),
             configured: Mutex::default(),
             env,
-            out: Output { json: options.json },
+            out: Output { json: options.json, is_interim: false },
             yes: options.yes,
             dry_run: options.dry_run,
             config,

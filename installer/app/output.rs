@@ -32,6 +32,8 @@ impl Outcome {
 #[derive(Clone, Copy)]
 pub struct Output {
     pub json: bool,
+    /// More work follows, and only its result is emitted.
+    pub is_interim: bool,
 }
 
 impl Output {
@@ -44,7 +46,7 @@ impl Output {
 
     /// The result, for programs.
     pub fn emit(self, value: impl Serialize) {
-        if self.json {
+        if self.json && !self.is_interim {
             let _pause = progress::pause();
             let mut out = BufWriter::new(io::stdout().lock());
             // A reader that has closed the pipe is no error.

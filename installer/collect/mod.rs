@@ -7,8 +7,10 @@ mod notes;
 mod review;
 mod rules;
 
+use std::collections::HashSet;
+
 use anyhow::Result;
-use memrepo_memory::format::{Metadata, hash};
+use memrepo_memory::format::{Fact, Metadata, hash};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
@@ -30,6 +32,8 @@ pub struct Context<'a> {
     pub repos: &'a mut Repos,
     pub checkouts: &'a [Checkout],
     pub apart: ExcludedPlaces<'a>,
+    /// The rules that other harnesses' instruction files have.
+    pub rules_elsewhere: HashSet<Fact>,
     pub templates: &'a Templates,
     pub reviews: &'a Reviews,
     /// What was reset is about to be filled again, and so needs no mention.

@@ -1,11 +1,12 @@
+use std::io::Read;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{ADAPTERS, Root};
-use memrepo_memory::Scope;
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::summary;
+use memrepo_memory::{Scope, limits, shell};
 use serde_json::json;
 
 use super::Outcome;
@@ -23,9 +24,11 @@ const SHOWN: usize = 3;
 
 /// Bring in notes that `sync` does not gather, such as a folder of Markdown. It shows them first
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  memrepo import codex\n  memrepo import ~/old-agent/memory")]
+#[command(
+    after_help = "Example:\n  memrepo import codex\n  memrepo import ~/old-agent/memory\n  pbpaste | memrepo import - --yes"
+)]
 pub struct Args {
-    /// A folder or file of Markdown, `codex` for its memory summary, or `openclaw` for its daily notes
+    /// A folder or file of Markdown, a list with a fact on each line, claude.ai's memories.json, `-` for standard input, or a harness
     #[arg(value_name = "HARNESS|PATH")]
     what: String,
     /// Import into the memory of the code project in the current folder
@@ -96,12 +99,27 @@ impl Args {
         for harness in &mut session.harnesses {
             harness.mark_imported(&path);
         }
-        say_total(&session, plan.total());
+        if plan.total() == 0 && !plan.skipped.is_empty() {
+            session.app.out.say("Nothing was imported.");
+        } else if plan.total() == 0 && !plan.has_entries {
+            session
+                .app
+                .out
+                .say(format!("Nothing was imported: {} has no file with an entry that `import` reads.", self.what));
+        } else {
+            say_total(&session, plan.total());
+        }
+        say_reach(session.app, &origin, &plan);
         session.finish(json!({ "imported": plan.total(), "known": plan.known, "skipped": plan.skipped }))
     }
 
     fn origin(&self, app: &App) -> Result<Origin> {
         let path = resolved(&app.env.expand(Path::new(&self.what)));
+        if self.what == "-" {
+            let mut bytes = Vec::new();
+            std::io::stdin().take(limits::FILE_BYTES as u64 + 1).read_to_end(&mut bytes)?;
+            return Origin::typed(bytes);
+        }
         if let Ok(selector) = Selector::parse(&self.what, &app.config) {
             let origin = Origin::harness(app, &selector);
             // `import gemini` may mean a folder by that name.
@@ -113,6 +131,9 @@ impl Args {
             bail!("{:?} is neither a harness nor a file or folder: check the spelling", self.what);
         } else if path.starts_with(&app.repo) {
             bail!("{} is in the memory repo already: run `memrepo commit` to commit new files there", app.show(&path));
+        }
+        if let Some(rules) = Origin::rules_at(app, &path).filter(|_| !self.project) {
+            return Ok(rules);
         }
         let mut origin = Origin::path(&path).with_context(|| format!("cannot read {}", app.show(&path)))?;
         // An untrusted harness's files stay its own, by whatever name they are asked for.
@@ -165,6 +186,33 @@ fn say_total(session: &Session, imported: usize) {
         0 => "Nothing new to import.".to_owned(),
         new => format!("{verb} {}.", count(new, "entry", "entries")),
     });
+}
+
+/// Says which prompts the new entries reach, and how to change that.
+fn say_reach(app: &App, origin: &Origin, plan: &Import) {
+    let (loaded, filed): (Vec<_>, Vec<_>) = plan.additions.keys().partition(|path| path.learned_from().is_some());
+    if !app.config.trusts(&origin.name) && plan.total() > 0 {
+        let name = origin.name.trim_end_matches("-import");
+        return app.out.say(format!(
+            "They reach no prompt, since {name} is not trusted: `recall` finds them. `trusted = true` under `[harness.{name}]` in config.toml changes that."
+        ));
+    }
+    if !plan.filed.is_empty() || (plan.scope != Scope::User && !filed.is_empty()) {
+        app.out.say("A project's entries reach its briefing, in that project only. `memrepo move ID --user` gives one to every prompt.");
+    } else if let Some(note) = filed.first() {
+        let note = shell::word(note.as_str());
+        app.out.say(format!(
+            "No prompt has the entries under imported/: agents find them with `recall`. To give a note's to every agent: `memrepo move {note} --user`"
+        ));
+    }
+    if let Some(note) = loaded.first() {
+        app.out.say(format!(
+            "The entries in {note} reach every agent's prompt if they hold everywhere and there is room: `memrepo show` tells. `memrepo move ID --topic NAME` keeps one for `recall` only."
+        ));
+    }
+    if origin.is_rules && !app.config.instructions && plan.total() > 0 {
+        app.out.say("This is a copy. `memrepo install --instructions` follows your edits too.");
+    }
 }
 
 fn show(app: &App, plan: &Import) {

@@ -175,7 +175,7 @@ impl<'a> Page<'a> {
                 Omitted::Entry(entry) => format!("{}  {}: {}", entry.id(), repo.label(&entry.path), start(&entry.text)),
                 Omitted::Note(path) => format!("{:12}  {}", "the note", repo.label(path)),
                 Omitted::IndexLine(line) => format!("{:12}  {}", "index line", start(&line.text)),
-                Omitted::Pointer => format!("{:12}  where a project or another repo is", "a line on"),
+                Omitted::Pointer(text) => format!("{:12}  {}", "a pointer", start(text)),
             });
         }
         out.say("");
@@ -186,7 +186,7 @@ impl<'a> Page<'a> {
             Omitted::Entry(entry) => ("entry", entry_json(entry)),
             Omitted::Note(path) => ("note", json!({ "path": path })),
             Omitted::IndexLine(line) => ("index_line", json!({ "path": line.path, "text": line.text })),
-            Omitted::Pointer => ("pointer", json!({})),
+            Omitted::Pointer(text) => ("pointer", json!({ "text": text })),
         };
         result["kind"] = kind.into();
         result["repo"] = self.session.repos[*repo].name.as_deref().unwrap_or(OWN_NAME).into();

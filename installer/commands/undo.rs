@@ -1,8 +1,12 @@
+use std::collections::HashSet;
+
 use anyhow::{Context, Result, bail};
+use jiff::SignedDuration;
 use memrepo_memory::format::EntryId;
-use memrepo_memory::history::{Action, Change, Event, Lineage, Message, Revision, Selection};
+use memrepo_memory::history::{Action, Change, Event, Lineage, Message, REVERTS, Revision, Selection};
+use memrepo_memory::merge::Replayed;
 use memrepo_memory::repo::Oid;
-use serde_json::json;
+use serde_json::{Map, Value, json};
 
 use super::log::print_events;
 use super::{Outcome, Within};
@@ -29,43 +33,27 @@ impl Args {
         let (at, revision) = self.target(&mut session)?;
         session.collect()?;
 
-        let repo = &mut session.repos[at];
-        let git = repo.repo.as_ref().context("there is no repo")?;
-        let replayed = git.revert(&revision, &mut repo.tip)?;
-        let (id, undone) = (revision.id, revision.message.action);
-        let action = if matches!(undone, Action::Collect | Action::Import) { Action::Decline } else { Action::Undo };
-        // The old subject may quote the entry, and would be one more place to erase it from.
-        let commit = repo.commit(&Message {
-            body: format!("This reverts commit {id}."),
-            by: session.app.caller().map(str::to_owned),
-            ..Message::new(action, format!("Undo {} {id:.7}", undone.name()))
-        })?;
-
-        let (out, events) = (session.app.out, Event::all(&replayed.changes, action));
-        if commit.is_none() && repo.tip.edited().next().is_none() {
-            out.say(format!("Nothing to undo: what {id:.7} did is no longer in effect."));
-        } else {
-            out.say(format!("{} {id:.7} ({})", if session.preview { "Would undo" } else { "Undid" }, undone.name()));
-            print_events(out, &events, events.len());
-            if action == Action::Decline {
-                out.say("The originals stay where they were, and will not be collected again.");
+        let mut halves = vec![(at, revision.clone())];
+        halves.extend(other_half(&session, at, &revision)?);
+        let mut reverts = Vec::new();
+        for (at, revision) in halves {
+            let repo = &mut session.repos[at];
+            repo.require_writable()?;
+            let replayed = repo.repo.as_ref().context("there is no repo")?.revert(&revision, &mut repo.tip)?;
+            reverts.push((at, revision, replayed));
+        }
+        // The repo that gets entries back comes first, so that a stop in between leaves two copies and not none.
+        reverts.sort_by_key(|(.., replayed)| !replayed.changes.iter().any(|change| matches!(change, Change::Added(_))));
+        let mut result = Map::new();
+        for (repo, revision, replayed) in reverts {
+            let outcome = commit(&mut session, repo, &revision, &replayed)?;
+            if repo == at {
+                result.extend(outcome);
+            } else {
+                result.insert("other_repo".to_owned(), outcome.into());
             }
         }
-        if replayed.disputes > 0 {
-            let entries = count(replayed.disputes, "entry was", "entries were");
-            out.warn(format!("{entries} changed again since, and kept as disputed: settle with `memrepo review`"));
-        }
-        for change in &replayed.changes {
-            if let Change::Added(entry) | Change::Corrected { to: entry, .. } = change {
-                session.welcome(entry.fact);
-            }
-        }
-        let commit = commit.map(|id| id.to_string());
-        // As JSON the events of a large commit take more memory than the repo does.
-        let events = if out.json { events } else { Vec::new() };
-        session.finish(
-            json!({ "undone": id.to_string(), "commit": commit, "entries": events, "disputes": replayed.disputes }),
-        )
+        session.finish(result.into())
     }
 
     fn target(&self, session: &mut Session) -> Result<(RepoId, Revision)> {
@@ -113,6 +101,71 @@ impl Args {
         }
         Ok((at, id))
     }
+}
+
+/// Commits a revert, says what it did, and returns the same as JSON.
+fn commit(session: &mut Session, at: RepoId, revision: &Revision, replayed: &Replayed) -> Result<Map<String, Value>> {
+    let repo = &mut session.repos[at];
+    let (id, undone) = (revision.id, revision.message.action);
+    let action = if matches!(undone, Action::Collect | Action::Import) { Action::Decline } else { Action::Undo };
+    // The old subject may quote the entry, and would be one more place to erase it from.
+    let commit = repo.commit(&Message {
+        body: format!("{REVERTS}{id}."),
+        by: session.app.caller().map(str::to_owned),
+        ..Message::new(action, format!("Undo {} {id:.7}", undone.name()))
+    })?;
+
+    let (out, events) = (session.app.out, Event::all(&replayed.changes, action));
+    if commit.is_none() && repo.tip.edited().next().is_none() {
+        out.say(format!("Nothing to undo: what {id:.7} did is no longer in effect."));
+    } else {
+        let verb = if session.preview { "Would undo" } else { "Undid" };
+        let place = repo.name.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
+        out.say(format!("{verb} {id:.7} ({}){place}", undone.name()));
+        print_events(out, &events, events.len());
+        if action == Action::Decline {
+            out.say("The originals stay where they were, and will not be collected again.");
+        }
+    }
+    if replayed.disputes > 0 {
+        let entries = count(replayed.disputes, "entry was", "entries were");
+        out.warn(format!("{entries} changed again since, and kept as disputed: settle with `memrepo review`"));
+    }
+    for change in &replayed.changes {
+        if let Change::Added(entry) | Change::Corrected { to: entry, .. } = change {
+            session.welcome(entry.fact);
+        }
+    }
+    // As JSON the events of a large commit take more memory than the repo does.
+    let events = if out.json { events } else { Vec::new() };
+    let commit = commit.map(|id| id.to_string());
+    let result =
+        json!({ "undone": id.to_string(), "commit": commit, "entries": events, "disputes": replayed.disputes });
+    Ok(serde_json::from_value(result)?)
+}
+
+/// A move between repos is two commits, and so is its undoing. They are made together, and have entries in common.
+fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Option<(RepoId, Revision)>> {
+    const TOGETHER: SignedDuration = SignedDuration::from_mins(2);
+    let action = revision.message.action;
+    if !matches!(action, Action::Move | Action::Undo) || session.repos.ids().count() == 1 {
+        return Ok(None);
+    }
+    let events = session.repos[at].repo()?.record_of(revision.clone(), Selection::ALL)?.events;
+    let crossed = |event: &&Event| event.was.is_none();
+    let texts: HashSet<&str> = events.iter().filter(crossed).map(|event| event.entry.text.as_str()).collect();
+    let mut candidates = Vec::new();
+    for other in session.repos.ids().filter(|other| *other != at) {
+        let Some(tip) = session.repos[other].tip.commit() else { continue };
+        let selection = Selection { only: Some(action), since: Some(revision.time - TOGETHER), ..Selection::ALL };
+        for record in session.repos[other].repo()?.log(tip, selection)? {
+            let gap = record.revision.time.duration_since(revision.time).abs();
+            if gap < TOGETHER && record.events.iter().filter(crossed).any(|event| texts.contains(&*event.entry.text)) {
+                candidates.push((gap, other, record.revision));
+            }
+        }
+    }
+    Ok(candidates.into_iter().min_by_key(|(gap, ..)| *gap).map(|(_, other, revision)| (other, revision)))
 }
 
 fn has_commit(open: &OpenRepo, typed: &str) -> Result<bool> {

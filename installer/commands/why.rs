@@ -1,16 +1,23 @@
+use std::collections::BTreeMap;
+use std::path::Path;
+
 use anyhow::{Result, bail};
+use memrepo_adapters::Said;
 use memrepo_memory::format::{Entry, Identity, parse_date, today};
 use memrepo_memory::history::Selection;
+use memrepo_memory::search::Query;
+use memrepo_memory::{shell, wording};
 use serde_json::{Value, json};
 
 use super::log::{self, Logged};
 use super::review::question;
-use super::{Outcome, Within, entry_json};
+use super::{Outcome, Within, dream, entry_json};
 use crate::app::App;
 use crate::app::output::count;
+use crate::conversations::{Screen, Talks};
 use crate::report::Item;
 use crate::repos::{OWN_NAME, RepoId};
-use crate::session::{Dispute, Named, Session};
+use crate::session::{Dispute, Named, Session, Told};
 
 /// Explain an entry: where it came from, how it changed, which agents are told it, and why not the others
 #[derive(clap::Args)]
@@ -107,6 +114,10 @@ fn explain(session: &Session, repo: RepoId, copies: &[Entry]) -> Result<Value> {
     let under = if sections.is_empty() { sections } else { format!("  under {sections}") };
     out.say(format!("{}  {}{under}\n{}\n", entry.id(), place(entry), indented(&entry.text)));
     out.say(origin(entry));
+    let words = source_words(session.app, &open.root, entry)?;
+    if let Some(words) = &words {
+        out.say(format!("There the user typed:\n{}", indented(words)));
+    }
     for copy in &copies[1..] {
         out.say(format!("The same text is at {}. {}", place(copy), origin(copy)));
     }
@@ -120,6 +131,7 @@ fn explain(session: &Session, repo: RepoId, copies: &[Entry]) -> Result<Value> {
     let all = session.deliveries();
     let width = all.iter().map(|deliveries| deliveries.harness.report.label.chars().count()).max().unwrap_or(0);
     let mut harnesses = Vec::new();
+    let mut remedies: BTreeMap<String, Vec<&str>> = BTreeMap::new();
     for deliveries in &all {
         let mut best = deliveries.of(repo, entry)?;
         for copy in &copies[1..] {
@@ -128,7 +140,18 @@ fn explain(session: &Session, repo: RepoId, copies: &[Entry]) -> Result<Value> {
         let told = deliveries.tell(best, project);
         let label = &deliveries.harness.report.label;
         out.say(format!("{label:width$}   {:10}   {}", told.state.replace('_', " "), told.reason));
-        harnesses.push(json!({ "harness": label, "state": told.state, "file": told.file, "reason": told.reason }));
+        let remedy = deliveries.remedy(best, repo, &entry.path).map(|words| {
+            let words = words.replace("{id}", &entry.id().to_string()).replace("{text}", &shell::word(&entry.text));
+            format!("memrepo {words}")
+        });
+        if let Some(command) = remedy.as_ref().filter(|command| !told.reason.contains(*command)) {
+            remedies.entry(command.clone()).or_default().push(label);
+        }
+        let Told { state, file, reason } = told;
+        harnesses.push(json!({ "harness": label, "state": state, "file": file, "reason": reason, "remedy": remedy }));
+    }
+    for (command, labels) in remedies {
+        out.say(format!("To give it to {}: {command}", labels.join(", ")));
     }
     out.say(if all.is_empty() { "No harness is served from this repo.\n" } else { "" });
 
@@ -136,7 +159,31 @@ fn explain(session: &Session, repo: RepoId, copies: &[Entry]) -> Result<Value> {
     result["repo"] = open.name.as_deref().unwrap_or(OWN_NAME).into();
     result["copies"] = copies[1..].iter().map(entry_json).collect();
     result["harnesses"] = harnesses.into();
+    if let Some(words) = words {
+        result["typed"] = words.into();
+    }
     Ok(result)
+}
+
+/// The message that a lesson was drawn from, while its conversation exists. It must be one that the user has
+/// let a dream read, or lets agents search.
+fn source_words(app: &App, repo: &Path, entry: &Entry) -> Result<Option<String>> {
+    const SHOWN: usize = 600;
+    let read = dream::workspace(app, repo).read_so_far();
+    let sources = entry.source().unwrap_or_default();
+    if !sources.contains(':') || (read.is_empty() && !app.config.conversations) {
+        return Ok(None);
+    }
+    let (talks, screen) = (Talks::read(app)?, Screen::of(app)?);
+    let mut texts = Vec::new();
+    for talk in talks.all.iter().filter(|talk| sources.split("; ").any(|source| source == talk.source())) {
+        let may_show = |said: &&Said| app.config.conversations || read.contains(&dream::conversations::key(talk, said));
+        texts.extend(
+            talk.typed().filter(may_show).map(|said| said.text.as_str()).filter(|text| screen.admits(talk, text)),
+        );
+    }
+    let closest = wording::closest(&entry.text, texts.iter().copied());
+    Ok(closest.map(|at| Query::parse(&entry.text).passage(texts[at], SHOWN)))
 }
 
 fn origin(entry: &Entry) -> String {

@@ -142,6 +142,8 @@ impl Contents {
             let draft = match adapter {
                 _ if !block.kind.is_stated() => None,
                 Some(adapter) => adapter.read(path, &document, block),
+                // Such a line has the harness load other files.
+                None if block.text.split_whitespace().all(|word| word.starts_with('@')) => None,
                 None => Some(document.draft(block)),
             };
             let mut unit = Unit::new(block, draft, (0, Some(index)), 0).led_by(leads[index]);
@@ -317,6 +319,7 @@ impl Unit {
         match filed {
             About::User if self.is_agents || voice::is_one_agents(text, false) => About::Agent.tag(),
             About::User if voice::is_one_projects(text) || matches!(self.kind, Kind::Code | Kind::Table) => None,
+            About::Rule if voice::is_one_projects(text) => None,
             filed => filed.tag(),
         }
     }

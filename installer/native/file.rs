@@ -71,6 +71,9 @@ impl NativeFile {
             file.state = record.state.clone();
             file.is_known = true;
         }
+        if kind == FileKind::Plain && !file.is_ours() {
+            file.state.is_master = harness.layout.masters.contains(&file.spec.path);
+        }
         if let Err(error) = file.read(harness.adapter(), tree) {
             file.is_broken = true;
             if file.spec.outlet.is_some() || file.is_ours() {
@@ -119,8 +122,8 @@ impl NativeFile {
             self.goes_by_content()
                 || self.state.seen.iter().any(|seen| seen.key == fact && seen.state == State::Framing)
         };
-        let mut contents =
-            Contents::read(Some(adapter), &self.spec.path, &self.spec.shape, self.bytes.as_deref(), wrote)?;
+        let adapter = Some(adapter).filter(|_| !self.state.is_master);
+        let mut contents = Contents::read(adapter, &self.spec.path, &self.spec.shape, self.bytes.as_deref(), wrote)?;
         if self.kind == FileKind::Plain && !self.is_ours() {
             contents.detach();
         }

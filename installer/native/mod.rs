@@ -6,6 +6,7 @@ pub mod contents;
 pub mod discover;
 mod file;
 mod folder;
+pub mod instructions;
 mod list;
 pub mod markers;
 mod open;

@@ -26,14 +26,15 @@ impl Planner<'_> {
         let mut native: HashSet<Fact> = HashSet::new();
         let mut declined: HashSet<Fact> = HashSet::new();
         for update in updates.iter().filter(|update| update.file.kind == FileKind::Plain) {
-            if update.file.is_ours() || adapter.loads(&update.file.spec.path) {
+            if update.file.is_ours() || update.file.state.is_master || adapter.loads(&update.file.spec.path) {
                 native.extend(update.kept.iter().map(|seen| seen.fact));
             }
             declined.extend(&update.file.state.declined);
         }
         let blocks = updates.iter().map(|update| &update.file.spec).filter(|spec| spec.shape.is_block());
         let layout = &self.harness.layout;
-        let others = layout.also_loads.iter().filter(|file| layout.files.iter().all(|spec| spec.path != **file));
+        let others =
+            layout.also_loads.iter().filter(|file| updates.iter().all(|update| update.file.spec.path != **file));
         for file in blocks.map(|spec| &spec.path).chain(others) {
             native.extend(users_rules(file));
         }
@@ -153,7 +154,7 @@ impl Planner<'_> {
 }
 
 /// What the user has written in a file that the harness loads, around any block of ours.
-fn users_rules(file: &Path) -> Vec<Fact> {
+pub fn users_rules(file: &Path) -> Vec<Fact> {
     let bytes = atomic::read(file).ok().flatten().unwrap_or_default();
     let document = block::take_out(&bytes, b"").ok().and_then(|theirs| Document::parse(theirs).ok());
     document.iter().flat_map(Document::entries).map(|entry| entry.fact).collect()

@@ -22,6 +22,7 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 pub use self::apply::{Applier, Changed, Write};
+pub use self::files::users_rules;
 use self::update::FileUpdate;
 use crate::native::{Collected, FileKind, Harness, NativeFile, tree};
 use crate::render::Context;

@@ -132,6 +132,7 @@ fn screened(
             // The digest accounts for the entries of the root and of `learned/`.
             Err(_) if wanted.note.is_inbox() => {}
             Err(reason) => left_out.push(Placement {
+                pointer: None,
                 entry: Some((RepoId::OWN, entry)),
                 file: wanted.file.as_path().into(),
                 section: Section::Copy,

@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::{BTreeSet, HashMap};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::thread::{self, JoinHandle};
 
 use anyhow::{Context, Result};
@@ -12,6 +12,8 @@ use memrepo_adapters::Spellings;
 use memrepo_memory::atomic;
 use memrepo_memory::format::hash;
 use serde_json::{Value, json};
+
+use crate::app::App;
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/templates");
 
@@ -51,14 +53,15 @@ fn compile(bytes: &[u8]) -> Result<Template> {
 }
 
 impl Templates {
-    pub fn new(config_dir: &Path, repo: &Path, tool: &Spellings, ahead: Ahead) -> Self {
+    pub fn new(app: &App, tool: &Spellings, ahead: Ahead) -> Self {
         let mut registry = Handlebars::new();
         registry.set_strict_mode(true);
         registry.register_escape_fn(handlebars::no_escape);
         let mut common = json!(tool);
-        common["repo"] = memrepo_adapters::with_slashes(repo).into();
+        common["repo"] = memrepo_adapters::with_slashes(&app.repo).into();
+        common["conversations"] = app.config.conversations.into();
         Self {
-            overrides: config_dir.join("templates"),
+            overrides: app.config_dir.join("templates"),
             common,
             loaded: RefCell::new((registry, Vec::new())),
             ahead: ahead.into(),

@@ -1,17 +1,20 @@
 //! What a command has found out about one harness, as data. `session::report` puts it into words.
 
 mod item;
+mod lag;
 mod notice;
 mod placement;
 mod prompt;
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use memrepo_adapters::Budget;
 use memrepo_memory::format::Fact;
 
 pub use item::{Cause, Item};
+pub use lag::{Lag, Shift};
 pub use notice::{Clash, Notice, Packer, Stop, Stray};
 pub use placement::{NotePlacement, Outcome, Placement, Reason, Section};
 pub use prompt::{Prompt, PromptKind};
@@ -70,6 +73,8 @@ pub struct Given {
     pub folders: BTreeSet<PathBuf>,
     /// How many projects on this machine have memory.
     pub pointed_at: usize,
+    /// Empty unless the command only looks.
+    pub lag: Arc<Lag>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -128,14 +133,17 @@ impl Report {
 }
 
 impl Given {
-    /// Of the entries meant for every conversation, how many the harness loads and how many there are.
+    /// Of the entries meant for every conversation, how many the harness loads now and how many there are.
     pub fn loaded(&self) -> Option<(usize, usize)> {
         let is_meant = |placement: &&Placement| {
             placement.section.is_user_wide()
                 && !matches!(placement.outcome, Outcome::LeftOut(Reason::AgentsOwn | Reason::OneProjects))
         };
         let meant = || self.placements.iter().filter(is_meant);
-        let loaded = meant().filter(|placement| placement.outcome.reason().is_none());
+        let loaded = meant().filter(|placement| match placement.shift(&self.lag) {
+            Some(shift) => shift == Shift::Goes,
+            None => placement.outcome.reason().is_none(),
+        });
         self.has_digest.then(|| (loaded.count(), meant().count()))
     }
 

@@ -6,11 +6,14 @@ use std::sync::Arc;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Entry, Fact};
 
+use super::{Lag, Shift};
 use crate::repos::RepoId;
 
 pub struct Placement {
     /// None for a pointer. For the line that describes a note, its first entry.
     pub entry: Option<(RepoId, Entry)>,
+    /// What a pointer says.
+    pub pointer: Option<String>,
     /// The harness's file.
     pub file: Arc<Path>,
     pub section: Section,
@@ -18,6 +21,21 @@ pub struct Placement {
 }
 
 impl Placement {
+    /// What the next sync does to it in its file.
+    pub fn shift(&self, lag: &Lag) -> Option<Shift> {
+        let (_, entry) = self.entry.as_ref()?;
+        let shift = match self.is_description() {
+            true => lag.shift_of_description(&self.file, entry),
+            false => lag.shift(&self.file, &entry.text),
+        };
+        // A text may be part of another that comes or goes.
+        shift.filter(|shift| match self.outcome {
+            Outcome::Given => *shift == Shift::Comes,
+            Outcome::Known => false,
+            Outcome::LeftOut(_) => *shift == Shift::Goes,
+        })
+    }
+
     /// Whether it is of the line that describes a note, and not of the entry itself.
     pub fn is_description(&self) -> bool {
         self.section.is_user_wide() && self.entry.as_ref().is_some_and(|(_, entry)| !entry.path.is_inbox())

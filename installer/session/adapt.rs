@@ -1,6 +1,7 @@
 //! Planning and applying every write to the harnesses, with the ledger saved around them.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::progress;
@@ -11,7 +12,7 @@ use crate::plan::skills::{self, SkillsFolder};
 use crate::plan::{Applier, Changed, Plan, Write};
 use crate::render;
 use crate::render::digest::{DigestInputs, Machine};
-use crate::report::Skip;
+use crate::report::{Lag, Skip};
 use crate::state::ledger::HarnessRecord;
 
 /// How often a harness is read and planned again when it writes at the same moment.
@@ -46,7 +47,18 @@ impl Session<'_> {
             self.save_watch();
             self.record_settled_folders()?;
         }
+        if self.purpose == Purpose::Inspect {
+            self.note_lag();
+        }
         self.save_ledger()
+    }
+
+    /// Lets every report tell what its harness has now from what the plan would give it.
+    fn note_lag(&mut self) {
+        let mut lag = Lag::default();
+        self.previewed.iter().for_each(|write| lag.add(&write.path, [write.before.as_deref(), write.after.as_deref()]));
+        let lag = Arc::new(lag);
+        self.harnesses.iter_mut().for_each(|harness| harness.report.given.lag = lag.clone());
     }
 
     /// Collects again if a project has gained its first memory since a harness passed over it: what Qwen Code

@@ -61,7 +61,10 @@ impl Session<'_> {
     }
 
     fn judge(&mut self, at: usize, opened: Opened, reviews: &Reviews) -> Result<()> {
+        let others = self.harnesses.iter().enumerate().filter(|(other, _)| *other != at);
+        let masters = others.flat_map(|(_, other)| &other.record.files).filter(|file| file.state.is_master);
         let mut cx = collect::Context {
+            rules_elsewhere: masters.flat_map(|file| &file.state.seen).map(|seen| seen.fact).collect(),
             app: self.app,
             repos: &mut self.repos,
             checkouts: &self.checkouts,

@@ -27,7 +27,7 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::format::Fact;
 use memrepo_memory::project::Checkout;
 
-pub use self::delivery::{Deliveries, Delivery, Omission, Omitted};
+pub use self::delivery::{Deliveries, Delivery, Omission, Omitted, Told};
 pub use self::fresh::Fresh;
 pub use self::ids::Named;
 pub use self::open::Opening;

@@ -15,6 +15,7 @@ use memrepo_memory::repo::{LOCK_PATIENCE, Repo};
 
 use super::{Purpose, Session};
 use crate::app::{App, Selector};
+use crate::conversations::cache;
 use crate::native::discover::{self, Search};
 use crate::native::{self, Harness, Role};
 use crate::plan::tool::Tool;
@@ -48,6 +49,9 @@ impl<'a> Session<'a> {
         let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
         if lock.is_some() {
             app.migrate_config();
+            if !app.config.conversations || purpose.is_explicit() || purpose == Purpose::Uninstall {
+                cache::clear(&app.state_dir);
+            }
         }
         if is_damaged {
             app.out.warn("memrepo's record of what it wrote (ledger.json) was damaged, so it starts a new one. No memory is lost");
@@ -77,7 +81,7 @@ impl<'a> Session<'a> {
         if purpose == Purpose::Inspect || !opening.preview {
             state::checkouts::visit(app);
         }
-        let templates = Templates::new(&app.config_dir, &app.repo, &Spellings::of(&tool.command, &app.env.home), ahead);
+        let templates = Templates::new(app, &Spellings::of(&tool.command, &app.env.home), ahead);
         Ok(Self {
             app,
             repos,
@@ -203,6 +207,9 @@ impl Opening {
                 let why = harness.adapter().why_too_old(&harness.record.root, &app.env);
                 harness.report.notices.extend(why.map(Notice::Quirk));
             }
+        }
+        if app.config.instructions {
+            native::instructions::follow(app, &mut harnesses);
         }
         native::share_digests(&mut harnesses);
         Ok((harnesses, checkouts))

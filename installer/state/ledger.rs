@@ -163,6 +163,9 @@ pub struct FileState {
     /// The file was there before our first write, so it is never deleted.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub existed: bool,
+    /// It is or was one of `Layout::masters`.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_master: bool,
 }
 
 /// One unit of a file.

@@ -11,6 +11,7 @@ pub mod limits;
 pub mod lint;
 pub mod litter;
 pub mod merge;
+pub mod parallel;
 mod path;
 pub mod progress;
 pub mod project;

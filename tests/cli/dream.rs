@@ -465,7 +465,6 @@ fn conversations_are_opt_in_screened_and_kept_to_their_own_repo() {
         said("work", "Reviews need two approvals"),
         with("type", "assistant".into()),
         with("isMeta", true.into()),
-        with("timestamp", "2020-01-01T00:00:00Z".into()),
         with("cwd", json!(peer.path("deleted"))),
     ];
     peer.write(

@@ -37,7 +37,7 @@ fn a_folder_in_any_layout_is_previewed_imported_and_not_imported_twice() {
     assert!(machine.read(CODEX).contains("Drinks tea"));
     machine.memrepo(&["lint"]).ok();
     let repo = machine.files(REPO);
-    machine.memrepo(&["import", "old bot/memory"]).ok().says("Nothing new");
+    machine.memrepo(&["import", "old bot/memory"]).ok().says("4 entries are in the repo already");
     assert_eq!(machine.files(REPO), repo);
     machine.memrepo(&["import", "nowhere"]).exits(2).says("neither a harness nor a file");
 }

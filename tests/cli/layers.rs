@@ -11,7 +11,7 @@ const INSTALLER: &Layers = &[
     &["cli"],
     &["commands"],
     &["session"],
-    &["collect", "plan"],
+    &["collect", "conversations", "plan"],
     &["render"],
     &["native"],
     &["report"],
@@ -30,7 +30,7 @@ const MEMORY: &Layers = &[
     &["litter", "ssh_hosts"],
     &["atomic", "progress", "remote_url"],
     &["format"],
-    &["crash", "limits", "path", "shell"],
+    &["crash", "limits", "parallel", "path", "shell"],
 ];
 
 /// They print the whole command line's description, so they need `Cli`.

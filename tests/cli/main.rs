@@ -10,6 +10,8 @@ mod collect;
 mod collect_many;
 mod consent;
 mod context;
+mod conversations;
+mod day_one;
 mod declared;
 mod desk;
 mod digest;

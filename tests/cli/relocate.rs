@@ -73,7 +73,8 @@ fn a_whole_note_moves_with_its_index_line_and_links_follow() {
     assert!(machine.read(folder.join("ports.md")).contains("[[ops/deploys]]") && !folder.join("deploys.md").exists());
     machine.memrepo(&["lint"]).ok();
     is_settled(&machine);
-    machine.memrepo(&["move", &format!("{project}/ports"), "--topic", "ops/deploys"]).exits(2).says("exists already");
+    machine.memrepo(&["move", &format!("{project}/ports"), "--topic", "ops/deploys"]).ok();
+    assert!(machine.read(format!("{REPO}/ops/deploys.md")).contains("port 7001") && !folder.join("ports.md").exists());
 }
 
 #[test]
@@ -107,9 +108,29 @@ fn a_move_that_names_no_place_or_no_thing_changes_nothing() {
     let id = machine.remembers("Prefers metric units");
     let head = machine.git(REPO, &["rev-parse", "HEAD"]);
     machine.memrepo(&["move", &id]).exits(2).says("--user");
-    machine.memrepo(&["move", &id, "--user"]).exits(2).says("already");
+    machine.memrepo(&["move", &id, "--user"]).ok().says("already");
     machine.memrepo(&["move", &id, "--user", "--topic", "x"]).exits(2);
     machine.memrepo(&["move", &id, "nowhere.md", "--topic", "x"]).exits(2).says("neither an id nor");
     machine.memrepo(&["move", &id, "--to", "team"]).exits(2).says("no repo called");
     assert_eq!(machine.git(REPO, &["rev-parse", "HEAD"]), head);
+}
+
+#[test]
+fn all_of_a_notes_entries_take_its_frontmatter_along_and_one_undo_brings_them_back_from_another_repo() {
+    let machine = machine().with_four().installed().with_team();
+    let note =
+        "---\ndescription: Keep answers short\ntype: feedback\n---\nOne paragraph is enough.\n\n**Why:** phones.\n";
+    machine.write(format!("{REPO}/replies.md"), note);
+    machine.memrepo(&["commit"]).ok();
+    let stall = machine.id_of("market stall");
+    for undone in [TEAM, REPO] {
+        machine.memrepo(&["move", &machine.id_of("paragraph"), &stall, "--to", "team"]).ok();
+        assert_eq!(machine.read(format!("{TEAM}/replies.md")), note);
+        assert!(!machine.text_under(REPO).contains("paragraph"));
+        machine.memrepo(&["undo", machine.git(undone, &["rev-parse", "HEAD"]).trim()]).ok().says("in team");
+        assert!(machine.read(format!("{REPO}/replies.md")).contains("description: Keep answers short"));
+        assert!(!machine.text_under(TEAM).contains("paragraph") && machine.text_under(TEAM).contains("market stall"));
+    }
+    machine.memrepo(&["move", &machine.id_of("paragraph"), "--user"]).ok();
+    assert!(machine.read(ROOT).contains("## Keep answers short\n"), "{}", machine.read(ROOT));
 }

@@ -1,4 +1,4 @@
-//! `dream --with`, and the extract of conversations, with the real Claude Code and Codex and a scripted model.
+//! `dream --with`, with the real Claude Code and Codex and a scripted model.
 
 use std::path::PathBuf;
 
@@ -78,25 +78,4 @@ fn codex_dreams_and_cannot_write_outside_whatever_its_config_allows() {
     shell(format!("printf %s '{AFTER}' >ops.md"));
     assert_dreamt_and_confined(&machine, &model, Harness::Codex);
     assert!(!machine.text_under("agent-memory").contains("smuggled"));
-}
-
-#[test]
-fn the_extract_holds_what_was_typed_to_each_harness_and_nothing_else() {
-    let (mut machine, model) = (machine(), Model::start());
-    model.answer("An answer from the model");
-    let project = machine.mkdir("code/shop");
-    let turns = [
-        (Harness::ClaudeCode, &["-p", "Always squash before merging"][..]),
-        (Harness::Codex, &["exec", "Reviews need two approvals", "--skip-git-repo-check"]),
-    ];
-    for (harness, args) in turns {
-        harness.connect(&mut machine, &model);
-        run_limited(machine.command(machine.outside("bin").join(harness.program())).args(args).current_dir(&project))
-            .ok();
-    }
-    machine.memrepo(&["install", "--yes"]).ok();
-    let started = machine.memrepo(&["dream", "start", "--conversations", "--json"]).ok().json();
-    let extract = machine.read(PathBuf::from(started["checkout"].as_str().unwrap()).join(".dream/conversations.md"));
-    let quoted: Vec<&str> = extract.lines().filter_map(|line| line.strip_prefix("> ")).collect();
-    assert_eq!(quoted, ["Reviews need two approvals", "Always squash before merging"]);
 }

@@ -1,6 +1,7 @@
 //! Real harnesses against a mock model. See docs/testing.md.
 
 mod collect;
+mod conversations;
 mod dream;
 mod escapes;
 mod folders;

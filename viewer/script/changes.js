@@ -51,13 +51,21 @@ export function changeRow(change) {
     body[0].classList.add("earlier");
   }
   const from = was.file !== now[0].file && [placeLink(fileOf(was)), "→"];
-  const facts = el("div", "facts", from, placeLink(fileOf(now[0])));
+  const facts = el("div", "facts", from, placeLink(fileOf(now[0]), now[0]));
   const kind = el(
     "span",
     `kind ${heirs.length > 0 ? "corrected" : change.kind}`,
     heirs.length > 0 ? "reworded" : change.kind,
   );
   return opening(el("article", "row change", kind, el("div", "row-body", body, facts), entryLink(now[0])), now[0]);
+}
+
+/** @param {[number, string[]]} change */
+function descriptionRow([file, [was, now]]) {
+  const texts = [contrasted(was, [now], "del"), contrasted(now, [was], "ins")];
+  texts[0].classList.add("earlier");
+  const body = el("div", "row-body", texts, el("div", "facts", placeLink(data.files[file])));
+  return el("article", "row change", el("span", "kind corrected", "described"), body);
 }
 
 /**
@@ -68,7 +76,9 @@ export function commitHead(commit, when = clockOf(commit.time)) {
   const repo = commit.repo > 0 && el("span", "badge", data.repos[commit.repo].name);
   const counts = commit.changes.length > 1 && el("span", "quiet", tally(commit.changes));
   const time = el("time", { datetime: commit.time, class: "quiet" }, when);
-  return el("div", "commit-head", el("strong", "", headline(commit)), commit.by && chip(commit.by), repo, counts, time);
+  const makers = [commit.author, commit.by].map((name) => name && chip(name));
+  const undone = commit.undone && el("span", "badge warning", "undone");
+  return el("div", "commit-head", el("strong", "", headline(commit)), makers, repo, undone, counts, time);
 }
 
 /** @param {Commit} commit */
@@ -90,6 +100,7 @@ export function commitCard(commit, changes) {
     commitHead(commit),
     undoOffer(commit),
     paged(changes, changeRow, { first: 4 }),
+    paged(commit.descriptions, descriptionRow, { first: 4 }),
     lacking > 0 && el("p", "quiet", `The page lacks ${counted(lacking, "change")} of this commit.`),
   );
 }

@@ -1,7 +1,12 @@
 // The page changes nothing. It writes commands for the user to run.
 
-import { data, fileOf } from "./data.js";
+import { data } from "./data.js";
 import { announce, button, el } from "./dom.js";
+import { message } from "./words.js";
+
+/** The commands that a message may hand out. Its other backticks may be part of a name that memory has chosen. */
+const ADVISED =
+  /`memrepo (sync|adapt|lint|status|review|commit(?: --in \w[\w-]*)?|install (?:--in-projects|--inline [\w-]+))`/g;
 
 /**
  * One word of a POSIX shell's command. Names come from memory, which must not be able to add a command.
@@ -22,22 +27,6 @@ function quotedWhole(word) {
 /** @param {...string} words */
 export function memrepo(...words) {
   return [data.command, ...words].join(" ");
-}
-
-/**
- * A command takes the entries of one repo, so those of several make several.
- * @param {string} verb
- * @param {import("./data.js").Row[]} rows
- * @param {(repo: string | null) => string[]} flags Gets the name of a further repo.
- */
-export function commandOn(verb, rows, flags = () => []) {
-  const commands = [];
-  for (const [repo, own] of Map.groupBy(rows, (row) => fileOf(row).repo)) {
-    const name = repo === 0 ? null : quoted(data.repos[repo].name);
-    const ids = new Set(own.map((row) => row.id));
-    commands.push(memrepo(verb, [...ids].join(" "), ...(name ? ["--from", name] : []), ...flags(name)));
-  }
-  return commands.join(" && ");
 }
 
 /**
@@ -69,4 +58,46 @@ export function commandBox(text) {
  */
 export function offer(purpose, text) {
   return el("div", "offer", el("p", "quiet", purpose), commandBox(text));
+}
+
+/**
+ * A command that needs words from the user. There is none until they are typed.
+ * @param {string} label
+ * @param {(word: string) => string} command Gets them quoted.
+ */
+export function offerWithField(label, command) {
+  const field = el("input", { type: "text", "aria-label": label, placeholder: label });
+  const result = el("div");
+  field.addEventListener("input", () => {
+    const words = field.value.trim();
+    result.replaceChildren(words && commandBox(command(quotedWhole(words))));
+  });
+  return el("div", "offer", field, result);
+}
+
+/**
+ * A message, with the commands that it names ready to copy.
+ * @param {string} text
+ * @param {string} otherwise The command to give if it names none.
+ */
+export function advice(text, otherwise = "") {
+  const named = new Set([...text.matchAll(ADVISED)].map(([, words]) => words));
+  const commands = named.size > 0 || !otherwise ? [...named] : [otherwise];
+  const boxes = commands.map((words) => commandBox(memrepo(words)));
+  return el("div", "advice", el("p", "quiet", message(text)), boxes);
+}
+
+/**
+ * The command that brings an entry into a prompt that lacks it.
+ * @param {import("./data.js").Row} row
+ * @param {string} remedy
+ */
+export function remedyBox(row, remedy) {
+  return commandBox(
+    memrepo(remedy.replace(/\{(id|text)\}/g, (_, part) => quotedWhole(part === "id" ? row.id : row.text))),
+  );
+}
+
+export function rememberOffer() {
+  return offerWithField("Something to tell every agent", (words) => memrepo("remember", "--", words));
 }

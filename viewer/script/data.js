@@ -1,7 +1,7 @@
 // What `memrepo view` put into the page, and the lookups that are made from it. Numbers refer to places in these lists.
 
 /**
- * @typedef {string | {tag: string, children: Markup[], href?: string, file?: number, start?: number}} Markup
+ * @typedef {string | {tag: string, children: Markup[], href?: string, file?: number}} Markup
  * @typedef {{text: string, markup?: Markup[] | null, lead?: string}} Prose
  *
  * @typedef {object} Row An entry. One with no `line` is a wording that only the history has.
@@ -17,7 +17,10 @@
  * @property {string} [lead]
  * @property {string} [marker]
  * @property {string} [details]
- * @property {("user" | "disputed" | "uncollected")[]} [flags]
+ * @property {string} [gone]
+ * @property {Flag[]} [flags]
+ *
+ * @typedef {"user" | "disputed" | "uncollected" | "explains" | "next_step" | "leads" | "led"} Flag
  *
  * @typedef {object} Note
  * @property {number} repo
@@ -29,14 +32,14 @@
  * @property {"user" | "feedback" | null} about
  * @property {(number | Prose & {level: number})[] | null} blocks
  *
- * @typedef {{state: "loaded" | "summarised" | "on_demand" | "not_loaded", reason: string}} Verdict
+ * @typedef {{state: "loaded" | "summarised" | "on_demand" | "not_loaded", reason: string, remedy?: string}} Verdict
  * @typedef {{used: number, limit: number, unit: string}} Usage
- * @typedef {{kind: string, file: string, checkout: string | null, project: string, text: string, usage: Usage | null, pending: boolean}} Prompt
+ * @typedef {{kind: string, file: string, checkout: string | null, project: string, text: string, usage: Usage | null, pending: boolean, due: number[]}} Prompt
  * @typedef {{reason: string, project: string, rows: number[], lines: string[]}} Omissions
- * @typedef {{name: string, notes: string[], texts: Prompt[], omitted: Omissions[]}} Harness
+ * @typedef {{name: string, troubles: string[], behind: boolean, notes: string[], texts: Prompt[], omitted: Omissions[]}} Harness
  * @typedef {{kind: string, row: number, was?: number, heirs?: number[]}} Change
- * @typedef {{id: string, repo: number, time: string, action: string, by: string | null, subject: string, report: string | null, undoable: boolean, total: number, changes: Change[]}} Commit
- * @typedef {{id: string, kind: string, place: string, reason: string, choices: string[], keepable: boolean, rows: number[]}} Question
+ * @typedef {{id: string, repo: number, time: string, action: string, by: string | null, author: string | null, subject: string, report: string | null, undoable: boolean, undone: boolean, descriptions: [number, string[]][], total: number, changes: Change[]}} Commit
+ * @typedef {{id: string, kind: string, place: string, reason: string, choices: string[], secret_at: string | null, rows: number[]}} Question
  *
  * @typedef {object} Data
  * @property {string} made
@@ -49,6 +52,8 @@
  * @property {Harness[]} harnesses
  * @property {Commit[]} commits
  * @property {Question[]} questions
+ * @property {number[][]} outdated
+ * @property {string[]} limits
  * @property {string[]} gaps
  */
 
@@ -156,4 +161,11 @@ const rowsById = lazy(() => Map.groupBy(data.rows, (row) => row.id));
  */
 export function rowsWithId(id) {
   return rowsById().get(id) ?? [];
+}
+
+const pairsByRow = lazy(() => new Map(data.outdated.flatMap((pair) => pair.map((at) => [data.rows[at], pair]))));
+
+/** @param {Row} row */
+export function outdatedPairOf(row) {
+  return pairsByRow().get(row);
 }

@@ -77,7 +77,7 @@ export function menu(label, options, chosen, choose) {
  * @template T
  * @param {T[]} items
  * @param {(item: T) => Child} render
- * @param {{first: number, classes?: string, onScroll?: boolean}} options
+ * @param {{first: number, classes?: string, onScroll?: boolean}} options The event `show` asks for more.
  */
 export function paged(items, render, { first, classes = "", onScroll = false }) {
   const list = el("div", classes);
@@ -92,14 +92,20 @@ export function paged(items, render, { first, classes = "", onScroll = false }) 
     more.before(...added);
     shown += added.length;
     more.textContent = `Show more (${(items.length - shown).toLocaleString("en")} left)`;
-    if (takesFocus && added[0] instanceof Element) {
-      added[0].querySelector("a")?.focus({ preventScroll: true });
+    list.dataset.shown = String(shown);
+    if (takesFocus && added[0] instanceof HTMLElement) {
+      const stop = added[0].querySelector(/** @type {"a"} */ ("summary, a.open")) ?? added[0];
+      stop.tabIndex = Math.max(stop.tabIndex, -1);
+      stop.focus({ preventScroll: true });
     }
     if (shown === items.length) {
       more.remove();
     }
   }
   list.append(more);
+  list.addEventListener("show", (event) =>
+    showMore(Math.max(/** @type {CustomEvent} */ (event).detail - shown, 0), false),
+  );
   showMore(first, false);
   if (onScroll && shown < items.length) {
     const watch = new IntersectionObserver(([seen]) => seen.isIntersecting && showMore(first, false));

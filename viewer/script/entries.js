@@ -1,36 +1,22 @@
 // The page of entries, with its search and filters.
 
-import { memrepo, offer, quoted } from "./commands.js";
-import { data, fileOf, lazy, originsOf, projectNames, standingOf, verdictsOf } from "./data.js";
+import { memrepo, offer, quoted, rememberOffer } from "./commands.js";
+import { data, fileOf, lazy, outdatedPairOf, projectNames, standingOf, verdictsOf } from "./data.js";
 import { button, el, menu, nothing, paged, pageHead } from "./dom.js";
-import { dayAdded } from "./lineage.js";
-import { fold } from "./prose.js";
 import { addressOf, refine } from "./route.js";
 import { entryRow, legend } from "./rows.js";
+import { matching, searchIndex, termsOf } from "./search.js";
 import { setSelected } from "./selection.js";
 import { countedEntries, daysAgo } from "./words.js";
 
 /**
- * @typedef {{row: import("./data.js").Row, text: string, context: string, day: string, origins: string[]}} Indexed
+ * @typedef {import("./search.js").Indexed} Indexed
  * @typedef {{key: string, label: string, options: () => string[][], test: (value: string) => (item: Indexed) => boolean}} Filter
  */
 
 /** The value of a filter for what has no project or no source. No project's name has a slash. */
 const NONE = "/";
 const MOST_SOURCES = 40;
-
-/** Every row with its text folded, newest first. */
-export const searchIndex = lazy(() => {
-  const places = data.files.map((file) => fold(`${file.path} ${file.title ?? ""} ${file.project}`));
-  const all = data.rows.map((row) => ({
-    row,
-    text: fold(row.text),
-    context: `${row.id} ${places[row.file]} ${fold(`${row.under ?? ""} ${row.lead ?? ""} ${row.source ?? ""}`)}`,
-    day: dayAdded(row),
-    origins: originsOf(row),
-  }));
-  return all.sort((a, b) => Number(a.day < b.day) - Number(a.day > b.day));
-});
 
 /** The entries that have the same words as another, whatever their order and signs, each with its group's number. */
 const repeats = lazy(() => {
@@ -97,6 +83,8 @@ const FILTERS = [
     options: () => [
       ["user", "About you"],
       ["repeated", "Said more than once"],
+      ["outdated", "May be outdated"],
+      ["gone", "Cites files that are gone"],
       ["archived", "Archived"],
       ["former", "No longer in the repo"],
       ["all", "Everything"],
@@ -135,6 +123,12 @@ function standingTest(value) {
   if (value === "user") {
     return ({ row }) => standingOf(row) === "current" && (row.flags?.includes("user") || fileOf(row).about === "user");
   }
+  if (value === "outdated") {
+    return ({ row }) => outdatedPairOf(row) !== undefined;
+  }
+  if (value === "gone") {
+    return ({ row }) => standingOf(row) === "current" && row.gone !== undefined;
+  }
   if (value === "repeated") {
     return ({ row }) => repeats().has(row);
   }
@@ -142,25 +136,6 @@ function standingTest(value) {
 }
 
 /**
- * @param {Indexed} item
- * @param {string[]} terms
- * @returns {"text" | "context" | null} Null if a term is in neither.
- */
-function placeOfTerms({ text, context }, terms) {
-  let isInText = true;
-  for (const term of terms) {
-    if (!text.includes(term)) {
-      if (!context.includes(term)) {
-        return null;
-      }
-      isInText = false;
-    }
-  }
-  return isInText ? "text" : "context";
-}
-
-/**
- * The rows that have every term. Those that have them in their own text come before those with some in their place.
  * @param {string[]} terms
  * @param {URLSearchParams} query
  */
@@ -169,38 +144,30 @@ function find(terms, query) {
   if (!query.get("show")) {
     tests.push(standingTest("current"));
   }
-  /** @type {import("./data.js").Row[]} */
-  const inText = [];
-  /** @type {import("./data.js").Row[]} */
-  const inContext = [];
-  for (const item of searchIndex()) {
-    const place = placeOfTerms(item, terms);
-    if (place && tests.every((test) => test(item))) {
-      (place === "text" ? inText : inContext).push(item.row);
-    }
-  }
-  const rows = inText.concat(inContext);
+  const filtered = searchIndex().filter((item) => tests.every((test) => test(item)));
+  const { found, isPartial } = matching(filtered, terms);
+  const rows = found.map(({ row }) => row);
   if (query.get("show") === "repeated") {
     rows.sort((a, b) => (repeats().get(a) ?? 0) - (repeats().get(b) ?? 0));
   }
-  return rows;
+  return { rows, isPartial };
 }
 
 /** @param {URLSearchParams} query */
 export function entriesPage(query) {
   const words = query.get("q") ?? "";
-  const terms = fold(words).split(/\s+/).filter(Boolean);
-  const rows = find(terms, query);
+  const terms = termsOf(words);
+  const { rows, isPartial } = find(terms, query);
   const menus = FILTERS.map(({ key, label, options }) => {
     const all = /** @type {[string, string][]} */ ([["", label], ...options()]);
     return all.length > 1 && menu(`Filter by ${key}`, all, query.get(key) ?? "", (value) => refine({ [key]: value }));
   });
-  const selectAll = rows.length > 0 && button("Select all", () => setSelected(rows, true));
+  const selectAll = rows.length > 0 && !isPartial && button("Select all", () => setSelected(rows, true));
   const total = el(
     "span",
     { id: "found", role: "status" },
     countedEntries(rows.length),
-    terms.length > 0 && ` for “${words.trim()}”`,
+    terms.length > 0 && ` ${isPartial ? "with part of" : "for"} “${words.trim()}”`,
   );
   const list = paged(rows, (row) => entryRow(row, terms), { first: 20, classes: "card list", onScroll: true });
   const head = pageHead("Entries", total, menus, selectAll);
@@ -212,7 +179,7 @@ export function entriesPage(query) {
  * @param {string} words
  */
 function noEntries(terms, words) {
-  const anywhere = find(terms, new URLSearchParams({ show: "all" })).length;
+  const anywhere = find(terms, new URLSearchParams({ show: "all" })).rows.length;
   if (anywhere > 0) {
     const link = el(
       "a",
@@ -222,11 +189,8 @@ function noEntries(terms, words) {
     return nothing("The filters leave nothing", el("p", "", link));
   }
   if (terms.length === 0) {
-    return nothing("There are no entries yet", offer("Save one:", memrepo("remember", "'Prefers metric units'")));
+    return nothing("There are no entries yet", rememberOffer());
   }
   const recall = memrepo("recall", "--all-projects", "--archive", "--", quoted(words.trim()));
-  return nothing(
-    "No entry has all of these words",
-    offer("A ranked search also finds other forms and misspellings:", recall),
-  );
+  return nothing("No entry has these words", offer("A ranked search also finds dates and irregular forms:", recall));
 }

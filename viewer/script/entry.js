@@ -1,15 +1,17 @@
 // The panel that explains one entry.
 
+import { answers, outdatedPair } from "./attention.js";
+import { commandOn, takenByForget } from "./bulk.js";
 import { changeRow, commitHead } from "./changes.js";
-import { commandOn, memrepo, offer, quoted } from "./commands.js";
-import { data, fileOf, labelOf, rowsWithId, standingOf, verdictsOf } from "./data.js";
+import { memrepo, offer, offerWithField, quoted, remedyBox } from "./commands.js";
+import { data, fileOf, labelOf, originsOf, outdatedPairOf, rowsWithId, standingOf, verdictsOf } from "./data.js";
 import { button, byId, el, nothing, paged } from "./dom.js";
 import { dayAdded, lineageOf } from "./lineage.js";
 import { prose, webLink } from "./prose.js";
-import { noteAddress, refine } from "./route.js";
+import { closeEntry, noteAddress } from "./route.js";
 import { badges, briefRow, chip, STATES } from "./rows.js";
 import { canSelect } from "./selection.js";
-import { ageOf, clockOf, dayOf, longDay, message } from "./words.js";
+import { ageOf, clockOf, counted, dayOf, longDay, message } from "./words.js";
 
 /** @typedef {import("./data.js").Row} Row */
 
@@ -18,10 +20,6 @@ const panel = /** @type {HTMLDialogElement} */ (byId("entry"));
 export function startEntryPanel() {
   panel.addEventListener("cancel", closeEntry);
   panel.addEventListener("click", (event) => event.target === panel && closeEntry());
-}
-
-function closeEntry() {
-  refine({ entry: "", at: "" });
 }
 
 /** @param {URLSearchParams} query */
@@ -33,15 +31,25 @@ export function showEntry(query) {
     return;
   }
   const copies = rowsWithId(id);
-  const row = copies.find((copy) => labelOf(fileOf(copy)) === query.get("at")) ?? copies[0];
+  const named = copies.find((copy) => labelOf(fileOf(copy)) === query.get("at")) ?? copies[0];
+  const row = named && whereItIsNow(named);
   const close = button("Close", closeEntry);
-  const head = el("div", "panel-head", el("code", "", id), row && badges(row), close);
+  const head = el("div", "panel-head", el("code", "", row?.id ?? id), row && badges(row), close);
   panel.replaceChildren(el("div", "panel", head, row ? explained(row) : unknownEntry(id)));
   if (!panel.open) {
     panel.showModal();
   }
   panel.scrollTop = 0;
   close.focus();
+}
+
+/**
+ * An entry that has only been moved is still there.
+ * @param {Row} row
+ */
+function whereItIsNow(row) {
+  const isIt = (/** @type {Row} */ other) => other.text === row.text && standingOf(other) !== "former";
+  return isIt(row) ? row : ([...lineageOf(row).forms, ...rowsWithId(row.id)].find(isIt) ?? row);
 }
 
 /** @param {string} id */
@@ -65,9 +73,13 @@ function explained(row) {
   const unrecorded = row.flags?.includes("uncollected")
     ? "`memrepo sync` will commit it."
     : "It is older than the page's history.";
+  const question = data.questions.find((item) => item.rows.some((at) => data.rows[at] === row));
+  const pair = outdatedPairOf(row);
   return [
     el("div", "statement", prose(row)),
     origin(row),
+    part("It needs a decision", question ? answers(question) : []),
+    part("It may be outdated", pair ? outdatedPair(pair) : []),
     part(
       "It now reads",
       heirs.map((heir) => briefRow(heir)),
@@ -98,12 +110,13 @@ function origin(row) {
   const sources = row.source?.split("; ").map((source) => el("div", "", webLink(source, source)));
   /** @type {[string, import("./dom.js").Child | import("./dom.js").Child[]][]} */
   const facts = [
-    ["Source", sources ?? "None is named"],
+    ["Source", sources ?? originsOf(row)[0] ?? "None is named"],
     ["Added", day ? `${ageOf(day)}, on ${longDay(day)}` : row.added],
     ["For", file.project ? `The project ${file.project}` : "Every project"],
-    ["File", file.blocks ? el("a", { href: noteAddress(file) }, place) : place],
+    ["File", file.blocks ? el("a", { href: noteAddress(file, row) }, place) : place],
     ["Under", row.under],
     ["Details", row.details],
+    ["Gone", row.gone],
   ];
   return el(
     "dl",
@@ -113,22 +126,19 @@ function origin(row) {
 }
 
 /**
- * Harnesses that fare alike share a line.
+ * Harnesses that fare alike share a line. Those that lack it come first.
  * @param {Row} row
  */
 function whoIsTold(row) {
   const verdicts = verdictsOf(row);
   const order = Object.keys(STATES);
-  const distinct = [...new Set(verdicts)].sort((a, b) => order.indexOf(a.state) - order.indexOf(b.state));
+  const distinct = [...new Set(verdicts)].sort((a, b) => order.indexOf(b.state) - order.indexOf(a.state));
   return distinct.map((verdict) => {
     const names = data.harnesses.filter((_, at) => verdicts[at] === verdict).map((harness) => chip(harness.name));
     const state = el("span", "state", el("i", `dot ${verdict.state}`), STATES[verdict.state]);
-    return el(
-      "div",
-      "verdict",
-      state,
-      el("div", "", el("div", "facts", names), el("p", "quiet", message(verdict.reason))),
-    );
+    const remedy = verdict.remedy && remedyBox(row, verdict.remedy);
+    const reason = el("p", "quiet", message(verdict.reason));
+    return el("div", "verdict", state, el("div", "", el("div", "facts", names), reason, remedy));
   });
 }
 
@@ -143,6 +153,13 @@ function commandsFor(row) {
   if (!canSelect(row)) {
     return [why];
   }
-  const correct = memrepo("remember", "'NEW WORDING'", "--replaces", row.id, ...(repo ? ["--to", name] : []));
-  return [offer("Forget it everywhere", commandOn("forget", [row])), offer("Correct it", correct), why];
+  const correct = (/** @type {string} */ words) =>
+    memrepo("remember", "--replaces", row.id, ...(repo ? ["--to", name] : []), "--", words);
+  const others = takenByForget([row]).length - 1;
+  const along = others > 0 ? `, with the ${counted(others, "entry that belongs", "entries that belong")} to it` : "";
+  return [
+    offer(`Forget it everywhere${along}`, commandOn("forget", [row])),
+    offerWithField("Correct it: the new wording", correct),
+    why,
+  ];
 }

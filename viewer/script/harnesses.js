@@ -1,8 +1,8 @@
 // The harnesses side by side.
 
-import { memrepo, offer } from "./commands.js";
+import { advice, memrepo, offer } from "./commands.js";
 import { comparison } from "./comparison.js";
-import { data } from "./data.js";
+import { currentRows, data, fileOf, verdictsOf } from "./data.js";
 import { el, folded, menu, nothing, paged, pageHead, toggle } from "./dom.js";
 import { refine } from "./route.js";
 import { briefRow, chip } from "./rows.js";
@@ -78,7 +78,7 @@ export function harnessesPage(query) {
   if (layout) {
     return [...head, comparison(shown, place?.project ?? "", layout === "differences")];
   }
-  const known = reference && new Set(textsOf(reference, place).flatMap(({ text }) => text.split("\n").map(gist)));
+  const known = reference && linesKnownTo(reference, place);
   const columns = shown.map((harness) => column(harness, place, known));
   return [...head, el("div", "columns", columns)];
 }
@@ -104,6 +104,18 @@ function textsOf(harness, place) {
 }
 
 /**
+ * What a harness is given, and what it loads from memory of its own.
+ * @param {Harness} harness
+ * @param {Prompt | undefined} place
+ */
+function linesKnownTo(harness, place) {
+  const at = data.harnesses.indexOf(harness);
+  const isHere = (/** @type {string} */ project) => !project || project === place?.project;
+  const loaded = currentRows.filter((row) => verdictsOf(row)[at].state === "loaded" && isHere(fileOf(row).project));
+  return new Set([...textsOf(harness, place), ...loaded].flatMap(({ text }) => text.split("\n").map(gist)));
+}
+
+/**
  * A line without what differs between harnesses: its bullet, its escapes and its final bracket.
  * @param {string} line
  */
@@ -124,16 +136,19 @@ function column(harness, place, known) {
     notes.unshift("it loads nothing about this project, and gets its memory by running `recall` there");
   }
   const total = countOmitted(omitted);
-  const given = el(
-    "div",
-    { class: "texts", tabindex: "0", role: "region", "aria-label": `What ${harness.name} is given` },
-    notes.map((note) => el("p", "remark", message(note))),
-    texts.length > 0 ? texts.map((prompt) => promptText(prompt, known)) : el("p", "quiet", "It is given nothing."),
-  );
+  const given =
+    texts.length > 0 ? texts.map((prompt) => promptText(prompt, known)) : el("p", "quiet", "It is given nothing.");
+  const remarks = notes.map((note) => el("div", "remark", advice(note)));
   const heading = el("h3", "", `${total > 0 ? total.toLocaleString("en") : "Nothing"} left out`);
-  const leftOut = el("div", "omitted", heading, omitted.map(omissions));
+  const leftOut = el("div", "omitted", remarks, heading, omitted.map(omissions));
   const head = el("h2", "", chip(harness.name));
-  return el("section", { class: "card column", "data-harness": harness.name }, head, given, leftOut);
+  return el(
+    "section",
+    { class: "card column", "data-harness": harness.name },
+    head,
+    leftOut,
+    el("div", "texts", given),
+  );
 }
 
 /** @param {import("./data.js").Omissions} group */
@@ -144,7 +159,8 @@ function omissions(group) {
   ];
   const line = (/** @type {number | string} */ item) =>
     typeof item === "number" ? briefRow(data.rows[item]) : el("div", "row brief quiet", item);
-  return folded(summary, () => paged([...group.rows, ...group.lines], line, { first: 10 }));
+  const hint = group.rows.length > 0 && el("p", "quiet", "Open an entry for the command that brings it in.");
+  return folded(summary, () => el("div", "", hint, paged([...group.rows, ...group.lines], line, { first: 10 })));
 }
 
 /**
@@ -161,13 +177,17 @@ function twinOf(prompt) {
  * @param {Set<string> | undefined} known
  */
 function promptText(prompt, known) {
-  const lines = prompt.text.split(/(?<=\n)/).map((line) => {
+  const due = new Set(prompt.due);
+  const lines = prompt.text.split(/(?<=\n)/).map((line, at) => {
     const isFraming = /^((> )?\[memrepo\]|<!--|§|---)/.test(line) || !line.trim();
     const isHeading = /^#+ /.test(line);
     const isLacking = known && !isFraming && !isHeading && !known.has(gist(line.trimEnd()));
+    const marks = { framing: isFraming, heading: isHeading, lacking: isLacking, due: due.has(at) };
     return el(
       "span",
-      [isFraming && "framing", isHeading && "heading", isLacking && "lacking"].filter(Boolean).join(" "),
+      Object.entries(marks)
+        .flatMap(([name, holds]) => (holds ? name : []))
+        .join(" "),
       line,
     );
   });
@@ -177,7 +197,12 @@ function promptText(prompt, known) {
     el("h3", "", PROMPT_KINDS[prompt.kind], twinOf(prompt)),
     el("code", { class: "file", title: prompt.file }, prompt.file),
     prompt.usage && gauge(prompt.usage),
-    prompt.pending && el("p", "remark", message("the file is behind. It has this text after `memrepo sync`")),
+    prompt.pending &&
+      el(
+        "div",
+        "remark",
+        advice("the file is behind. It has this text, with the lines marked +, after `memrepo sync`"),
+      ),
     el("pre", "", lines),
   );
 }

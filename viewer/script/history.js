@@ -6,8 +6,10 @@ import { el, menu, nothing, paged, pageHead } from "./dom.js";
 import { addressOf, refine } from "./route.js";
 import { ageOf, counted, dayOf, daysAgo, longDay } from "./words.js";
 
-/** Stands for the commits that no harness made. */
-const BY_USER = "you";
+/** @param {import("./data.js").Commit} commit */
+function makerOf(commit) {
+  return commit.author ?? commit.by ?? "you";
+}
 
 /** @param {import("./data.js").Commit} commit */
 export function dayOfCommit(commit) {
@@ -45,11 +47,7 @@ export function historyPage(query) {
   const shown = [];
   for (const commit of data.commits) {
     const changes = commit.changes.filter((change) => !kind || change.kind === kind);
-    if (
-      (!by || (commit.by ?? BY_USER) === by) &&
-      (!day || dayOfCommit(commit) === day) &&
-      (!kind || changes.length > 0)
-    ) {
+    if ((!by || makerOf(commit) === by) && (!day || dayOfCommit(commit) === day) && (!kind || changes.length > 0)) {
       shown.push({ commit, changes, opensDay: shown.length === 0 });
     }
   }
@@ -70,12 +68,7 @@ export function historyPage(query) {
     );
   };
   const controls = [
-    filter(
-      "by",
-      "By anyone",
-      data.commits.map((commit) => commit.by ?? BY_USER),
-      (name) => `By ${name}`,
-    ),
+    filter("by", "By anyone", data.commits.map(makerOf), (name) => `By ${name}`),
     filter("change", "Any change", CHANGE_KINDS, (name) => `Only ${name}`),
     filter("day", "Any day", data.commits.map(dayOfCommit), longDay),
   ];

@@ -3,14 +3,16 @@
 import { currentRows, data, dreams, shownFiles } from "./data.js";
 import { byId, el } from "./dom.js";
 import { dreamsPage } from "./dreams.js";
-import { entriesPage, searchIndex } from "./entries.js";
+import { entriesPage } from "./entries.js";
 import { showEntry, startEntryPanel } from "./entry.js";
 import { harnessesPage } from "./harnesses.js";
 import { historyPage } from "./history.js";
 import { showKeys, startKeys } from "./keys.js";
 import { notesPage } from "./notes.js";
 import { overviewPage } from "./overview.js";
+import { returnTo, startKeepingPlace } from "./place.js";
 import { addressOf, currentRoute, refine } from "./route.js";
+import { searchIndex } from "./search.js";
 import { clockOf, dayOf, longDay } from "./words.js";
 
 /** @type {Record<string, (query: URLSearchParams) => import("./dom.js").Child[]>} */
@@ -50,6 +52,11 @@ function showRoute() {
   }
   if (document.activeElement !== searchBox || page !== "entries") {
     searchBox.value = query.get("q") ?? "";
+  }
+  if (history.state?.place) {
+    returnTo(history.state.place);
+  } else {
+    stage.querySelector(".sought")?.scrollIntoView({ block: "center" });
   }
   if (isRefinement && control) {
     // The filter that was just used has been built anew.
@@ -91,7 +98,7 @@ function startTheme() {
 
 function labelFrame() {
   const counts = {
-    overview: data.questions.length,
+    overview: data.questions.length + data.harnesses.flatMap(({ troubles }) => troubles).length,
     harnesses: data.harnesses.length,
     entries: currentRows.length,
     notes: shownFiles.length,
@@ -110,6 +117,7 @@ function labelFrame() {
 startTheme();
 labelFrame();
 startKeys();
+startKeepingPlace();
 startEntryPanel();
 searchBox.addEventListener("input", search);
 byId("help").addEventListener("click", showKeys);

@@ -1,10 +1,10 @@
 // The list of files, and one file as a document.
 
-import { addTo, data, labelOf, lazy, rowsIn, shownFiles, titleOf } from "./data.js";
+import { addTo, data, labelOf, lazy, originsOf, rowsIn, shownFiles, titleOf } from "./data.js";
 import { card, el, nothing, paged, pageHead } from "./dom.js";
 import { linksIn, prose } from "./prose.js";
 import { addressOf, noteAddress } from "./route.js";
-import { badges, briefRow, entryLink, opening, placeLink } from "./rows.js";
+import { badges, briefRow, chip, entryLink, opening, placeLink } from "./rows.js";
 import { tickBox } from "./selection.js";
 import { counted, countedEntries } from "./words.js";
 
@@ -37,7 +37,7 @@ export function notesPage(query) {
   }
   const file = shownFiles.find((each) => labelOf(each) === label);
   const back = el("p", "", el("a", { href: addressOf("notes") }, "See all notes"));
-  return file ? oneNote(file) : [nothing("This page has no such file", back)];
+  return file ? oneNote(file, query.get("row")) : [nothing("This page has no such file", back)];
 }
 
 /** @param {Note} file */
@@ -76,8 +76,11 @@ function noteTile(file) {
   );
 }
 
-/** @param {Note} file */
-function oneNote(file) {
+/**
+ * @param {Note} file
+ * @param {string | null} sought The id of the entry to open it at.
+ */
+function oneNote(file, sought) {
   const about = file.about && el("span", "badge", ABOUT[file.about]);
   const trail = el(
     "div",
@@ -88,7 +91,14 @@ function oneNote(file) {
     about,
   );
   const blocks = file.blocks ?? [];
-  const body = paged(blocks, noteBlock, { first: 150, classes: "card document", onScroll: true });
+  const at = blocks.findIndex((block) => typeof block === "number" && data.rows[block].id === sought);
+  const authors = new Set(rowsIn(file).map((row) => originsOf(row).join()));
+  const render = (/** @type {Block} */ block) => {
+    const element = noteBlock(block, authors.size > 1);
+    element.classList.toggle("sought", block === blocks[at]);
+    return element;
+  };
+  const body = paged(blocks, render, { first: at + 150, classes: "card document", onScroll: true });
   const links = backlinks().get(file) ?? [];
   const linked = card(
     "Linked from",
@@ -103,21 +113,25 @@ function oneNote(file) {
   ];
 }
 
-/** @param {Block} block */
-function noteBlock(block) {
+/**
+ * @param {Block} block
+ * @param {boolean} namesAuthor
+ */
+function noteBlock(block, namesAuthor) {
   if (typeof block !== "number") {
     const tag = block.level < 3 ? "h2" : "h3";
     return block.level === 0 ? el("div", "index-line", prose(block)) : el(tag, "", prose(block));
   }
   const row = data.rows[block];
+  const author = namesAuthor && originsOf(row).map(chip);
   const marker = row.marker !== undefined && el("span", "marker", row.marker || "•");
-  const body = el("div", "row-body", prose({ text: row.text, markup: row.markup }), badges(row));
+  const body = el("div", "row-body", prose({ text: row.text, markup: row.markup }), author, badges(row));
   return opening(el("article", "row brief", el("label", "tick", tickBox(row)), marker, body, entryLink(row)), row);
 }
 
 /** @param {{from: Note, block: Block}} link */
 function backlink({ from, block }) {
-  const place = el("div", "facts", placeLink(from));
+  const place = el("div", "facts", placeLink(from, typeof block === "number" ? data.rows[block] : undefined));
   if (typeof block === "number") {
     return briefRow(data.rows[block], el("div", "", place, prose(data.rows[block])));
   }

@@ -1,7 +1,8 @@
 // The first page: what needs a decision, what is known about the user, and what changed lately.
 
+import { attention, unsyncedRows } from "./attention.js";
 import { changeRow, commitHead, tally } from "./changes.js";
-import { memrepo, offer } from "./commands.js";
+import { advice, memrepo, offer, offerWithField, rememberOffer } from "./commands.js";
 import { currentRows, data, fileOf, originsOf, projectNames, rowsIn, shownFiles, titleOf, verdictsOf } from "./data.js";
 import { card, el, nothing, paged, pageHead } from "./dom.js";
 import { countOmitted, gauge, noHarness } from "./harnesses.js";
@@ -9,38 +10,32 @@ import { activity, dayOfCommit } from "./history.js";
 import { prose } from "./prose.js";
 import { addressOf, noteAddress } from "./route.js";
 import { badges, briefRow, chip } from "./rows.js";
-import { ageOf, counted, countedEntries, daysAgo, message } from "./words.js";
+import { ageOf, counted, countedEntries, daysAgo } from "./words.js";
 
 /** @typedef {import("./data.js").Row} Row */
 
-/** @type {Record<string, string>} */
-const QUESTIONS = {
-  dispute: "Two versions disagree",
-  file: "A file has two versions",
-  held: "Held back from the repo",
-  deleted: "An agent deleted this",
-};
-
 export function overviewPage() {
-  const gaps =
-    data.gaps.length > 0 &&
+  const asCard = (/** @type {string} */ title, /** @type {string[]} */ lines) =>
+    lines.length > 0 &&
     card(
-      "Not on this page",
-      data.gaps.map((gap) => el("p", "quiet", message(gap))),
+      title,
+      paged(lines, (line) => advice(line), { first: 8 }),
     );
+  const [gaps, limits] = [asCard("Not on this page", data.gaps), asCard("Limits in force", data.limits)];
   if (currentRows.length === 0) {
-    return [pageHead("Your memory", data.repos[0].path), decisions(), firstSteps(), gaps];
+    return [pageHead("Your memory", data.repos[0].path), ...attention(), firstSteps(), limits, gaps];
   }
+  const unsynced = unsyncedRows.length > 0 ? `, and ${unsyncedRows.length} more after a sync` : "";
   const sizes = [
-    countedEntries(currentRows.length),
+    countedEntries(currentRows.length - unsyncedRows.length) + unsynced,
     counted(shownFiles.length, "file"),
     ...(projectNames.length > 0 ? [counted(projectNames.length, "project")] : []),
+    counted(data.harnesses.length, "harness", "harnesses"),
   ];
-  const harnesses = counted(data.harnesses.length, "harness", "harnesses");
-  const known = [decisions(), ...knowledge()];
-  const aside = [gaps, lately(), fullness()];
+  const known = [...attention(), ...knowledge()];
+  const aside = [gaps, limits, lately(), fullness()];
   return [
-    pageHead("What your agents know", `${sizes.join(" · ")} · ${harnesses}`),
+    pageHead("What your agents know", sizes.join(" · ")),
     el("div", "with-aside", el("div", "", known), el("div", "", aside)),
   ];
 }
@@ -50,56 +45,11 @@ function firstSteps() {
     "Nothing is remembered yet",
     el("p", "", "What you save here, and what your agents learn by themselves, will show on this page."),
     data.harnesses.length === 0 && offer("Connect the agents on this machine", memrepo("install")),
-    offer("Tell every agent something", memrepo("remember", "'Prefers metric units'")),
+    rememberOffer(),
     offer("Gather what they have learned", memrepo("sync")),
-    offer("Bring in notes that you already have", memrepo("import", "FOLDER")),
+    offerWithField("A folder of notes that you already have", (folder) => memrepo("import", "--", folder)),
     offer("Then write this page again", memrepo("view")),
   );
-}
-
-function decisions() {
-  if (data.questions.length === 0) {
-    return null;
-  }
-  const title = `${counted(data.questions.length, "item needs", "items need")} a decision`;
-  const section = card(title, paged(data.questions, question, { first: 5 }));
-  section.classList.add("attention");
-  return section;
-}
-
-/** @param {import("./data.js").Question} item */
-function question(item) {
-  const rows = item.rows.map((at) => data.rows[at]);
-  const reason = item.kind !== "dispute" && item.reason.replace(/^(held|deleted), (\S+: )?/, "");
-  const gist = rows.length > 0 ? rows.map((row) => row.text.slice(0, 120)).join(" / ") : reason || item.place;
-  const summary = el("summary", "", el("strong", "", QUESTIONS[item.kind]), el("span", "quiet", gist));
-  const shown = (/** @type {Row} */ row) => briefRow(row, prose(row), originsOf(row).map(chip));
-  return el(
-    "details",
-    "question",
-    summary,
-    el("p", "quiet", message(reason ? `in ${item.place}: ${reason}` : item.place)),
-    paged(rows, shown, { first: 5 }),
-    answers(item, rows),
-  );
-}
-
-/**
- * @param {import("./data.js").Question} item
- * @param {Row[]} rows
- */
-function answers(item, rows) {
-  const settle = (/** @type {string} */ id, /** @type {string} */ flag) => memrepo("review", id, flag);
-  if (item.kind === "dispute" && rows.length > 1) {
-    const each = rows.map((row) => offer(`Keep only “${row.text.slice(0, 80)}”`, settle(row.id, "--keep")));
-    return [...each, offer("Keep them all", settle(item.id, "--keep"))];
-  }
-  const [keep, drop] = item.choices.map((choice) => message(choice.replace(/^--\w+ /, "this ")));
-  return [
-    item.kind === "held" && offer("Held text stays out of this page. Read it first", memrepo("why", item.id)),
-    item.keepable && offer(keep, settle(item.id, "--keep")),
-    offer(drop, settle(item.id, "--drop")),
-  ];
 }
 
 /**
@@ -134,12 +84,15 @@ function knowledge() {
   const saved = currentRows.filter(isInRoot);
   const learned = currentRows.filter((row) => row.flags?.includes("user") && !isInRoot(row));
   const mixed = inTurns(learned).sort((a, b) => Number(audience(b) > 1) - Number(audience(a) > 1));
+  const isGeneral = (/** @type {Row} */ row) => fileOf(row).kind === "learned" && !row.flags?.includes("user");
+  const general = inTurns(currentRows.filter(isGeneral)).sort((a, b) => audience(b) - audience(a));
   const rendered = (/** @type {Row[]} */ rows) => rows.map((row) => () => withSource(row));
   /** @type {[string, (() => HTMLElement)[]][]} */
   const groups = [
     ["About you", [...described("user"), ...rendered(mixed)]],
     ["Saved for every conversation", rendered(saved)],
     ["How you like to work", described("feedback")],
+    ["What else agents have learned", rendered(general)],
   ];
   const filled = groups.filter(([, items]) => items.length > 0);
   const cards = filled.map(([title, items]) =>
@@ -148,8 +101,8 @@ function knowledge() {
       paged(items, (render) => render(), { first: 7 }),
     ),
   );
-  const advice = offer("Nothing is saved for every conversation yet.", memrepo("remember", "'Prefers metric units'"));
-  return [...(cards.length > 0 ? cards : [card("About you", advice)]), projects(), largestNotes()];
+  const none = el("p", "quiet", "Nothing is saved for every conversation yet.");
+  return [...(cards.length > 0 ? cards : [card("About you", none, rememberOffer())]), projects(), largestNotes()];
 }
 
 function largestNotes() {
@@ -200,7 +153,8 @@ function fullness() {
       chip(harness.name),
       omitted > 0 && el("span", "quiet", `${omitted.toLocaleString("en")} left out`),
     );
-    return el("div", "load", head, usage ? gauge(usage) : el("p", "quiet", "It is given nothing"));
+    const why = harness.troubles[0] ?? harness.notes[0];
+    return el("div", "load", head, usage ? gauge(usage) : el("p", "quiet", "It is given nothing", why && `: ${why}`));
   };
   const link = el("a", { class: "more", href: addressOf("harnesses") }, "Compare their texts");
   return data.harnesses.length > 0 ? card("How full each prompt is", data.harnesses.map(line), link) : noHarness();

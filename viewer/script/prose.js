@@ -3,26 +3,13 @@
 import { data, titleOf } from "./data.js";
 import { el } from "./dom.js";
 import { noteAddress } from "./route.js";
+import { fold, piecesOf } from "./search.js";
+
+/** Comparing costs the product of two lengths, so a longer text is not marked. */
+const MOST_COMPARED = 1500;
 
 /** @type {(keyof HTMLElementTagNameMap)[]} */
-const TAGS = [
-  "p",
-  "ul",
-  "ol",
-  "li",
-  "h4",
-  "blockquote",
-  "pre",
-  "code",
-  "table",
-  "tr",
-  "td",
-  "em",
-  "strong",
-  "s",
-  "br",
-  "hr",
-];
+const TAGS = ["pre", "code", "strong"];
 
 /**
  * @param {string} address
@@ -44,23 +31,28 @@ function build(node) {
     return node;
   }
   const children = node.children.map(build);
-  if (node.tag === "brackets") {
-    return el("span", "", "[[", children, "]]");
-  }
   if (node.href) {
     return webLink(node.href, ...children);
   }
   if (node.file !== undefined) {
     const file = data.files[node.file];
-    // A bare `[[projects/shop-1f0c3a/kiln_log]]` reads better as its note's title.
-    const isPath = file.path.includes("/") && `${children[0]}.md` === file.path;
-    return el("a", { href: noteAddress(file), title: file.path }, isPath ? titleOf(file) : children);
+    return el("a", { href: noteAddress(file), title: titleOf(file) }, children);
   }
   if (node.tag === "a") {
     return el("span", { class: "broken", title: "This link leads to no note on this page" }, children);
   }
   const tag = TAGS.find((known) => known === node.tag) ?? "span";
-  return el(tag, { start: node.start?.toString() ?? "" }, children);
+  return el(tag, "", tag === "pre" ? children : children.flatMap(withFaintSigns));
+}
+
+/**
+ * Markdown's signs stay, and step back.
+ * @param {Node | string} child
+ * @returns {(Node | string)[]}
+ */
+function withFaintSigns(child) {
+  const parts = typeof child === "string" ? child.split(/(^\*\*|\*\*$|^`+|`+$)/) : [child];
+  return parts.map((part, at) => (at % 2 ? el("span", "sign", part) : part));
 }
 
 /** @param {import("./data.js").Prose} text */
@@ -78,17 +70,6 @@ export function linksIn(markup) {
   const inNode = (/** @type {import("./data.js").Markup} */ node) =>
     typeof node === "string" ? [] : (node.file ?? linksIn(node.children));
   return (markup ?? []).flatMap(inNode);
-}
-
-/**
- * Text without case or accents.
- * @param {string} text
- */
-export function fold(text) {
-  return text
-    .toLowerCase()
-    .normalize("NFD")
-    .replace(/[\u0300-\u036f]/g, "");
 }
 
 /**
@@ -156,17 +137,48 @@ function runs(pieces, isChosen, tag) {
 }
 
 /**
- * A wording, with the words marked that none of the others has.
+ * The places of the longest row of words that both have in the same order.
+ * @param {string[]} own
+ * @param {string[]} other
+ */
+function inCommon(own, other) {
+  const longest = Array.from({ length: own.length + 1 }, () => new Uint16Array(other.length + 1));
+  for (let a = own.length - 1; a >= 0; a--) {
+    for (let b = other.length - 1; b >= 0; b--) {
+      longest[a][b] = own[a] === other[b] ? longest[a + 1][b + 1] + 1 : Math.max(longest[a + 1][b], longest[a][b + 1]);
+    }
+  }
+  const places = [];
+  let [a, b] = [0, 0];
+  while (a < own.length && b < other.length) {
+    if (own[a] === other[b]) {
+      places.push(a);
+      [a, b] = [a + 1, b + 1];
+    } else if (longest[a + 1][b] === longest[a][b + 1] ? own[a] < other[b] : longest[a + 1][b] > longest[a][b + 1]) {
+      a++;
+    } else {
+      b++;
+    }
+  }
+  return places;
+}
+
+/**
+ * A wording, with the words marked that none of the others has in their place.
  * @param {string} text
  * @param {string[]} others
  * @param {"del" | "ins"} tag
  */
 export function contrasted(text, others, tag) {
-  const split = (/** @type {string} */ whole) => whole.split(/([\p{L}\p{N}]+)/u);
-  const known = new Set(others.flatMap((other) => split(other.toLowerCase())));
+  const split = (/** @type {string} */ whole) => piecesOf(whole).map(({ segment }) => segment);
+  const wordsIn = (/** @type {string[]} */ all) =>
+    all.flatMap((piece) => (piece.trim() ? piece.toLowerCase() : [])).slice(0, MOST_COMPARED);
   const pieces = split(text);
-  // Words are at the odd places. What lies between two marked words is marked with them.
-  const isNew = (/** @type {number} */ at) => at in pieces && !known.has(pieces[at].toLowerCase());
-  const isChosen = (/** @type {number} */ at) => (at % 2 ? isNew(at) : isNew(at - 1) && isNew(at + 1));
-  return el("div", { class: "prose plain", dir: "auto" }, runs(pieces, isChosen, tag));
+  const places = [...pieces.keys()].filter((at) => pieces[at].trim());
+  const kept = new Set(others.flatMap((other) => inCommon(wordsIn(pieces), wordsIn(split(other)))));
+  const changed = new Set(places.slice(0, MOST_COMPARED).filter((_, nth) => !kept.has(nth)));
+  // A space between two marked words is marked with them.
+  const isChosen = (/** @type {number} */ at) =>
+    pieces[at].trim() ? changed.has(at) : changed.has(at - 1) && changed.has(at + 1);
+  return el("div", { class: "prose", dir: "auto" }, runs(pieces, isChosen, tag));
 }

@@ -1,6 +1,7 @@
 // The address after `#` holds all that is being looked at, so that a reload or the back button brings it back.
 
 import { data, labelOf } from "./data.js";
+import { keepPlace } from "./place.js";
 
 /** @typedef {{page: string, query: URLSearchParams}} Route */
 
@@ -33,9 +34,12 @@ export function refine(values) {
   location.replace(addressWith(values));
 }
 
-/** @param {import("./data.js").Note} file */
-export function noteAddress(file) {
-  return addressOf("notes", { file: labelOf(file) });
+/**
+ * @param {import("./data.js").Note} file
+ * @param {import("./data.js").Row} [row] The one to scroll to.
+ */
+export function noteAddress(file, row) {
+  return addressOf("notes", { file: labelOf(file), row: row?.id ?? "" });
 }
 
 /**
@@ -46,7 +50,25 @@ export function entryValues(row) {
   return { entry: row.id, at: labelOf(data.files[row.file]) };
 }
 
-/** @param {import("./data.js").Row} row */
+/**
+ * The panel is one step of the history, however many entries are opened in it.
+ * @param {import("./data.js").Row} row
+ */
 export function openEntry(row) {
-  location.hash = addressWith(entryValues(row));
+  keepPlace();
+  const address = addressWith(entryValues(row));
+  if (currentRoute().query.has("entry")) {
+    history.replaceState(history.state, "", address);
+  } else {
+    history.pushState({ ...history.state, isPanel: true }, "", address);
+  }
+  dispatchEvent(new HashChangeEvent("hashchange"));
+}
+
+export function closeEntry() {
+  if (history.state?.isPanel) {
+    history.back();
+  } else {
+    refine({ entry: "", at: "" });
+  }
 }

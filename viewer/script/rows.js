@@ -1,6 +1,6 @@
 // An entry in a list, and the small signs that go with it.
 
-import { data, fileOf, labelOf, originsOf, standingOf, titleOf, verdictsOf } from "./data.js";
+import { data, fileOf, labelOf, originsOf, outdatedPairOf, standingOf, titleOf, verdictsOf } from "./data.js";
 import { el } from "./dom.js";
 import { dayAdded } from "./lineage.js";
 import { markTerms, prose } from "./prose.js";
@@ -35,6 +35,8 @@ export function badges(row) {
     standing === "former" && el("span", "badge", "no longer in the repo"),
     row.flags?.includes("disputed") && el("span", "badge warning", "disputed"),
     row.flags?.includes("uncollected") && el("span", "badge", "not synced yet"),
+    outdatedPairOf(row) && el("span", "badge warning", "may be outdated"),
+    row.gone && el("span", { class: "badge warning", title: row.gone }, "cites a gone file"),
   ];
 }
 
@@ -56,12 +58,15 @@ export function legend() {
   return el("div", "legend", keys);
 }
 
-/** @param {import("./data.js").Note} file */
-export function placeLink(file) {
+/**
+ * @param {import("./data.js").Note} file
+ * @param {Row} [row] The one to open it at.
+ */
+export function placeLink(file, row) {
   const name = file.kind === "note" ? titleOf(file) : file.path.replace(/^projects\/[^/]+\//, "");
   const text = [file.repo > 0 && data.repos[file.repo].name, file.project, name].filter(Boolean).join(" / ");
   const attributes = { class: "place", title: labelOf(file) };
-  return file.blocks ? el("a", { ...attributes, href: noteAddress(file) }, text) : el("span", attributes, text);
+  return file.blocks ? el("a", { ...attributes, href: noteAddress(file, row) }, text) : el("span", attributes, text);
 }
 
 /**
@@ -103,7 +108,7 @@ export function opening(element, row) {
 export function entryRow(row, terms = []) {
   const day = dayAdded(row);
   const text = prose(row);
-  const context = el("span", "context", placeLink(fileOf(row)), row.under && ` › ${row.under}`);
+  const context = el("span", "context", placeLink(fileOf(row), row), row.under && ` › ${row.under}`);
   if (terms.length > 0) {
     markTerms(text, terms);
     markTerms(context, terms);

@@ -1,8 +1,9 @@
 // The entries that are ticked, and the bar that makes one command of them.
 
-import { commandBox, commandOn, quoted } from "./commands.js";
-import { data, fileOf, standingOf } from "./data.js";
-import { announce, button, byId, el, menu } from "./dom.js";
+import { commandOn, takenByForget, takenByMove } from "./bulk.js";
+import { commandBox, offerWithField, quoted } from "./commands.js";
+import { data, fileOf, labelOf, standingOf } from "./data.js";
+import { announce, button, byId, el, folded, menu, paged } from "./dom.js";
 import { countedEntries } from "./words.js";
 
 /** @typedef {import("./data.js").Row} Row */
@@ -12,7 +13,6 @@ const selected = new Set();
 /** @type {WeakMap<Element, Row>} */
 const rowOfBox = new WeakMap();
 let chosenAction = "forget";
-let chosenTopic = "";
 
 /** @param {Row} row */
 export function canSelect(row) {
@@ -58,7 +58,7 @@ function actions() {
   /** @type {[string, string][]} */
   const all = [
     ["forget", "Forget"],
-    ["user", "Move to every conversation"],
+    ["user", "Move to the memory for every project"],
     ["topic", "Move to a note"],
     ["project", "Move to the project that I run it in"],
   ];
@@ -71,33 +71,53 @@ function actions() {
   return all;
 }
 
-function selectionCommand() {
-  const rows = [...selected];
+/**
+ * Whether a move leaves an entry where it is: it is there already, is in dispute, or would share a note about the user.
+ * @param {Row} row
+ * @param {string} action
+ * @param {string} target
+ */
+function stays(row, action, target) {
+  const file = fileOf(row);
+  const repo = data.repos[file.repo].name;
+  const isThere = (action === "user" && file.path === "MEMORY.md") || (action === "to" && repo === target);
+  const isPersonal = action === "to" && target !== data.repos[0].name && file.about === "user";
+  return isThere || isPersonal || row.flags?.includes("disputed");
+}
+
+/** What the chosen action takes, and its command. */
+function outcome() {
   const [, action, target] = chosenAction.match(/^(\w+) ?(.*)$/s) ?? [];
   if (action === "forget") {
-    return commandOn("forget", rows);
+    const rows = takenByForget([...selected]);
+    return { rows, verb: "forgotten", command: commandBox(commandOn("forget", rows)) };
   }
-  if (action === "to") {
-    return commandOn("move", rows, () => ["--to", quoted(target)]);
-  }
-  const place = action === "topic" ? `--topic=${quoted(chosenTopic || "NAME")}` : `--${action}`;
+  const rows = takenByMove([...selected].filter((row) => !stays(row, action, target)));
   // What is in a further repo stays in it.
-  const move = commandOn("move", rows, (repo) => (repo ? [place, "--to", repo] : [place]));
-  return target ? `cd ${quoted(target)} && ${move}` : move;
+  const moveTo = (/** @type {string} */ place) =>
+    commandOn("move", rows, (repo) => (repo ? [place, "--to", repo] : [place]));
+  let command = commandBox(target ? `cd ${quoted(target)} && ${moveTo("--project")}` : moveTo(`--${action}`));
+  if (action === "to") {
+    command = commandBox(commandOn("move", rows, () => ["--to", quoted(target)]));
+  } else if (action === "topic") {
+    command = offerWithField("The note's name", (name) => moveTo(`--topic=${name}`));
+  }
+  return { rows, verb: "moved", command };
 }
 
 function showSelection() {
   const bar = byId("selection");
   bar.hidden = selected.size === 0;
-  const command = el("div", "grow");
-  const topic = el("input", { type: "text", "aria-label": "The note's name", placeholder: "The note's name" });
-  topic.value = chosenTopic;
+  const result = el("div", "outcome");
   const update = () => {
-    chosenTopic = topic.value.trim();
-    topic.hidden = chosenAction !== "topic";
-    command.replaceChildren(commandBox(selectionCommand()));
+    const { rows, verb, command } = outcome();
+    const going = new Set(rows);
+    const staying = [...selected].filter((row) => !going.has(row)).length;
+    const line = (/** @type {Row} */ row) => el("div", "going", el("span", "quiet", labelOf(fileOf(row))), row.text);
+    const summary = [`${countedEntries(rows.length)} will be ${verb}`, staying > 0 && `, and ${staying} will stay`];
+    const list = folded(summary, () => paged(rows, line, { first: 50 }));
+    result.replaceChildren(list, rows.length > 0 ? command : "");
   };
-  topic.addEventListener("input", update);
   const choice = menu("What to do with them", actions(), chosenAction, (value) => {
     chosenAction = value;
     update();
@@ -107,11 +127,5 @@ function showSelection() {
     setSelected([...selected], false);
     byId("page").focus({ preventScroll: true });
   });
-  bar.replaceChildren(
-    el("strong", "", `${selected.size.toLocaleString("en")} selected`),
-    choice,
-    topic,
-    command,
-    clear,
-  );
+  bar.replaceChildren(el("strong", "", `${selected.size.toLocaleString("en")} selected`), choice, clear, result);
 }

@@ -1,6 +1,6 @@
 //! Claude Code. The quirks are those of 2.1.358.
 
-mod dream;
+mod headless;
 mod imports;
 mod notes;
 mod projects;
@@ -14,8 +14,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::{self, Config};
 use crate::{
-    About, Adapter, Context, Env, FileSpec, Grant, Headless, JsonEdit, Layout, Root, Said, Shape, Skills, Spellings,
-    blocks, find, skills,
+    About, Adapter, Context, Env, FileSpec, Grant, Headless, JsonEdit, Layout, Root, Shape, Skills, Spellings, Store,
+    blocks, conversations, find, skills,
 };
 
 pub const NAME: &str = "claude-code";
@@ -36,16 +36,12 @@ impl Adapter for ClaudeCode {
         find::sole_root(env, named, NAME, "claude", root)
     }
 
-    fn conversations(&self, root: &Root) -> Vec<PathBuf> {
-        dream::conversations(&root.dir)
-    }
-
-    fn typed(&self, conversation: &Path) -> Vec<Said> {
-        dream::typed(conversation)
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        conversations::claude_code::stores(&root.dir)
     }
 
     fn headless(&self, _: &Root) -> Result<Option<Headless>> {
-        Ok(Some(dream::headless()))
+        Ok(Some(headless::headless()))
     }
 
     fn shell_variables(&self) -> &'static [&'static str] {
@@ -62,7 +58,7 @@ impl Adapter for ClaudeCode {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
-            also_loads: vec![dir.join("CLAUDE.md")],
+            also_loads: [vec![dir.join("CLAUDE.md")], find::rules_beside(&dir.join("rules/memrepo.md"))].concat(),
             grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             watched: projects::homes(root).iter().map(|projects| projects.join("*/memory")).collect(),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],

@@ -1,7 +1,7 @@
 //! Gemini CLI. The quirks are those of 0.72.0.
 
 mod notes;
-mod projects;
+pub(crate) mod projects;
 
 use std::path::{Path, PathBuf};
 
@@ -11,7 +11,10 @@ use memrepo_memory::real_path;
 use memrepo_memory::shell;
 
 use crate::config::{self, Config};
-use crate::{About, Adapter, Context, Env, FileSpec, Fixed, Grant, Layout, Root, Shape, Skills, codex, find, gates};
+use crate::{
+    About, Adapter, Context, Env, FileSpec, Fixed, Grant, Layout, Root, Shape, Skills, Store, codex, conversations,
+    find, gates,
+};
 
 const NAME: &str = "gemini";
 const USER_FILE: &str = "GEMINI.md";
@@ -27,6 +30,10 @@ impl Adapter for Gemini {
         // The variable stands in for the home, not for `.gemini`.
         let home = env.path("GEMINI_CLI_HOME").unwrap_or_else(|| env.home.clone());
         find::sole_root(env, named, NAME, "gemini", Root::at(home.join(".gemini")))
+    }
+
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        conversations::gemini::stores(&root.dir)
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
@@ -72,6 +79,7 @@ impl Adapter for Gemini {
                     shell::path(&shown)
                 ));
             } else {
+                layout.masters.push(file.clone());
                 layout.files.push(FileSpec::native(file, true));
             }
         }

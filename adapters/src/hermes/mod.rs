@@ -9,7 +9,8 @@ use serde_json::Value;
 
 use crate::config::{self, Config};
 use crate::{
-    Adapter, Budget, Carrier, Context, Env, FileSpec, Inline, Layout, Outlet, Root, Shape, Skills, Unit, find,
+    Adapter, Budget, Carrier, Context, Env, FileSpec, Inline, Layout, Outlet, Root, Shape, Skills, Store, Unit,
+    conversations, find,
 };
 
 pub const SEPARATOR: &str = "§";
@@ -70,6 +71,10 @@ impl Adapter for Hermes {
             None => Root::at(&home),
         };
         Ok(find::is_present(env, &root.dir, "hermes").then_some(root).into_iter().collect())
+    }
+
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        conversations::hermes::stores(&root.dir)
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {

@@ -13,7 +13,7 @@ use git2::{Repository, RepositoryState};
 use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config::Config;
-use crate::{About, Adapter, Context, Env, Layout, Root, Skills};
+use crate::{About, Adapter, Context, Env, Layout, Root, Skills, Store, conversations};
 
 pub struct Letta;
 
@@ -50,6 +50,14 @@ impl Adapter for Letta {
 
     fn shell_variables(&self) -> &'static [&'static str] {
         &["LETTA_AGENT_ID"]
+    }
+
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        let (backend, agent) = (root.dir.ancestors().nth(3), agents::id_of(&root.dir));
+        backend
+            .zip(agent)
+            .map(|(backend, agent)| conversations::pi::stores_of_letta(backend, agent))
+            .unwrap_or_default()
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {

@@ -12,8 +12,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config;
 use crate::{
-    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, ProjectTag, Root, Shape, Skills, Unit,
-    find, skills,
+    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, ProjectTag, Root, Shape, Skills, Store,
+    Unit, conversations, find, skills,
 };
 use setup::Setup;
 
@@ -29,6 +29,11 @@ impl Adapter for OpenClaw {
 
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
         setup::roots(env, named)
+    }
+
+    fn conversations(&self, root: &Root, env: &Env) -> Vec<Store> {
+        let folder = Setup::of(root, env).map(|setup| setup.folder_of(root));
+        folder.map(|folder| conversations::pi::stores_of_openclaw(&folder)).unwrap_or_default()
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
@@ -60,6 +65,7 @@ impl Adapter for OpenClaw {
         let template = if context.inline { "openclaw/digest" } else { "openclaw/preamble" };
         let limits = vec![agents_limit(&setup, root, context.inline)?];
         let outlet = Some(Outlet { template, limits, entries: context.inline });
+        layout.block_is_in_agents_file = true;
         layout.files.push(FileSpec { path: agents, shape: Shape::Block { at_top: false }, outlet, writable: true });
         // An outside edit between two of the agent's own takes either file out of the prompt for good.
         layout.files.extend(["MEMORY.md", "USER.md"].map(|file| FileSpec::native(workspace.join(file), false)));

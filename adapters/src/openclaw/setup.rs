@@ -125,6 +125,13 @@ impl Setup {
         root.dir == self.state && self.agents().len() > 1
     }
 
+    /// Where it keeps the conversations of a root's agent.
+    pub fn folder_of(&self, root: &Root) -> PathBuf {
+        let agents = self.agents();
+        let owner = self.owner(&agents).map_or("main", |owner| &owner.id);
+        self.state.join("agents").join(root.name.as_deref().unwrap_or(owner))
+    }
+
     fn pinned(&self, root: Root) -> Root {
         root.with(STATE, self.state.clone()).with(CONFIG, self.config.path.clone())
     }

@@ -7,7 +7,9 @@ use std::path::PathBuf;
 use anyhow::Result;
 
 use self::settings::Settings;
-use crate::{Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
+use crate::{
+    Adapter, Channel, Context, Env, FileSpec, Layout, Root, Shape, Skills, Store, conversations, find, skills,
+};
 
 /// In the order in which they are loaded.
 const CONFIG_FILES: [&str; 3] = ["config.json", "opencode.json", "opencode.jsonc"];
@@ -24,6 +26,11 @@ impl Adapter for OpenCode {
         let switches = ["OPENCODE_DISABLE_CLAUDE_CODE", "OPENCODE_DISABLE_CLAUDE_CODE_PROMPT"];
         let root = root(env, "opencode", "OPENCODE_CONFIG_DIR", switches);
         find::sole_root(env, named, self.name(), "opencode", root)
+    }
+
+    fn conversations(&self, _root: &Root, env: &Env) -> Vec<Store> {
+        let data = env.path("XDG_DATA_HOME").unwrap_or_else(|| env.home.join(".local/share"));
+        conversations::opencode::stores(&data.join("opencode"))
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {

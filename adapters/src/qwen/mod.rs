@@ -11,7 +11,7 @@ use memrepo_memory::atomic;
 use memrepo_memory::format::{Block, Document, Draft, Frontmatter};
 
 use crate::config::Config;
-use crate::{About, Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, gates};
+use crate::{About, Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, Store, conversations, find, gates};
 
 const NAME: &str = "qwen";
 const INDEX: &str = "MEMORY.md";
@@ -36,6 +36,12 @@ impl Adapter for Qwen {
             root = root.with(MEMORY, dir);
         }
         find::sole_root(env, named, NAME, "qwen", root)
+    }
+
+    fn conversations(&self, root: &Root, env: &Env) -> Vec<Store> {
+        let settings = Config::json(&root.dir.join("settings.json"));
+        let home = settings.map_or_else(|_| root.dir.clone(), |settings| memory_home(root, &settings, env));
+        conversations::qwen::stores(&home.join("projects"))
     }
 
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {

@@ -9,7 +9,7 @@ use anyhow::Result;
 
 pub use self::declared::{Declaration, Declared};
 pub use self::table::{CLINE, COPILOT, CURSOR};
-use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, find, skills};
+use crate::{Adapter, Context, Env, FileSpec, Layout, Root, Shape, Skills, Store, find, skills};
 
 /// The key of [`Root::paths`] that is there if the row's `variable` was set.
 const MOVED: &str = "moved";
@@ -35,6 +35,7 @@ pub struct Simple {
     other_skills: &'static [&'static str],
     reads_claude_skills: bool,
     shell_variables: &'static [&'static str],
+    conversations: fn(&Path) -> Vec<Store>,
     untouched: &'static [&'static str],
     notes: &'static [&'static str],
 }
@@ -54,6 +55,7 @@ impl Simple {
         other_skills: &[],
         reads_claude_skills: false,
         shell_variables: &[],
+        conversations: |_| Vec::new(),
         untouched: &[],
         notes: &[],
     };
@@ -86,11 +88,16 @@ impl Adapter for Simple {
         find::sole_root(env, named, self.name, installed.unwrap_or(&self.name), root)
     }
 
+    fn conversations(&self, root: &Root, _env: &Env) -> Vec<Store> {
+        (self.conversations)(&root.dir)
+    }
+
     fn describe(&self, root: &Root, context: &Context) -> Result<Layout> {
         Ok(Layout {
             skills: Some(self.skills(root, context)),
             files: vec![FileSpec::digest(root.dir.join(self.file), Shape::Owned, self.template, Vec::new())],
-            also_loads: paths(self.also_loads, &root.dir, context.env),
+            also_loads: [paths(self.also_loads, &root.dir, context.env), find::rules_beside(&root.dir.join(self.file))]
+                .concat(),
             untouched: self.untouched.to_vec(),
             notes: self.notes.iter().map(|note| (*note).to_owned()).collect(),
             ..Layout::default()

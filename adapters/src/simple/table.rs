@@ -1,7 +1,7 @@
 //! A row for each simple harness. None has memory on disk, or a way to allow only some of memrepo's commands.
 
 use super::Simple;
-use crate::gates;
+use crate::{conversations, gates};
 
 /// It has not been run: this follows accounts of its docs from late 2026.
 pub static CURSOR: Simple = Simple {
@@ -38,6 +38,7 @@ pub static COPILOT: Simple = Simple {
     },
     always_shares_skills: false,
     shell_variables: &["COPILOT_CLI"],
+    conversations: conversations::copilot::stores,
     untouched: &["your own instructions", "its permissions", "its hosted memory"],
     ..Simple::USUAL
 };

@@ -1,6 +1,7 @@
 //! One unit of a file: the evidence on it, and what is done about the verdict.
 
 use anyhow::Result;
+use memrepo_adapters::About;
 use memrepo_adapters::Shape;
 use memrepo_memory::dream;
 use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind, Metadata, stands_alone};
@@ -375,8 +376,9 @@ impl FileCollector<'_, '_> {
             return Ok(State::Ignored);
         }
         case.draft.meta = self.as_learned(&case.draft.meta);
-        if let Some(tag) =
-            self.adapter.about_file(&case.situation.file.spec.path).and_then(|filed| case.unit.about_tag(filed))
+        let is_rule = case.situation.file.state.is_master && self.cx.app.config.instructions;
+        let filed = if is_rule { Some(About::Rule) } else { self.adapter.about_file(&case.situation.file.spec.path) };
+        if let Some(tag) = filed.and_then(|filed| case.unit.about_tag(filed))
             && !case.situation.file.is_ours()
         {
             case.draft.meta.set(Metadata::ABOUT, tag);

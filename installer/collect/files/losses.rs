@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use memrepo_adapters::IndexKind;
+use memrepo_adapters::{About, IndexKind};
 use memrepo_memory::format::{Entry, Fact};
 use memrepo_memory::wording::Rewrites;
 
@@ -53,10 +53,12 @@ impl FileCollector<'_, '_> {
         let mut losses = Vec::new();
         for fact in lost.facts.union(&waiting) {
             let Some(entry) = self.live_entry(*fact)? else { continue };
+            // A rule that several files had is the last one's to drop.
+            let is_last_to_have_it = file.state.is_master && About::from_tag(&entry.meta) == Some(About::Rule);
             let loss = Loss {
                 is_moved: self.in_a_note(&entry)?.is_some(),
                 is_merged: rewrites.says(&entry.text),
-                is_own: is_own(self.cx.app, self.adapter.name(), &entry),
+                is_own: is_last_to_have_it || is_own(self.cx.app, self.adapter.name(), &entry),
                 is_reset: false,
                 is_limited,
                 is_disputed: entry.dispute().is_some(),
@@ -66,7 +68,7 @@ impl FileCollector<'_, '_> {
             losses.push((entry, loss));
         }
         let unexplained = losses.iter().filter(|(_, loss)| !loss.is_moved && !loss.is_merged && !loss.was_asked);
-        let is_reset = !file.is_abandoned() && is_most(unexplained.count(), lost.had);
+        let is_reset = !file.is_abandoned() && !file.state.is_master && is_most(unexplained.count(), lost.had);
 
         let mut archived = Vec::new();
         let mut asked = Vec::new();

@@ -138,7 +138,8 @@ impl FileCollector<'_, '_> {
     fn read(mut self, file: &mut NativeFile, previous: &[Seen], survey: &Survey) -> Result<()> {
         let Some(contents) = &file.contents else { return Ok(()) };
         let matching = Matching::new(previous, contents);
-        let is_deleted_note = survey.deleted.contains(&file.spec.path);
+        let is_deleted_master = file.state.is_master && contents.is_missing;
+        let is_deleted_note = is_deleted_master || survey.deleted.contains(&file.spec.path);
         // Such an index loses every entry each time, and its order is that of the notes' times.
         let is_regenerated = self.folder.is_some_and(NativeFolder::is_index_regenerated);
         let mut replaced = self.pair(&matching, previous, &contents.units)?;
@@ -151,6 +152,7 @@ impl FileCollector<'_, '_> {
         if is_reset {
             replaced.clear();
         }
+        let is_reset = is_reset && !file.state.is_master;
         if is_regenerated {
             replaced.retain(|at, _| contents.units[*at].kind.is_entry());
         }
@@ -200,7 +202,8 @@ impl FileCollector<'_, '_> {
             for seen in vanished.map(|index| previous[index]) {
                 // Codex's digest repeats its notes, which is no sign that a note's text has moved there.
                 let is_in = |place| survey.occurrences.get(&(place, seen.key)).is_some_and(|own| *own > 0 || is_ours);
-                if !is_in(file.kind.folder()) && !is_in(None) && !rewritten.contains(&seen.fact) {
+                let is_still_a_rule = state.is_master && self.cx.rules_elsewhere.contains(&seen.fact);
+                if !is_in(file.kind.folder()) && !is_in(None) && !is_still_a_rule && !rewritten.contains(&seen.fact) {
                     lost.facts.insert(seen.fact);
                 }
             }

@@ -2,6 +2,7 @@
 
 mod apart;
 mod origin;
+mod pasted;
 pub mod tagged;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
@@ -30,6 +31,8 @@ pub struct Import {
     pub scope: Scope,
     pub additions: BTreeMap<RepoPath, Vec<Placed>>,
     pub attachments: BTreeMap<RepoPath, Vec<u8>>,
+    /// Whether any entry was read, new or not.
+    pub has_entries: bool,
     /// How many entries the repo has already.
     pub known: usize,
     /// The entries that their harness has tied to projects, which go there. Each has the name of its file.
@@ -44,9 +47,9 @@ impl Import {
     pub fn plan(origin: &Origin, repos: &Repos, repo: RepoId, scope: Scope, apart: &ExcludedPlaces) -> Result<Self> {
         let mut importer = Importer::new(origin, repos, repo, scope, apart)?;
         for (name, file) in &origin.notes {
-            let contents = read_settled(file, 0).and_then(|bytes| {
+            let contents = origin.read(name, file).and_then(|bytes| {
                 let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
-                Contents::read(origin.adapter, file, &shape, bytes.as_deref(), |_| true)
+                Contents::read(origin.adapter.filter(|_| !origin.is_rules), file, &shape, bytes.as_deref(), |_| true)
             });
             match contents {
                 Ok(contents) => importer.read(name, file, contents)?,
@@ -116,7 +119,9 @@ impl<'a> Importer<'a> {
         if destination.learned_from().is_some() {
             contents.detach();
             about = self.origin.adapter.map_or_else(|| About::of_file(file), |adapter| adapter.about_file(file));
+            about = self.origin.is_rules.then_some(About::Rule).or(about);
         }
+        self.import.has_entries |= contents.units.iter().any(|unit| unit.draft.is_some());
         for unit in contents.units {
             if unit.projects.is_empty() {
                 self.take(name, &unit, &destination, about)?;

@@ -9,9 +9,12 @@ use memrepo_memory::folder::Folder;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::apart::Apart;
+use super::pasted;
 use crate::app::{App, Selector, resolved, routing};
+use crate::native::read_settled;
 
 /// What is being imported.
+#[derive(Default)]
 pub struct Origin {
     pub name: String,
     pub adapter: Option<&'static dyn Adapter>,
@@ -20,6 +23,12 @@ pub struct Origin {
     /// Other files, which come along if a note links to them.
     pub(super) others: BTreeMap<RepoPath, PathBuf>,
     pub(super) skipped: Vec<String>,
+    /// The text of its one note, where that is no file.
+    typed: Option<Vec<u8>>,
+    /// It is one file, which may be a list from a chat product.
+    is_single: bool,
+    /// Its notes are the instruction files of its harness.
+    pub is_rules: bool,
 }
 
 impl Origin {
@@ -37,7 +46,7 @@ impl Origin {
         let (notes, others): (Vec<_>, Vec<_>) = files
             .into_iter()
             .map(|file| (file.clone(), file.to_path(root)))
-            .partition(|(file, _)| file.is_markdown() || path.is_file());
+            .partition(|(file, _)| file.is_markdown() || is_rule_or_export(file) || path.is_file());
         if notes.is_empty() {
             bail!("it holds no Markdown file: name the folder or file that has the memory");
         }
@@ -48,11 +57,40 @@ impl Origin {
             .filter_map(|dir| dir.file_name()?.to_str())
             .find(|name| !is_generic(name))
             .unwrap_or_default();
-        Ok(Self { name: portable(name), adapter: None, notes, others: others.into_iter().collect(), skipped })
+        let (name, others) = (portable(name), others.into_iter().collect());
+        Ok(Self { name, notes, others, skipped, is_single: path.is_file(), ..Self::default() })
+    }
+
+    pub fn typed(bytes: Vec<u8>) -> Result<Self> {
+        let notes = vec![(RepoPath::new("notes.md")?, PathBuf::new())];
+        Ok(Self { name: "pasted".to_owned(), notes, typed: Some(bytes), is_single: true, ..Self::default() })
+    }
+
+    /// One of a harness's instruction files, if `path` is one.
+    pub fn rules_at(app: &App, path: &Path) -> Option<Self> {
+        let has_it = |adapter: &&'static dyn Adapter| {
+            let roots = adapter.roots(&app.env, None).unwrap_or_default();
+            let layouts =
+                roots.iter().filter_map(|root| adapter.describe(root, &Context::for_reading(&app.env, &[])).ok());
+            layouts.flat_map(|layout| layout.instructions()).any(|file| resolved(&file) == path)
+        };
+        let adapter = app.config.adapters().find(has_it)?;
+        Some(Self { notes: named(vec![path.to_owned()]), is_rules: true, ..Self::empty(adapter) })
+    }
+
+    /// A note as Markdown.
+    pub(super) fn read(&self, name: &RepoPath, file: &Path) -> Result<Option<Vec<u8>>> {
+        let Some(bytes) = self.typed.clone().map_or_else(|| read_settled(file, 0), |bytes| Ok(Some(bytes)))? else {
+            return Ok(None);
+        };
+        if name.as_str().ends_with(".json") {
+            return pasted::from_export(&bytes).map(Some);
+        }
+        Ok(Some(self.is_single.then(|| pasted::from_lines(&bytes)).flatten().unwrap_or(bytes)))
     }
 
     pub fn harness(app: &App, selector: &Selector) -> Result<Self> {
-        let (adapter, mut notes) = (selector.adapter, Vec::new());
+        let (adapter, mut files, mut rules) = (selector.adapter, Vec::new(), Vec::new());
         let roots = adapter.roots(&app.env, selector.named.as_deref())?;
         if roots.is_empty() {
             bail!("{selector} is not on this machine: to import a copy of its files, give their folder");
@@ -61,26 +99,25 @@ impl Origin {
         let is_collected = app.config.harnesses.contains(&label) && !app.config.excludes(adapter.name(), &label);
         for root in roots {
             let layout = adapter.describe(&root, &Context::for_reading(&app.env, &[]))?;
+            rules.extend(layout.instructions());
             let own = layout
                 .files
                 .into_iter()
                 .filter(|spec| !is_collected && matches!(spec.shape, Shape::Markdown | Shape::List { .. }));
-            for file in layout.imports.into_iter().chain(own.map(|spec| spec.path)) {
-                notes.extend(RepoPath::under(file.parent().unwrap_or(&file), &file).map(|name| (name, file)));
-            }
+            files.extend(layout.imports.into_iter().chain(own.map(|spec| spec.path)).filter(|file| file.is_file()));
         }
-        Ok(Self { notes, ..Self::empty(adapter) })
+        let is_rules = files.is_empty();
+        Ok(Self { notes: named(if is_rules { rules } else { files }), is_rules, ..Self::empty(adapter) })
     }
 
     /// A harness's, without any file.
     pub(super) fn empty(adapter: &'static dyn Adapter) -> Self {
-        let name = adapter.name().to_owned();
-        Self { name, adapter: Some(adapter), notes: Vec::new(), others: BTreeMap::new(), skipped: Vec::new() }
+        Self { name: adapter.name().to_owned(), adapter: Some(adapter), ..Self::default() }
     }
 
     /// Leaves out the files of projects that are excluded, or routed to another repo than `to`.
     pub fn keep_apart(&mut self, app: &App, to: Option<&str>) -> Result<()> {
-        if !routing::sets_projects_apart(app) {
+        if self.typed.is_some() || !routing::sets_projects_apart(app) {
             return Ok(());
         }
         let (apart, mut causes) = (Apart::find(app, to)?, BTreeMap::new());
@@ -116,6 +153,16 @@ impl Origin {
         };
         Ok(path?.portable())
     }
+}
+
+fn named(files: Vec<PathBuf>) -> Vec<(RepoPath, PathBuf)> {
+    files.into_iter().filter_map(|file| Some((RepoPath::under(file.parent()?, &file)?, file))).collect()
+}
+
+/// Cursor's rules, and the memory in an export from claude.ai.
+fn is_rule_or_export(file: &RepoPath) -> bool {
+    let name = file.as_str();
+    name.ends_with(".mdc") || name == "memories.json" || (name.starts_with("memories/") && name.ends_with(".json"))
 }
 
 /// A file name that works on every system and inside a link.

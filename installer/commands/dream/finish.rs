@@ -10,8 +10,8 @@ use memrepo_memory::repo::{Oid, Repo, Snapshot};
 use memrepo_memory::screen::printable;
 use serde_json::json;
 
-use super::start::CONVERSATIONS;
-use super::{Dream, conversations, report};
+use super::conversations::Batch;
+use super::{Dream, report};
 use crate::app::App;
 use crate::app::output::{count, diff};
 use crate::commands::Outcome;
@@ -37,19 +37,22 @@ impl Dream {
             );
         }
         let stamp = format!("{}{}", memrepo_memory::history::BEGUN, start.time);
+        let batch = Batch::of(&self.workspace)?;
         if let Some(id) = merged_as(seen.repo()?, start.commit, &stamp)? {
             if !app.dry_run {
+                batch.mark_read(&self.workspace)?;
                 self.workspace.discard()?;
             }
             app.out.say(format!("This dream was already merged, as {id:.7}."));
             app.out.emit(json!({ "commit": id.to_string() }));
             return Ok(Outcome::Done);
         }
-        let base = seen.repo()?.snapshot(Some(start.commit))?;
-        let (handed_in, problems) = self.workspace.read(&base)?;
-        let told = conversations::messages(&self.workspace.kept(CONVERSATIONS)?);
+        let mut base = seen.repo()?.snapshot(Some(start.commit))?;
+        let (mut handed_in, problems) = self.workspace.read(&base)?;
+        batch.open_projects(app, &mut base, &mut handed_in)?;
+        let told = &batch.told;
         let mut verdict = if problems.is_empty() {
-            judge(app, &seen, &base, &handed_in, &told, takes_rewordings)?
+            judge(app, &seen, &base, &handed_in, told, takes_rewordings)?
         } else {
             Err(problems)
         };
@@ -57,7 +60,7 @@ impl Dream {
             app.out.say(report::reworded(&accepted.rewordings));
             if !takes_rewordings && !app.yes && !app.dry_run && app.out.agrees("Take these rewordings?") {
                 takes_rewordings = true;
-                verdict = judge(app, &seen, &base, &handed_in, &told, true)?;
+                verdict = judge(app, &seen, &base, &handed_in, told, true)?;
             } else if !takes_rewordings {
                 app.out.say(
                     "These are left out, and their originals stay. `dream finish --accept-rewordings` takes them.\n",
@@ -92,7 +95,7 @@ impl Dream {
         let (app, repo) = (&*session.app, &mut session.repos[at]);
         self.workspace.started()?.filter(|still| still.time == start.time).context(none)?;
         if repo.tip.commit() != checked_at {
-            work = match judge(app, repo, &base, &handed_in, &told, takes_rewordings)? {
+            work = match judge(app, repo, &base, &handed_in, told, takes_rewordings)? {
                 Ok((work, _)) => work,
                 Err(problems) => return self.refuse(app, &problems),
             };
@@ -105,12 +108,16 @@ impl Dream {
         // With nothing else in it, the dream is still all there to be accepted.
         let is_waiting = commit.is_none() && !takes_rewordings && !accepted.rewordings.is_empty();
         if !app.dry_run && !is_waiting {
+            batch.mark_read(&self.workspace)?;
             self.workspace.discard()?;
         }
         match commit {
             Some(id) => app.out.say(format!("{subject}. `memrepo undo {id:.7}` reverses it.")),
             None if app.dry_run && !diffs.is_empty() => app.out.say("The dream passes the check."),
             None => app.out.say("The dream changed nothing."),
+        }
+        if batch.left > 0 && !app.dry_run {
+            app.out.say(format!("{} of conversations left.", count(batch.left, "batch", "batches")));
         }
         if disputes > 0 {
             let entries = count(disputes, "entry was", "entries were");

@@ -1,7 +1,7 @@
 //! `dream --with`: both steps, around a confined run of a harness.
 
 use std::io::{Read, Seek, SeekFrom, Write};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
@@ -10,11 +10,13 @@ use memrepo_adapters::Headless;
 use memrepo_memory::shell;
 use serde_json::json;
 
-use super::Dream;
+use super::conversations::Batch;
+use super::{Dream, Reading};
 use crate::app::App;
 use crate::app::Selector;
+use crate::app::output::count;
 use crate::commands::Outcome;
-use crate::session::Session;
+use crate::session::{Opening, Session};
 
 const PROMPT: &str = "Tidy the memory notes in this folder. Read .dream/brief.md and follow it. If .dream/refused.md \
     exists, an earlier try was refused: mend what it lists. Edit only files in this folder, and do not run memrepo. \
@@ -23,7 +25,7 @@ const PROMPT: &str = "Tidy the memory notes in this folder. Read .dream/brief.md
 const LAST_WORDS: u64 = 2000;
 
 impl Dream {
-    pub(super) fn with(&self, app: &mut App, harness: &str, with_conversations: bool, seconds: u64) -> Result<Outcome> {
+    pub(super) fn with(&self, app: &mut App, harness: &str, reading: Option<Reading>, seconds: u64) -> Result<Outcome> {
         let adapter = Selector::parse(harness, &app.config)?.adapter;
         let root = adapter.roots(&app.env, None)?.into_iter().next();
         let headless = root.map(|root| adapter.headless(&root)).transpose()?.flatten().with_context(|| {
@@ -33,8 +35,46 @@ impl Dream {
         let program =
             program.with_context(|| format!("`{}` is not on PATH: install it, or add its folder", headless.program))?;
 
+        let patience = Duration::from_secs(seconds);
+        let runner = Runner { name: adapter.name(), program, headless, patience };
+        let batches = self.batches(&Session::open(app, Opening { preview: true, ..Opening::default() })?, reading)?;
+        let Some(batches) = batches.filter(|batches| !batches.is_empty()) else {
+            return self.once(app, &runner, None);
+        };
+        app.out.note(format!(
+            "{} that you typed ({} KB) will go to {}, in {}, each with the repo.",
+            count(batches.iter().map(|batch| batch.told.len()).sum(), "message", "messages"),
+            batches.iter().map(|batch| batch.text.len()).sum::<usize>().div_ceil(1000),
+            runner.headless.vendor,
+            count(batches.len(), "batch", "batches")
+        ));
+        app.confirm("Go ahead?")?;
+        self.work_through(app, &runner, &batches)
+    }
+
+    /// Each batch is a dream of its own, so a run that is stopped loses one at most.
+    fn work_through(&self, app: &mut App, runner: &Runner, batches: &[Batch]) -> Result<Outcome> {
+        for batch in batches {
+            app.out.is_interim = batch.left > 0 && !app.dry_run;
+            let outcome = self.once(app, runner, Some(batch));
+            let was_interim = std::mem::take(&mut app.out.is_interim);
+            let outcome = outcome?;
+            if !was_interim {
+                return Ok(outcome);
+            } else if self.workspace.started()?.is_some() {
+                bail!(
+                    "this batch waits, and {} after it: settle it, and run this again",
+                    count(batch.left, "other", "others")
+                );
+            }
+        }
+        Ok(Outcome::Done)
+    }
+
+    fn once(&self, app: &mut App, runner: &Runner, batch: Option<&Batch>) -> Result<Outcome> {
+        let Runner { name, program, headless, patience } = runner;
         let mut session = Session::edit(app)?;
-        self.prepare(&mut session, with_conversations)?;
+        self.prepare(&mut session, batch)?;
         let checkout = self.workspace.checkout();
         if session.preview {
             let words = headless.args.iter().map(|arg| shell::word(arg)).collect::<Vec<_>>().join(" ");
@@ -43,16 +83,19 @@ impl Dream {
         }
         // The run takes minutes, in which other agents must be able to remember. Finishing adapts.
         drop(session);
-
-        app.out.note(format!("Running {harness} in {}", app.show(&checkout)));
-        run(&program, &headless, &checkout, Duration::from_secs(seconds)).with_context(|| {
-            format!(
-                "{harness} did not complete the dream. Run this again to go on, or {}",
-                self.command(app, "discard")
-            )
+        app.out.note(format!("Running {name} in {}", app.show(&checkout)));
+        run(program, headless, &checkout, *patience).with_context(|| {
+            format!("{name} did not complete the dream. Run this again to go on, or {}", self.command(app, "discard"))
         })?;
-        self.finish(app, Some(adapter.name()), false)
+        self.finish(app, Some(name), false)
     }
+}
+
+struct Runner {
+    name: &'static str,
+    program: PathBuf,
+    headless: Headless,
+    patience: Duration,
 }
 
 fn run(program: &Path, headless: &Headless, checkout: &Path, patience: Duration) -> Result<()> {

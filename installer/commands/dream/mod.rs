@@ -1,5 +1,5 @@
 mod budgets;
-mod conversations;
+pub mod conversations;
 mod finish;
 mod headless;
 mod report;
@@ -8,12 +8,14 @@ mod start;
 use std::num::NonZeroUsize;
 
 use anyhow::Result;
+use jiff::Timestamp;
 use memrepo_memory::dream::{self, Leads, Workspace};
 use memrepo_memory::format::{Entry, today};
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::Snapshot;
 use serde_json::json;
 
+use super::log::period;
 use super::{Outcome, Within};
 use crate::app::{App, resolved};
 use crate::render::Gate;
@@ -31,9 +33,12 @@ pub struct Args {
     /// Have claude-code or codex do the part that needs judgement, in a copy of the repo
     #[arg(long, value_name = "HARNESS")]
     with: Option<String>,
-    /// Show the harness what you typed in recent Claude Code and Codex conversations
+    /// Have the harness read all that you typed to your agents and no dream has read, a batch at a time
     #[arg(long, requires = "with")]
     conversations: bool,
+    /// Only what you typed since then, such as 2w or 2026-03-01
+    #[arg(long, value_name = "WHEN", requires = "conversations", value_parser = period::start)]
+    since: Option<Timestamp>,
     /// Stop the harness after this many seconds
     #[arg(long, value_name = "SECONDS", default_value_t = 1800, requires = "with")]
     timeout: u64,
@@ -46,9 +51,12 @@ enum Step {
     /// Make a copy of the repo for an agent to tidy, with instructions
     #[command(after_help = "Example:\n  memrepo dream start --conversations")]
     Start {
-        /// Add what you typed in recent Claude Code and Codex conversations
+        /// Add the next batch of what you typed to your agents and no dream has read
         #[arg(long)]
         conversations: bool,
+        /// Only what you typed since then, such as 2w or 2026-03-01
+        #[arg(long, value_name = "WHEN", requires = "conversations", value_parser = period::start)]
+        since: Option<Timestamp>,
     },
     /// Check the agent's work, show it, and merge it into the repo
     #[command(after_help = "Example:\n  memrepo dream finish --dry-run\n  memrepo dream finish --yes")]
@@ -64,17 +72,28 @@ enum Step {
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
-        let workspace = Workspace::of(&resolved(&app.state_dir).join("dreams"), &self.within.root(app)?);
+        let workspace = workspace(app, &self.within.root(app)?);
         let dream = Dream { within: self.within, workspace };
         match (self.step, self.with) {
             (Some(_), Some(_)) => anyhow::bail!("`--with` runs both steps itself: leave out `--with`, or the step"),
-            (Some(Step::Start { conversations }), None) => dream.start(app, conversations),
+            (Some(Step::Start { conversations, since }), None) => {
+                dream.start(app, conversations.then_some(Reading { since }))
+            }
             (Some(Step::Finish { accept_rewordings }), None) => dream.finish(app, app.caller(), accept_rewordings),
             (Some(Step::Discard), None) => dream.discard(app),
-            (None, Some(harness)) => dream.with(app, &harness, self.conversations, self.timeout),
+            (None, Some(harness)) => {
+                let reading = self.conversations.then_some(Reading { since: self.since });
+                dream.with(app, &harness, reading, self.timeout)
+            }
             (None, None) => dream.tidy(app),
         }
     }
+}
+
+/// Which of the unread conversations a dream is given.
+#[derive(Clone, Copy)]
+struct Reading {
+    since: Option<Timestamp>,
 }
 
 /// The repo that is dreamt about, and where an agent does that.
@@ -143,4 +162,8 @@ impl Dream {
 fn leads(app: &App, tip: &Snapshot, wanted: impl Fn(&Entry) -> bool) -> Result<Leads> {
     let recalled = recalled::last_days(&app.state_dir);
     Leads::of(tip, today(), wanted, |id| recalled.get(&id.to_string()).copied())
+}
+
+pub fn workspace(app: &App, repo: &std::path::Path) -> Workspace {
+    Workspace::of(&resolved(&app.state_dir).join("dreams"), repo)
 }

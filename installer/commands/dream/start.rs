@@ -8,23 +8,25 @@ use memrepo_memory::repo::{Snapshot, summary};
 use memrepo_memory::screen::printable;
 use serde_json::json;
 
-use super::{Dream, budgets, conversations, leads, report};
+use super::conversations::{self, Batch};
+use super::{Dream, Reading, budgets, leads, report};
 use crate::app::App;
+use crate::app::output::count;
 use crate::commands::Outcome;
 use crate::render::Gate;
 use crate::repos::OpenRepo;
 use crate::session::Session;
 
 pub const BRIEF: &str = "brief.md";
-pub const CONVERSATIONS: &str = "conversations.md";
 const IDS: &str = "ids.md";
 /// The skill's page, whose rules a confined agent cannot read where the skill is installed.
 const GUIDE: &str = include_str!(concat!(env!("CARGO_MANIFEST_DIR"), "/skill/memrepo/references/dreaming.md"));
 
 impl Dream {
-    pub(super) fn start(&self, app: &mut App, with_conversations: bool) -> Result<Outcome> {
+    pub(super) fn start(&self, app: &mut App, reading: Option<Reading>) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let is_new = self.prepare(&mut session, with_conversations)?;
+        let batch = self.batches(&session, reading)?.map(|batches| batches.into_iter().next().unwrap_or_default());
+        let is_new = self.prepare(&mut session, batch.as_ref())?;
         let (app, checkout, brief) = (&*session.app, self.workspace.checkout(), self.workspace.paper(BRIEF));
         let opening = match (is_new, app.dry_run) {
             (false, _) => "A dream is already under way, and its work is kept,",
@@ -37,12 +39,26 @@ impl Dream {
             brief.display(),
             self.command(app, "finish")
         ));
-        session
-            .finish(json!({ "checkout": checkout.to_string_lossy(), "brief": brief.to_string_lossy(), "new": is_new }))
+        let mut result =
+            json!({ "checkout": checkout.to_string_lossy(), "brief": brief.to_string_lossy(), "new": is_new });
+        if let Some(Batch { told, left, .. }) = &batch {
+            app.out.say(format!(
+                "It has {} that no dream has read. {} left after this one.",
+                count(told.len(), "typed message", "typed messages"),
+                count(*left, "batch is", "batches are")
+            ));
+            (result["messages"], result["batches_left"]) = (told.len().into(), (*left).into());
+        }
+        session.finish(result)
+    }
+
+    pub(super) fn batches(&self, session: &Session, reading: Option<Reading>) -> Result<Option<Vec<Batch>>> {
+        let repo = &session.repos[self.within.writable(session)?];
+        reading.map(|Reading { since }| conversations::unread(session.app, repo, &self.workspace, since)).transpose()
     }
 
     /// Makes the checkout unless there is one, and returns whether it did.
-    pub(super) fn prepare(&self, session: &mut Session, with_conversations: bool) -> Result<bool> {
+    pub(super) fn prepare(&self, session: &mut Session, batch: Option<&Batch>) -> Result<bool> {
         // The brief says what each harness loads, which only a plan shows. Any trouble is reported by the next.
         if !session.preview && session.adapt().is_ok() {
             session.collect()?;
@@ -57,13 +73,9 @@ impl Dream {
         }
         if is_new {
             self.workspace.start(&repo.tip, &[(BRIEF, brief(session, repo)?), (IDS, ids(app, &repo.tip)?)])?;
-            self.workspace.keep(CONVERSATIONS, "")?;
         }
-        if with_conversations {
-            let extract = conversations::extract(app, repo.name.as_deref());
-            // New facts are checked against this copy, since the agent can write to its own.
-            self.workspace.keep(CONVERSATIONS, &extract)?;
-            self.workspace.leave(CONVERSATIONS, &extract)?;
+        if let Some(batch) = batch {
+            batch.hand_to(&self.workspace)?;
         }
         Ok(is_new)
     }

@@ -30,6 +30,12 @@ pub struct Args {
     /// Have agents load each project's memory by themselves, from a file in its checkout that Git is told to ignore
     #[arg(long)]
     in_projects: bool,
+    /// Give every agent the rules in your user-wide instruction files, such as ~/.claude/CLAUDE.md, and follow their edits
+    #[arg(long)]
+    instructions: bool,
+    /// Let every agent search what you typed to the others, with `recall --conversations`
+    #[arg(long)]
+    conversations: bool,
     /// Put memory straight into the prompt of hermes (through its config.yaml) or openclaw (where group chats see it)
     #[arg(long, value_name = "HARNESS")]
     inline: Vec<String>,
@@ -103,6 +109,8 @@ impl Args {
         if !app.is_installed() {
             app.config.repo = Some(app.show(&app.repo));
         }
+        app.config.instructions |= self.instructions;
+        app.config.conversations |= self.conversations;
         let mut excluded = Vec::new();
         for what in &self.exclude {
             let is_harness = Selector::is_meant_by(what, &app.config);

@@ -1,5 +1,8 @@
 //! What would make memory reach further on this machine, and takes the user's word.
 
+use std::borrow::Borrow;
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use memrepo_memory::Scope;
 use memrepo_memory::shell;
@@ -8,7 +11,8 @@ use serde_json::json;
 use crate::app::{App, Selector};
 use crate::collect::import::{Import, Origin};
 use crate::commands::import;
-use crate::native::Harness;
+use crate::native::{Harness, instructions};
+use crate::plan::users_rules;
 use crate::report::{Notice, Reason};
 use crate::repos::RepoId;
 use crate::session::{Opening, Purpose, Session};
@@ -17,6 +21,9 @@ pub struct Offers(Vec<Offer>);
 
 /// Each with the names of the harnesses that it applies to.
 enum Offer {
+    /// With the files.
+    Instructions(Vec<String>),
+    Conversations(Vec<&'static str>),
     AllowWrites(Vec<&'static str>),
     InProjects(Vec<&'static str>),
     Inline(&'static str),
@@ -42,6 +49,22 @@ impl Offers {
                 && !options(harness).in_projects
         });
         let mut offers = Vec::new();
+        let is_read = |harness: &&Harness| !app.config.excludes(harness.adapter().name(), &harness.report.label);
+        let files =
+            served().filter(is_read).flat_map(|harness| instructions::unfollowed(app, harness, &session.harnesses));
+        let files: BTreeSet<String> =
+            files.filter(|file| !users_rules(file).is_empty()).map(|file| app.show(&file)).collect();
+        if !files.is_empty() {
+            offers.push(Offer::Instructions(files.into_iter().collect()));
+        }
+        let has_talked = |harness: &&Harness| {
+            harness.adapter().conversations(&harness.record.root, &app.env).iter().any(|store| store.path.is_file())
+        };
+        let talkers = served().filter(|_| !app.config.conversations).filter(is_read).filter(has_talked);
+        let talkers: BTreeSet<_> = talkers.map(|harness| harness.adapter().name()).collect();
+        if !talkers.is_empty() {
+            offers.push(Offer::Conversations(talkers.into_iter().collect()));
+        }
         if !unable.is_empty() {
             offers.push(Offer::AllowWrites(unable));
         }
@@ -108,6 +131,8 @@ impl Offers {
 impl Offer {
     fn command(&self) -> String {
         match self {
+            Self::Instructions(_) => "memrepo install --instructions".to_owned(),
+            Self::Conversations(_) => "memrepo install --conversations".to_owned(),
             Self::AllowWrites(_) => "memrepo install --allow-writes".to_owned(),
             Self::InProjects(_) => "memrepo install --in-projects".to_owned(),
             Self::Inline(name) => format!("memrepo install --inline {name}"),
@@ -117,6 +142,8 @@ impl Offer {
 
     fn reason(&self) -> String {
         match self {
+            Self::Instructions(files) => format!("Your rules in {} reach no other agent.", listed(files)),
+            Self::Conversations(names) => format!("No agent can search your old conversations with {}.", listed(names)),
             Self::AllowWrites(names) => {
                 format!("In a sandbox, {} cannot save to your memory, or must ask you each time.", listed(names))
             }
@@ -132,6 +159,10 @@ impl Offer {
 
     fn question(&self) -> &'static str {
         match self {
+            Self::Instructions(_) => "Give them to all your agents, and so to their vendors, and follow your edits?",
+            Self::Conversations(_) => {
+                "Let all your agents search them? What one finds goes to its vendor, and never into the repo."
+            }
             Self::AllowWrites(_) => "Let them run memrepo's recall, remember, forget and sync unasked?",
             Self::InProjects(_) => "Put a briefing into each checkout, in a file that Git is told to ignore?",
             Self::Inline(_) => "Give it the digest through a setting in its config instead?",
@@ -141,6 +172,8 @@ impl Offer {
 
     fn accept(self, app: &mut App, imports: &mut Vec<Selector>) {
         match self {
+            Self::Instructions(_) => app.config.instructions = true,
+            Self::Conversations(_) => app.config.conversations = true,
             Self::AllowWrites(names) => names.iter().for_each(|name| app.config.options_mut(name).allow_writes = true),
             Self::InProjects(names) => names.iter().for_each(|name| app.config.options_mut(name).in_projects = true),
             Self::Inline(name) => app.config.options_mut(name).inline = true,
@@ -150,9 +183,9 @@ impl Offer {
 }
 
 /// As "a, b and c".
-fn listed(names: &[&str]) -> String {
+fn listed(names: &[impl Borrow<str>]) -> String {
     match names {
-        [most @ .., last] if !most.is_empty() => format!("{} and {last}", most.join(", ")),
+        [most @ .., last] if !most.is_empty() => format!("{} and {}", most.join(", "), last.borrow()),
         _ => names.concat(),
     }
 }

@@ -1,4 +1,4 @@
-mod period;
+pub mod period;
 
 use std::cmp::Reverse;
 use std::path::PathBuf;

@@ -1,4 +1,5 @@
 mod briefing;
+mod conversations;
 mod hits;
 
 use std::collections::BTreeSet;
@@ -43,6 +44,9 @@ pub struct Args {
     /// Search archive/ too, which has what was tidied away or what an agent deleted
     #[arg(long)]
     archive: bool,
+    /// Search what you typed to your agents, and their replies, in place of memory
+    #[arg(long, requires = "query", conflicts_with = "archive")]
+    conversations: bool,
     /// Only entries from this source: a harness's name, or the start of any other
     #[arg(long, value_name = "SOURCE", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     source: Option<String>,
@@ -50,6 +54,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
+        if self.conversations {
+            return conversations::search(&self, app);
+        }
         let repos = repos(app)?;
         let roots: Vec<&Path> = repos.iter().map(|(_, root)| root.as_path()).collect();
         for root in &roots {

@@ -29,10 +29,14 @@ impl Load {
         Self { repo, entries: Vec::new(), notes: Vec::new(), personal: Vec::new(), project: None }
     }
 
-    pub fn named(session: &Session, names: &[String], from: Option<&str>) -> Result<Self> {
+    /// What the repo `arrived` holds is passed over.
+    pub fn named(session: &Session, names: &[String], from: Option<&str>, arrived: Option<RepoId>) -> Result<Self> {
         let mut all: Option<Self> = None;
         for name in names {
             let one = Self::find(session, name, from)?;
+            if Some(one.repo) == arrived {
+                continue;
+            }
             let all = all.get_or_insert_with(|| Self::empty(one.repo));
             if all.repo != one.repo {
                 bail!("{name} is in another repo than {}: move from one repo at a time", names[0]);
@@ -41,11 +45,12 @@ impl Load {
             all.notes.extend(one.notes);
             all.personal.extend(one.personal);
         }
-        let mut all = all.context("name something to move")?;
+        let mut all =
+            all.context("it is in that repo already: say where it should go with `--user`, `--project` or `--topic`")?;
         all.notes.sort();
         all.notes.dedup();
         all.personal.retain(|note| !all.notes.contains(note));
-        all.entries.retain(|entry| !all.notes.contains(&entry.path));
+        all.entries.retain(|entry| all.notes.binary_search(&entry.path).is_err());
         all.entries.sort_by_key(|entry| (entry.path.clone(), entry.index));
         all.entries.dedup_by_key(|entry| (entry.path.clone(), entry.index));
         if let Some(entry) = all.entries.iter().find(|entry| entry.meta.get(Metadata::DISPUTED).is_some()) {

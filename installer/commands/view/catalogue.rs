@@ -16,6 +16,7 @@ use super::Masked;
 use super::choice::{self, Chosen};
 use super::harnesses::Reaches;
 use super::markup::{self, Node};
+use super::projects::Projects;
 use super::row::{Row, tell_twins_apart};
 use crate::report::Section;
 use crate::repos::{OpenRepo, RepoId};
@@ -27,6 +28,8 @@ pub struct Catalogue {
     rows: Vec<Row>,
     #[serde(flatten)]
     reaches: Reaches,
+    #[serde(skip)]
+    pub projects: Projects,
     #[serde(skip)]
     file_at: HashMap<(RepoId, RepoPath), usize>,
     /// By the place of the file, and the id.
@@ -67,10 +70,10 @@ enum Block {
 impl Catalogue {
     /// What is left out is told in `gaps`.
     pub fn of(session: &Session, deliveries: &[Deliveries], gaps: &mut Vec<String>) -> Result<Self> {
-        let mut catalogue = Self::default();
+        let mut catalogue = Self { projects: Projects::of(session)?, ..Self::default() };
         let chosen = choice::choose(session, gaps)?;
         for file in &chosen {
-            catalogue.file(&session.repos[file.repo], file.repo, &file.path)?;
+            catalogue.file(file.repo, &file.path);
         }
         let about_user = about_the_user(deliveries);
         let rows_in = |at: usize| Row::all_in(at, &chosen[at].path, &chosen[at].document);
@@ -86,13 +89,15 @@ impl Catalogue {
                 let first = catalogue.rows.len();
                 for (at, file) in chosen.iter().enumerate().filter(|(_, file)| file.repo == repo) {
                     let entries: Vec<Entry> = open.tip.entries_in(&file.path)?;
-                    let project = open.projects()?.name_of(&file.path.scope()).to_owned();
+                    let scope = file.path.scope();
+                    let project = catalogue.projects.name(repo, &scope).to_owned();
                     let reaches = catalogue.reaches.of(deliveries, repo, &entries, &project)?;
                     let committed = committed_facts(open, &file.path)?;
                     let mut rows = receiver.recv().unwrap_or_else(|_| rows_in(at));
                     let presents = rows.iter_mut().filter_map(|(_, row)| row.present.as_mut());
                     for ((present, entry), reach) in presents.zip(&entries).zip(reaches) {
                         present.reach = reach;
+                        present.gone = catalogue.projects.gone(repo, &scope, &entry.text);
                         if committed.as_ref().is_some_and(|facts| !facts.contains(&entry.fact)) {
                             present.flags.push("uncollected");
                         }
@@ -126,7 +131,7 @@ impl Catalogue {
 
     /// The row of an entry as a commit had it, which is added if it is not there any more. `None` if its file is left out.
     pub fn row_as_of(&mut self, open: &OpenRepo, repo: RepoId, version: &Version) -> Result<Option<usize>> {
-        let file = self.file(open, repo, &version.path)?;
+        let file = self.file(repo, &version.path);
         if let Some(row) = self.row_at.get(&(file, version.id)) {
             return Ok(Some(*row));
         } else if self.files[file].blocks.is_none() && open.tip.exists(&version.path) {
@@ -146,9 +151,9 @@ impl Catalogue {
     }
 
     /// The place of a file, which is added if it has none yet.
-    fn file(&mut self, open: &OpenRepo, repo: RepoId, path: &RepoPath) -> Result<usize> {
+    pub fn file(&mut self, repo: RepoId, path: &RepoPath) -> usize {
         if let Some(at) = self.file_at.get(&(repo, path.clone())) {
-            return Ok(*at);
+            return *at;
         }
         let kind = match path {
             _ if path.is_archived() => "archive",
@@ -160,14 +165,14 @@ impl Catalogue {
         self.files.push(File {
             repo: repo.number(),
             path: Masked::of(path.as_str()),
-            project: Masked::of(open.projects()?.name_of(&path.scope())),
+            project: Masked::of(self.projects.name(repo, &path.scope())),
             kind,
             title: None,
             description: None,
             about: None,
             blocks: None,
         });
-        Ok(self.files.len() - 1)
+        self.files.len() - 1
     }
 
     /// Gives a file its contents. `rows` has one for each of its entries.
@@ -202,7 +207,7 @@ impl Catalogue {
         file.about = match About::of_note(&front) {
             About::User => Some("user"),
             About::Feedback => Some("feedback"),
-            About::Agent | About::Other => None,
+            About::Agent | About::Rule | About::Other => None,
         };
         file.blocks = Some(blocks);
     }

@@ -3,12 +3,13 @@
 use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
+use memrepo_memory::RepoPath;
 use memrepo_memory::format::Entry;
 use serde::Serialize;
 
 use super::Masked;
 use super::catalogue::Catalogue;
-use crate::report::Prompt;
+use crate::report::{Lag, Prompt, Shift};
 use crate::repos::RepoId;
 use crate::session::report::words;
 use crate::session::{Deliveries, Delivery, Omitted, Session};
@@ -19,6 +20,10 @@ const HELD: &str = "[not shown: this line is held for review, or is not collecte
 #[derive(Serialize)]
 pub struct HarnessData {
     name: Masked,
+    /// Why it does not have what it should, each with its fix.
+    troubles: Vec<Masked>,
+    /// A sync would change its files.
+    behind: bool,
     notes: Vec<Masked>,
     texts: Vec<Text>,
     omitted: Vec<Omissions>,
@@ -34,6 +39,8 @@ struct Text {
     text: Masked,
     usage: Option<Usage>,
     pending: bool,
+    /// The places of the lines that the file gets with the next sync.
+    due: Vec<usize>,
 }
 
 #[derive(Serialize)]
@@ -60,21 +67,28 @@ pub fn all(session: &Session, deliveries: &[Deliveries], catalogue: &Catalogue) 
         let report = &each.harness.report;
         harnesses.push(HarnessData {
             name: Masked::of(&report.label),
+            troubles: words::troubles(session.app, report).iter().map(Masked::of).collect(),
+            behind: report.changed > 0,
             notes: words::remarks(session.app, report).iter().map(Masked::of).collect(),
-            texts: each.prompts.iter().map(|prompt| text(session, prompt)).collect::<Result<_>>()?,
+            texts: each
+                .prompts
+                .iter()
+                .map(|prompt| text(session, catalogue, &report.given.lag, prompt))
+                .collect::<Result<_>>()?,
             omitted: omitted(session, each, catalogue)?,
         });
     }
     Ok(harnesses)
 }
 
-fn text(session: &Session, prompt: &Prompt) -> Result<Text> {
+fn text(session: &Session, catalogue: &Catalogue, lag: &Lag, prompt: &Prompt) -> Result<Text> {
     let app = &session.app;
     let mut project = Masked::default();
     if let Some(checkout) = session.checkouts.iter().find(|checkout| Some(&checkout.root) == prompt.checkout.as_ref()) {
-        let projects = session.repos[session.repos.of_project(app, checkout).unwrap_or(RepoId::OWN)].projects()?;
-        project = Masked::of(projects.name_of(&projects.scope(checkout)));
+        let repo = session.repos.of_project(app, checkout).unwrap_or(RepoId::OWN);
+        project = Masked::of(catalogue.projects.name(repo, &session.repos[repo].projects()?.scope(checkout)));
     }
+    let is_due = |(_, line): &(usize, &str)| lag.shift(&prompt.file, line) == Some(Shift::Comes);
     Ok(Text {
         kind: words::prompt_kind(prompt.kind),
         file: Masked::of(app.show(&prompt.file)),
@@ -83,6 +97,7 @@ fn text(session: &Session, prompt: &Prompt) -> Result<Text> {
         text: Masked::of(without_held_lines(prompt)),
         usage: prompt.usage.map(|it| Usage { used: it.used, limit: it.limit.amount, unit: it.limit.unit.name() }),
         pending: prompt.is_pending,
+        due: prompt.text.lines().enumerate().filter(is_due).map(|(at, _)| at).collect(),
     })
 }
 
@@ -100,7 +115,7 @@ fn omitted(session: &Session, deliveries: &Deliveries, catalogue: &Catalogue) ->
     for omission in deliveries.omissions()? {
         let repo = &session.repos[omission.repo];
         let project = match &omission.project {
-            Some(scope) => repo.projects()?.name_of(scope),
+            Some(scope) => catalogue.projects.name(omission.repo, scope),
             None => "",
         };
         let at = *places.entry((omission.why, project.to_owned())).or_insert_with(|| {
@@ -117,7 +132,7 @@ fn omitted(session: &Session, deliveries: &Deliveries, catalogue: &Catalogue) ->
             Omitted::Entry(entry) => group.rows.extend(catalogue.row_of(omission.repo, entry)),
             Omitted::Note(path) => group.lines.push(Masked::of(format!("The line for {}", repo.label(path)))),
             Omitted::IndexLine(line) => group.lines.push(Masked::of(format!("The index line {}", line.text))),
-            Omitted::Pointer => group.lines.push(Masked::of("A line on where a project or another repo is")),
+            Omitted::Pointer(text) => group.lines.push(Masked::of(text)),
         }
     }
     // The short lists are the surprising ones.
@@ -141,6 +156,8 @@ pub struct Reaches {
 struct Verdict {
     state: &'static str,
     reason: Masked,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    remedy: Option<Masked>,
 }
 
 impl Reaches {
@@ -150,16 +167,25 @@ impl Reaches {
         let mut places = Vec::with_capacity(entries.len());
         for entry in entries {
             let fates = all.iter().map(|each| each.of(repo, entry)).collect::<Result<Vec<_>>>()?;
-            places.push(*known.entry(fates).or_insert_with_key(|fates| self.place_of(all, fates, project)));
+            places.push(
+                *known.entry(fates).or_insert_with_key(|fates| self.place_of(all, fates, (repo, &entry.path), project)),
+            );
         }
         Ok(places)
     }
 
-    fn place_of(&mut self, all: &[Deliveries], fates: &[Delivery], project: &str) -> usize {
+    fn place_of(
+        &mut self,
+        all: &[Deliveries],
+        fates: &[Delivery],
+        (repo, path): (RepoId, &RepoPath),
+        project: &str,
+    ) -> usize {
         let mut reach = Vec::new();
         for (deliveries, fate) in all.iter().zip(fates) {
             let told = deliveries.tell(*fate, project);
-            let verdict = Verdict { state: told.state, reason: Masked::of(told.reason) };
+            let remedy = deliveries.remedy(*fate, repo, path).map(Masked::of);
+            let verdict = Verdict { state: told.state, reason: Masked::of(told.reason), remedy };
             reach.push(interned(verdict, &mut self.verdicts, &mut self.verdict_at));
         }
         interned(reach, &mut self.reaches, &mut self.reach_at)

@@ -1,9 +1,11 @@
 //! The latest commits, with each change tied to the page's rows.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::Result;
-use memrepo_memory::history::{Action, BEGUN, Record, Selection};
+use memrepo_memory::RepoPath;
+use memrepo_memory::history::{Action, BEGUN, REVERTS, Record, Selection};
 use memrepo_memory::repo::Repo;
 use serde::Serialize;
 
@@ -20,8 +22,15 @@ const MOST_CHANGES: usize = 30_000;
 /// Newest first.
 #[derive(Default)]
 pub struct History {
-    records: Vec<Record>,
+    records: Vec<(Record, Extras)>,
     is_cut: bool,
+}
+
+/// What a commit's events do not tell.
+struct Extras {
+    /// None for the user.
+    author: Option<String>,
+    descriptions: Vec<(RepoPath, [String; 2])>,
 }
 
 #[derive(Serialize)]
@@ -31,10 +40,15 @@ pub struct Commit {
     time: String,
     action: &'static str,
     by: Option<Masked>,
+    /// Who made it, unless the user did.
+    author: Option<Masked>,
     subject: Masked,
     /// A dream's own account.
     report: Option<Masked>,
     undoable: bool,
+    undone: bool,
+    /// Each note whose description it changed, with the old and the new.
+    descriptions: Vec<(usize, [Masked; 2])>,
     /// Counts the changes that the page lacks too.
     total: usize,
     changes: Vec<Change>,
@@ -55,6 +69,7 @@ pub fn read(root: &Path) -> Result<History> {
     let repo = Repo::open(root)?;
     let mut history = History::default();
     let Some(tip) = repo.head()? else { return Ok(history) };
+    let user = repo.user()?;
     let mut room = MOST_CHANGES;
     for revision in repo.revisions(tip)? {
         if history.records.len() == MOST_COMMITS || room == 0 {
@@ -64,7 +79,13 @@ pub fn read(root: &Path) -> Result<History> {
         let record = repo.record_of(revision?, Selection { events: room, ..Selection::ALL })?;
         room -= record.events.len();
         history.is_cut |= record.events.len() < record.total();
-        history.records.push(record);
+        let revision = &record.revision;
+        let author = repo.author_of(revision.id)?;
+        let extras = Extras {
+            author: (!author.is(&user)).then_some(author.name),
+            descriptions: repo.descriptions_changed(revision)?,
+        };
+        history.records.push((record, extras));
     }
     Ok(history)
 }
@@ -79,7 +100,8 @@ impl History {
     ) -> Result<Vec<Commit>> {
         let open = &session.repos[repo];
         let mut commits = Vec::new();
-        for record in &self.records {
+        let mut undone = HashSet::new();
+        for (record, extras) in &self.records {
             let mut changes = Vec::with_capacity(record.events.len());
             let mut heirs = Vec::new();
             for event in &record.events {
@@ -97,6 +119,14 @@ impl History {
             let revision = &record.revision;
             let message = &revision.message;
             let report = message.body.split(BEGUN).next().filter(|_| message.action == Action::Dream);
+            let is_undone = undone.contains(&*revision.id.to_string());
+            if !is_undone {
+                undone.extend(message.body.split_once(REVERTS).and_then(|(_, rest)| rest.split(['.', ',']).next()));
+            }
+            let mut descriptions = Vec::new();
+            for (path, texts) in &extras.descriptions {
+                descriptions.push((catalogue.file(repo, path), texts.each_ref().map(Masked::of)));
+            }
             commits.push(Commit {
                 id: format!("{:.7}", revision.id),
                 repo: repo.number(),
@@ -105,7 +135,10 @@ impl History {
                 by: message.by.as_ref().map(Masked::of),
                 subject: Masked::of(&message.subject),
                 report: report.map(|report| Masked::of(report.trim())),
-                undoable: revision.parents.len() == 1 && !open.read_only,
+                undoable: revision.parents.len() == 1 && !open.read_only && !is_undone,
+                undone: is_undone,
+                descriptions,
+                author: extras.author.as_ref().map(Masked::of),
                 total: record.total(),
                 changes,
             });

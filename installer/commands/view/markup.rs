@@ -1,7 +1,8 @@
 //! Markdown as a tree of a few harmless elements. The page builds those one by one, and never parses HTML.
+//!
+//! The tree has every character of the text, since `__init__.py` and `C:\.ssh` are Markdown too.
 
 use memrepo_memory::format::link;
-use memrepo_memory::screen::printable;
 use pulldown_cmark::{Event, LinkType, Options, Parser, Tag};
 use serde::Serialize;
 
@@ -24,13 +25,10 @@ pub struct Element {
     children: Vec<Node>,
     /// Where a link to the web leads.
     #[serde(skip_serializing_if = "Option::is_none")]
-    href: Option<String>,
+    href: Option<Masked>,
     /// Where a link to a note leads, as a place among the page's files.
     #[serde(skip_serializing_if = "Option::is_none")]
     file: Option<usize>,
-    /// A numbered list's first number.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    start: Option<u64>,
 }
 
 /// Finds the file that a link names. With `true`, it is written as `[title](target)`.
@@ -38,71 +36,56 @@ pub type FindFile<'a> = &'a dyn Fn(&str, bool) -> Option<usize>;
 
 /// `None` for a text that has no markup, as most have not.
 pub fn of(Masked(text): &Masked, find_file: FindFile) -> Option<Vec<Node>> {
-    let is_sign = |byte: u8| matches!(byte, b'*' | b'_' | b'`' | b'[' | b'<' | b'\\' | b'&' | b'~' | b'\n');
-    if text.starts_with(char::is_alphabetic) && !text.bytes().any(is_sign) {
+    if !text.contains(['*', '`', '[', '<', '|', '~']) {
         return None;
     }
-    let options =
-        Options::ENABLE_TABLES | Options::ENABLE_STRIKETHROUGH | Options::ENABLE_TASKLISTS | Options::ENABLE_WIKILINKS;
     let links = link::links(text);
-    let mut tree = Tree { open: vec![Element::default()], too_deep: 0 };
-    for (event, range) in Parser::new_ext(text, options).into_offset_iter() {
+    let mut tree = Tree { text, done: 0, open: vec![Element::default()] };
+    // For each tag that has begun and not ended, whether it has an element.
+    let mut begun = Vec::new();
+    for (event, range) in Parser::new_ext(text, Options::ENABLE_TABLES | Options::ENABLE_WIKILINKS).into_offset_iter() {
         match event {
-            Event::Start(Tag::Link { link_type: LinkType::WikiLink { .. }, .. }) => {
-                // `[[ -f x ]]` is shell, and is shown as it was written.
-                tree.start(match links.iter().find(|link| link.range.start == range.start) {
-                    Some(link) => to_note(find_file(link.target, false)),
-                    None => Element::new("brackets"),
-                });
+            Event::Start(tag) => {
+                let element = match tag {
+                    // `[[ -f x ]]` is shell.
+                    Tag::Link { link_type: LinkType::WikiLink { .. }, .. } => {
+                        let link = links.iter().find(|link| link.range.start == range.start);
+                        link.map(|link| to_note(find_file(link.target, false)))
+                    }
+                    Tag::Strong if !text[range.clone()].starts_with('*') => None,
+                    tag => element(tag, find_file),
+                };
+                let element = element.filter(|_| tree.open.len() < DEEPEST);
+                begun.push(element.is_some());
+                element.into_iter().for_each(|element| tree.start(range.start, element));
             }
-            Event::Start(Tag::Image { dest_url, .. }) => {
-                tree.start(Element::new("span"));
-                tree.text(&format!("(image at {dest_url}) "));
+            Event::End(_) if begun.pop() == Some(true) => tree.end(range.end),
+            Event::Code(_) => {
+                tree.start(range.start, Element::new("code"));
+                tree.end(range.end);
             }
-            Event::Start(tag) => tree.start(element(tag, find_file)),
-            Event::End(_) => tree.end(),
-            Event::Code(code) => tree.leaf("code", &code),
-            Event::SoftBreak | Event::HardBreak => tree.leaf("br", ""),
-            Event::Rule => tree.leaf("hr", ""),
-            Event::TaskListMarker(is_done) => tree.text(if is_done { "☑ " } else { "☐ " }),
-            Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) => tree.text(&text),
-            Event::InlineMath(_) | Event::DisplayMath(_) | Event::FootnoteReference(_) => tree.text(&text[range]),
+            _ => {}
         }
     }
-    let mut root = tree.open.pop()?;
-    if text.contains(['&', '\\']) {
-        root.mask();
-    }
-    // A text that only defines a link, such as `[wiki]: https://example.com`, would show as nothing.
-    (!root.children.is_empty()).then_some(root.children)
+    tree.take_text(text.len());
+    tree.open.pop().map(|root| root.children)
 }
 
-fn element(tag: Tag, find_file: FindFile) -> Element {
-    Element::new(match tag {
-        Tag::Link { link_type: LinkType::Email, dest_url, .. } => return to_address(format!("mailto:{dest_url}")),
+fn element(tag: Tag, find_file: FindFile) -> Option<Element> {
+    Some(match tag {
+        Tag::Link { link_type: LinkType::Email, dest_url, .. } => to_address(&format!("mailto:{dest_url}")),
         Tag::Link { dest_url, .. } if SCHEMES.iter().any(|scheme| dest_url.starts_with(scheme)) => {
-            return to_address(dest_url.into_string());
+            to_address(&dest_url)
         }
-        Tag::Link { dest_url, .. } => return to_note(find_file(dest_url.split('#').next().unwrap_or_default(), true)),
-        Tag::List(Some(start)) => return Element { start: Some(start), ..Element::new("ol") },
-        Tag::List(None) => "ul",
-        Tag::Item => "li",
-        Tag::Paragraph => "p",
-        Tag::Heading { .. } => "h4",
-        Tag::BlockQuote(_) => "blockquote",
-        Tag::CodeBlock(_) | Tag::HtmlBlock => "pre",
-        Tag::Table(_) => "table",
-        Tag::TableHead | Tag::TableRow => "tr",
-        Tag::TableCell => "td",
-        Tag::Emphasis => "em",
-        Tag::Strong => "strong",
-        Tag::Strikethrough => "s",
-        _ => "span",
+        Tag::Link { dest_url, .. } => to_note(find_file(dest_url.split('#').next().unwrap_or_default(), true)),
+        Tag::CodeBlock(_) | Tag::Table(_) => Element::new("pre"),
+        Tag::Strong => Element::new("strong"),
+        _ => return None,
     })
 }
 
-fn to_address(address: String) -> Element {
-    Element { href: Some(address), ..Element::new("a") }
+fn to_address(address: &str) -> Element {
+    Element { href: Some(Masked::of(address)), ..Element::new("a") }
 }
 
 fn to_note(file: Option<usize>) -> Element {
@@ -113,51 +96,35 @@ impl Element {
     fn new(tag: &'static str) -> Self {
         Self { tag, ..Self::default() }
     }
-
-    /// Markdown's escapes can spell what masking has not seen: `&#x202e;` becomes a hidden character.
-    fn mask(&mut self) {
-        self.href = self.href.as_deref().map(printable);
-        for child in &mut self.children {
-            match child {
-                Node::Text(text) => *text = printable(text),
-                Node::Element(element) => element.mask(),
-            }
-        }
-    }
 }
 
-struct Tree {
+struct Tree<'a> {
+    text: &'a str,
+    /// How much of the text is in the tree.
+    done: usize,
     /// The elements that have begun and not ended, the root first.
     open: Vec<Element>,
-    too_deep: usize,
 }
 
-impl Tree {
-    fn start(&mut self, element: Element) {
-        if self.open.len() < DEEPEST { self.open.push(element) } else { self.too_deep += 1 }
+impl Tree<'_> {
+    fn take_text(&mut self, end: usize) {
+        if let Some(parent) = self.open.last_mut().filter(|_| end > self.done) {
+            parent.children.push(Node::Text(self.text[self.done..end].to_owned()));
+            self.done = end;
+        }
     }
 
-    fn end(&mut self) {
-        if self.too_deep > 0 {
-            self.too_deep -= 1;
-        } else if let Some(element) = self.open.pop()
+    fn start(&mut self, at: usize, element: Element) {
+        self.take_text(at);
+        self.open.push(element);
+    }
+
+    fn end(&mut self, at: usize) {
+        self.take_text(at);
+        if let Some(element) = self.open.pop()
             && let Some(parent) = self.open.last_mut()
         {
             parent.children.push(Node::Element(element));
         }
-    }
-
-    fn text(&mut self, text: &str) {
-        let Some(parent) = self.open.last_mut().filter(|_| !text.is_empty()) else { return };
-        match parent.children.last_mut() {
-            Some(Node::Text(earlier)) => earlier.push_str(text),
-            _ => parent.children.push(Node::Text(text.to_owned())),
-        }
-    }
-
-    fn leaf(&mut self, tag: &'static str, text: &str) {
-        self.start(Element::new(tag));
-        self.text(text);
-        self.end();
     }
 }

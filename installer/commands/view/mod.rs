@@ -4,8 +4,10 @@ mod catalogue;
 mod choice;
 mod harnesses;
 mod history;
+mod limits;
 mod markup;
 mod page;
+mod projects;
 mod questions;
 mod row;
 
@@ -58,6 +60,9 @@ struct Data {
     harnesses: Vec<harnesses::HarnessData>,
     commits: Vec<history::Commit>,
     questions: Vec<questions::QuestionData>,
+    /// Rows of which one may outdate the other, the older first.
+    outdated: Vec<[usize; 2]>,
+    limits: Vec<Masked>,
     /// What the page lacks, a sentence each.
     gaps: Vec<Masked>,
 }
@@ -150,6 +155,8 @@ fn gather(app: &mut App) -> Result<Data> {
             made: jiff::Timestamp::now().to_string(),
             command: command(&session),
             repos: repos(&session),
+            outdated: questions::outdated(&session, &catalogue)?,
+            limits: limits::in_force(&session).iter().map(Masked::of).collect(),
             catalogue,
             harnesses,
             commits,

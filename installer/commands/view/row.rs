@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use memrepo_memory::RepoPath;
+use memrepo_memory::format::filler::{self, Lead};
 use memrepo_memory::format::{Document, Entry, EntryId, Identity, Kind, Metadata};
 use serde::Serialize;
 
 use super::Masked;
 use super::markup::Node;
-use memrepo_memory::format::filler::{self, Lead};
 
 /// An entry as it is, or as it once was.
 #[derive(Serialize)]
@@ -42,6 +42,9 @@ pub struct Present {
     marker: Option<Masked>,
     #[serde(skip_serializing_if = "Option::is_none")]
     details: Option<Masked>,
+    /// The files that it cites and its project no longer has.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub gone: Option<Masked>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub flags: Vec<&'static str>,
 }
@@ -68,6 +71,14 @@ impl Row {
 
 impl Present {
     fn of(entry: &Entry, lead: Lead) -> Self {
+        let flags = [
+            ("disputed", entry.dispute().is_some()),
+            // These tell what else a `forget` or a `move` takes along.
+            ("explains", entry.leans_on_previous()),
+            ("next_step", entry.kind == Kind::Item && filler::is_next_step(&entry.document, entry.index)),
+            ("leads", matches!(lead, Lead::Gives)),
+            ("led", matches!(lead, Lead::Under(_))),
+        ];
         let lead = match lead {
             Lead::Under(words) => Some(words),
             _ => entry.headings.sections.last().map(String::as_str).filter(|heading| filler::is_lead_in(heading)),
@@ -86,7 +97,8 @@ impl Present {
             lead: lead.map(Masked::of),
             marker: (entry.kind == Kind::Item).then(|| number.unwrap_or_default()),
             details: unless_empty(details.collect::<Vec<_>>().join("; ")),
-            flags: Vec::from_iter(entry.dispute().map(|_| "disputed")),
+            gone: None,
+            flags: flags.into_iter().filter_map(|(flag, holds)| holds.then_some(flag)).collect(),
         }
     }
 }

@@ -99,6 +99,7 @@ impl NotePlanner<'_> {
             };
             if block.kind.is_entry() {
                 self.report.given.placements.push(Placement {
+                    pointer: None,
                     entry: Some((self.folder.repo, entry)),
                     file: self.file.as_path().into(),
                     section: Section::Project,

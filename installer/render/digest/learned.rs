@@ -80,6 +80,7 @@ impl Learned {
             let reason = match (tag, filed) {
                 _ if places.apart.are_named_in(&entry.text) => Some(Reason::OneProjects),
                 _ if places.are_named_in(&with_lead_in) => Some(Reason::OneProjects),
+                (Some(About::Rule), _) => None,
                 _ if has_dead_link(cx, &entry) => Some(Reason::TooLong),
                 (Some(About::User | About::Other), _) => None,
                 (Some(_), _) | (_, Some(About::Agent)) => Some(Reason::AgentsOwn),
@@ -93,8 +94,9 @@ impl Learned {
                 covered.push(entry);
             }
             reason.into_iter().for_each(|reason| candidate.bar(reason));
-            let is_profile =
-                tag.or(filed).map_or(adapter.is_some_and(|own| own.lists_user_facts()), |about| about == About::User);
+            let is_profile = tag.or(filed).map_or(adapter.is_some_and(|own| own.lists_user_facts()), |about| {
+                matches!(about, About::User | About::Rule)
+            });
             let list = if is_profile { &mut learned.user } else { &mut learned.other };
             list.push(candidate);
         }

@@ -13,11 +13,12 @@ use memrepo_memory::format::{Entry, Fact, Kind};
 use memrepo_memory::{RepoPath, Scope};
 
 pub use self::omissions::{Omission, Omitted};
+pub use self::words::Told;
 use super::Session;
 use crate::app::{resolved, routing};
 use crate::native::Harness;
 use crate::render::{Escape, Gate, VERBATIM};
-use crate::report::{Clash, NotePlacement, Notice, Outcome, Placement, Prompt, PromptKind, Reason, Section};
+use crate::report::{Clash, NotePlacement, Notice, Outcome, Placement, Prompt, PromptKind, Reason, Section, Shift};
 use crate::repos::RepoId;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -32,6 +33,10 @@ pub enum Delivery<'a> {
     Copied(&'a Path),
     /// This file names its note.
     Named(&'a Path),
+    /// This file is behind, and gets it with the next sync.
+    Due(&'a Path),
+    /// This file is behind, and loses it with the next sync.
+    Leaving(&'a Path),
     /// It was meant for a prompt.
     LeftOut(Reason),
     /// The harness is not served.
@@ -57,6 +62,8 @@ pub struct Deliveries<'a> {
     pub harness: &'a Harness,
     /// Its own, and the digest of another harness if it loads that.
     pub prompts: Vec<&'a Prompt>,
+    /// The files that it loads in every conversation, and that a sync will change.
+    behind: Vec<&'a Path>,
     placements: Vec<&'a Placement>,
     /// That other harness.
     lender: Option<&'a Harness>,
@@ -89,6 +96,7 @@ impl<'a> Deliveries<'a> {
             harness,
             prompts: given.prompts.iter().collect(),
             placements: given.placements.iter().collect(),
+            behind: Vec::new(),
             lender: None,
             entries: HashMap::new(),
             facts: HashMap::new(),
@@ -104,6 +112,8 @@ impl<'a> Deliveries<'a> {
             all.prompts.insert(0, digest);
             all.lender = Some(lender);
         }
+        let behind = all.prompts.iter().filter(|prompt| prompt.is_pending && prompt.checkout.is_none());
+        all.behind = behind.map(|prompt| &*prompt.file).collect();
         for placement in all.placements.clone() {
             all.add(placement);
         }
@@ -134,7 +144,26 @@ impl<'a> Deliveries<'a> {
         }
     }
 
+    /// How things stand now.
     pub fn of(&self, repo: RepoId, entry: &Entry) -> Result<Delivery<'a>> {
+        let lag = &self.harness.report.given.lag;
+        let planned = self.planned(repo, entry)?;
+        let (file, shift) = match planned {
+            Delivery::Given(file) | Delivery::Copied(file) => (file, lag.shift(file, &entry.text)),
+            Delivery::Described(file) => (file, lag.shift_of_description(file, entry)),
+            Delivery::Named(file) => (file, lag.shift(file, entry.path.file_name().trim_end_matches(".md"))),
+            Delivery::Own | Delivery::NoFact => return Ok(planned),
+            _ => {
+                let mut files = self.behind.iter().copied();
+                let file = files.find(|file| lag.shift(file, &entry.text) == Some(Shift::Goes));
+                return Ok(file.map_or(planned, Delivery::Leaving));
+            }
+        };
+        Ok(if shift == Some(Shift::Comes) { Delivery::Due(file) } else { planned })
+    }
+
+    /// How they will stand after a sync.
+    fn planned(&self, repo: RepoId, entry: &Entry) -> Result<Delivery<'a>> {
         let given = &self.harness.report.given;
         if entry.path.is_archived() {
             return Ok(Delivery::Archived);
@@ -256,7 +285,7 @@ impl Delivery<'_> {
     /// Lower for what comes closer to the model.
     pub fn distance(self) -> u8 {
         match self {
-            Self::Given(_) | Self::Own => 0,
+            Self::Given(_) | Self::Own | Self::Leaving(_) => 0,
             Self::Described(_) => 1,
             Self::Copied(_) | Self::Named(_) => 2,
             _ => 3,

@@ -1,4 +1,4 @@
-//! What was meant for a harness's prompt and is not in it.
+//! What was meant for a harness's prompt and is not in it, even after a sync.
 
 use std::collections::HashSet;
 
@@ -7,7 +7,8 @@ use memrepo_memory::format::Entry;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::{Deliveries, Delivery};
-use crate::report::{Reason, Section};
+use crate::native::contents::SIGNATURE;
+use crate::report::Reason;
 use crate::repos::RepoId;
 
 pub struct Omission<'a> {
@@ -24,7 +25,7 @@ pub enum Omitted<'a> {
     Note(&'a RepoPath),
     IndexLine(&'a Entry),
     /// A line that says where a project or a further repo is.
-    Pointer,
+    Pointer(&'a str),
 }
 
 impl<'a> Deliveries<'a> {
@@ -37,7 +38,7 @@ impl<'a> Deliveries<'a> {
             let tip = &self.session.repos[repo].tip;
             for path in tip.paths().filter(|path| path.is_inbox() && !path.is_archived()) {
                 for entry in tip.entries_in(path)? {
-                    let why = self.of(repo, &entry)?;
+                    let why = self.planned(repo, &entry)?;
                     if matches!(
                         why,
                         Delivery::LeftOut(_) | Delivery::NoDigest(_) | Delivery::NoBriefing | Delivery::KnownToLender
@@ -53,8 +54,9 @@ impl<'a> Deliveries<'a> {
             let Some(reason) = placement.outcome.reason() else { continue };
             let why = Delivery::LeftOut(reason);
             let Some((repo, entry)) = &placement.entry else {
-                if reason == Reason::NoRoom && placement.section == Section::Pointers {
-                    found.push(Omission { repo: RepoId::OWN, what: Omitted::Pointer, why, project: None });
+                if let Some(text) = placement.pointer.as_ref().filter(|_| reason == Reason::NoRoom) {
+                    let text = text.trim_start_matches(SIGNATURE).trim_start();
+                    found.push(Omission { repo: RepoId::OWN, what: Omitted::Pointer(text), why, project: None });
                 }
                 continue;
             };

@@ -1,9 +1,11 @@
 //! A delivery in English.
 
+use memrepo_memory::RepoPath;
 use serde::Serialize;
 
 use super::{Deliveries, Delivery};
-use crate::report::Reason;
+use crate::report::{PromptKind, Reason};
+use crate::repos::RepoId;
 use crate::session::report::words;
 
 /// What `why` and `view` say about one entry in one harness.
@@ -22,6 +24,7 @@ impl Deliveries<'_> {
             Delivery::Given(file) | Delivery::Described(file) | Delivery::Copied(file) | Delivery::Named(file) => {
                 Some(file)
             }
+            Delivery::Due(file) | Delivery::Leaving(file) => Some(file),
             Delivery::NoDigest(copy) => copy,
             _ => None,
         };
@@ -29,6 +32,41 @@ impl Deliveries<'_> {
         let reason = self.reason(delivery, file.as_deref().unwrap_or_default(), project);
         let state = ["loaded", "summarised", "on_demand", "not_loaded"][usize::from(delivery.distance())];
         Told { state, file, reason }
+    }
+
+    /// The arguments of the command that brings an entry of this file into the harness's prompt, with `{id}` and `{text}`
+    /// for the entry's. There is none for what the user keeps out, or for text that has to be reworded.
+    pub fn remedy(&self, delivery: Delivery, repo: RepoId, path: &RepoPath) -> Option<String> {
+        const ADOPT: &str = "remember --source user -- {text}";
+        const RENEW: &str = "remember --replaces {id} -- {text}";
+        let (app, name) = (&self.session.app, self.harness.adapter().name());
+        let is_in_root = *path == RepoPath::root();
+        let remedy = match delivery {
+            _ if delivery.distance() < 3 => return None,
+            Delivery::Due(_) => "sync",
+            Delivery::Unserved if self.harness.may_be_given => "adapt",
+            Delivery::Unserved | Delivery::Excluded | Delivery::NoFact | Delivery::KnownToLender => return None,
+            Delivery::LeftOut(Reason::Garbled(_) | Reason::LikeOurMarkers | Reason::NotOneEntry) => return None,
+            Delivery::LeftOut(Reason::Screened | Reason::Damaged) => "lint",
+            Delivery::NoDigest(_) | Delivery::LeftOut(Reason::NoRoom) if self.harness.could_be_inline(app) => {
+                return Some(format!("install --inline {name}"));
+            }
+            Delivery::NoBriefing if self.harness.layout.briefing.is_some() && !app.config.options(name).in_projects => {
+                "install --in-projects"
+            }
+            // It takes no entries, wherever they stand.
+            _ if self.prompts.iter().all(|prompt| prompt.kind == PromptKind::Pointer) => {
+                return self.harness.could_be_inline(app).then(|| format!("install --inline {name}"));
+            }
+            Delivery::LeftOut(Reason::UntrustedHarness) => ADOPT,
+            // What others share is copied, and stays theirs.
+            _ if repo != RepoId::OWN => ADOPT,
+            // Room goes to the newest.
+            Delivery::LeftOut(Reason::Expired) => RENEW,
+            _ if is_in_root => RENEW,
+            _ => "move {id} --user",
+        };
+        Some(remedy.to_owned())
     }
 
     fn reason(&self, delivery: Delivery, file: &str, project: &str) -> String {
@@ -42,6 +80,8 @@ impl Deliveries<'_> {
             Delivery::Described(_) => format!("its note's description is in every conversation, from {file}"),
             Delivery::Copied(_) => format!("the agent can open or search {file}"),
             Delivery::Named(_) => format!("its note is named in {file}, for the agent to open"),
+            Delivery::Due(_) => format!("not yet: {file} is behind, and gets it with `memrepo sync`"),
+            Delivery::Leaving(_) => format!("from {file}, which is behind, and loses it with `memrepo sync`"),
             Delivery::LeftOut(Reason::NoRoom) if self.harness.could_be_inline(app) => {
                 format!("there is no room. `memrepo install --inline {name}` makes more")
             }
@@ -69,7 +109,7 @@ impl Deliveries<'_> {
                 text
             }
             Delivery::NoBriefing if self.harness.layout.briefing.is_some() && !options.in_projects => format!(
-                "it gets the memory of {project} only by running `recall` there. `memrepo install --in-projects` has it loaded"
+                "it gets the memory of {project} only by running `recall` there. `memrepo install --in-projects` has as much of it loaded as fits"
             ),
             Delivery::NoBriefing => format!("it gets the memory of {project} only by running `recall` there"),
             Delivery::NoCheckout => {

@@ -60,15 +60,16 @@ pub fn lines(app: &App, reports: &[&Report], preview: bool, with_notices: bool) 
     lines
 }
 
-/// The counts for reasons that lie in the entries and not in a harness, where several harnesses share them.
+/// The counts for reasons that lie in the entries and not in a harness, where every digest has the same.
 fn left_out_of_all(reports: &[&Report]) -> BTreeMap<&'static str, usize> {
     let counts: Vec<_> = reports.iter().map(|report| report.given.left_out()).collect();
+    let digests = reports.iter().filter(|report| report.given.has_digest).count();
     let mut common = BTreeMap::new();
     for reason in [Reason::UntrustedHarness, Reason::AgentsOwn, Reason::OneProjects, Reason::TooLong, Reason::Screened]
     {
         let numbers: Vec<usize> = counts.iter().filter_map(|counts| counts.get(&reason).copied()).collect();
-        if numbers.len() > 1 {
-            common.insert(words::reason(reason), numbers.into_iter().max().unwrap_or_default());
+        if numbers.len() > 1 && numbers.len() == digests && numbers.iter().all(|number| *number == numbers[0]) {
+            common.insert(words::reason(reason), numbers[0]);
         }
     }
     common

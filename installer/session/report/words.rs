@@ -96,6 +96,12 @@ pub fn prompt_kind(kind: PromptKind) -> &'static str {
     }
 }
 
+/// What keeps a harness from having all that it should.
+pub fn troubles(app: &App, report: &Report) -> Vec<String> {
+    let warnings = report.notices.iter().filter(|each| each.is_warning()).map(|each| notice(app, each));
+    report.errors.iter().cloned().chain(report.skipped.as_ref().map(skip)).chain(warnings).collect()
+}
+
 /// All that there is to know about a harness besides what it is given.
 pub fn remarks(app: &App, report: &Report) -> Vec<String> {
     let notices = report.notices.iter().map(|each| notice(app, each));

@@ -3,6 +3,7 @@
 //! It has no `.git`, so there is no config, hook or remote to trust. Links and hidden files stay out
 //! too: a repo's `.claude/` or `.codex/` folder would configure the harness that runs there.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -73,6 +74,18 @@ impl Workspace {
     pub fn kept(&self, name: &str) -> Result<String> {
         let bytes = atomic::read(&self.dir.join(name))?;
         Ok(String::from_utf8_lossy(&bytes.unwrap_or_default()).into_owned())
+    }
+
+    /// The keys of the typed messages that finished dreams have read. They outlast the workspace.
+    pub fn read_so_far(&self) -> HashSet<u64> {
+        let bytes = fs::read(self.dir.with_extension("read")).unwrap_or_default();
+        serde_json::from_slice(&bytes).unwrap_or_default()
+    }
+
+    pub fn set_read_so_far(&self, keys: &HashSet<u64>) -> Result<()> {
+        let file = self.dir.with_extension("read");
+        atomic::write(&file, &serde_json::to_vec(keys)?, atomic::Options::default())
+            .with_context(|| format!("cannot write {}", file.display()))
     }
 
     /// The dream that is under way.

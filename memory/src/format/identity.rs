@@ -187,6 +187,12 @@ impl EntryId {
         (4..=12).contains(&typed.len()) && typed.bytes().all(|b| b.is_ascii_hexdigit())
     }
 
+    /// The least id that starts as `typed` does.
+    pub fn lowest_matching(typed: &str) -> Option<Self> {
+        let digits = u64::from_str_radix(typed, 16).ok().filter(|_| Self::could_be(typed))?;
+        Some(Self(digits << (4 * (12 - typed.len()))))
+    }
+
     /// Whether `typed` is this id or at least its first four digits.
     pub fn matches(self, typed: &str) -> bool {
         Self::could_be(typed) && u64::from_str_radix(typed, 16) == Ok(self.0 >> (4 * (12 - typed.len())))

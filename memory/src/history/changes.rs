@@ -10,8 +10,8 @@ use super::abridge::abridged;
 use super::{Action, Change};
 use super::{Alignment, renames};
 use crate::RepoPath;
-use crate::format::{Document, Entry, Kind};
-use crate::repo::{Blob, Repo};
+use crate::format::{Document, Entry, Frontmatter, Kind, decode};
+use crate::repo::{Blob, Repo, Revision};
 
 /// Markdown files by their paths. Comparing two versions needs only the files that differ.
 pub type Files = BTreeMap<RepoPath, Arc<Document>>;
@@ -65,6 +65,25 @@ impl Repo {
     /// The same, but faster over a long history, since the entries' line numbers and neighbours may be wrong.
     pub fn changes_roughly(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Change>> {
         self.compare(&self.changed_notes(old, new)?, self.revision(new)?.message.action, true)
+    }
+
+    /// The notes that a commit gave another description, each with the old and the new.
+    pub fn descriptions_changed(&self, revision: &Revision) -> Result<Vec<(RepoPath, [String; 2])>> {
+        let [parent] = revision.parents[..] else { return Ok(Vec::new()) };
+        let mut changed = Vec::new();
+        for (path, old, new) in self.changed_notes(Some(parent), revision.id)? {
+            let readable = |blob: Option<Blob>| blob.filter(|blob| blob.is_regular() && blob.obstacle().is_none());
+            let Some((old, new)) = readable(old).zip(readable(new)).filter(|_| !path.is_inbox()) else { continue };
+            let description = |blob: Blob| {
+                let front = Frontmatter::at_start_of(&decode(&self.objects.read(&path, blob)?));
+                anyhow::Ok(front.get("description").unwrap_or_default())
+            };
+            let texts = [description(old)?, description(new)?];
+            if texts[0] != texts[1] {
+                changed.push((path, texts));
+            }
+        }
+        Ok(changed)
     }
 
     pub(super) fn changed_notes(&self, old: Option<Oid>, new: Oid) -> Result<Vec<Difference>> {

@@ -3,6 +3,7 @@
 mod abridge;
 mod align;
 mod changes;
+mod forgotten;
 mod lineage;
 mod log;
 mod removals;
@@ -10,10 +11,11 @@ pub(crate) mod renames;
 
 pub(crate) use align::Alignment;
 pub use changes::{Files, changes, changes_by};
+pub use forgotten::forgotten;
 pub use lineage::Lineage;
 pub use log::{Event, Record, Selection, Tally, Version};
 pub use removals::{Departure, Removal, Removals};
 pub use renames::{Renames, renamed_notes};
 
 pub use crate::format::Change;
-pub use crate::repo::{Action, BEGUN, Message, Revision};
+pub use crate::repo::{Action, BEGUN, Message, REVERTS, Revision};

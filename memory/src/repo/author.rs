@@ -16,7 +16,33 @@ const UNSIGNED: &str = "unsigned";
 /// How long a signing program gets where nobody is there to answer its prompt.
 const PATIENCE: Duration = Duration::from_secs(15);
 
+pub struct Person {
+    pub name: String,
+    email: String,
+}
+
+impl Person {
+    fn of(signature: &Signature) -> Self {
+        let [name, email] = [signature.name_bytes(), signature.email_bytes()].map(String::from_utf8_lossy);
+        Self { name: name.into_owned(), email: email.into_owned() }
+    }
+
+    /// People use one name with several addresses, and the other way round.
+    pub fn is(&self, other: &Self) -> bool {
+        self.name == other.name || self.email == other.email
+    }
+}
+
 impl Repo {
+    /// Whose a commit made here would be.
+    pub fn user(&self) -> Result<Person> {
+        Ok(Person::of(&self.identity("author", Time::new(0, 0))?))
+    }
+
+    pub fn author_of(&self, commit: Oid) -> Result<Person> {
+        Ok(Person::of(&self.git().find_commit(commit)?.author()))
+    }
+
     pub(super) fn commit_tree(&self, tree: &git2::Tree, parents: &[&git2::Commit], text: &str) -> Result<Oid> {
         // One time for both, whatever `GIT_AUTHOR_DATE` says: a commit with two is taken for an amended one.
         let now = Signature::now("memrepo", "memrepo@localhost")?.when();

@@ -25,27 +25,6 @@ pub struct Remembered {
 }
 
 impl Snapshot {
-    /// The entries that `typed` is the id of. There are several where one text stands in several files.
-    pub fn resolve(&self, typed: &str) -> Result<Vec<Entry>> {
-        let named = |entry: Entry| Some((entry.id_matching(typed)?, entry));
-        let (ids, found): (Vec<_>, Vec<_>) = self.entries()?.into_iter().filter_map(named).unzip();
-        if ids.iter().any(|id| *id != ids[0]) {
-            bail!("more than one id starts with {typed:?}: give all 12 digits");
-        }
-        Ok(found)
-    }
-
-    /// The copies of the one fact that `typed` names. An id that the entries of several notes share is refused.
-    pub fn resolve_one(&self, typed: &str) -> Result<Vec<Entry>> {
-        let found = self.resolve(typed)?;
-        if !Identity::are_one(found.iter().map(Entry::identity)) {
-            let line = |entry: &Entry| format!("\n  {}  {}:{}", entry.identity().id_in_note(), entry.path, entry.line);
-            let choices: String = found.iter().map(line).collect();
-            bail!("several notes have the text of {typed}, so nothing was changed: choose by these ids{choices}");
-        }
-        Ok(found)
-    }
-
     /// Adds an entry, or its metadata to the entry that already says the same.
     pub fn remember(&mut self, path: &RepoPath, draft: &Draft) -> Result<Remembered> {
         let Some(known) = self.same_as(path, &[], draft)? else {
@@ -273,7 +252,8 @@ impl Snapshot {
     /// Removes entries with the paragraphs that only explain them, and returns all that went.
     pub fn forget(&mut self, entries: &[Entry]) -> Result<Vec<Entry>> {
         let mut gone = entries.to_vec();
-        let is_named = |next: &Entry| entries.iter().any(|named| named.path == next.path && named.index == next.index);
+        let named: HashSet<(&RepoPath, usize)> = entries.iter().map(|entry| (&entry.path, entry.index)).collect();
+        let is_named = |next: &Entry| named.contains(&(&next.path, next.index));
         gone.extend(entries.iter().flat_map(Entry::explanations).filter(|next| !is_named(next)));
         self.remove(&gone)?;
         Ok(gone)

@@ -10,6 +10,7 @@ mod create;
 mod edit;
 mod filter;
 pub(crate) mod git;
+mod ids;
 mod kept;
 mod known;
 mod memo;
@@ -46,7 +47,8 @@ pub use filter::Filter;
 pub use kept::{Kept, waivers_version};
 pub use memo::{Memo, fingerprint};
 pub use objects::Blob;
-pub use revision::{Action, BEGUN, Message, Revision};
+pub use relocate::with_their_lists;
+pub use revision::{Action, BEGUN, Message, REVERTS, Revision};
 pub use snapshot::Snapshot;
 pub(crate) use tidy::lines_for;
 

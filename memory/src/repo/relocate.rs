@@ -1,6 +1,6 @@
 //! Taking entries and whole notes out of one place, and putting them in another with all that they carry.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail};
 
@@ -8,7 +8,7 @@ use super::{Placed, Snapshot};
 use crate::RepoPath;
 use crate::format::filler::{self, Lead};
 use crate::format::link::{self, Pointer};
-use crate::format::{Entry, Metadata};
+use crate::format::{Entry, Fact, Metadata};
 
 /// A file on its way.
 pub struct Parcel {
@@ -26,6 +26,10 @@ impl Snapshot {
         let leads = filler::leads(document);
         lifted.retain(|entry| !matches!(leads[entry.index], Lead::Gives));
         lifted.sort_by_key(|entry| (entry.path.clone(), entry.index));
+        // Where the note has gone with them, what it said of them becomes their heading.
+        let description = document.frontmatter().get("description").filter(|_| !self.exists(&entries[0].path));
+        let description = description.map(|text| filler::on_one_line(&text)).filter(|text| !text.is_empty());
+        let description = description.filter(|text| lifted.iter().all(|entry| !entry.text.starts_with(text)));
         let carry = |entry: &Entry| {
             let mut draft = entry.draft();
             for (key, value) in [(Metadata::SOURCE, entry.source()), (Metadata::ADDED, entry.added())] {
@@ -39,15 +43,20 @@ impl Snapshot {
                 Lead::Under(words) => Some(filler::on_one_line(words)),
                 _ => None,
             };
-            Placed { sections: sections.cloned().chain(lead_in).collect(), draft }
+            Placed { sections: description.iter().chain(sections).cloned().chain(lead_in).collect(), draft }
         };
         Ok(lifted.iter().map(carry).collect())
     }
 
     /// Adds entries to a note. One that the note has already only gains their sources.
     pub fn land_entries(&mut self, path: &RepoPath, entries: &[Placed]) -> Result<()> {
+        let held: HashSet<Fact> = self.entries_in(path)?.iter().map(|entry| entry.fact).collect();
         let mut new = Vec::new();
         for placed in entries {
+            if !held.contains(&placed.draft.fact()) {
+                new.push(placed.clone());
+                continue;
+            }
             match self.same_as(path, &placed.sections, &placed.draft)? {
                 Some(known) if known.path == *path && !placed.draft.leans_on_previous() => {
                     self.restate(&known, &placed.draft)?;
@@ -82,10 +91,9 @@ impl Snapshot {
 
     /// Points the links in some files at the new places of notes.
     pub fn relink(&mut self, files: &[RepoPath], moves: &[(RepoPath, RepoPath)]) -> Result<()> {
-        let moved = |target: &str| {
-            let (_, new) = moves.iter().find(|(old, _)| [old.link_target(), old.as_str()].contains(&target))?;
-            Some(new.link_target().to_owned())
-        };
+        let spellings = moves.iter().flat_map(|(old, new)| [(old.link_target(), new), (old.as_str(), new)]);
+        let places: HashMap<&str, &RepoPath> = spellings.collect();
+        let moved = |target: &str| Some(places.get(target)?.link_target().to_owned());
         for path in files.iter().filter(|path| path.is_markdown() && !path.is_archived()) {
             if let Some(Ok(text)) = self.read(path)?.map(String::from_utf8) {
                 self.write(path, link::retarget(&text, moved))?;
@@ -96,7 +104,7 @@ impl Snapshot {
 }
 
 /// These entries of one file with the rest of each list of steps. A lead-in goes with all its items, or once they all go.
-fn with_their_lists(entries: &[Entry]) -> Vec<Entry> {
+pub fn with_their_lists(entries: &[Entry]) -> Vec<Entry> {
     let Some(first) = entries.first() else { return Vec::new() };
     let leads = filler::leads(&first.document);
     let mut taken: BTreeSet<usize> = entries.iter().map(|entry| entry.index).collect();

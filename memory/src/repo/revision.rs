@@ -15,6 +15,8 @@ const AFFIRMS: &str = "Memrepo-Affirms: ";
 const TIME: &str = "Memrepo-Time: ";
 /// Starts the last line of a dream's body, by which the dream is known to be committed.
 pub const BEGUN: &str = "Begun at ";
+/// Stands before the id of the commit that an undo takes back, as in Git's own reverts.
+pub const REVERTS: &str = "This reverts commit ";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Action {

@@ -1,6 +1,6 @@
 //! The files of one commit, with edits that are not committed yet.
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
@@ -42,6 +42,7 @@ pub struct Snapshot {
     /// What the commit holds under names that are no `RepoPath`.
     pub(crate) unnamed: Vec<(String, Oid)>,
     work_tree: Option<PathBuf>,
+    pub(super) ids: OnceCell<Rc<super::ids::Ids>>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
 }
 
@@ -376,6 +377,7 @@ impl Snapshot {
         };
         self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));
         self.parsed.get_mut().remove(path);
+        self.ids.take();
     }
 
     /// What Git holds at a path, unless it has been written since.

@@ -17,19 +17,19 @@ mod reach;
 mod scan;
 mod spelling;
 mod starts;
+mod talks;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 use std::path::Path;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::thread;
 
 use anyhow::Result;
 
 pub use query::Query;
 pub use reach::{LeftOut, Reach, folders_of_project};
 pub use spelling::Respelling;
+pub use talks::{TalkHit, Turn};
 
 use self::matcher::Patterns;
 use self::rank::Ranking;
@@ -44,8 +44,6 @@ use crate::format::{Document, Entry, EntryId, Identity, Metadata, filler};
 const FINALISTS: usize = 20;
 /// How much one agent's own notes count.
 const AGENTS_OWN: f32 = 0.4;
-/// With fewer files than this for each, a thread costs more to start than it saves.
-const FILES_PER_THREAD: usize = 8;
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -204,29 +202,15 @@ fn respell(
     respellings
 }
 
-/// Scans every file, in no set order. Each result comes with the file's index.
+/// Each result comes with the file's index.
 fn scan_all(repos: &[Covered], files: &[(usize, &RepoPath)], query: &Query) -> Vec<(usize, Result<Scan, Skipped>)> {
-    let (patterns, next) = (Patterns::new(query), AtomicUsize::new(0));
-    let work = || {
-        let mut scanner = Scanner::new(&patterns);
-        let claimed = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-        let claimed = claimed.map_while(|file| Some((file, files.get(file)?)));
-        claimed.map(|(file, (repo, path))| (file, scanner.scan(&repos[*repo].folder, path))).collect::<Vec<_>>()
-    };
-    let threads = match files.len() / FILES_PER_THREAD {
-        0 | 1 => 1,
-        wanted => thread::available_parallelism().map_or(1, usize::from).min(wanted).min(8),
-    };
-    thread::scope(|scope| {
-        // A sandbox may refuse threads. This one then does all the work.
-        let others: Vec<_> =
-            (1..threads).filter_map(|_| thread::Builder::new().spawn_scoped(scope, work).ok()).collect();
-        let mut scans = work();
-        for other in others {
-            scans.extend(other.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)));
-        }
-        scans
-    })
+    let patterns = Patterns::new(query);
+    let scans = crate::parallel::map(
+        files,
+        || Scanner::new(&patterns),
+        |scanner, (repo, path)| scanner.scan(&repos[*repo].folder, path),
+    );
+    scans.into_iter().enumerate().collect()
 }
 
 /// The memory that applies in a checkout, whatever the task: its project's `MEMORY.md`, the root one,

@@ -24,6 +24,11 @@ const BREADTH: f32 = 0.15;
 const AGE_PENALTY: f32 = 0.1;
 const HALF_LIFE: f32 = 365.0;
 
+/// BM25's weight for a term that this many of all the texts hold.
+pub(super) fn rarity(holders: f64, all: f64) -> f32 {
+    (1.0 + (all - holders + 0.5) / (holders + 0.5)).ln() as f32
+}
+
 pub(super) struct Ranking {
     /// Each term's weight times its rarity.
     pub weights: Vec<f32>,
@@ -42,8 +47,8 @@ impl Ranking {
                 each(candidate.marks.any() | context).for_each(|term| holders[term] += 1);
             }
         }
-        let rarity = |holders: f64| (1.0 + (entries - holders + 0.5) / (holders + 0.5)).ln() as f32;
-        let weights = query.terms.iter().zip(holders).map(|(term, holders)| term.weight * rarity(holders.into()));
+        let weights =
+            query.terms.iter().zip(holders).map(|(term, holders)| term.weight * rarity(holders.into(), entries));
         Self { weights: weights.collect(), sufficient: query.sufficient(), mean_length: (bytes / entries) as f32 }
     }
 

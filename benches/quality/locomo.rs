@@ -1,30 +1,18 @@
-//! How often `recall` finds the answer: `cargo bench --bench quality [-- LOCOMO.json]`.
-//!
-//! The technical set is always scored. The method for LoCoMo is in `docs/figures.md`.
+//! LoCoMo's observations as entries, and its questions.
 
 use std::collections::HashSet;
 
 use anyhow::{Context, Result};
 use memrepo_memory::format::{Draft, Metadata, parse_date};
 use memrepo_test_support::Machine;
-use memrepo_test_support::quality::{Ranks, technical, with_typo};
+use memrepo_test_support::quality::{Ranks, with_typo};
 use serde_json::Value;
 
 /// LoCoMo's questions of this category have no answer.
 const ADVERSARIAL: u64 = 5;
 
-fn main() -> Result<()> {
-    let machine = Machine::new(env!("CARGO_BIN_EXE_memrepo"));
-    println!("Technical memories (model-labelled)");
-    let mistyped = technical(&machine, with_typo);
-    for (kind, ranks) in technical(&machine, str::to_owned) {
-        println!("  {kind:12}{ranks}\n    {:10}{}", "one typo", mistyped[&kind]);
-    }
-    let Some(path) = std::env::args().skip(1).find(|arg| !arg.starts_with("--")) else {
-        println!("To score LoCoMo too, give its file: cargo bench --bench quality -- locomo10.json");
-        return Ok(());
-    };
-    let data = std::fs::read(&path).with_context(|| format!("cannot read {path}"))?;
+pub fn score(machine: &Machine, path: &str) -> Result<()> {
+    let data = std::fs::read(path).with_context(|| format!("cannot read {path}"))?;
     let samples: Vec<Value> =
         serde_json::from_slice(&data).with_context(|| format!("{path} is not a list of conversations"))?;
     let (mut all, mut entries) = (Ranks::default(), 0);
@@ -32,15 +20,15 @@ fn main() -> Result<()> {
     println!("LoCoMo");
     for (number, sample) in samples.iter().enumerate() {
         let (folder, mut ranks) = (format!("conversation-{number}"), Ranks::default());
-        entries += write_memory(&machine, &folder, sample)
+        entries += write_memory(machine, &folder, sample)
             .with_context(|| format!("{path}: conversation {number} is not in LoCoMo's form"))?;
         for qa in sample["qa"].as_array().into_iter().flatten() {
             let has_evidence = qa["evidence"].as_array().is_some_and(|ids| !ids.is_empty());
             if let Some(question) = qa["question"].as_str().filter(|_| has_evidence && qa["category"] != ADVERSARIAL) {
                 let evidence: HashSet<String> = dialogue_ids(&qa["evidence"].to_string()).collect();
                 let is_right = |source: &str| dialogue_ids(source).any(|id| evidence.contains(&id));
-                ranks.ask(&machine, &machine.path(&folder), question, is_right);
-                mistyped.ask(&machine, &machine.path(&folder), &with_typo(question), is_right);
+                ranks.ask(machine, &machine.path(&folder), question, is_right);
+                mistyped.ask(machine, &machine.path(&folder), &with_typo(question), is_right);
             }
         }
         println!("  {:12}{ranks}", sample["sample_id"].as_str().unwrap_or(&folder));

@@ -1,0 +1,136 @@
+//! Taking a load to its place, within a repo or between two.
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::Result;
+use memrepo_memory::format::{Entry, Fact, Frontmatter};
+use memrepo_memory::project::{Checkout, Projects};
+use memrepo_memory::repo::{Placed, Snapshot, with_their_lists};
+use memrepo_memory::{RepoPath, Scope};
+
+use super::Load;
+
+pub enum Place {
+    Same,
+    User,
+    Project(Checkout),
+    Topic(RepoPath),
+}
+
+pub struct Mover {
+    place: Place,
+    /// The repo that things come from, before the move.
+    before: Snapshot,
+    /// The repo that they go to, if it is another.
+    pub target: Option<Snapshot>,
+    /// Each whole note's old and new path.
+    pub notes: Vec<(RepoPath, RepoPath)>,
+    /// Every entry in its new place.
+    pub moved: Vec<Entry>,
+    /// The entries that were there already.
+    pub stayed: Vec<Entry>,
+    /// Single entries on their way, by the file that they go to.
+    lifted: BTreeMap<RepoPath, Vec<Placed>>,
+}
+
+impl Mover {
+    pub fn new(place: Place, source: &Snapshot, target: Option<Snapshot>) -> Self {
+        let (notes, moved, stayed, lifted) = Default::default();
+        Self { place, before: source.clone(), target, notes, moved, stayed, lifted }
+    }
+
+    pub fn carry(&mut self, load: &Load, source: &mut Snapshot) -> Result<()> {
+        for note in &load.notes {
+            let new = self.path_for(note, true, source)?;
+            let is_taken = self.target.as_ref().unwrap_or(source).exists(&new);
+            let is_a_merge = is_taken && matches!(self.place, Place::Topic(_));
+            if note.is_markdown() && (is_a_merge || self.is_for_prompts(note)) {
+                self.lift_entries(&source.entries_in(note)?, source)?;
+            } else {
+                self.carry_note(note, new, source)?;
+            }
+        }
+        for entries in load.entries.chunk_by(|one, next| one.path == next.path) {
+            let note = &entries[0].path;
+            let new = self.path_for(note, true, source)?;
+            let is_free = !self.target.as_ref().unwrap_or(source).exists(&new);
+            if is_free && is_all_of_a_described_note(entries) && !self.is_for_prompts(note) {
+                self.carry_note(note, new, source)?;
+            } else {
+                self.lift_entries(entries, source)?;
+            }
+        }
+        self.land(source)
+    }
+
+    /// A note that is for every project already can only be meant to give its entries to every prompt.
+    fn is_for_prompts(&self, note: &RepoPath) -> bool {
+        matches!(self.place, Place::User) && self.target.is_none() && !note.is_in_project()
+    }
+
+    fn carry_note(&mut self, old: &RepoPath, new: RepoPath, source: &mut Snapshot) -> Result<()> {
+        let parcel = source.lift_note(old)?;
+        self.target.as_mut().unwrap_or(source).land_note(&new, &parcel)?;
+        self.notes.push((old.clone(), new));
+        Ok(())
+    }
+
+    /// `entries` are of one file.
+    fn lift_entries(&mut self, entries: &[Entry], source: &mut Snapshot) -> Result<()> {
+        let Some(first) = entries.first() else { return Ok(()) };
+        let new = self.path_for(&first.path, false, source)?;
+        if self.target.is_none() && new == first.path {
+            self.stayed.extend_from_slice(entries);
+        } else {
+            self.lifted.entry(new).or_default().extend(source.lift_entries(entries)?);
+        }
+        Ok(())
+    }
+
+    fn land(&mut self, source: &mut Snapshot) -> Result<()> {
+        let tip = self.target.as_mut().unwrap_or(source);
+        for (path, lifted) in &self.lifted {
+            tip.land_entries(path, lifted)?;
+            let facts: HashSet<Fact> = lifted.iter().map(|placed| placed.draft.fact()).collect();
+            self.moved.extend(tip.entries_in(path)?.into_iter().filter(|entry| facts.contains(&entry.fact)));
+        }
+        if !self.notes.is_empty() {
+            let files: Vec<RepoPath> = tip.paths().cloned().collect();
+            tip.relink(&files, &self.notes)?;
+        }
+        for (_, note) in self.notes.iter().filter(|(_, note)| !self.lifted.contains_key(note)) {
+            self.moved.extend(tip.entries_in(note)?);
+        }
+        Ok(())
+    }
+
+    /// Where a whole note goes, or the entries of the file `old`. A project's folder is made if it is new.
+    fn path_for(&mut self, old: &RepoPath, is_whole: bool, source: &mut Snapshot) -> Result<RepoPath> {
+        let tip = self.target.as_mut().unwrap_or(source);
+        let scope = match &self.place {
+            Place::Topic(topic) => return Ok(tip.spelled_as_held(topic)),
+            Place::Same if old.scope() != Scope::User => {
+                return tip.open_project_of(&self.before, &old.scope())?.join(old.within_scope());
+            }
+            Place::Same if old.learned_from().is_none() => return Ok(old.clone()),
+            Place::Same | Place::User => Scope::User,
+            Place::Project(checkout) => {
+                let scope = Projects::of(tip)?.scope(checkout);
+                tip.open_project(&scope, checkout)?;
+                scope
+            }
+        };
+        if is_whole { scope.join(old.file_name()) } else { Ok(scope.memory_file()) }
+    }
+}
+
+/// Whether nothing but its frontmatter would be left of their note.
+fn is_all_of_a_described_note(entries: &[Entry]) -> bool {
+    let Entry { path, document, .. } = &entries[0];
+    if path.is_inbox() || path.is_archived() || document.frontmatter() == Frontmatter::default() {
+        return false;
+    }
+    let mut going = with_their_lists(entries);
+    going.extend(entries.iter().flat_map(Entry::explanations));
+    going.iter().map(|entry| entry.index).collect::<HashSet<_>>().len() == document.entries().count()
+}

@@ -1,0 +1,40 @@
+//! Holding back the messages that tell what the user has forgotten, or that name a place which is kept apart.
+
+use anyhow::Result;
+use memrepo_memory::history::forgotten;
+use memrepo_memory::project::Checkout;
+use memrepo_memory::repo::Repo;
+use memrepo_memory::wording::Retellings;
+
+use super::Talk;
+use crate::app::App;
+use crate::app::routing::{self, ExcludedPlaces};
+use crate::state::checkouts;
+
+pub struct Screen<'a> {
+    forgotten: Retellings,
+    /// For a conversation of a routed project, which may name its own places, and for any other.
+    excluded: ExcludedPlaces<'a>,
+    apart: ExcludedPlaces<'a>,
+}
+
+impl<'a> Screen<'a> {
+    pub fn of(app: &'a App) -> Result<Self> {
+        let mut texts = Vec::new();
+        for root in app.configured_repos().filter(|root| root.join(".git").exists()) {
+            texts.extend(forgotten(&Repo::open(&root)?)?);
+        }
+        let known = if routing::sets_projects_apart(app) { checkouts::known(&app.state_dir) } else { Vec::new() };
+        let checkouts: Vec<Checkout> = known.iter().filter_map(|dir| Checkout::of(dir, &app.ssh_hosts)).collect();
+        Ok(Self {
+            forgotten: Retellings::of(texts),
+            excluded: ExcludedPlaces::of(app, &checkouts),
+            apart: ExcludedPlaces::and_routed(app, &checkouts),
+        })
+    }
+
+    pub fn admits(&self, talk: &Talk, text: &str) -> bool {
+        let places = if talk.repo.is_some() { &self.excluded } else { &self.apart };
+        !places.are_named_in(text) && !self.forgotten.are_in(text)
+    }
+}

@@ -1,0 +1,105 @@
+//! What a newcomer has: instruction files, and memory from other products.
+
+use std::fs::File;
+
+use memrepo_test_support::layouts::*;
+use memrepo_test_support::{Machine, Run};
+use serde_json::json;
+
+use crate::peer::machine;
+
+const OWN_RULES: &str = ".claude/CLAUDE.md";
+const COPILOT: &str = ".copilot/copilot-instructions.md";
+
+fn facts(machine: &Machine, words: &str) -> Vec<String> {
+    let found = machine.memrepo(&["recall", "--json", "--all-projects", words]).json();
+    found["hits"].as_array().unwrap().iter().map(|hit| hit["text"].as_str().unwrap().to_owned()).collect()
+}
+
+#[test]
+fn a_rule_reaches_each_other_agent_once_and_follows_its_file() {
+    let machine = machine().with_four();
+    let rules = "# Style\n\n- Spell out every unit of measure\n- Name branches after tickets\n- Indent with tabs\n";
+    machine.write(OWN_RULES, rules);
+    machine.write(CODEX, "- Indent with tabs\n- Run the formatter before finishing\n");
+    machine.write(COPILOT, "- Spell out every unit of measure\n");
+    let offered = machine.memrepo(&["install", "--yes"]).ok();
+    assert!(!machine.text_under(REPO).contains("unit of measure"));
+    machine.follow_advice("", &offered, "memrepo install --instructions");
+
+    for rule in ["unit of measure", "after tickets", "with tabs", "the formatter"] {
+        for folder in [".claude", ".codex", ".copilot"] {
+            assert_eq!(machine.text_under(folder).matches(rule).count(), 1, "{rule} in {folder}");
+        }
+    }
+    assert_eq!(machine.read(OWN_RULES), rules);
+
+    machine.write(OWN_RULES, "- Answer in Welsh\n");
+    machine.memrepo(&["sync"]).ok();
+    machine.memrepo(&["adapt"]).ok();
+    assert_eq!(machine.read(OWN_RULES), "- Answer in Welsh\n");
+    let codex = machine.read(CODEX);
+    assert!(codex.contains("in Welsh") && !codex.contains("after tickets"), "{codex}");
+    assert_eq!(codex.matches("unit of measure").count(), 1, "Copilot's file still has it");
+    assert!(machine.text_under(format!("{REPO}/archive")).contains("after tickets"));
+    machine.write(COPILOT, "");
+    machine.memrepo(&["sync"]).ok();
+    assert!(!machine.read(CODEX).contains("unit of measure"));
+    assert_eq!(machine.review_items(), [] as [serde_json::Value; 0]);
+}
+
+#[test]
+fn a_rule_that_is_forgotten_stays_in_its_file_and_reaches_nobody_else() {
+    let machine = machine().with_four();
+    machine.write(OWN_RULES, "- Name branches after tickets\n");
+    machine.memrepo(&["install", "--yes", "--instructions"]).ok();
+    machine.memrepo(&["forget", &machine.id_of("tickets")]).ok();
+    machine.memrepo(&["sync"]).ok();
+    assert_eq!(machine.read(OWN_RULES), "- Name branches after tickets\n");
+    assert!(!machine.read(CODEX).contains("tickets"));
+}
+
+#[test]
+fn a_pasted_list_gives_a_fact_for_each_line_and_the_advice_brings_them_to_prompts() {
+    let machine = machine().with_four().installed();
+    machine.write("pasted", "\u{feff}```\r\n[2026-03-01] - Keeps bees\r\n• Keeps a tortoise\r\n```\r\n");
+    let mut command = machine.memrepo_command(&["import", "-", "--yes"]);
+    let said = Run::of(command.stdin(File::open(machine.path("pasted")).unwrap())).ok().says("Imported 2 entries");
+    assert_eq!(facts(&machine, "tortoise"), ["Keeps a tortoise"]);
+    if !machine.read(CODEX).contains("Keeps bees") {
+        machine.follow_advice("", &said, "memrepo move");
+    }
+    assert!(machine.read(CODEX).contains("Keeps bees"));
+}
+
+#[test]
+fn an_export_and_a_cursor_rule_are_read_and_other_json_is_refused() {
+    let machine = machine().with_four().installed();
+    let memory = "**Work context**\n\nRuns a pottery in Leeds.\n\n**Top of mind**\n\nIs glazing teapots.";
+    machine.write("export/memories.json", json!([{ "conversations_memory": memory }]).to_string());
+    machine.write("export/users.json", "[{\"name\": \"x\"}]");
+    machine.write("rules/style.mdc", "---\nglobs: \nalwaysApply: true\n---\n- Prefer named exports\n");
+    machine.memrepo(&["import", "export/memories.json", "--yes"]).ok().says("Imported 2 entries");
+    machine.memrepo(&["import", "rules", "--yes"]).ok().says("Imported 1 entry");
+    assert_eq!(facts(&machine, "teapots"), ["Is glazing teapots."]);
+    assert_eq!(facts(&machine, "named"), ["Prefer named exports"]);
+    machine.memrepo(&["import", "export/users.json", "--yes"]).says("name memories.json").never_says("Nothing new");
+}
+
+#[test]
+fn what_codex_learned_in_a_project_is_filed_under_that_project() {
+    let machine = machine().with_four();
+    machine.checkout("shop", Some("https://example.com/acme/shop"));
+    machine.checkout("blog", Some("https://example.com/acme/blog"));
+    let handbook = format!(
+        "# Task Group: till\n\nscope: the till\napplies_to: cwd={}; reuse_rule=always\n\n## Task 1: mend it\n\n- rollout 7\n\n\
+         ## Reusable knowledge\n\n- The till restarts at midnight\n",
+        machine.path("shop").display()
+    );
+    machine.write(".codex/memories/MEMORY.md", handbook);
+    let machine = machine.installed();
+    machine.memrepo(&["import", "codex", "--yes"]).ok();
+    machine.memrepo_in("shop", &["recall", "midnight"]).ok().says("projects/shop");
+    machine.memrepo_in("blog", &["recall", "midnight"]).exits(1);
+    assert!(!machine.text_under(REPO).contains("rollout 7"));
+}
