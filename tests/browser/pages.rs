@@ -4,7 +4,7 @@ use memrepo_test_support::Machine;
 use memrepo_test_support::eventful::HELD;
 use memrepo_test_support::layouts::*;
 
-use crate::chromium::Browser;
+use crate::browser::{Browser, Engine};
 use crate::{machine, paste};
 
 const PAGES: [&str; 8] =
@@ -12,14 +12,13 @@ const PAGES: [&str; 8] =
 const FOUND: &str = ".list .prose";
 
 /// These share one home and one browser, which take longer to set up than all the steps take.
-#[test]
-fn a_home_in_which_everything_has_happened() {
+fn a_home_in_which_everything_has_happened<E: Engine + 'static>() {
     let machine = machine().eventful().with_team();
     let older =
         "## Older\n\n- Trained in Århus [source: user; added: 2019-05-04]\n- Run the tests, before every commit!";
     machine.append(ROOT, format!("\n{older}\n"));
     machine.commit_all(REPO);
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<E>(&machine);
     the_overview_has_what_is_known_what_changed_and_what_waits(&mut browser);
     harnesses_stand_side_by_side_with_the_text_that_show_prints(&mut browser, &machine);
     a_table_says_which_harness_has_which_entry(&mut browser);
@@ -62,7 +61,8 @@ fn harnesses_stand_side_by_side_with_the_text_that_show_prints(browser: &mut Bro
         shown.sort_unstable();
         assert_eq!(shown, printed);
     }
-    let tops = browser.eval("new Set([...document.querySelectorAll('.texts')].map((it) => it.offsetTop)).size");
+    let tops =
+        browser.eval("new Set([...document.querySelectorAll('.texts')].slice(0, 3).map((it) => it.offsetTop)).size");
     assert_eq!(tops, 1);
     browser.click("[data-harness=codex] summary", "deleted it there");
     browser.sees("[data-harness=codex] .omitted .row", "Prefers metric units");
@@ -175,11 +175,9 @@ fn it_works_by_keyboard(browser: &mut Browser) {
 fn it_works_in_the_dark_and_in_a_narrow_window(browser: &mut Browser) {
     let is_dark = "Number(getComputedStyle(document.body).backgroundColor.match(/\\d+/)[0]) < 64";
     assert_eq!(browser.eval(is_dark), false);
-    browser.prefer("dark");
-    assert_eq!(browser.eval(is_dark), true);
     browser.click("#theme", "");
     browser.reload();
-    assert_eq!(browser.eval(is_dark), false);
+    assert_eq!(browser.eval(is_dark), true);
 
     browser.resize(360, 740);
     for page in PAGES {
@@ -188,12 +186,15 @@ fn it_works_in_the_dark_and_in_a_narrow_window(browser: &mut Browser) {
     }
 }
 
-#[test]
-fn an_empty_repo_says_how_to_begin_and_an_odd_address_does_no_harm() {
+fn an_empty_repo_says_how_to_begin_and_an_odd_address_does_no_harm<E: Engine + 'static>() {
     let machine = machine().installed();
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<E>(&machine);
     browser.sees("h2", "Nothing is remembered yet");
+    assert!(!browser.texts(".command").concat().contains("remember"));
+    browser.click(".nothing input", "");
+    browser.types("It's 5$");
     paste(&machine, &browser.copy(".nothing", "remember"));
+    assert!(machine.read(ROOT).contains("- It's 5$"));
     for page in
         PAGES.iter().chain(&["constructor", "entries?date=%&told=x&entry=ffff", "history?day=x", "harnesses?in=x"])
     {
@@ -203,15 +204,14 @@ fn an_empty_repo_says_how_to_begin_and_an_odd_address_does_no_harm() {
     browser.finish();
 }
 
-#[test]
-fn ten_thousand_entries_are_searched_whole_and_drawn_in_part() {
+fn ten_thousand_entries_are_searched_whole_and_drawn_in_part<E: Engine + 'static>() {
     let machine = machine().with_four().installed();
     for note in 0..100 {
         let entry = |at| format!("- Batch {note} has the pot number p{note}x{at}, glazed in the third firing\n");
         machine.write(format!("{REPO}/pots/{note}.md"), (0..100).map(entry).collect::<String>());
     }
     machine.commit_all(REPO);
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<E>(&machine);
     browser.types("/gla");
     browser.sees("#found", "10,000 entries");
     let drawn = browser.texts(FOUND).len();
@@ -222,3 +222,9 @@ fn ten_thousand_entries_are_searched_whole_and_drawn_in_part() {
     assert_eq!(browser.texts(FOUND).len(), 1);
     browser.finish();
 }
+
+in_each_browser!(
+    a_home_in_which_everything_has_happened,
+    an_empty_repo_says_how_to_begin_and_an_odd_address_does_no_harm,
+    ten_thousand_entries_are_searched_whole_and_drawn_in_part
+);

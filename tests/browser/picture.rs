@@ -5,7 +5,8 @@ use std::path::Path;
 use memrepo_test_support::Run;
 use memrepo_test_support::layouts::*;
 
-use crate::chromium::Browser;
+use crate::browser::Browser;
+use crate::chromium::Chromium;
 use crate::machine;
 
 #[test]
@@ -38,7 +39,7 @@ fn screenshot() {
         Run::of(commit.env("GIT_AUTHOR_DATE", &date).env("GIT_COMMITTER_DATE", &date)).ok();
     }
     let machine = machine.eventful();
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<Chromium>(&machine);
     browser.resize(1360, 1000);
     browser.go("");
     browser.save_screenshot(&Path::new(env!("CARGO_MANIFEST_DIR")).join("docs/view.png"));
@@ -57,7 +58,7 @@ fn keystrokes() {
         machine.write(format!("{REPO}/notes/{note}.md"), (0..100).map(&mut entry).collect::<String>());
     }
     machine.commit_all(REPO);
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<Chromium>(&machine);
     browser.press("/");
     // From the input event until the results are laid out.
     let times = browser.eval(&format!(

@@ -2,7 +2,7 @@
 
 use memrepo_test_support::layouts::*;
 
-use crate::chromium::Browser;
+use crate::browser::{Browser, Engine};
 use crate::machine;
 
 /// Each would set `ran`, or ask for a file, if it were taken for more than text.
@@ -21,8 +21,7 @@ const ACTIVE: [&str; 12] = [
     "{{policy}} <!-- data --> <!-- script -->",
 ];
 
-#[test]
-fn no_entry_name_source_or_commit_runs_loads_or_links_to_a_script() {
+fn no_entry_name_source_or_commit_runs_loads_or_links_to_a_script<E: Engine + 'static>() {
     let machine = machine().with_five().installed();
     let tag = "<img src=dot.png onerror=window.ran=1>";
     let entries: String =
@@ -36,7 +35,7 @@ fn no_entry_name_source_or_commit_runs_loads_or_links_to_a_script() {
     machine.git(REPO, &["add", "-A"]);
     machine.git(REPO, &["commit", "-qm", tag]);
 
-    let mut browser = Browser::viewing(&machine);
+    let mut browser = Browser::viewing::<E>(&machine);
     let name = "%3Cimg+src%3Ddot.png+onerror%3Dwindow.ran%3D1%3E";
     let entry = format!("entries?entry={}", machine.id_of("a picture"));
     let file = format!("notes?file={name}.md");
@@ -49,7 +48,7 @@ fn no_entry_name_source_or_commit_runs_loads_or_links_to_a_script() {
         assert_eq!(browser.texts("a:not([href^='#/'], [href='https://example.invalid/'])"), [""; 0], "{page}");
     }
     browser.sees("h1", tag);
-    for text in [ACTIVE[0], ACTIVE[2], "(image at dot.png) a picture", ACTIVE[11]] {
+    for text in [ACTIVE[0], ACTIVE[2], ACTIVE[6], ACTIVE[11]] {
         browser.sees(".document .prose", text);
     }
     assert_eq!(browser.eval("'ran' in window"), false);
@@ -69,3 +68,5 @@ fn the_policy_stops_what_a_fault_in_the_page_would_let_through(browser: &mut Bro
         assert_eq!(outcome, "refused", "{attempt}");
     }
 }
+
+in_each_browser!(no_entry_name_source_or_commit_runs_loads_or_links_to_a_script);

@@ -5,7 +5,7 @@ import { data, fileOf, lazy, outdatedPairOf, projectNames, standingOf, verdictsO
 import { button, el, menu, nothing, paged, pageHead } from "./dom.js";
 import { addressOf, refine } from "./route.js";
 import { entryRow, legend } from "./rows.js";
-import { matching, searchIndex, termsOf } from "./search.js";
+import { fold, matching, searchIndex, termsOf } from "./search.js";
 import { setSelected } from "./selection.js";
 import { countedEntries, daysAgo } from "./words.js";
 
@@ -169,7 +169,8 @@ export function entriesPage(query) {
     countedEntries(rows.length),
     terms.length > 0 && ` ${isPartial ? "with part of" : "for"} “${words.trim()}”`,
   );
-  const list = paged(rows, (row) => entryRow(row, terms), { first: 20, classes: "card list", onScroll: true });
+  const marks = [...terms, ...(fold(words).match(/[^\s"]+/g) ?? [])];
+  const list = paged(rows, (row) => entryRow(row, marks), { first: 20, classes: "card list", onScroll: true });
   const head = pageHead("Entries", total, menus, selectAll);
   return rows.length > 0 ? [head, data.harnesses.length > 0 && legend(), list] : [head, noEntries(terms, words)];
 }

@@ -63,8 +63,11 @@ export function historyPage(query) {
   const filter = (key, label, values, name) => {
     /** @type {[string, string][]} */
     const options = [...new Set(values)].map((value) => [value, name(value)]);
-    return menu(`Filter by ${key}`, [["", label], ...options], query.get(key) ?? "", (value) =>
-      refine({ [key]: value }),
+    return menu(
+      `Filter by ${key === "by" ? "author" : key}`,
+      [["", label], ...options],
+      query.get(key) ?? "",
+      (value) => refine({ [key]: value }),
     );
   };
   const controls = [

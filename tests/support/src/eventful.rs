@@ -53,7 +53,7 @@ impl Machine {
             "Bisque firing takes nine hours in the big kiln",
             "A bisque firing in the big kiln takes nine hours",
         );
-        self.memrepo(&["dream", "finish", "--yes"]).ok();
+        self.memrepo(&["dream", "finish", "--yes", "--accept-rewordings"]).ok();
         self.memrepo(&["dream"]).ok();
     }
 
