@@ -28,7 +28,7 @@ fn rank_of(case: &Value) -> Option<Option<usize>> {
     for (at, session) in case["haystack_sessions"].as_array()?.iter().enumerate() {
         let time = DateTime::strptime("%Y/%m/%d (%a) %R", case["haystack_dates"][at].as_str()?).ok()?;
         let line = |turn: &Value| {
-            let message = json!({ "content": turn["content"] });
+            let message = json!({ "content": [{ "type": "text", "text": turn["content"] }] });
             let record = json!({ "type": turn["role"], "cwd": machine.home, "timestamp": format!("{time}Z"), "message": message });
             format!("{record}\n")
         };

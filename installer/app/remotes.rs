@@ -29,6 +29,7 @@ impl App {
         let is_attended =
             std::io::IsTerminal::is_terminal(&std::io::stdin()) && std::io::IsTerminal::is_terminal(&std::io::stderr());
         Ok(Remote {
+            parks: false,
             refills: false,
             skips_public_check: self.config.unchecked_remotes.iter().any(|url| url == address.url()),
             address,

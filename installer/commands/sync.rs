@@ -109,7 +109,11 @@ fn exchange(session: &Session, at: RepoId, mode: Mode, done: &mut Exchanged) -> 
         RepoId::OWN => session.withhold_excluded(repo).map(|()| true),
         _ => Ok(true),
     };
-    match app.remote_of(repo)?.map(|remote| Remote { refills: mode == Mode::KeepMine, ..remote }) {
+    match app.remote_of(repo)?.map(|remote| Remote {
+        refills: mode == Mode::KeepMine,
+        parks: repo.root() == app.repo,
+        ..remote
+    }) {
         None => Ok(()),
         Some(remote) if app.is_read_only(repo.root()) => remote.follow(repo, done),
         Some(remote) if app.further_repo(repo.root()).is_some_and(|other| other.fetch_only) => {
@@ -158,6 +162,15 @@ fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<
 
 /// Says what a merge leaves for the user to know.
 pub fn mention(app: &App, done: Exchanged) {
+    if done.parked {
+        app.out.note("Others kept pushing first, so this went to a branch of its own there. The next `memrepo sync` on any machine merges it.");
+    }
+    if done.stranded > 0 {
+        let branches = count(done.stranded, "branch", "branches");
+        app.out.warn(format!(
+            "{branches} under memrepo/parked/ on the remote could not be merged, and may hold a secret or scrubbed history: look with Git, and delete or merge by hand"
+        ));
+    }
     if done.history_replaced {
         app.out.warn("the remote's history was rewritten or rewound, and what it lacked goes back to it");
     }

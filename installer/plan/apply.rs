@@ -134,16 +134,10 @@ impl Applier<'_> {
         {
             backups::save(&self.app.state_dir, &write.path, before)?;
         }
-        // Most harnesses take no lock, so the last look comes as late as it can: just before the rename.
-        let is_as_planned = || Ok(atomic::read(&target)? == write.before);
+        let options = Options { staging, mode: write.mode, durable: write.is_shared };
         let is_done = match write.after.as_deref().or(write.path.is_symlink().then_some(&[])) {
-            Some(bytes) => atomic::write_if(
-                &target,
-                bytes,
-                Options { staging, mode: write.mode, durable: write.is_shared },
-                is_as_planned,
-            )?,
-            None => is_as_planned()? && fs::remove_file(&target).map(|()| true)?,
+            Some(bytes) => atomic::write_if(&target, write.before.as_deref(), bytes, options)?,
+            None => atomic::remove_if(&target, write.before.as_deref())?,
         };
         if !is_done {
             bail!(Changed);

@@ -1,6 +1,8 @@
 //! File writes that are whole or absent, whenever the process stops, and that keep all else about the file.
 
+mod flush;
 mod heir;
+mod swap;
 
 use std::fs::{self, File, Metadata, OpenOptions};
 use std::io::ErrorKind::{CrossesDevices, PermissionDenied, ReadOnlyFilesystem, ResourceBusy};
@@ -8,6 +10,8 @@ use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
+pub use self::flush::flush;
+pub use self::swap::remove_if;
 use crate::format::Unreadable;
 use crate::limits;
 
@@ -71,16 +75,15 @@ pub fn partial(path: &Path) -> PathBuf {
 /// A file that a rename would not replace in full is written in place: one with hard links, one that is mounted by
 /// itself as in a container, or one that is another user's.
 pub fn write(path: &Path, bytes: &[u8], options: Options) -> io::Result<()> {
-    write_if(path, bytes, options, || Ok(true)).map(drop)
+    put(path, bytes, options, None).map(drop)
 }
 
-/// The same, unless `may_replace`, which is asked just before the rename, says no. Returns its answer.
-pub fn write_if(
-    path: &Path,
-    bytes: &[u8],
-    options: Options,
-    may_replace: impl FnOnce() -> io::Result<bool>,
-) -> io::Result<bool> {
+/// The same if the file holds `expected`, or with `None` is not there. Returns whether it was written.
+pub fn write_if(path: &Path, expected: Option<&[u8]>, bytes: &[u8], options: Options) -> io::Result<bool> {
+    put(path, bytes, options, Some(expected))
+}
+
+fn put(path: &Path, bytes: &[u8], options: Options, condition: Option<Option<&[u8]>>) -> io::Result<bool> {
     let partial = options.staging.map_or_else(|| partial(path), |dir| dir.join(PARTIAL));
     create_parents(path)?;
     _ = fs::remove_file(&partial);
@@ -92,13 +95,19 @@ pub fn write_if(
             staged => staged?,
         };
         crate::crash::point();
-        if !may_replace()? {
+        if let Some(expected) = condition
+            && read(path)?.as_deref() != expected
+        {
             return Ok(false);
         }
         if can_rename {
-            match fs::rename(&partial, path) {
+            let renamed = match condition {
+                Some(expected) => swap::replace(&partial, path, expected, bytes),
+                None => fs::rename(&partial, path).map(|()| true),
+            };
+            match renamed {
                 Err(error) if old.is_some() && matches!(error.kind(), ResourceBusy | CrossesDevices) => {}
-                renamed => return renamed.map(|()| true),
+                renamed => return renamed,
             }
         }
         heir::overwrite(path, bytes, options.durable).map(|()| true)

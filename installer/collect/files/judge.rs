@@ -183,7 +183,7 @@ impl FileCollector<'_, '_> {
                 draft: &case.draft,
                 is_stale,
             };
-            return line.collect(folder, self.cx, self.report);
+            return line.collect(folder, self.cx, &mut self.line_edits, self.report);
         }
         match verdict {
             Verdict::Ours => Ok(State::Placed),
@@ -269,6 +269,7 @@ impl FileCollector<'_, '_> {
     }
 
     pub(super) fn make_corrections(&mut self) -> Result<()> {
+        self.line_edits.make(&mut self.cx.repos[self.repo].tip)?;
         let corrections = std::mem::take(&mut self.corrections);
         if corrections.is_empty() {
             return Ok(());

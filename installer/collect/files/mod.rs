@@ -20,6 +20,7 @@ use self::judge::Situation;
 use self::losses::Lost;
 use self::matching::Matching;
 use super::loss::is_most;
+use super::notes::LineEdits;
 use super::{Context, Terms};
 use crate::native::contents::{Contents, Unit};
 use crate::native::{FileKind, Harness, NativeFile, NativeFolder};
@@ -94,6 +95,7 @@ pub(super) fn collect(
         framing: digest::framing_of(file, cx.for_rendering())?,
         added: Vec::new(),
         corrections: Vec::new(),
+        line_edits: LineEdits::default(),
         identities: HashMap::new(),
         cx,
     };
@@ -129,6 +131,7 @@ struct FileCollector<'a, 'c> {
     framing: HashSet<Fact>,
     /// Entries with their new wording. They are made together, since each edit parses the whole file again.
     corrections: Vec<(Entry, Draft)>,
+    line_edits: LineEdits,
     added: Vec<Placed>,
     /// The place of each among `added`.
     identities: HashMap<Identity, usize>,

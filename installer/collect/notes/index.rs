@@ -1,6 +1,7 @@
 //! Taking a line of a harness's index into the project's index.
 
-use std::collections::BTreeSet;
+use std::cell::OnceCell;
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
@@ -28,9 +29,32 @@ pub struct NewLine<'a> {
     pub is_stale: bool,
 }
 
+/// New wordings for the lines of a project's index. They are made together, since each edit parses all of it again.
+#[derive(Default)]
+pub struct LineEdits {
+    /// By the note that each line lists.
+    queued: BTreeMap<RepoPath, (Entry, Draft)>,
+    /// All that the harness's index has, in the repo's form.
+    present: OnceCell<HashSet<Fact>>,
+}
+
+impl LineEdits {
+    pub fn make(&mut self, tip: &mut Snapshot) -> Result<()> {
+        let (old, new): (Vec<Entry>, Vec<Draft>) = std::mem::take(&mut self.queued).into_values().unzip();
+        let wordings: HashMap<Fact, Draft> = old.iter().map(|line| line.fact).zip(new).collect();
+        tip.edit(&old, |line| vec![wordings[&line.fact].piece()])
+    }
+}
+
 impl NewLine<'_> {
     /// A line follows its note: it is taken once the repo has the note as it stands.
-    pub fn collect(&self, folder: &NativeFolder, cx: &mut Context, report: &mut Report) -> Result<State> {
+    pub fn collect(
+        &self,
+        folder: &NativeFolder,
+        cx: &mut Context,
+        edits: &mut LineEdits,
+        report: &mut Report,
+    ) -> Result<State> {
         let (file, line) = (self.index.spec.path.clone(), self.number);
         let path = folder.target_of(&self.draft.text);
         if path.as_ref().is_some_and(|path| !folder.takes_note(path.within_scope())) {
@@ -64,7 +88,7 @@ impl NewLine<'_> {
         if note.is_stale || self.tells_of_the_past(folder, note, &path, repo)? {
             return Ok(left_behind);
         }
-        self.write(folder, &mut cx.repos[folder.repo].tip, &path, is_new_note)?;
+        self.write(folder, &mut cx.repos[folder.repo].tip, edits, &path, is_new_note)?;
         Ok(State::Own)
     }
 
@@ -114,11 +138,24 @@ impl NewLine<'_> {
         Ok(false)
     }
 
-    fn write(&self, folder: &NativeFolder, tip: &mut Snapshot, note: &RepoPath, is_new_note: bool) -> Result<()> {
+    fn write(
+        &self,
+        folder: &NativeFolder,
+        tip: &mut Snapshot,
+        edits: &mut LineEdits,
+        note: &RepoPath,
+        is_new_note: bool,
+    ) -> Result<()> {
+        if edits.queued.contains_key(note) {
+            edits.make(tip)?;
+        }
         let draft = Draft::index_line(format!("[[{}]] {}", note.link_target(), self.hook()).trim_end());
         let lines = tip.index_lines(note)?;
-        match (self.superseded(folder, &lines, is_new_note), lines.last()) {
-            (Some(old), _) => tip.replace(old, &[Draft { meta: old.meta.clone(), ..draft }.piece()]),
+        match (self.superseded(folder, edits, &lines, is_new_note), lines.last()) {
+            (Some(old), _) => {
+                edits.queued.insert(note.clone(), (old.clone(), Draft { meta: old.meta.clone(), ..draft }));
+                Ok(())
+            }
             (None, Some(last)) => tip.replace(last, &[last.document.retagged(last, &last.meta), draft.piece()]),
             (None, None) => tip.index(note, Some(self.hook())),
         }
@@ -126,9 +163,15 @@ impl NewLine<'_> {
 
     /// Which of a note's lines in the repo this one replaces: one that the harness's index had and has no more,
     /// one that says nothing of its own, or the one just made up for a new note.
-    fn superseded<'a>(&self, folder: &NativeFolder, lines: &'a [Entry], is_new_note: bool) -> Option<&'a Entry> {
+    fn superseded<'a>(
+        &self,
+        folder: &NativeFolder,
+        edits: &LineEdits,
+        lines: &'a [Entry],
+        is_new_note: bool,
+    ) -> Option<&'a Entry> {
         let drafts = self.index.units().iter().filter_map(|unit| unit.draft.as_ref());
-        let present: BTreeSet<Fact> = drafts.map(|draft| folder.line_to_repo(draft).fact()).collect();
+        let present = edits.present.get_or_init(|| drafts.map(|draft| folder.line_to_repo(draft).fact()).collect());
         let state = &self.index.state;
         let was_here =
             |line: &&Entry| state.declined.contains(&line.fact) || state.seen.iter().any(|seen| seen.fact == line.fact);

@@ -18,7 +18,7 @@ use memrepo_memory::screen::secrets;
 
 use self::authors::Rights;
 use self::edits::Edits;
-pub use self::index::NewLine;
+pub use self::index::{LineEdits, NewLine};
 use self::sift::ChangedNote;
 use super::loss::is_most;
 use super::{Context, Terms};
@@ -60,6 +60,8 @@ pub(super) fn collect(
             note.record.absence = None;
         }
     }
+    let unlisted = std::mem::take(&mut collector.unlisted);
+    collector.repo_mut().tip.index_each(&unlisted)?;
     // Only now can a deletion be told from a move to another note.
     for note in &mut notes {
         collector.settle_losses(note, is_reset)?;
@@ -115,6 +117,8 @@ struct NoteCollector<'a, 'c> {
     moved: BTreeSet<Fact>,
     /// The entries that each note has gained in this collect.
     gained: BTreeMap<RepoPath, BTreeSet<Fact>>,
+    /// The new notes with their descriptions. They are listed together, since each edit parses the whole index again.
+    unlisted: Vec<(RepoPath, Option<String>)>,
     report: &'a mut Report,
 }
 
@@ -136,7 +140,17 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         terms: Terms,
         report: &'a mut Report,
     ) -> Self {
-        Self { cx, harness, folder, index, terms, moved: BTreeSet::new(), gained: BTreeMap::new(), report }
+        Self {
+            cx,
+            harness,
+            folder,
+            index,
+            terms,
+            moved: BTreeSet::new(),
+            gained: BTreeMap::new(),
+            unlisted: Vec::new(),
+            report,
+        }
     }
 
     fn repo(&self) -> &OpenRepo {
@@ -336,7 +350,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let folder = self.folder;
         let units = self.index.iter().flat_map(|index| index.units()).filter(|unit| unit.kind.is_entry());
         let is_linked = units.filter_map(|unit| unit.draft.as_ref()).any(|entry| folder.mentions(&entry.text, path));
-        let tip = &mut self.repo_mut().tip;
+        let tip = &mut self.cx.repos[folder.repo].tip;
         let held = tip.document(path)?;
         let mut merged =
             merge(&as_files(path, base), &as_files(path, held.as_ref()), &as_files(path, Some(taken)), None);
@@ -345,7 +359,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         tip.write(path, bytes)?;
         if held.is_none() && !is_linked {
             let description = tip.editable(path)?.frontmatter().get("description");
-            tip.index(path, description.map(|description| format!("— {description}")).as_deref())?;
+            self.unlisted.push((path.clone(), description.map(|description| format!("— {description}"))));
         }
         // The harness may have another folder for the project, with the note as it was.
         let now = tip.document(path)?;

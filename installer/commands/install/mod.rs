@@ -66,7 +66,12 @@ impl Args {
                 app.show(&app.repo)
             );
         }
-        let setup = Setup { found: Found::at(&app.repo, &app.env.home)?, only: self.configure(app)?, incoming: None };
+        let mut setup = Setup {
+            found: Found::at(&app.repo, &app.env.home)?,
+            only: self.configure(app)?,
+            incoming: None,
+            owes_summary: false,
+        };
         let mut session = setup.open(app, true)?;
         // The plan names these folders, so agreeing to it allows them. What a project names takes `--allow-folder`.
         session.allow_users_folders();
@@ -83,6 +88,10 @@ impl Args {
             }
         }
         if !is_new && !session.has_new_roots() {
+            return Ok(setup);
+        }
+        if session.app.yes && from.is_none() {
+            setup.owes_summary = true;
             return Ok(setup);
         }
         session.collect()?;
@@ -160,6 +169,8 @@ pub struct Setup {
     /// What a dry run would have cloned.
     pub incoming: Option<Snapshot>,
     only: Vec<Selector>,
+    /// Nobody is asked, so the plan is told from the real collect, which saves making it twice.
+    owes_summary: bool,
 }
 
 impl Setup {
@@ -192,6 +203,9 @@ impl Setup {
         }
         let mut session = self.open(app, false)?;
         session.collect()?;
+        if self.owes_summary {
+            summarise(&session, self.found, None);
+        }
         session.adapt()?;
         let had_nothing_to_do = self.found == Found::Repo
             && session.reports().all(|report| report.is_current() && report.total_collected() == 0);

@@ -42,20 +42,20 @@ impl Mover {
     pub fn carry(&mut self, load: &Load, source: &mut Snapshot) -> Result<()> {
         for note in &load.notes {
             let new = self.path_for(note, true, source)?;
-            let is_taken = self.target.as_ref().unwrap_or(source).exists(&new);
+            let is_taken = self.is_taken(&new, source);
             let is_a_merge = is_taken && matches!(self.place, Place::Topic(_));
             if note.is_markdown() && (is_a_merge || self.is_for_prompts(note)) {
                 self.lift_entries(&source.entries_in(note)?, source)?;
             } else {
-                self.carry_note(note, new, source)?;
+                self.notes.push((note.clone(), new));
             }
         }
         for entries in load.entries.chunk_by(|one, next| one.path == next.path) {
             let note = &entries[0].path;
             let new = self.path_for(note, true, source)?;
-            let is_free = !self.target.as_ref().unwrap_or(source).exists(&new);
+            let is_free = !self.is_taken(&new, source);
             if is_free && is_all_of_a_described_note(entries) && !self.is_for_prompts(note) {
-                self.carry_note(note, new, source)?;
+                self.notes.push((note.clone(), new));
             } else {
                 self.lift_entries(entries, source)?;
             }
@@ -63,16 +63,13 @@ impl Mover {
         self.land(source)
     }
 
+    fn is_taken(&self, path: &RepoPath, source: &Snapshot) -> bool {
+        self.target.as_ref().unwrap_or(source).exists(path) || self.notes.iter().any(|(_, new)| new == path)
+    }
+
     /// A note that is for every project already can only be meant to give its entries to every prompt.
     fn is_for_prompts(&self, note: &RepoPath) -> bool {
         matches!(self.place, Place::User) && self.target.is_none() && !note.is_in_project()
-    }
-
-    fn carry_note(&mut self, old: &RepoPath, new: RepoPath, source: &mut Snapshot) -> Result<()> {
-        let parcel = source.lift_note(old)?;
-        self.target.as_mut().unwrap_or(source).land_note(&new, &parcel)?;
-        self.notes.push((old.clone(), new));
-        Ok(())
     }
 
     /// `entries` are of one file.
@@ -88,7 +85,10 @@ impl Mover {
     }
 
     fn land(&mut self, source: &mut Snapshot) -> Result<()> {
+        let (old, new): (Vec<_>, Vec<_>) = self.notes.iter().cloned().unzip();
+        let parcels = source.lift_notes(&old)?;
         let tip = self.target.as_mut().unwrap_or(source);
+        tip.land_notes(&new, parcels)?;
         for (path, lifted) in &self.lifted {
             tip.land_entries(path, lifted)?;
             let facts: HashSet<Fact> = lifted.iter().map(|placed| placed.draft.fact()).collect();

@@ -8,6 +8,7 @@ mod apart;
 mod clone;
 mod complete;
 mod outgoing;
+mod parked;
 mod public;
 mod rewritten;
 mod standing;
@@ -30,12 +31,16 @@ use crate::RepoPath;
 use crate::history::{Action, Message};
 use crate::repo::Repo;
 use crate::repo::git::Finished;
+use parked::Parked;
 use standing::INCOMING;
 
 /// Each rejection means that somebody else's push went through, so this many is a very busy remote.
 const ATTEMPTS: u32 = 30;
 /// Pushes that may fail with the remote unchanged, as one does while another holds the branch's lock.
 const FRUITLESS_ATTEMPTS: u32 = 4;
+
+/// Races that are lost before a machine pushes to a branch of its own.
+const RACES: u32 = 2;
 
 pub struct Remote {
     pub address: Address,
@@ -46,6 +51,15 @@ pub struct Remote {
     pub skips_public_check: bool,
     /// If it has lost commits, they are united with what it has and pushed again. Otherwise that stops the exchange.
     pub refills: bool,
+    /// Commits may wait on a branch of their own. For a team's repo that would be a way round a protected branch.
+    pub parks: bool,
+}
+
+/// What the remote has, once that has been fetched.
+struct Found {
+    branch: String,
+    tip: Oid,
+    parked: Vec<Parked>,
 }
 
 /// What an exchange has done so far. It holds even if a later step failed.
@@ -57,6 +71,10 @@ pub struct Exchanged {
     pub disputes: usize,
     /// The remote no longer held what it once had.
     pub history_replaced: bool,
+    /// What was pushed waits on a branch of its own.
+    pub parked: bool,
+    /// How many such branches could not be merged.
+    pub stranded: usize,
 }
 
 /// The error for a remote that was to be fetched, and has no branch.
@@ -90,8 +108,9 @@ impl Remote {
     ) -> Result<()> {
         let mut announce = repo.last_sync().is_none().then_some(before_first_push);
         let (mut failure, mut fruitless): (Option<(Option<Oid>, anyhow::Error)>, u32) = (None, 0);
+        let mut merged = Vec::new();
         for attempt in 0..ATTEMPTS {
-            let found = self.take_in(repo, |tip| {
+            let mut found = self.take_in(repo, |tip| {
                 self.require_nothing_lost(repo, Some(tip), repo.synced())?;
                 if let Some(head) = repo.head()?.filter(|head| !repo.contains(*head, tip)) {
                     // Taking a secret out of the history would take this merge out too, and make its facts look new.
@@ -103,12 +122,17 @@ impl Remote {
                 self.require_nothing_lost(repo, None, repo.synced())?;
                 repo.forget_synced();
             }
+            // In a crowd, merging everybody else's at each attempt would only make each longer.
+            if let Some(found) = found.as_mut().filter(|_| self.parks && attempt == 0) {
+                merged = self.merge_parked(repo, std::mem::take(&mut found.parked), found.tip, done)?;
+            }
             if !may_push()? {
                 return Ok(());
             }
             let (head, tip) =
-                (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|(_, tip)| *tip));
+                (repo.head()?.context("the repo has no commit yet")?, found.as_ref().map(|found| found.tip));
             if tip == Some(head) {
+                self.remove_parked(repo, &merged);
                 return self.finish(repo);
             }
             if let Some((_, error)) = failure.take().filter(|(seen, _)| *seen == tip) {
@@ -131,14 +155,18 @@ impl Remote {
             outgoing::require_no_secrets(repo, tip, head)?;
             outgoing::require_filtered(repo, tip, head)?;
             announce.take().into_iter().for_each(|announce| announce());
-            let branch =
-                found.map(|(branch, _)| branch).or_else(|| self.unborn_branch(repo)).unwrap_or_else(|| "main".into());
+            let branch = found.map(|found| found.branch).or_else(|| self.unborn_branch(repo));
+            let branch = branch.unwrap_or_else(|| "main".into());
+            let parking = tip.filter(|_| self.parks && attempt >= RACES).map(|tip| Parked::name(tip, head));
             let before = repo.synced();
-            let mut push = self.git(repo.root());
-            push.args(["push", "--progress", "--no-follow-tags", "--recurse-submodules=no", "--", self.address.url()]);
-            let finished = self.run(push.arg(format!("{head}:refs/heads/{branch}")))?;
+            let finished = self.push(repo, [format!("{head}:refs/heads/{}", parking.as_ref().unwrap_or(&branch))])?;
             if finished.succeeded() {
                 done.pushed += repo.count(tip, head)?;
+                done.parked = parking.is_some();
+                if done.parked {
+                    return self.finish(repo);
+                }
+                self.remove_parked(repo, &merged);
                 return self.with_origin_locked(repo, || {
                     // Another command may have pushed more since.
                     if !repo.synced().is_some_and(|known| repo.contains(known, head) && Some(known) != before) {
@@ -155,6 +183,12 @@ impl Remote {
             std::thread::sleep(Duration::from_millis(fastrand::u64(..25 << attempt.min(6))));
         }
         bail!("others pushed to {} first, {ATTEMPTS} times running: run `memrepo sync` again", self.address)
+    }
+
+    fn push(&self, repo: &Repo, refspecs: impl IntoIterator<Item = String>) -> Result<Finished> {
+        let mut push = self.git(repo.root());
+        push.args(["push", "--progress", "--no-follow-tags", "--recurse-submodules=no", "--", self.address.url()]);
+        self.run(push.args(refspecs))
     }
 
     /// The same without the push.
@@ -194,25 +228,26 @@ impl Remote {
     pub fn merge_once(&self, repo: &Repo, done: &mut Exchanged) -> Result<()> {
         let is_origin = repo.origin_at(self.address.url()).is_some();
         repo.require_whole()?;
-        let (_, tip) = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
+        let Found { tip, .. } = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
         repo.locked(|| self.integrate(repo, tip, repo.synced().filter(|_| is_origin), done))
     }
 
-    /// Fetches, has `merge` bring the tip in under the lock, and returns the remote's branch and tip. `None` is an empty remote.
-    fn take_in(&self, repo: &Repo, mut merge: impl FnMut(Oid) -> Result<()>) -> Result<Option<(String, Oid)>> {
+    /// Fetches, has `merge` bring the tip in under the lock, and returns what was found. `None` is an empty remote.
+    fn take_in(&self, repo: &Repo, mut merge: impl FnMut(Oid) -> Result<()>) -> Result<Option<Found>> {
         for _ in 0..ATTEMPTS {
             let known = repo.synced();
-            let Some((branch, tip)) = self.fetch(repo)? else { return Ok(None) };
+            let Some(found) = self.fetch(repo)? else { return Ok(None) };
+            let tip = found.tip;
             let is_taken = self.with_origin_locked(repo, || {
                 // Another command has seen a later tip meanwhile, beside which ours would look like a rewind.
                 if repo.synced().is_some_and(|now| Some(now) != known && !repo.contains(tip, now)) {
                     return Ok(false);
                 }
                 merge(tip)?;
-                repo.mark_synced(&branch, tip).map(|()| true)
+                repo.mark_synced(&found.branch, tip).map(|()| true)
             })?;
             if is_taken {
-                return Ok(Some((branch, tip)));
+                return Ok(Some(found));
             }
         }
         bail!(
@@ -240,7 +275,7 @@ impl Remote {
     }
 
     /// Asks where the remote's default branch is, and fetches it only if that is news.
-    fn fetch(&self, repo: &Repo) -> Result<Option<(String, Oid)>> {
+    fn fetch(&self, repo: &Repo) -> Result<Option<Found>> {
         let mut list = self.git(repo.root());
         let listing =
             self.ask(list.args(["ls-remote", "--symref", "--", self.address.url(), "HEAD", "refs/heads/*"]), "reach")?;
@@ -253,27 +288,33 @@ impl Remote {
                 _ => {}
             }
         }
+        let parked = branches.iter().filter_map(|(branch, tip)| Parked::of(branch, *tip)).collect();
+        branches.retain(|(branch, tip)| Parked::of(branch, *tip).is_none());
         let Some((branch, tip)) = choose_branch(&branches, default.or_else(|| repo.upstream())).cloned() else {
             return Ok(None);
         };
         if repo.synced() == Some(tip) || repo.head()?.is_some_and(|head| repo.contains(head, tip)) {
-            return Ok(Some((branch, tip)));
+            return Ok(Some(Found { branch, tip, parked }));
         }
         repo.clear_lock_of(INCOMING);
+        self.fetch_into(repo, &format!("+refs/heads/{branch}:{INCOMING}"))?;
+        // Another command's fetch may have been the slower one, and have put an older tip there.
+        let incoming = repo.git().refname_to_id(INCOMING)?;
+        Ok(Some(Found { branch, tip: if repo.contains(tip, incoming) { tip } else { incoming }, parked }))
+    }
+
+    fn fetch_into(&self, repo: &Repo, refspec: &str) -> Result<()> {
         let mut fetch = self.git(repo.root());
         fetch.args(["fetch", "--progress", "--no-tags", "--no-prune", "--no-auto-gc", "--no-recurse-submodules"]);
-        fetch.args(["--", self.address.url(), &format!("+refs/heads/{branch}:{INCOMING}")]);
-        for attempt in 1.. {
+        fetch.args(["--", self.address.url(), refspec]);
+        for _ in 1..FRUITLESS_ATTEMPTS {
             match self.ask(&mut fetch, "fetch from") {
-                Ok(_) => break,
                 // Another command, or the Git of one that was killed, has made the same fetch just now.
-                Err(error) if attempt < FRUITLESS_ATTEMPTS && error.to_string().contains("cannot lock ref") => {}
-                Err(error) => return Err(error),
+                Err(error) if error.to_string().contains("cannot lock ref") => {}
+                fetched => return fetched.map(drop),
             }
         }
-        // That other fetch may also have been the slower one, and have put an older tip there.
-        let incoming = repo.git().refname_to_id(INCOMING)?;
-        Ok(Some((branch, if repo.contains(tip, incoming) { tip } else { incoming })))
+        self.ask(&mut fetch, "fetch from").map(drop)
     }
 
     /// Brings `tip` into the history of the branch. `known` is where the remote was when it was last merged.

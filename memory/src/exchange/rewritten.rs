@@ -6,7 +6,7 @@ use std::fs;
 use anyhow::{Result, bail};
 use git2::Oid;
 
-use super::{Exchanged, Remote, git_offline};
+use super::{Exchanged, Found, Remote, git_offline};
 use crate::history::{Action, Message, Selection};
 use crate::repo::Repo;
 
@@ -68,7 +68,7 @@ impl Remote {
 
     /// Fetches. `None` if the remote has lost nothing that this clone holds.
     pub fn replacement(&self, repo: &Repo) -> Result<Option<Replacement>> {
-        let (branch, tip) = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
+        let Found { branch, tip, .. } = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
         let known = repo.synced();
         if !repo.holds_lost(Some(tip), known)? {
             return Ok(None);

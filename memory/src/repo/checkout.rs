@@ -51,6 +51,7 @@ impl Repo {
         clear_stale_locks(&self.git_locks(&branch));
         atomic::write(&journal, format!("{} {new}", old.unwrap_or(Oid::ZERO_SHA1)).as_bytes(), Options::default())
             .with_context(failed)?;
+        atomic::flush(&[self.files_of(new, &differences)?, vec![journal.clone()]].concat()).with_context(failed)?;
         crate::crash::point();
         let moved = match old {
             Some(old) => self.git().reference_matching(&branch, new, true, old, reason),
@@ -68,6 +69,9 @@ impl Repo {
     }
 
     pub(super) fn recover(&self) -> Result<()> {
+        if self.is_damaged() {
+            self.mend()?;
+        }
         if self.has_lost_index() {
             fs::remove_file(self.git().path().join("index"))?;
             self.head()?.map(|_| self.unstage()).transpose()?;
@@ -201,7 +205,7 @@ impl Repo {
         }
         let actual = match fs::symlink_metadata(&file) {
             Ok(found) if found.is_symlink() => fs::read_link(&file)?.into_os_string().into_encoded_bytes(),
-            Ok(found) if found.is_file() => fs::read(&file)?,
+            Ok(found) if found.is_file() && found.len() > 0 => fs::read(&file)?,
             _ => return Ok(true),
         };
         for blob in [old, new].into_iter().flatten() {
@@ -240,6 +244,10 @@ impl Repo {
         }
         crate::crash::point();
         index.write()?;
+        // Once the journal has gone, a file that a power cut took back would pass for a hand edit.
+        let mut files: Vec<PathBuf> = differences.iter().map(|(path, ..)| path.to_path(&self.root)).collect();
+        files.retain(|file| !file.is_symlink());
+        atomic::flush(&[vec![self.branch_file()?, self.git().path().join("index")], files].concat())?;
         if differences.iter().any(|(_, _, new)| new.is_some_and(|blob| blob.filter.is_some())) {
             // Only Git can note that a filtered file is unchanged. Until then, each look at it runs the filter.
             let mut refresh = crate::repo::git::git(&self.root);
@@ -253,7 +261,7 @@ impl Repo {
         if blob.obstacle().is_some() { self.objects.raw(blob) } else { self.objects.read(path, blob) }
     }
 
-    fn write_file(&self, path: &RepoPath, blob: Blob) -> Result<()> {
+    pub(super) fn write_file(&self, path: &RepoPath, blob: Blob) -> Result<()> {
         let file = &path.to_path(&self.root);
         if !blob.is_regular() && blob.mode != Blob::LINK {
             return Ok(fs::create_dir_all(file)?);

@@ -32,20 +32,9 @@ impl Repo {
 
     fn record(&self, snapshot: &mut Snapshot, message: &Message, theirs: Option<Oid>) -> Result<Option<Oid>> {
         match self.try_record(snapshot, message, theirs) {
-            Err(_) if self.remove_empty_objects() => self.try_record(snapshot, message, theirs),
+            Err(_) if self.remove_cut_off_objects() => self.try_record(snapshot, message, theirs),
             recorded => recorded,
         }
-    }
-
-    /// A power cut can leave an object's file empty, and Git then never writes that object again.
-    fn remove_empty_objects(&self) -> bool {
-        let list = |dir: std::path::PathBuf| fs::read_dir(dir).into_iter().flatten().flatten();
-        let loose = list(self.git().commondir().join("objects"))
-            .filter(|dir| dir.file_name().len() == 2)
-            .flat_map(|dir| list(dir.path()));
-        let empty =
-            loose.filter(|file| file.file_name().len() == 38 && file.metadata().is_ok_and(|found| found.len() == 0));
-        empty.filter(|file| fs::remove_file(file.path()).is_ok()).count() > 0
     }
 
     fn try_record(&self, snapshot: &mut Snapshot, message: &Message, theirs: Option<Oid>) -> Result<Option<Oid>> {
@@ -130,7 +119,10 @@ impl Repo {
         let message = String::from_utf8_lossy(original.message_bytes());
         let parents: Vec<_> = parents.iter().collect();
         let commit = git.commit_create_buffer(&original.author(), &original.committer(), &message, &tree, &parents)?;
-        Ok(git.odb()?.write(git2::ObjectType::Commit, &commit)?)
+        let commit = git.odb()?.write(git2::ObjectType::Commit, &commit)?;
+        let differences = self.differences(parents.first().map(|parent| parent.id()), Some(commit))?;
+        atomic::flush(&self.files_of(commit, &differences)?)?;
+        Ok(commit)
     }
 
     /// The tip with every uncommitted change in the work tree as an edit.

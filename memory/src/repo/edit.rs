@@ -111,28 +111,33 @@ impl Snapshot {
 
     /// The line that lists a note in its index.
     pub fn index_line(&self, note: &RepoPath) -> Result<Option<Entry>> {
-        let index = index_of(note);
-        Ok(self
-            .document(&index)?
-            .and_then(|document| Entry::blocks_of(&index, &document).find(|line| points_at(line, note))))
+        Ok(self.index_lines(note)?.into_iter().next())
     }
 
     /// Lists a note in its index. A description, which follows the link, replaces the one it has.
     pub fn index(&mut self, note: &RepoPath, description: Option<&str>) -> Result<()> {
-        // A description tells what the note holds, so an encrypted note has none in an index that is in clear.
-        let must_not_tell = self.conceals(note)? && !self.conceals(&index_of(note))?;
-        let description = description.map(|text| if must_not_tell { "" } else { text });
-        let line =
-            Draft::index_line(format!("[[{}]] {}", note.link_target(), description.unwrap_or_default()).trim_end());
-        match self.index_line(note)? {
-            Some(old) if description.is_some() && old.fact != line.fact() => self.replace(&old, &[line.piece()]),
-            Some(_) => Ok(()),
-            None => {
-                let index = index_of(note);
-                self.ensure_note(&index)?;
-                self.write(&index, self.editable(&index)?.append(&["Index".to_owned()], &[line.piece()]))
+        self.index_each(&[(note.clone(), description.map(str::to_owned))])
+    }
+
+    /// The same for several, with one edit of each index for all that it lacks.
+    pub fn index_each(&mut self, notes: &[(RepoPath, Option<String>)]) -> Result<()> {
+        let mut new: BTreeMap<RepoPath, Vec<Piece>> = BTreeMap::new();
+        for (note, description) in notes {
+            // A description tells what the note holds, so an encrypted note has none in an index that is in clear.
+            let must_not_tell = self.conceals(note)? && !self.conceals(&index_of(note))?;
+            let told = description.as_deref().filter(|_| !must_not_tell).unwrap_or_default();
+            let line = Draft::index_line(format!("[[{}]] {told}", note.link_target()).trim_end());
+            match self.index_line(note)? {
+                Some(old) if description.is_some() && old.fact != line.fact() => self.replace(&old, &[line.piece()])?,
+                Some(_) => {}
+                None => new.entry(index_of(note)).or_default().push(line.piece()),
             }
         }
+        for (index, lines) in new {
+            self.ensure_note(&index)?;
+            self.write(&index, self.editable(&index)?.append(&["Index".to_owned()], &lines))?;
+        }
+        Ok(())
     }
 
     pub fn set_frontmatter(&mut self, path: &RepoPath, front: &Frontmatter) -> Result<()> {

@@ -39,8 +39,13 @@ pub fn git(dir: &Path) -> Command {
     for name in REPOSITORY_VARIABLES {
         command.env_remove(name);
     }
-    for setting in ["maintenance.auto=false", "gc.autoDetach=false", "core.fsmonitor=false", "protocol.ext.allow=never"]
-    {
+    for setting in [
+        "core.fsync=committed",
+        "maintenance.auto=false",
+        "gc.autoDetach=false",
+        "core.fsmonitor=false",
+        "protocol.ext.allow=never",
+    ] {
         command.args(["-c", setting]);
     }
     command

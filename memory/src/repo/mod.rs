@@ -7,12 +7,14 @@ mod checkout;
 mod commit;
 mod conceal;
 mod create;
+mod durable;
 mod edit;
 mod filter;
 pub(crate) mod git;
 mod ids;
 mod kept;
 mod known;
+mod lookup;
 mod memo;
 mod moves;
 mod notices;
@@ -84,14 +86,19 @@ impl Repo {
                 root.display()
             );
         }
-        Ok(Self {
+        let repo = Self {
             root: root.to_owned(),
             objects: Rc::new(Objects::new(open_git(root)?, root)),
             lock: None,
             last_seen: RefCell::default(),
             has_advanced: Cell::default(),
             cannot_sign: Cell::default(),
-        })
+        };
+        if repo.is_damaged() {
+            // Taking the lock mends it.
+            repo.locked(|| Ok(()))?;
+        }
+        Ok(repo)
     }
 
     pub fn root(&self) -> &Path {

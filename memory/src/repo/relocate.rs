@@ -67,26 +67,29 @@ impl Snapshot {
         self.add(path, &new)
     }
 
-    /// Removes a file with its index lines.
-    pub fn lift_note(&mut self, path: &RepoPath) -> Result<Parcel> {
-        let bytes = self.read(path)?.with_context(|| format!("there is no file {path}"))?;
-        let lines = self.index_lines(path)?;
-        let hook = lines.first().and_then(|line| Some(Pointer::parse(&line.text)?.rest.to_owned()));
-        self.delete(path);
-        self.remove(&lines)?;
-        Ok(Parcel { from: path.clone(), bytes, hook })
+    /// Removes files with their index lines.
+    pub fn lift_notes(&mut self, paths: &[RepoPath]) -> Result<Vec<Parcel>> {
+        let mut parcels = Vec::new();
+        for path in paths {
+            let bytes = self.read(path)?.with_context(|| format!("there is no file {path}"))?;
+            let hook = self.index_line(path)?.and_then(|line| Some(Pointer::parse(&line.text)?.rest.to_owned()));
+            parcels.push(Parcel { from: path.clone(), bytes, hook });
+        }
+        self.remove_files(paths)?;
+        Ok(parcels)
     }
 
-    /// Writes and indexes a file. The same file there already is no obstacle, since a move that was stopped leaves that.
-    pub fn land_note(&mut self, path: &RepoPath, parcel: &Parcel) -> Result<()> {
-        if self.read(path)?.is_some_and(|held| held != parcel.bytes) {
-            bail!(
-                "{path} exists already, so nothing was moved: move the entries of {} by their ids instead",
-                parcel.from
-            );
+    /// Writes and indexes files. The same file there already is no obstacle, since a move that was stopped leaves that.
+    pub fn land_notes(&mut self, paths: &[RepoPath], parcels: Vec<Parcel>) -> Result<()> {
+        let mut lines = Vec::new();
+        for (path, Parcel { from, bytes, hook }) in paths.iter().zip(parcels) {
+            if self.read(path)?.is_some_and(|held| held != bytes) {
+                bail!("{path} exists already, so nothing was moved: move the entries of {from} by their ids instead");
+            }
+            self.write(path, bytes)?;
+            lines.push((path.clone(), hook));
         }
-        self.write(path, parcel.bytes.clone())?;
-        self.index(path, parcel.hook.as_deref())
+        self.index_each(&lines)
     }
 
     /// Points the links in some files at the new places of notes.

@@ -1,7 +1,7 @@
 //! The files of one commit, with edits that are not committed yet.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap};
 use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
@@ -12,8 +12,9 @@ use git2::Oid;
 use unicode_normalization::UnicodeNormalization;
 
 use super::attributes::{ATTRIBUTES, AttributeFiles, Attributes};
+use super::lookup::{Holders, Parsed};
 use super::{Blob, Filter, Objects, fingerprint};
-use crate::format::{Document, Entry, Fact, Frontmatter, Unreadable, hash};
+use crate::format::{Document, Entry, Frontmatter, Unreadable, hash};
 use crate::{RepoPath, Scope, limits};
 
 const PARSED_FILES_TO_KEEP: usize = 1000;
@@ -22,11 +23,6 @@ const PARSED_FILES_TO_KEEP: usize = 1000;
 pub(super) enum Content {
     Stored(Blob),
     Written { bytes: Rc<[u8]>, mode: i32 },
-}
-
-struct Parsed {
-    document: Arc<Document>,
-    facts: HashSet<Fact>,
 }
 
 #[derive(Clone, Default)]
@@ -42,6 +38,7 @@ pub struct Snapshot {
     /// What the commit holds under names that are no `RepoPath`.
     pub(crate) unnamed: Vec<(String, Oid)>,
     work_tree: Option<PathBuf>,
+    pub(super) holders: Holders,
     pub(super) ids: OnceCell<Rc<super::ids::Ids>>,
     parsed: RefCell<HashMap<RepoPath, Result<Rc<Parsed>, Unreadable>>>,
 }
@@ -175,7 +172,7 @@ impl Snapshot {
         })
     }
 
-    fn parsed(&self, path: &RepoPath) -> Result<Option<Result<Rc<Parsed>, Unreadable>>> {
+    pub(super) fn parsed(&self, path: &RepoPath) -> Result<Option<Result<Rc<Parsed>, Unreadable>>> {
         if !path.is_markdown() || !self.exists(path) {
             return Ok(None);
         }
@@ -189,11 +186,7 @@ impl Snapshot {
         } else {
             Document::parse(self.read(path)?.unwrap_or_default())
         };
-        let parsed = document.map(|document| {
-            let facts =
-                document.blocks().iter().filter(|block| block.kind.is_stated()).map(|block| block.fact).collect();
-            Rc::new(Parsed { facts, document: Arc::new(document) })
-        });
+        let parsed = document.map(|document| Rc::new(Parsed::of(document)));
         self.parsed.borrow_mut().insert(path.clone(), parsed.clone());
         Ok(Some(parsed))
     }
@@ -208,6 +201,7 @@ impl Snapshot {
         if parsed.len() < PARSED_FILES_TO_KEEP {
             return;
         }
+        self.holders.release(scope);
         for (path, _) in self.within(scope) {
             if parsed.get(path).is_some_and(Result::is_ok) {
                 parsed.remove(path);
@@ -309,28 +303,6 @@ impl Snapshot {
             .map_or_else(|| self.read(path), |bytes| Ok(Some(bytes)))
     }
 
-    /// An entry or index line of a scope that has this text. Inboxes, where most are found, are tried first.
-    pub fn find(&self, scope: &Scope, fact: Fact) -> Result<Option<Entry>> {
-        let (inboxes, others): (Vec<_>, Vec<_>) =
-            self.notes(scope).partition(|path| path.is_inbox() && !path.is_archived());
-        for path in inboxes.into_iter().chain(others) {
-            if let Some(entry) = self.find_in(path, fact)? {
-                return Ok(Some(entry));
-            }
-        }
-        Ok(None)
-    }
-
-    /// The entry or index line with this text in one note.
-    pub fn find_in(&self, note: &RepoPath, fact: Fact) -> Result<Option<Entry>> {
-        let Some(Ok(parsed)) = self.parsed(note)? else { return Ok(None) };
-        if !parsed.facts.contains(&fact) {
-            return Ok(None);
-        }
-        let index = parsed.document.blocks().iter().position(|block| block.fact == fact && block.kind.is_stated());
-        Ok(index.map(|index| Entry { path: note.clone(), document: parsed.document.clone(), index }))
-    }
-
     /// Sets the content of a regular file.
     pub fn write(&mut self, path: &RepoPath, bytes: impl Into<Vec<u8>>) -> Result<()> {
         let bytes = bytes.into();
@@ -377,6 +349,7 @@ impl Snapshot {
         };
         self.edited.entry(path.clone()).or_insert(old.and_then(|old| old.stored()));
         self.parsed.get_mut().remove(path);
+        self.holders.note_edit(path);
         self.ids.take();
     }
 

@@ -22,15 +22,8 @@ impl Snapshot {
     /// Deletes whole files, and the lines that list them.
     pub fn remove_files(&mut self, files: &[RepoPath]) -> Result<()> {
         files.iter().for_each(|file| self.delete(file));
-        for file in files {
-            self.remove(&self.index_lines(file)?)?;
-        }
-        Ok(())
-    }
-
-    /// Every line that lists a note in its index.
-    pub fn index_lines(&self, note: &RepoPath) -> Result<Vec<Entry>> {
-        Ok(self.document(&index_of(note))?.map(|index| lines_for(note, &index)).unwrap_or_default())
+        let lines = files.iter().map(|file| self.index_lines(file)).collect::<Result<Vec<_>>>()?;
+        self.remove(&lines.concat())
     }
 
     /// Takes out what only made sense beside entries that have gone.
@@ -46,16 +39,16 @@ impl Snapshot {
         for entry in gone.iter().filter(|entry| entry.path != entry.path.scope().memory_file()) {
             by_note.entry(&entry.path).or_default().push(entry);
         }
+        let mut emptied = Vec::new();
         for (note, gone) in by_note {
             let Some(document) = self.document(note)? else { continue };
             if document.blocks().iter().all(|block| matches!(block.kind, Kind::Heading(_) | Kind::Frontmatter)) {
-                self.delete(note);
-                self.remove(&self.index_lines(note)?)?;
+                emptied.push(note.clone());
             } else {
                 self.retell(note, &gone, true)?;
             }
         }
-        Ok(())
+        if emptied.is_empty() { Ok(()) } else { self.remove_files(&emptied) }
     }
 
     /// Rewords a note's description and index lines where they tell of entries that have gone, since those reach prompts.

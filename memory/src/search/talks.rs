@@ -5,16 +5,16 @@ use super::query::{Query, Terms, each};
 use super::rank::rarity;
 use crate::parallel;
 
-/// BM25's `k1` and `b`, at the values usual for long texts.
+/// BM25's `k1` and `b`. These values and those below are tuned on half of LongMemEval.
 const SATURATION: f32 = 1.2;
-const LENGTH_PENALTY: f32 = 0.75;
+const LENGTH_PENALTY: f32 = 0.4;
 /// What a word counts for in a reply, and one that only begins like a term.
 const REPLY: f32 = 0.25;
 const PARTLY: f32 = 0.4;
 /// What its best message adds to a conversation, so that terms which are said together beat those which are hours apart.
 const TOGETHER: f32 = 0.5;
 /// The share of the query's weight that one message must hold, for its conversation to be a hit at all.
-const ENOUGH: f32 = 0.2;
+const ENOUGH: f32 = 0.15;
 /// Rarity is judged among at least this many conversations, since a few say nothing about a word.
 const FEWEST: f64 = 30.0;
 
