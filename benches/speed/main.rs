@@ -4,6 +4,8 @@
 
 mod conversations;
 mod corpus;
+mod crowd;
+mod dimensions;
 mod growth;
 mod large;
 mod peers;
@@ -12,10 +14,10 @@ mod timing;
 
 use memrepo_test_support::Machine;
 
-/// Git knows who the user is, for memrepo as for its peer.
+/// Git knows who the user is, and flushes its commits as memrepo does.
 fn machine() -> Machine {
     let machine = Machine::new(env!("CARGO_BIN_EXE_memrepo"));
-    machine.write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");
+    machine.write(".gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n[core]\nfsync = committed\n");
     machine
 }
 
@@ -29,6 +31,14 @@ fn main() {
     }
     if is_chosen("conversations") {
         conversations::measure();
+    }
+    if is_chosen("crowd") {
+        crowd::measure();
+    }
+    for (name, measure) in dimensions::ALL {
+        if is_chosen(name) {
+            measure();
+        }
     }
     if is_chosen("large") {
         large::measure();

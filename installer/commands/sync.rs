@@ -144,7 +144,7 @@ fn report(app: &App, repo: &Repo, done: Exchanged, is_complete: bool) -> Result<
         has_followed.then(|| "followed the remote's rewritten history".to_owned()),
         (done.received > 0).then(|| format!("received {}", commits(done.received))),
         (done.pushed > 0).then(|| format!("pushed {}", commits(done.pushed))),
-        (unpushed > 0).then(|| format!("{} not pushed", commits(unpushed))),
+        (unpushed > 0 && !done.parked).then(|| format!("{} not pushed", commits(unpushed))),
     ];
     let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(", ");
     let line = match () {

@@ -89,6 +89,9 @@ impl Session<'_> {
             commit: commit.to_string(),
             shared: self.shared_notes.clone(),
         };
-        watch.save(&self.app.state_dir, self.collected_at);
+        let files = self.collected.values().flat_map(|collected| &collected.files).map(|file| &file.spec.path);
+        let folders = self.collected.values().flat_map(|collected| &collected.folders).map(|folder| &folder.dir);
+        let read: Vec<&PathBuf> = files.chain(folders).chain([&config]).collect();
+        watch.save(&self.app.state_dir, self.collected_at, &read);
     }
 }

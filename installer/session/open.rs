@@ -46,26 +46,24 @@ impl<'a> Session<'a> {
         progress::doing("Waiting for another memrepo to finish");
         let (lock, pending) = opening.lock(app)?;
         progress::doing("Opening the repo");
-        let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
-        if lock.is_some() {
-            app.migrate_config();
-            if !app.config.conversations || purpose.is_explicit() || purpose == Purpose::Uninstall {
-                cache::clear(&app.state_dir);
-            }
-        }
-        if is_damaged {
-            app.out.warn("memrepo's record of what it wrote (ledger.json) was damaged, so it starts a new one. No memory is lost");
-        }
-        if purpose == Purpose::Uninstall {
+        if purpose == Purpose::Uninstall && app.is_installed() {
+            let recorded = Ledger::load(app)?.0.harnesses.into_keys();
             let is_named = |name: &String| opening.selects(|asked| asked.to_string() == *name);
-            let unlisted =
-                ledger.harnesses.keys().filter(|name| !app.config.harnesses.contains(name) && is_named(name));
-            app.config.harnesses.extend(unlisted.cloned().collect::<Vec<_>>());
+            let unlisted: Vec<_> =
+                recorded.filter(|name| !app.config.harnesses.contains(name) && is_named(name)).collect();
+            app.config.harnesses.extend(unlisted);
         }
-        let tool = Tool::find(app, &ledger, purpose.is_explicit())?;
-        let serves = app.is_installed() && pending.is_none();
         // Both spend their time waiting for small files, and the survey writes nothing.
-        let survey = || if serves { opening.survey(app, &ledger, &tool.command) } else { Ok(Default::default()) };
+        let survey = || {
+            let (ledger, is_damaged) = if app.is_installed() { Ledger::load(app)? } else { Default::default() };
+            if is_damaged {
+                app.out.warn("memrepo's record of what it wrote (ledger.json) was damaged, so it starts a new one. No memory is lost");
+            }
+            let tool = Tool::find(app, &ledger, purpose.is_explicit())?;
+            let serves = app.is_installed() && pending.is_none();
+            let found = if serves { opening.survey(app, &ledger, &tool.command)? } else { Default::default() };
+            anyhow::Ok((ledger, tool, found))
+        };
         let (repos, surveyed) = std::thread::scope(|scope| {
             // Settings may be nested as deeply as their parsers allow.
             let thread = std::thread::Builder::new().stack_size(16 << 20).spawn_scoped(scope, survey);
@@ -76,8 +74,13 @@ impl<'a> Session<'a> {
             };
             (repos, thread.map_or_else(|_| survey(), join))
         });
-        let repos = repos?;
-        let (harnesses, checkouts) = surveyed?;
+        let (repos, (ledger, tool, (harnesses, checkouts))) = (repos?, surveyed?);
+        if lock.is_some() {
+            app.migrate_config();
+            if !app.config.conversations || purpose.is_explicit() || purpose == Purpose::Uninstall {
+                cache::clear(&app.state_dir);
+            }
+        }
         if purpose == Purpose::Inspect || !opening.preview {
             state::checkouts::visit(app);
         }

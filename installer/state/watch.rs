@@ -74,8 +74,8 @@ impl Watch {
         changed_at(found).is_none_or(|changed| changed >= since && self.written.get(&path()) != Some(&changed))
     }
 
-    /// Saves the watch for a collect that began at `since`. Failing to is harmless.
-    pub fn save(mut self, state_dir: &Path, since: SystemTime) {
+    /// Saves the watch for a collect that began at `since`. `read` are the places that it had to read. Failing is harmless.
+    pub fn save(mut self, state_dir: &Path, since: SystemTime, read: &[&PathBuf]) {
         let old = Self::load(state_dir);
         // A command that wrote nothing new keeps the old list, so that this file need not be written either.
         if let Some(old) = &old
@@ -86,7 +86,7 @@ impl Watch {
         let file = state_dir.join(FILE);
         if old.as_ref() != Some(&self) {
             _ = atomic::write(&file, &serde_json::to_vec(&self).unwrap_or_default(), atomic::Options::default());
-        } else if Self::time(state_dir).is_some_and(|saved| self.is_quiet_since(saved)) {
+        } else if Self::time(state_dir).is_some_and(|saved| !read.iter().any(|place| self.has_news(place, saved))) {
             return;
         }
         _ = File::options().write(true).open(file).and_then(|file| file.set_modified(since));

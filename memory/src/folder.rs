@@ -63,6 +63,15 @@ impl Folder {
 
     /// Lists `root`, going only into the subfolders that `enters` accepts.
     pub fn list_where(root: &Path, enters: impl Fn(&RepoPath) -> bool) -> Result<Self> {
+        Self::list_only(root, enters, |_| true)
+    }
+
+    /// The same, with only the regular files that it `wants`.
+    pub fn list_only(
+        root: &Path,
+        enters: impl Fn(&RepoPath) -> bool,
+        wants: impl Fn(&RepoPath) -> bool,
+    ) -> Result<Self> {
         let mut folder = Self { root: root.to_owned(), ..Self::default() };
         let (mut pending, mut count) = (vec![String::new()], 0);
         while let Some(prefix) = pending.pop() {
@@ -86,6 +95,7 @@ impl Folder {
                 match child.and_then(|child| Ok((child.file_name(), child.file_type()?))) {
                     Ok((name, _)) if name.eq_ignore_ascii_case(".git") => {}
                     Ok((name, kind)) => match name.to_str().map(|name| RepoPath::new(&[&prefix, name].concat())) {
+                        Some(Ok(path)) if kind.is_file() && !wants(&path) => {}
                         Some(Ok(path)) if is_litter(root, &path, kind.is_dir()) => folder.litter.push(path),
                         Some(Ok(path)) if kind.is_dir() => pending.extend(enters(&path).then(|| format!("{path}/"))),
                         Some(Ok(path)) if kind.is_file() => folder.files.push(path),

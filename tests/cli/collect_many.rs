@@ -228,7 +228,11 @@ impl Afternoon {
             }
             (97..100, _) => {
                 // So does an old copy that is put back and then added to.
-                let replaced = holders.iter().filter(|(file, _)| is_note(file) && old_copy.contains_key(*file));
+                let is_lost = |file: &PathBuf, fact: &usize| {
+                    let lacks = |old: &Vec<u8>| !facts_in(&String::from_utf8_lossy(old)).contains(fact);
+                    old_copy.get(file).is_some_and(|old| is_note(file) || (file.ends_with(HERMES) && lacks(old)))
+                };
+                let replaced = holders.iter().filter(|(file, fact)| is_lost(file, fact));
                 self.superseded.extend(replaced.map(|(_, fact)| fact));
                 old_copy.iter().for_each(|(file, bytes)| machine.write(file, bytes));
             }

@@ -11,6 +11,7 @@ mod collect_many;
 mod consent;
 mod context;
 mod conversations;
+mod crowd;
 mod day_one;
 mod declared;
 mod desk;

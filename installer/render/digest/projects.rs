@@ -21,9 +21,9 @@ use crate::report::Reason;
 use crate::repos::RepoId;
 
 /// No digest has room for more projects than this.
-const MOST_PROJECTS: usize = 30;
+const MOST_PROJECTS: usize = 16;
 /// Once the projects that were used last offer this much of one kind of note, those of the others are not read.
-const ENOUGH_BYTES: usize = 12_000;
+const ENOUGH_BYTES: usize = 8000;
 const TOPICS_BYTES: usize = 140;
 const DESCRIPTION_BYTES: usize = 400;
 

@@ -82,6 +82,8 @@ impl Session<'_> {
                 repo.pack();
             }
         }
+        // Freeing it piece by piece would only delay the end of the process.
+        std::mem::forget(self);
         Ok(Outcome::Done)
     }
 

@@ -62,17 +62,19 @@ impl Reach<'_> {
         let shared = if is_own { self.shared } else { &[] };
         let with_shared: BTreeSet<Scope> = shared.iter().map(RepoPath::scope).collect();
         let is_whole = |scope: &Scope| *scope == Scope::User || self.other_projects || current.contains(scope);
-        let mut folder = Folder::list_where(root, |dir| match dir.as_str().strip_prefix("projects/") {
+        let wants = |path: &RepoPath| path.is_hidden() || is_whole(&path.scope()) || shared.binary_search(path).is_ok();
+        let enters = |dir: &RepoPath| match dir.as_str().strip_prefix("projects/") {
             _ if dir.is_hidden() => false,
             Some(name) if !name.contains('/') => {
                 let scope = Scope::Project(name.to_owned());
                 is_whole(&scope) || with_shared.contains(&scope)
             }
             _ => self.archive || dir.as_str() != "archive",
-        })?;
+        };
+        let mut folder = Folder::list_only(root, enters, wants)?;
         if let Some(tip) = unsaved {
-            folder.files.retain(|path| !tip.edited().any(|edited| edited == path));
-            for path in tip.edited().filter(|path| self.archive || !path.is_archived()) {
+            folder.files.retain(|path| !tip.is_edited(path));
+            for path in tip.edited().filter(|path| wants(path) && (self.archive || !path.is_archived())) {
                 if let Some(bytes) = tip.read(path)? {
                     folder.files.push(path.clone());
                     folder.unsaved.insert(path.clone(), bytes);
@@ -80,9 +82,8 @@ impl Reach<'_> {
             }
             folder.files.sort_unstable();
         }
-        folder
-            .files
-            .retain(|path| !path.is_hidden() && (is_whole(&path.scope()) || shared.binary_search(path).is_ok()));
+        // They were listed since `.gitattributes` tells which notes are sealed.
+        folder.files.retain(|path| !path.is_hidden());
         Ok(Covered { folder, current })
     }
 }

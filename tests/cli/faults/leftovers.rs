@@ -7,6 +7,7 @@ use memrepo_test_support::Run;
 use memrepo_test_support::layouts::*;
 
 use super::scene::Scene;
+use crate::peer::{converge, fleet};
 
 fn leave_lock(scene: &Scene, repo: &str, name: &str) {
     let path = scene.machine.path(format!("{repo}/.git/{name}.lock"));
@@ -78,18 +79,30 @@ fn empty_objects_of_a_commit_that_was_never_made_are_written_again() {
 }
 
 #[test]
-fn a_damaged_commit_is_refused_and_the_harnesses_keep_what_they_have() {
-    let scene = Scene::new("sync");
-    for object in ["HEAD", "HEAD^{tree}", "HEAD:MEMORY.md"] {
-        for length in [0, 20] {
-            let id = scene.machine.git(REPO, &["rev-parse", object]);
-            let file = scene.machine.path(format!("{REPO}/.git/objects/{}/{}", &id[..2], id[2..].trim()));
-            let (bytes, before) = (scene.machine.bytes(&file), scene.machine.harness_text());
-            std::fs::remove_file(&file).unwrap();
-            scene.machine.write(&file, &bytes[..length]);
-            scene.run().exits(2).says("git fsck");
-            assert_eq!(scene.machine.harness_text(), before);
-            scene.reset();
+fn the_next_command_mends_a_last_commit_or_branch_that_is_empty_or_cut_off() {
+    for (damaged, next) in [("HEAD", "sync"), ("HEAD^{tree}", "status"), ("HEAD:MEMORY.md", "sync"), ("", "log")] {
+        for (length, was_pushed) in [(0, false), (20, false), (0, true)] {
+            let (_, [a, b]) = fleet(&["Prefers metric units"]);
+            a.remember("Keeps bees");
+            if was_pushed {
+                a.sync();
+            }
+            let file = match damaged {
+                "" => format!("{REPO}/.git/refs/heads/main"),
+                object => {
+                    let id = a.git(REPO, &["rev-parse", object]);
+                    format!("{REPO}/.git/objects/{}/{}", &id[..2], id[2..].trim())
+                }
+            };
+            let bytes = a.bytes(&file);
+            std::fs::remove_file(a.path(&file)).unwrap();
+            a.write(&file, &bytes[..length]);
+
+            a.memrepo(&[next]).ok();
+            converge(&[&a, &b]);
+            assert_eq!(b.facts(), ["Keeps bees", "Prefers metric units"], "{damaged} at {length}");
+            assert_eq!(a.git(REPO, &["status", "--porcelain"]), "");
+            a.git(REPO, &["fsck", "--no-reflogs", "--no-dangling"]);
         }
     }
 }

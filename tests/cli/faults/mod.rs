@@ -6,3 +6,5 @@ mod leftovers;
 #[cfg(feature = "namespaces")]
 mod namespaces;
 mod scene;
+#[cfg(feature = "strace")]
+mod system_calls;
