@@ -76,6 +76,7 @@ fn only_talk_is_found_and_a_torn_record_is_counted() {
         with("message", result),
         typed(&machine, "shop", "> [memrepo] unwanted zeppelin"),
         typed(&machine, "shop", &format!("unwanted zeppelin {}", fake_token())),
+        typed(&machine, "shop", "Implement the following plan:\n\n# unwanted zeppelin"),
         typed(&machine, "shop", wrapped),
         answer,
     ];

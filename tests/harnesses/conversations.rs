@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use memrepo_test_support::Harness::{self, *};
+use memrepo_test_support::layouts::CONFIG;
 
 use crate::story::machine_with;
 
@@ -15,19 +16,24 @@ fn assert_found_and_nothing_else(typed_to: &[Harness]) {
     machine.write(format!("{PROJECT}/AGENTS.md"), "Injected: the marmalade rule\n");
     machine.write(format!("{PROJECT}/CLAUDE.md"), "Injected: the marmalade rule\n");
     machine.memrepo(&["install", "--yes", "--conversations"]).ok();
+    machine.append(CONFIG, "\n[harness.openclaw]\ntrusted = true\n");
     machine.remembers("Keeps marmalade in the cellar");
     let words = |harness: &Harness| format!("The zeppelin for {} leaves at dawn", harness.name());
     for harness in typed_to {
-        harness.turn(&machine).in_dir(PROJECT).message(&words(harness)).run();
+        harness.turn(&machine).recorded().in_dir(PROJECT).message(&words(harness)).run();
     }
 
     let started = machine.memrepo(&["dream", "start", "--conversations", "--json"]).ok().json();
     let batch = machine.read(PathBuf::from(started["checkout"].as_str().unwrap()).join(".dream/conversations.md"));
-    let quoted: Vec<&str> = batch.lines().filter_map(|line| line.strip_prefix("> ")).collect();
+    // OpenCode puts quotes around what it is given on its command line.
+    let mut quoted: Vec<&str> =
+        batch.lines().filter_map(|line| Some(line.strip_prefix("> ")?.trim_matches('"'))).collect();
+    // OpenClaw and Letta were greeted when they were set up.
+    quoted.retain(|text| *text != "Hello.");
     assert_eq!(quoted, typed_to.iter().rev().map(words).collect::<Vec<_>>());
 
     let search = |words: &str| format!("memrepo recall --conversations --all-projects {words}");
-    let turn = Codex.turn(&machine).in_dir(PROJECT).message("When does the zeppelin leave?");
+    let turn = Codex.turn(&machine).recorded().in_dir(PROJECT).message("When does the zeppelin leave?");
     let outcome = turn.shell(&search("zeppelin")).shell(&search("marmalade")).run();
     let [found, injected] = &outcome.tool_results()[..] else { panic!("{:?}", outcome.tool_results()) };
     for harness in typed_to {

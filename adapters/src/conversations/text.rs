@@ -3,7 +3,16 @@
 use serde_json::Value;
 
 /// How the notices start that harnesses file as messages without marking them.
-const NOTICES: [&str; 5] = ["[Request interrupted", "[CONTEXT COMPACTION", "[CONTEXT SUMMARY", "[System:", "[SYSTEM:"];
+const NOTICES: [&str; 8] = [
+    "[Request interrupted",
+    "[CONTEXT COMPACTION",
+    "[CONTEXT SUMMARY",
+    "[System:",
+    "[SYSTEM:",
+    "Implement the following plan:\n",
+    "Full transcript available at: ",
+    "Read the output file to retrieve the result: ",
+];
 /// Every digest and briefing of ours has one of these.
 const OUR_MARKS: [&str; 2] = ["> [memrepo] ", "<!-- memrepo"];
 

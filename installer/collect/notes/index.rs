@@ -1,7 +1,7 @@
 //! Taking a line of a harness's index into the project's index.
 
 use std::cell::OnceCell;
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
@@ -40,9 +40,7 @@ pub struct LineEdits {
 
 impl LineEdits {
     pub fn make(&mut self, tip: &mut Snapshot) -> Result<()> {
-        let (old, new): (Vec<Entry>, Vec<Draft>) = std::mem::take(&mut self.queued).into_values().unzip();
-        let wordings: HashMap<Fact, Draft> = old.iter().map(|line| line.fact).zip(new).collect();
-        tip.edit(&old, |line| vec![wordings[&line.fact].piece()])
+        tip.reword(std::mem::take(&mut self.queued).into_values())
     }
 }
 

@@ -40,10 +40,11 @@ impl Planner<'_> {
         if !self.serves(index) || folder.is_former {
             title = None;
             // A note of ours that the harness has made its own keeps its line when we leave.
+            let judged: HashSet<Fact> = index.file.judged.iter().map(|seen| seen.key).collect();
             items.retain(|item| {
                 let draft = &item.candidate.draft;
                 let note = folder.target_of(&draft.text).and_then(|path| folder.note_at(&path));
-                let is_there = index.file.judged.iter().any(|seen| seen.key == draft.fact());
+                let is_there = judged.contains(&draft.fact());
                 note.is_some_and(|note| note.record.placed) && is_there
             });
         }

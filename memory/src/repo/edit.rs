@@ -1,5 +1,6 @@
 //! Edits by entry: adding, correcting and removing, with the index kept in step.
 
+use std::cell::LazyCell;
 use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::{Context, Result, bail};
@@ -122,17 +123,19 @@ impl Snapshot {
     /// The same for several, with one edit of each index for all that it lacks.
     pub fn index_each(&mut self, notes: &[(RepoPath, Option<String>)]) -> Result<()> {
         let mut new: BTreeMap<RepoPath, Vec<Piece>> = BTreeMap::new();
+        let mut reworded = Vec::new();
         for (note, description) in notes {
             // A description tells what the note holds, so an encrypted note has none in an index that is in clear.
             let must_not_tell = self.conceals(note)? && !self.conceals(&index_of(note))?;
             let told = description.as_deref().filter(|_| !must_not_tell).unwrap_or_default();
             let line = Draft::index_line(format!("[[{}]] {told}", note.link_target()).trim_end());
             match self.index_line(note)? {
-                Some(old) if description.is_some() && old.fact != line.fact() => self.replace(&old, &[line.piece()])?,
+                Some(old) if description.is_some() && old.fact != line.fact() => reworded.push((old, line)),
                 Some(_) => {}
                 None => new.entry(index_of(note)).or_default().push(line.piece()),
             }
         }
+        self.reword(reworded)?;
         for (index, lines) in new {
             self.ensure_note(&index)?;
             self.write(&index, self.editable(&index)?.append(&["Index".to_owned()], &lines))?;
@@ -157,6 +160,13 @@ impl Snapshot {
         self.edit(std::slice::from_ref(entry), |_| pieces.to_vec())
     }
 
+    /// Puts each draft in the place of its block. No two of the blocks may have one text.
+    pub fn reword(&mut self, pairs: impl IntoIterator<Item = (Entry, Draft)>) -> Result<()> {
+        let (old, new): (Vec<Entry>, Vec<Draft>) = pairs.into_iter().unzip();
+        let wordings: HashMap<Fact, Draft> = old.iter().map(|block| block.fact).zip(new).collect();
+        self.edit(&old, |block| vec![wordings[&block.fact].piece()])
+    }
+
     pub fn retag(&mut self, entries: &[Entry], mut change: impl FnMut(&mut Metadata)) -> Result<()> {
         self.edit(entries, |entry| {
             let mut meta = entry.meta.clone();
@@ -171,11 +181,20 @@ impl Snapshot {
         entries.iter().for_each(|entry| by_path.entry(&entry.path).or_default().push(entry));
         for (path, entries) in by_path {
             let document = self.editable(path)?;
-            let locate = |entry: &&Entry| match std::sync::Arc::ptr_eq(&entry.document, &document) {
-                true => Some(entry.index),
-                false => document.blocks().iter().position(|block| {
-                    block.fact == entry.fact && block.kind == entry.kind && block.headings == entry.headings
-                }),
+            let by_text = LazyCell::new(|| {
+                let blocks = document.blocks().iter().enumerate();
+                let mut places: HashMap<Fact, Vec<usize>> = HashMap::new();
+                blocks.for_each(|(at, block)| places.entry(block.fact).or_default().push(at));
+                places
+            });
+            let locate = |entry: &&Entry| {
+                if std::sync::Arc::ptr_eq(&entry.document, &document) {
+                    return Some(entry.index);
+                }
+                let mut places = by_text.get(&entry.fact)?.iter().copied();
+                places.find(|at| {
+                    document.blocks()[*at].kind == entry.kind && document.blocks()[*at].headings == entry.headings
+                })
             };
             let places: HashSet<usize> = entries.iter().filter_map(locate).collect();
             let bytes = document.rewrite(|index, _| {

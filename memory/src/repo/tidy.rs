@@ -12,6 +12,13 @@ use crate::format::link::Pointer;
 use crate::format::{Authors, Document, Entry, Frontmatter, Kind, Metadata};
 use crate::wording::repeats;
 
+/// Index lines that tell of what has gone. They are changed together, since each edit parses the whole index again.
+#[derive(Default)]
+struct StaleLines {
+    to_remove: Vec<Entry>,
+    to_reword: Vec<(RepoPath, Option<String>)>,
+}
+
 impl Snapshot {
     /// Removes these entries and no other.
     pub fn remove(&mut self, entries: &[Entry]) -> Result<()> {
@@ -40,20 +47,35 @@ impl Snapshot {
             by_note.entry(&entry.path).or_default().push(entry);
         }
         let mut emptied = Vec::new();
+        let mut lines = StaleLines::default();
         for (note, gone) in by_note {
             let Some(document) = self.document(note)? else { continue };
             if document.blocks().iter().all(|block| matches!(block.kind, Kind::Heading(_) | Kind::Frontmatter)) {
                 emptied.push(note.clone());
             } else {
-                self.retell(note, &gone, true)?;
+                self.retell_note(note, &gone, true, &mut lines)?;
             }
         }
+        self.renew(&lines)?;
         if emptied.is_empty() { Ok(()) } else { self.remove_files(&emptied) }
     }
 
     /// Rewords a note's description and index lines where they tell of entries that have gone, since those reach prompts.
     /// With `by_lead`, a note that has a name and has lost its first entry is taken to be told by that, in whatever words.
     pub fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
+        let mut lines = StaleLines::default();
+        self.retell_note(note, gone, by_lead, &mut lines)?;
+        self.renew(&lines)
+    }
+
+    fn renew(&mut self, lines: &StaleLines) -> Result<()> {
+        if !lines.to_remove.is_empty() {
+            self.remove(&lines.to_remove)?;
+        }
+        self.index_each(&lines.to_reword)
+    }
+
+    fn retell_note(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool, lines: &mut StaleLines) -> Result<()> {
         let left = self.editable(note)?;
         // What is said about a note counts as its author's, so it is not made of what others have added.
         let author = Authors::of_note(&left.frontmatter());
@@ -84,11 +106,13 @@ impl Snapshot {
         });
         match &stale[..] {
             [_, others @ ..] if sound.is_empty() => {
-                self.remove(others)?;
-                self.index(note, Some(&if summary.is_empty() { summary } else { format!("— {summary}") }))
+                lines.to_remove.extend_from_slice(others);
+                let hook = if summary.is_empty() { summary } else { format!("— {summary}") };
+                lines.to_reword.push((note.clone(), Some(hook)));
             }
-            _ => self.remove(&stale),
+            _ => lines.to_remove.extend(stale),
         }
+        Ok(())
     }
 }
 

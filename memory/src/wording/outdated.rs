@@ -73,8 +73,7 @@ impl Gist {
         let shared: usize =
             self.terms.iter().filter(|(term, _)| other.terms.contains_key(term)).map(|(_, it)| it).sum();
         let alike = 100 * shared / (total(self) * total(other)).isqrt();
-        let is_same = self.values() == other.values();
-        (alike >= CLOSE && !is_same).then_some(alike)
+        (alike >= CLOSE && self.values() != other.values()).then_some(alike)
     }
 
     /// Whether one has all the words of the other, and more than a negation besides.

@@ -61,6 +61,16 @@ pub fn bare(harness: Harness, machine: &Machine) -> Command {
     command
 }
 
+/// The flag with which a harness keeps no record. From a record, Codex's background agent would rewrite its memories.
+pub fn unrecorded(harness: Harness) -> Option<&'static str> {
+    match harness {
+        Harness::ClaudeCode => Some("--no-session-persistence"),
+        Harness::Codex => Some("--ephemeral"),
+        Harness::Pi => Some("--no-session"),
+        _ => None,
+    }
+}
+
 #[track_caller]
 pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, message: &str) -> Launch {
     let mut command = match harness {
@@ -72,11 +82,10 @@ pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, mess
     match harness {
         Harness::ClaudeCode => {
             command.envs(claude_variables(model));
-            command.args(["-p", message, "--no-session-persistence"]);
+            command.args(["-p", message]);
         }
         Harness::Codex => {
-            // Without --ephemeral, a background agent would rewrite the memories folder.
-            command.args(["exec", message, "--ephemeral", "--skip-git-repo-check"]);
+            command.args(["exec", message, "--skip-git-repo-check"]);
             for setting in codex_settings(model) {
                 command.args(["-c", &setting]);
             }
@@ -106,7 +115,7 @@ pub fn turn(harness: Harness, machine: &Machine, model: &Model, dir: &Path, mess
             let source = format!("export default (pi) => pi.registerProvider('mock', {provider});");
             let file = settings.insert(settings_file(&tmp, ".js", &source));
             command.arg("-e").arg(file.path());
-            command.args(["--model", "mock/mock", "--no-session", "-p", message]);
+            command.args(["--model", "mock/mock", "-p", message]);
         }
         Harness::DeepAgents => {
             let parameters = json!({"base_url": url, "use_responses_api": false}).to_string();

@@ -33,7 +33,7 @@ impl<'a> Turn<'a> {
             // Cline takes a single word for a subcommand.
             message: if harness == Harness::Cline { "Hello there." } else { "Hello." }.into(),
             code: Some(0),
-            args: Vec::new(),
+            args: Vec::from_iter(launch::unrecorded(harness).map(str::to_owned)),
         }
     }
 
@@ -61,6 +61,13 @@ impl<'a> Turn<'a> {
     /// For a turn in which the harness may or may not refuse a call.
     pub fn any_exit(mut self) -> Self {
         self.code = None;
+        self
+    }
+
+    /// Has the harness keep the conversation, as it does for a user.
+    #[must_use]
+    pub fn recorded(mut self) -> Self {
+        self.args.retain(|arg| Some(arg.as_str()) != launch::unrecorded(self.harness));
         self
     }
 
