@@ -1,6 +1,6 @@
 //! Taking a load to its place, within a repo or between two.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::format::{Entry, Fact, Frontmatter};
@@ -29,14 +29,20 @@ pub struct Mover {
     pub moved: Vec<Entry>,
     /// The entries that were there already.
     pub stayed: Vec<Entry>,
-    /// Single entries on their way, by the file that they go to.
-    lifted: BTreeMap<RepoPath, Vec<Placed>>,
+    /// The entries that go singly.
+    single: Vec<Entry>,
+    /// Where those of each file go.
+    targets: HashMap<RepoPath, RepoPath>,
 }
 
 impl Mover {
     pub fn new(place: Place, source: &Snapshot, target: Option<Snapshot>) -> Self {
-        let (notes, moved, stayed, lifted) = Default::default();
-        Self { place, before: source.clone(), target, notes, moved, stayed, lifted }
+        let place = match place {
+            Place::Topic(topic) => Place::Topic(target.as_ref().unwrap_or(source).spelled_as_held(&topic)),
+            place => place,
+        };
+        let (notes, moved, stayed, single, targets) = Default::default();
+        Self { place, before: source.clone(), target, notes, moved, stayed, single, targets }
     }
 
     pub fn carry(&mut self, load: &Load, source: &mut Snapshot) -> Result<()> {
@@ -45,7 +51,7 @@ impl Mover {
             let is_taken = self.is_taken(&new, source);
             let is_a_merge = is_taken && matches!(self.place, Place::Topic(_));
             if note.is_markdown() && (is_a_merge || self.is_for_prompts(note)) {
-                self.lift_entries(&source.entries_in(note)?, source)?;
+                self.carry_singly(&source.entries_in(note)?, source)?;
             } else {
                 self.notes.push((note.clone(), new));
             }
@@ -57,7 +63,7 @@ impl Mover {
             if is_free && is_all_of_a_described_note(entries) && !self.is_for_prompts(note) {
                 self.notes.push((note.clone(), new));
             } else {
-                self.lift_entries(entries, source)?;
+                self.carry_singly(entries, source)?;
             }
         }
         self.land(source)
@@ -73,23 +79,28 @@ impl Mover {
     }
 
     /// `entries` are of one file.
-    fn lift_entries(&mut self, entries: &[Entry], source: &mut Snapshot) -> Result<()> {
+    fn carry_singly(&mut self, entries: &[Entry], source: &mut Snapshot) -> Result<()> {
         let Some(first) = entries.first() else { return Ok(()) };
         let new = self.path_for(&first.path, false, source)?;
         if self.target.is_none() && new == first.path {
             self.stayed.extend_from_slice(entries);
         } else {
-            self.lifted.entry(new).or_default().extend(source.lift_entries(entries)?);
+            self.single.extend_from_slice(entries);
+            self.targets.insert(first.path.clone(), new);
         }
         Ok(())
     }
 
     fn land(&mut self, source: &mut Snapshot) -> Result<()> {
+        let mut arriving: BTreeMap<&RepoPath, Vec<Placed>> = BTreeMap::new();
+        for (file, lifted) in source.lift_entries(&self.single)? {
+            arriving.entry(&self.targets[&file]).or_default().extend(lifted);
+        }
         let (old, new): (Vec<_>, Vec<_>) = self.notes.iter().cloned().unzip();
         let parcels = source.lift_notes(&old)?;
         let tip = self.target.as_mut().unwrap_or(source);
         tip.land_notes(&new, parcels)?;
-        for (path, lifted) in &self.lifted {
+        for (path, lifted) in &arriving {
             tip.land_entries(path, lifted)?;
             let facts: HashSet<Fact> = lifted.iter().map(|placed| placed.draft.fact()).collect();
             self.moved.extend(tip.entries_in(path)?.into_iter().filter(|entry| facts.contains(&entry.fact)));
@@ -98,7 +109,7 @@ impl Mover {
             let files: Vec<RepoPath> = tip.paths().cloned().collect();
             tip.relink(&files, &self.notes)?;
         }
-        for (_, note) in self.notes.iter().filter(|(_, note)| !self.lifted.contains_key(note)) {
+        for (_, note) in self.notes.iter().filter(|(_, note)| !arriving.contains_key(note)) {
             self.moved.extend(tip.entries_in(note)?);
         }
         Ok(())
@@ -108,7 +119,7 @@ impl Mover {
     fn path_for(&mut self, old: &RepoPath, is_whole: bool, source: &mut Snapshot) -> Result<RepoPath> {
         let tip = self.target.as_mut().unwrap_or(source);
         let scope = match &self.place {
-            Place::Topic(topic) => return Ok(tip.spelled_as_held(topic)),
+            Place::Topic(topic) => return Ok(topic.clone()),
             Place::Same if old.scope() != Scope::User => {
                 return tip.open_project_of(&self.before, &old.scope())?.join(old.within_scope());
             }

@@ -19,17 +19,25 @@ pub struct Parcel {
 }
 
 impl Snapshot {
-    /// Removes entries with the paragraphs that explain them. Each comes back with the source and day that its note gave it.
-    pub fn lift_entries(&mut self, entries: &[Entry]) -> Result<Vec<Placed>> {
-        let mut lifted = self.forget(&with_their_lists(entries))?;
-        let Some(document) = entries.first().map(|entry| &entry.document) else { return Ok(Vec::new()) };
+    /// Removes entries, given in the order of their files, with the paragraphs that explain them.
+    /// They come back by file, each with the source and day that its note gave it.
+    pub fn lift_entries(&mut self, entries: &[Entry]) -> Result<Vec<(RepoPath, Vec<Placed>)>> {
+        let is_same_file = |one: &Entry, next: &Entry| one.path == next.path;
+        let going: Vec<Entry> = entries.chunk_by(is_same_file).flat_map(with_their_lists).collect();
+        let mut lifted = self.forget(&going)?;
+        lifted.sort_by(|a, b| (&a.path, a.index).cmp(&(&b.path, b.index)));
+        Ok(lifted.chunk_by(is_same_file).map(|entries| (entries[0].path.clone(), self.with_context(entries))).collect())
+    }
+
+    /// What entries of one file need in order to mean the same elsewhere.
+    fn with_context(&self, entries: &[Entry]) -> Vec<Placed> {
+        let document = &entries[0].document;
         let leads = filler::leads(document);
-        lifted.retain(|entry| !matches!(leads[entry.index], Lead::Gives));
-        lifted.sort_by_key(|entry| (entry.path.clone(), entry.index));
+        let lifted = entries.iter().filter(|entry| !matches!(leads[entry.index], Lead::Gives));
         // Where the note has gone with them, what it said of them becomes their heading.
         let description = document.frontmatter().get("description").filter(|_| !self.exists(&entries[0].path));
         let description = description.map(|text| filler::on_one_line(&text)).filter(|text| !text.is_empty());
-        let description = description.filter(|text| lifted.iter().all(|entry| !entry.text.starts_with(text)));
+        let description = description.filter(|text| entries.iter().all(|entry| !entry.text.starts_with(text)));
         let carry = |entry: &Entry| {
             let mut draft = entry.draft();
             for (key, value) in [(Metadata::SOURCE, entry.source()), (Metadata::ADDED, entry.added())] {
@@ -45,7 +53,7 @@ impl Snapshot {
             };
             Placed { sections: description.iter().chain(sections).cloned().chain(lead_in).collect(), draft }
         };
-        Ok(lifted.iter().map(carry).collect())
+        lifted.map(carry).collect()
     }
 
     /// Adds entries to a note. One that the note has already only gains their sources.

@@ -65,7 +65,6 @@ impl<'a> Turn<'a> {
     }
 
     /// Has the harness keep the conversation, as it does for a user.
-    #[must_use]
     pub fn recorded(mut self) -> Self {
         self.args.retain(|arg| Some(arg.as_str()) != launch::unrecorded(self.harness));
         self
