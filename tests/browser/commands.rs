@@ -89,6 +89,10 @@ fn every_remedy_brings_its_entry_into_the_prompt<E: Engine + 'static>() {
         );
         assert!(given().contains(words), "{words}");
     }
+    browser.go("entries?q=metric");
+    browser.click(".list .prose", "metric");
+    paste(&machine, &(browser.copy("#entry .verdict", "--inline openclaw") + " --yes"));
+    assert!(machine.read(format!("{OPENCLAW}/AGENTS.md")).contains("metric"));
     browser.finish();
 }
 

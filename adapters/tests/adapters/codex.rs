@@ -22,7 +22,7 @@ fn notes_of_both_layouts_are_read_and_the_summary_is_only_imported() {
     }
     let layout = home.layout();
     assert_eq!(home.inlets(&layout), notes.map(|note| (note, false)));
-    assert_eq!(home.short(&layout.imports), [".codex/memories/memory_summary.md"]);
+    assert_eq!(home.short(&layout.imports), [".codex/memories/memory_summary.md", ".codex/memories/MEMORY.md"]);
     assert_eq!(home.texts("memory_summary.md", "v1\n\n## User Profile\n\nWrites Rust\n"), ["Writes Rust"]);
 }
 

@@ -4,7 +4,7 @@ use memrepo_memory::RepoPath;
 use serde::Serialize;
 
 use super::{Deliveries, Delivery};
-use crate::report::{PromptKind, Reason};
+use crate::report::Reason;
 use crate::repos::RepoId;
 use crate::session::report::words;
 
@@ -48,15 +48,14 @@ impl Deliveries<'_> {
             Delivery::Unserved | Delivery::Excluded | Delivery::NoFact | Delivery::KnownToLender => return None,
             Delivery::LeftOut(Reason::Garbled(_) | Reason::LikeOurMarkers | Reason::NotOneEntry) => return None,
             Delivery::LeftOut(Reason::Screened | Reason::Damaged) => "lint",
-            Delivery::NoDigest(_) | Delivery::LeftOut(Reason::NoRoom) if self.harness.could_be_inline(app) => {
+            Delivery::NoDigest(_) if !app.config.options(name).inline => {
+                return Some(format!("install --inline {name}"));
+            }
+            Delivery::LeftOut(Reason::NoRoom) if self.harness.could_be_inline(app) => {
                 return Some(format!("install --inline {name}"));
             }
             Delivery::NoBriefing if self.harness.layout.briefing.is_some() && !app.config.options(name).in_projects => {
                 "install --in-projects"
-            }
-            // It takes no entries, wherever they stand.
-            _ if self.prompts.iter().all(|prompt| prompt.kind == PromptKind::Pointer) => {
-                return self.harness.could_be_inline(app).then(|| format!("install --inline {name}"));
             }
             Delivery::LeftOut(Reason::UntrustedHarness) => ADOPT,
             // What others share is copied, and stays theirs.

@@ -5,13 +5,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use git2::Oid;
+use git2::{ErrorClass, Oid};
 
 use super::checkout::Difference;
 use super::{Action, Message, Repo};
 use crate::atomic;
 
-/// Of a commit that changes more files, only the trees and the commit itself are checked.
+/// Every command checks the last commit, so of a large one only this many objects.
 const MOST_CHECKED: usize = 64;
 
 impl Repo {
@@ -44,7 +44,9 @@ impl Repo {
     }
 
     fn is_cut_off(&self, object: Oid) -> bool {
-        let is_unreadable = || self.git().odb().is_ok_and(|odb| odb.read(object).is_err());
+        // A failure of the system says nothing about the file.
+        let is_garbled = |error: git2::Error| !matches!(error.class(), ErrorClass::Os | ErrorClass::NoMemory);
+        let is_unreadable = || self.git().odb().is_ok_and(|odb| odb.read(object).is_err_and(is_garbled));
         fs::File::open(self.loose(object)).is_ok() && is_unreadable()
     }
 

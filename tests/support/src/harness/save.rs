@@ -51,7 +51,8 @@ impl Turn<'_> {
                 let add = json!({"target": "memory", "action": "add", "content": fact});
                 (machine.path(".hermes/memories/MEMORY.md"), self.call("memory", add))
             }
-            Harness::Letta => (Harness::letta_memory(machine), self.letta_note(&slug, &bullet)),
+            // Only what it files under its human reaches other agents.
+            Harness::Letta => (Harness::letta_memory(machine), self.letta_note(&format!("human-{slug}"), &bullet)),
             Harness::DeepAgents => {
                 let file = machine.path(".deepagents/agent/AGENTS.md");
                 let (old, new) = (text_in(&file), extended(&file, &bullet));
