@@ -2,7 +2,8 @@
 //! This only finds candidates. Whoever reads them decides.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::sync::LazyLock;
 
 use super::{is_among, is_ideograph, stem_of, subjects, words};
 use crate::format::{Entry, Kind, Metadata, hash};
@@ -28,9 +29,13 @@ aux il elle préfère o os um uma é são e com da do na no nos em agora prefere
 att w z na jest się и в на с по не у к из это теперь пользователь предпочитает 的 了 是 在 和 用 户 喜 欢 は を に が の で \
 と て い る た し す ま れ ユ ー ザ 은 는 을 를 이 가 에 다 로 한 했";
 
+static EMPTY_WORDS: LazyLock<HashSet<&str>> = LazyLock::new(|| EMPTY.split_whitespace().collect());
+
 /// What a fact is about, as weighted terms.
 pub struct Gist {
-    terms: BTreeMap<u64, usize>,
+    /// Sorted.
+    terms: Vec<(u64, usize)>,
+    weight: usize,
     words: Vec<String>,
     subjects: Vec<usize>,
 }
@@ -40,7 +45,7 @@ impl Gist {
         let words = words(text);
         let subjects = subjects::of(text, &words);
         let mut terms = BTreeMap::new();
-        for word in words.iter().filter(|word| !is_among(EMPTY, word)) {
+        for word in words.iter().filter(|word| !EMPTY_WORDS.contains(word.as_str())) {
             let is_value = word.starts_with(|c: char| c.is_ascii_digit());
             let start: String = word.chars().take(START).collect();
             let term =
@@ -57,7 +62,7 @@ impl Gist {
                 .filter(|first| is_among("uses prefers likes wants", first))
                 .map(|first| (hash(first.as_bytes()), 1)),
         );
-        Self { terms, words, subjects }
+        Self { weight: terms.values().sum::<usize>().max(1), terms: terms.into_iter().collect(), words, subjects }
     }
 
     /// The words to search for, to find the facts that this one may outdate.
@@ -69,10 +74,9 @@ impl Gist {
 
     /// How likely one outdates the other, in hundredths. `None` if that is too little, or if they say the same.
     pub fn closeness(&self, other: &Self) -> Option<usize> {
-        let total = |gist: &Self| gist.terms.values().sum::<usize>().max(1);
-        let shared: usize =
-            self.terms.iter().filter(|(term, _)| other.terms.contains_key(term)).map(|(_, it)| it).sum();
-        let alike = 100 * shared / (total(self) * total(other)).isqrt();
+        let is_shared = |term: &u64| other.terms.binary_search_by_key(term, |(term, _)| *term).is_ok();
+        let shared: usize = self.terms.iter().filter(|(term, _)| is_shared(term)).map(|(_, weight)| weight).sum();
+        let alike = 100 * shared / (self.weight * other.weight).isqrt();
         (alike >= CLOSE && self.values() != other.values()).then_some(alike)
     }
 
@@ -117,15 +121,17 @@ pub fn pairs(entries: &[&Entry]) -> Vec<[usize; 2]> {
     let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
     for (at, entry) in entries.iter().enumerate().filter(|(_, entry)| is_comparable(entry)) {
         let gist = Gist::of(&entry.text);
-        gist.terms.keys().for_each(|term| holders.entry(*term).or_default().push(at));
+        gist.terms.iter().for_each(|(term, _)| holders.entry(*term).or_default().push(at));
         gists.insert(at, gist);
     }
-    let mut candidates = BTreeSet::new();
-    for places in holders.values().filter(|places| places.len() <= COMMON) {
-        for (nth, &one) in places.iter().enumerate() {
-            candidates.extend(places[nth + 1..].iter().map(|&other| [one, other]));
-        }
-    }
+    holders.retain(|_, places| places.len() <= COMMON);
+    let with_later_ones = |(&one, gist): (&usize, &Gist)| {
+        let others = gist.terms.iter().filter_map(|(term, _)| holders.get(term)).flatten();
+        let mut pairs: Vec<[usize; 2]> = others.filter(|other| **other > one).map(|&other| [one, other]).collect();
+        pairs.sort_unstable();
+        pairs.dedup();
+        pairs
+    };
     let scored = |[one, other]: [usize; 2]| {
         let closeness = gists[&one].closeness(&gists[&other]).filter(|closeness| *closeness >= VERY_CLOSE)?;
         if gists[&one].only_adds_to(&gists[&other]) || !may_compete(entries[one], entries[other], closeness) {
@@ -133,7 +139,7 @@ pub fn pairs(entries: &[&Entry]) -> Vec<[usize; 2]> {
         }
         Some((Reverse(closeness), [one, other]))
     };
-    let mut close: Vec<_> = candidates.into_iter().filter_map(scored).collect();
+    let mut close: Vec<_> = gists.iter().flat_map(with_later_ones).filter_map(scored).collect();
     close.sort_unstable();
     let mut taken = BTreeSet::new();
     let mut pairs = Vec::new();
