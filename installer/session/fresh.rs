@@ -34,7 +34,7 @@ impl Fresh {
         if let Some(watch) = Watch::if_quiet(&app.state_dir)
             // In a home that was copied, it watches the old one.
             && watch.places.contains(&app.config_dir.join(config::FILE))
-            && Repo::open(&app.repo)?.head()?.is_some_and(|head| head.to_string() == watch.commit)
+            && Repo::peek(&app.repo)?.head().ok().flatten().is_some_and(|head| head.to_string() == watch.commit)
         {
             return Ok(Self { shared: watch.shared, ..Self::default() });
         }

@@ -77,6 +77,16 @@ pub struct Repo {
 impl Repo {
     /// Opens the repository whose work tree is exactly `root`.
     pub fn open(root: &Path) -> Result<Self> {
+        let repo = Self::peek(root)?;
+        if repo.is_damaged() {
+            // Taking the lock mends it.
+            repo.locked(|| Ok(()))?;
+        }
+        Ok(repo)
+    }
+
+    /// The same without checking the last commit, for a caller that reads none.
+    pub fn peek(root: &Path) -> Result<Self> {
         // Git has checked these objects already, and checking again doubles the time to read them.
         git2::opts::strict_hash_verification(false);
         git2::opts::strict_object_creation(false);
@@ -86,19 +96,14 @@ impl Repo {
                 root.display()
             );
         }
-        let repo = Self {
+        Ok(Self {
             root: root.to_owned(),
             objects: Rc::new(Objects::new(open_git(root)?, root)),
             lock: None,
             last_seen: RefCell::default(),
             has_advanced: Cell::default(),
             cannot_sign: Cell::default(),
-        };
-        if repo.is_damaged() {
-            // Taking the lock mends it.
-            repo.locked(|| Ok(()))?;
-        }
-        Ok(repo)
+        })
     }
 
     pub fn root(&self) -> &Path {
