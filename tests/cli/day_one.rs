@@ -62,7 +62,7 @@ fn a_rule_that_is_forgotten_stays_in_its_file_and_reaches_nobody_else() {
 #[test]
 fn a_pasted_list_gives_a_fact_for_each_line_and_the_advice_brings_them_to_prompts() {
     let machine = machine().with_four().installed();
-    machine.write("pasted", "\u{feff}```\r\n[2026-03-01] - Keeps bees\r\n• Keeps a tortoise\r\n```\r\n");
+    machine.write("pasted", "\u{feff}```\r\n[2026-03-01] - Keeps bees\r• Keeps a tortoise\r\n```\r\n");
     let mut command = machine.memrepo_command(&["import", "-", "--yes"]);
     let said = Run::of(command.stdin(File::open(machine.path("pasted")).unwrap())).ok().says("Imported 2 entries");
     assert_eq!(facts(&machine, "tortoise"), ["Keeps a tortoise"]);

@@ -33,8 +33,8 @@ fn with_headings(prose: &str, level: &str) -> String {
 
 /// Makes a bullet of each line of a text that has no Markdown of its own. `None` for any other.
 pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
-    let text = str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}').trim();
-    let mut lines: Vec<&str> = text.lines().map(str::trim).collect();
+    let text = str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    let mut lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim).collect();
     // A model that is asked for its memories gives them in a block of code.
     let is_fenced = matches!(lines[..], [first, .., "```"] if first.starts_with("```"));
     if is_fenced {

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::lines::{Fences, split_marker};
@@ -47,7 +47,7 @@ pub fn normalise(text: &str) -> String {
     if out.contains("\\@") || out.contains(".md]]") {
         out = out.replace("\\@", "@").replace(".md]]", "]]");
     }
-    if out.is_ascii() { out } else { out.nfc().collect() }
+    if out.is_ascii() || is_nfc_quick(out.chars()) == IsNormalized::Yes { out } else { out.nfc().collect() }
 }
 
 /// Whether a text is long enough to mean the same wherever it stands. A CJK character is half a word.
