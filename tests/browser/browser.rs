@@ -21,6 +21,7 @@ pub trait Engine {
     fn start(machine: &Machine) -> Self
     where
         Self: Sized;
+    /// This and `reload` return once the new page has loaded.
     fn open(&mut self, url: &str);
     fn reload(&mut self);
     fn eval(&mut self, script: &str) -> Result<Value, Value>;
@@ -85,9 +86,9 @@ impl Browser {
     }
 
     pub fn reload(&mut self) {
-        self.eval("window.isOld = true");
         self.engine.reload();
-        self.wait_for("!window.isOld && document.querySelector('h1')");
+        self.wait_for("document.querySelector('h1')");
+        self.settle();
     }
 
     pub fn resize(&mut self, width: u32, height: u32) {

@@ -25,7 +25,16 @@ pub struct Chromium {
     answers: BufReader<ChildStdout>,
     tab: Value,
     calls: u64,
+    stage: Stage,
     log: Log,
+}
+
+/// How far the page that was last asked for has come.
+#[derive(PartialEq)]
+enum Stage {
+    Asked,
+    Loading,
+    Loaded,
 }
 
 impl Chromium {
@@ -38,22 +47,39 @@ impl Chromium {
         let pipe = self.process.stdin.as_mut().unwrap();
         pipe.write_all(format!("{request}\0").as_bytes()).expect("these tests need `chromium` on PATH");
         loop {
-            let mut bytes = Vec::new();
-            self.answers.read_until(0, &mut bytes).unwrap();
-            assert!(bytes.pop().is_some(), "Chromium has ended, or is not on PATH");
-            let mut message: Value = serde_json::from_slice(&bytes).unwrap();
+            let mut message = self.next_message();
             if message["id"] == self.calls {
                 assert!(message["error"].is_null(), "{method}: {message}");
                 return message["result"].take();
             }
-            match message["method"].as_str().unwrap_or_default() {
-                "Network.requestWillBeSent" => {
-                    self.log.requests.push(message["params"]["request"]["url"].as_str().unwrap().to_owned());
-                }
-                "Runtime.exceptionThrown" | "Log.entryAdded" => self.log.complaints.push(message["params"].to_string()),
-                "Page.javascriptDialogOpening" => panic!("a script opened a dialog: {message}"),
-                _ => {}
+        }
+    }
+
+    fn next_message(&mut self) -> Value {
+        let mut bytes = Vec::new();
+        self.answers.read_until(0, &mut bytes).unwrap();
+        assert!(bytes.pop().is_some(), "Chromium has ended, or is not on PATH");
+        let message: Value = serde_json::from_slice(&bytes).unwrap();
+        let params = &message["params"];
+        match message["method"].as_str().unwrap_or_default() {
+            "Page.frameNavigated" if params["frame"]["url"] != "about:blank" => self.stage = Stage::Loading,
+            "Page.loadEventFired" if self.stage == Stage::Loading => self.stage = Stage::Loaded,
+            "Network.requestWillBeSent" => {
+                self.log.requests.push(params["request"]["url"].as_str().unwrap().to_owned())
             }
+            "Runtime.exceptionThrown" | "Log.entryAdded" => self.log.complaints.push(params.to_string()),
+            "Page.javascriptDialogOpening" => panic!("a script opened a dialog: {message}"),
+            _ => {}
+        }
+        message
+    }
+
+    /// Chromium answers while the old page is still there, and fails a script that the new page overtakes.
+    fn load(&mut self, method: &str, params: Value) {
+        self.stage = Stage::Asked;
+        self.call(method, params);
+        while self.stage != Stage::Loaded {
+            self.next_message();
         }
     }
 }
@@ -71,7 +97,8 @@ impl Engine for Chromium {
         }
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let answers = BufReader::new(process.stdout.take().unwrap());
-        let mut browser = Self { answers, process, tab: Value::Null, calls: 0, log: Log::default() };
+        let mut browser =
+            Self { answers, process, tab: Value::Null, calls: 0, stage: Stage::Asked, log: Log::default() };
         browser.call(
             "Browser.grantPermissions",
             json!({ "permissions": ["clipboardReadWrite", "clipboardSanitizedWrite"] }),
@@ -87,11 +114,11 @@ impl Engine for Chromium {
     }
 
     fn open(&mut self, url: &str) {
-        self.call("Page.navigate", json!({ "url": url }));
+        self.load("Page.navigate", json!({ "url": url }));
     }
 
     fn reload(&mut self) {
-        self.call("Page.reload", json!({}));
+        self.load("Page.reload", json!({}));
     }
 
     fn eval(&mut self, script: &str) -> Result<Value, Value> {
