@@ -30,15 +30,17 @@ fn rename(_: &Path, _: &Path, _: Way) -> io::Result<()> {
 }
 
 /// Puts `staged` in the place of `path`, and returns whether that held `expected`. If not, it holds its own text again.
+///
+/// The caller deletes `staged`, so only text that is known to be `expected` or `new` is left there.
 pub(super) fn replace(staged: &Path, path: &Path, expected: Option<&[u8]>, new: &[u8]) -> io::Result<bool> {
     match rename(staged, path, if expected.is_some() { Way::Exchange } else { Way::UnlessTaken }) {
         Err(error) if matches!(error.kind(), ErrorKind::AlreadyExists | ErrorKind::NotFound) => Ok(false),
         // The file system can only rename plainly.
         Err(_) => fs::rename(staged, path).map(|()| true),
-        Ok(()) if read(staged)?.as_deref() == expected => Ok(true),
+        Ok(()) if holds(staged, expected) => Ok(true),
         Ok(()) => {
-            rename(staged, path, Way::Exchange)?;
-            if read(staged)?.as_deref() == Some(new) { Ok(false) } else { set_aside(staged, path) }
+            let is_back = rename(staged, path, Way::Exchange).is_ok() && holds(staged, Some(new));
+            if is_back { Ok(false) } else { set_aside(staged, path) }
         }
     }
 }
@@ -50,18 +52,44 @@ pub fn remove_if(path: &Path, expected: Option<&[u8]>) -> io::Result<bool> {
     }
     let aside = partial(path);
     fs::rename(path, &aside)?;
-    if read(&aside)?.as_deref() == expected {
+    if holds(&aside, expected) {
         return fs::remove_file(aside).map(|()| true);
     }
-    if path.exists() { set_aside(&aside, path) } else { fs::rename(aside, path).map(|()| false) }
+    // A link fails where the place has been taken meanwhile, and a rename would not.
+    match fs::hard_link(&aside, path) {
+        Ok(()) => fs::remove_file(aside).map(|()| false),
+        Err(_) => set_aside(&aside, path),
+    }
 }
 
-/// The other program has written twice, and each version has something that the other lacks.
+fn holds(file: &Path, expected: Option<&[u8]>) -> bool {
+    read(file).is_ok_and(|bytes| bytes.as_deref() == expected)
+}
+
+/// Keeps a version of the other program's that cannot go back to its place.
 fn set_aside(version: &Path, path: &Path) -> io::Result<bool> {
     let kept = path.with_extension(format!("displaced-{:04x}", fastrand::u16(..)));
     fs::rename(version, &kept)?;
     Err(io::Error::other(format!(
-        "it was written twice meanwhile, and one version is now {}: copy over what only that has, and delete it",
+        "it was written meanwhile, and one version is now {}: copy over what only that has, and delete it",
         kept.display()
     )))
+}
+
+#[cfg(all(test, any(target_os = "linux", target_vendor = "apple")))]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_was_displaced_goes_back_though_it_cannot_be_read() {
+        let dir = tempfile::tempdir().unwrap();
+        let (staged, path) = (dir.path().join("staged"), dir.path().join("MEMORY.md"));
+        fs::write(&staged, "new").unwrap();
+        // Not even root can read a folder as a file.
+        fs::create_dir(&path).unwrap();
+
+        assert!(!replace(&staged, &path, Some(b"old"), b"new").unwrap());
+        assert!(path.is_dir());
+        assert_eq!(fs::read(&staged).unwrap(), b"new");
+    }
 }
