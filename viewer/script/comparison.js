@@ -18,12 +18,15 @@ const MOST_WIDE_COLUMNS = 5;
  */
 export function comparison(harnesses, project, onlyDifferences) {
   const places = harnesses.map((harness) => data.harnesses.indexOf(harness));
+  // One that loads no entry at all would differ from the others in every line.
+  const loading = places.filter((at) => currentRows.some((row) => verdictsOf(row)[at].state === "loaded"));
+  const compared = loading.length > 1 ? loading : places;
   /** @type {Line[]} */
   const lines = [];
   for (const row of currentRows) {
     const all = verdictsOf(row);
     const verdicts = places.map((at) => all[at]);
-    const states = new Set(verdicts.map(({ state }) => state));
+    const states = new Set(compared.map((at) => all[at].state));
     // A note's description is in every conversation, though the note may belong to one project.
     const isHere = !fileOf(row).project || fileOf(row).project === project;
     const isInAPrompt = states.has("summarised") || (isHere && states.has("loaded"));

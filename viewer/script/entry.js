@@ -133,13 +133,14 @@ function whoIsTold(row) {
   const verdicts = verdictsOf(row);
   const order = Object.keys(STATES);
   const distinct = [...new Set(verdicts)].sort((a, b) => order.indexOf(b.state) - order.indexOf(a.state));
-  return distinct.map((verdict) => {
+  const lines = distinct.map((verdict) => {
     const names = data.harnesses.filter((_, at) => verdicts[at] === verdict).map((harness) => chip(harness.name));
     const state = el("span", "state", el("i", `dot ${verdict.state}`), STATES[verdict.state]);
     const remedy = verdict.remedy && remedyBox(row, verdict.remedy);
     const reason = el("p", "quiet", message(verdict.reason));
     return el("div", "verdict", state, el("div", "", el("div", "facts", names), reason, remedy));
   });
+  return [paged(lines, (line) => line, { first: 6 })];
 }
 
 /** @param {Row} row */

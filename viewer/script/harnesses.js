@@ -22,6 +22,9 @@ const PROMPT_KINDS = {
   index: "In this project, with its own entries",
 };
 
+/** With more harnesses than this, a text is shown when it is asked for. */
+const MOST_OPEN_TEXTS = 6;
+
 const LAYOUTS = [
   ["", "Their texts"],
   ["entries", "Entry by entry"],
@@ -79,7 +82,7 @@ export function harnessesPage(query) {
     return [...head, comparison(shown, place?.project ?? "", layout === "differences")];
   }
   const known = reference && linesKnownTo(reference, place);
-  const columns = shown.map((harness) => column(harness, place, known));
+  const columns = shown.map((harness) => column(harness, place, known, shown.length > MOST_OPEN_TEXTS));
   return [...head, el("div", "columns", columns)];
 }
 
@@ -127,8 +130,9 @@ function gist(line) {
  * @param {Harness} harness
  * @param {Prompt | undefined} place
  * @param {Set<string> | undefined} known The lines of the harness that it is compared with.
+ * @param {boolean} isFolded
  */
-function column(harness, place, known) {
+function column(harness, place, known, isFolded) {
   const texts = textsOf(harness, place);
   const omitted = harness.omitted.filter(({ project }) => !project || project === place?.project);
   const notes = [...harness.notes];
@@ -137,9 +141,12 @@ function column(harness, place, known) {
   }
   const total = countOmitted(omitted);
   const given =
-    texts.length > 0 ? texts.map((prompt) => promptText(prompt, known)) : el("p", "quiet", "It is given nothing.");
+    texts.length > 0
+      ? texts.map((prompt) => promptText(prompt, known, isFolded))
+      : el("p", "quiet", "It is given nothing.");
   const remarks = notes.map((note) => el("div", "remark", advice(note)));
-  const heading = el("h3", "", `${total > 0 ? total.toLocaleString("en") : "Nothing"} left out`);
+  const none = texts.length > 0 ? "Nothing" : "Everything";
+  const heading = el("h3", "", `${total > 0 ? total.toLocaleString("en") : none} left out`);
   const leftOut = el("div", "omitted", remarks, heading, omitted.map(omissions));
   const head = el("h2", "", chip(harness.name));
   return el(
@@ -175,8 +182,9 @@ function twinOf(prompt) {
 /**
  * @param {Prompt} prompt
  * @param {Set<string> | undefined} known
+ * @param {boolean} isFolded
  */
-function promptText(prompt, known) {
+function promptText(prompt, known, isFolded) {
   const due = new Set(prompt.due);
   const lines = prompt.text.split(/(?<=\n)/).map((line, at) => {
     const isFraming = /^((> )?\[memrepo\]|<!--|§|---)/.test(line) || !line.trim();
@@ -203,6 +211,6 @@ function promptText(prompt, known) {
         "remark",
         advice("the file is behind. It has this text, with the lines marked +, after `memrepo sync`"),
       ),
-    el("pre", "", lines),
+    isFolded ? folded(["Show the text"], () => el("pre", "", lines)) : el("pre", "", lines),
   );
 }

@@ -1,7 +1,7 @@
 // The list of files, and one file as a document.
 
 import { addTo, data, labelOf, lazy, originsOf, rowsIn, shownFiles, titleOf } from "./data.js";
-import { card, el, nothing, paged, pageHead } from "./dom.js";
+import { card, el, folded, nothing, paged, pageHead } from "./dom.js";
 import { linksIn, prose } from "./prose.js";
 import { addressOf, noteAddress } from "./route.js";
 import { badges, briefRow, chip, entryLink, opening, placeLink } from "./rows.js";
@@ -14,6 +14,8 @@ import { counted, countedEntries } from "./words.js";
  */
 
 export const ABOUT = { user: "about you", feedback: "how you like to work" };
+/** With more groups of files than this, only the first is shown unasked. */
+const MOST_OPEN_GROUPS = 8;
 const KIND_ORDER = ["memory", "learned", "note", "archive"];
 
 const backlinks = lazy(() => {
@@ -48,9 +50,11 @@ function groupOf(file) {
 
 function allNotes() {
   const sorted = shownFiles.toSorted((a, b) => KIND_ORDER.indexOf(a.kind) - KIND_ORDER.indexOf(b.kind));
-  const sections = [...Map.groupBy(sorted, groupOf)].map(([name, files]) => {
+  const groups = [...Map.groupBy(sorted, groupOf)];
+  const sections = groups.map(([name, files], at) => {
     const heading = el("h2", "group", name, el("span", "quiet", counted(files.length, "file")));
-    return el("section", "", heading, paged(files, noteTile, { first: 12, classes: "tiles" }));
+    const tiles = () => paged(files, noteTile, { first: 12, classes: "tiles" });
+    return groups.length > MOST_OPEN_GROUPS && at > 0 ? folded([heading], tiles) : el("section", "", heading, tiles());
   });
   return [
     pageHead("Notes", `${counted(shownFiles.length, "file")} of Markdown, in ${data.repos[0].path}`),

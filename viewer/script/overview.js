@@ -89,7 +89,7 @@ function knowledge() {
   const rendered = (/** @type {Row[]} */ rows) => rows.map((row) => () => withSource(row));
   /** @type {[string, (() => HTMLElement)[]][]} */
   const groups = [
-    ["About you", [...described("user"), ...rendered(mixed)]],
+    ["About you", [...rendered(mixed), ...described("user")]],
     ["Saved for every conversation", rendered(saved)],
     ["How you like to work", described("feedback")],
     ["What else agents have learned", rendered(general)],
@@ -124,7 +124,8 @@ function projects() {
     const link = el("a", { href: addressOf("entries", { project: name || "/" }) }, name || "Not in a project");
     return el("div", "line", link, el("span", "quiet", countedEntries(byProject.get(name)?.length ?? 0)));
   };
-  return projectNames.length > 0 && card("By project", paged([...byProject.keys()], line, { first: 8 }));
+  const largestFirst = [...byProject].sort(([, a], [, b]) => b.length - a.length).map(([name]) => name);
+  return projectNames.length > 0 && card("By project", paged(largestFirst, line, { first: 8 }));
 }
 
 function lately() {

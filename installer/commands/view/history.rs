@@ -116,6 +116,10 @@ impl History {
             for (at, facts) in heirs {
                 changes[at].heirs = facts.iter().filter_map(|fact| catalogue.row_saying(repo, *fact)).collect();
             }
+            // A rewording is one change, which shows the new words beside the old.
+            let reworded: HashSet<usize> = changes.iter().flat_map(|change| change.heirs.clone()).collect();
+            let twice =
+                changes.extract_if(.., |change| change.kind == "added" && reworded.contains(&change.row)).count();
             let revision = &record.revision;
             let message = &revision.message;
             let report = message.body.split(BEGUN).next().filter(|_| message.action == Action::Dream);
@@ -139,7 +143,7 @@ impl History {
                 undone: is_undone,
                 descriptions,
                 author: extras.author.as_ref().map(Masked::of),
-                total: record.total(),
+                total: record.total() - twice,
                 changes,
             });
         }
