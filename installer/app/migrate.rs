@@ -54,6 +54,9 @@ pub fn ledger(app: &App, stored: &[u8]) -> Option<Value> {
     let sites = ledger.get_mut("sites").and_then(Value::as_object_mut).into_iter().flatten();
     for record in sites.flat_map(|(_, records)| records.as_array_mut()).flatten() {
         roots.push(PathBuf::from(record["root"]["dir"].as_str()?));
+        if let Some(notes) = record.get_mut("notes") {
+            *notes = by_folder(notes)?;
+        }
         let folders = record["owners"].clone();
         for file in record.get_mut("stores").and_then(Value::as_array_mut).into_iter().flatten() {
             let path = PathBuf::from(file["path"].as_str()?);
@@ -70,6 +73,16 @@ pub fn ledger(app: &App, stored: &[u8]) -> Option<Value> {
         ledger["homes"] = json!({ "present": [home, resolved(home)] });
     }
     Some(ledger)
+}
+
+/// Records of notes that are listed by their whole paths.
+pub fn by_folder(notes: &Value) -> Option<Value> {
+    let mut folders = json!({});
+    for (path, record) in notes.as_object()? {
+        let path = Path::new(path);
+        folders[path.parent()?.to_str()?][path.file_name()?.to_str()?] = record.clone();
+    }
+    Some(folders)
 }
 
 /// `Decoded as [String: Any]` may be listed under the hash of `Decoded as`. It is the same entry, and no edit.

@@ -127,7 +127,7 @@ impl NativeFolder {
 
     fn read_notes(&mut self, harness: &HarnessRecord, report: &mut Report) -> Result<()> {
         let mut names: BTreeSet<RepoPath> =
-            harness.notes.within(&self.dir).filter_map(|(path, _)| RepoPath::under(&self.dir, path.as_ref())).collect();
+            harness.notes.within(&self.dir).iter().filter_map(|path| RepoPath::under(&self.dir, path)).collect();
         names.retain(|name| self.format.may_be_note(name.as_str()));
         if self.dir.is_dir() {
             let listing = Folder::list(&self.dir)?;

@@ -141,7 +141,7 @@ impl Harness {
         if all.is_empty() {
             return Ok(opened);
         }
-        let settling = Settling::new(app, repos)?;
+        let settling = Settling::new(app, repos, &self.record)?;
         let mut admitted = HashSet::new();
         for (at, (described, is_former)) in all.iter().enumerate() {
             progress::doing(format_args!("Reading project {} of {}", at + 1, all.len()));

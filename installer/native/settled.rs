@@ -1,5 +1,6 @@
 //! Folders of notes that are not read, since they, the repo and the ledger are as they were when all three last agreed.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -38,11 +39,14 @@ pub struct Settling<'a> {
     repos: &'a Repos,
     /// From the settings that bear on every folder.
     settings: u64,
+    /// What the ledger has of each file of the harness.
+    states: HashMap<PathBuf, u64>,
 }
 
 impl<'a> Settling<'a> {
-    pub fn new(app: &App, repos: &'a Repos) -> Result<Self> {
-        Ok(Self { repos, settings: settings_version(app, repos)? })
+    pub fn new(app: &App, repos: &'a Repos, record: &HarnessRecord) -> Result<Self> {
+        let states = record.files.iter().map(|file| (file.path.clone(), fingerprint(&file.state))).collect();
+        Ok(Self { repos, settings: settings_version(app, repos)?, states })
     }
 
     pub fn find(&self, folder: Outside, record: &HarnessRecord) -> Result<Option<Settled>> {
@@ -60,10 +64,8 @@ impl<'a> Settling<'a> {
     }
 
     fn question(&self, folder: &Outside, in_repo: u64, record: &HarnessRecord) -> u64 {
-        let state_of =
-            |index: &PathBuf| record.files.iter().find(|file| file.path.as_os_str() == index).map(|file| &file.state);
-        let indexes: Vec<_> = folder.indexes.iter().map(state_of).collect();
-        let notes: Vec<_> = record.notes.within(&folder.dir).collect();
+        let indexes: Vec<_> = folder.indexes.iter().map(|index| self.states.get(index)).collect();
+        let notes = record.notes.version_within(&folder.dir);
         let project = (&folder.checkout.remote, &folder.checkout.aliases, folder.is_former);
         fingerprint((self.settings, folder.dir.as_os_str(), folder.stamp, project, in_repo, indexes, notes))
     }

@@ -116,8 +116,7 @@ impl Harness {
         let owner = [checkout.key(), repos[repo].projects()?.scope(checkout).prefix()];
         if self.record.owners.insert(dir.clone(), owner).is_some_and(|[former, _]| former != checkout.key()) {
             // What was agreed with another project says nothing about this one.
-            let notes: Vec<PathBuf> = self.record.notes.within(&dir).map(|(note, _)| note.into()).collect();
-            for note in notes {
+            for note in self.record.notes.within(&dir) {
                 self.record.notes.remove(&note);
             }
             self.record.files.retain(|file| !file.path.starts_with(&dir));

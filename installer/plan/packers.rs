@@ -39,13 +39,21 @@ fn docker_takes(root: &Path, name: &str) -> bool {
 
 /// The Dockerfiles at the root or one folder down, any of which may be built with the root as its context.
 pub fn build_files(root: &Path) -> Vec<PathBuf> {
-    let list = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten().map(|entry| entry.path());
+    let list = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
     let is_build_file = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
         let mut parts = name.split(['.', '-', '_']);
         parts.any(|part| part == "dockerfile" || part == "containerfile") && !name.ends_with(".dockerignore")
     };
-    list(root).flat_map(|top| list(&top).chain([top])).filter(is_build_file).collect()
+    let mut files = Vec::new();
+    for top in list(root).filter(|top| top.file_name() != ".git") {
+        if !top.file_type().is_ok_and(|kind| kind.is_file()) {
+            files.extend(list(&top.path()).map(|below| below.path()));
+        }
+        files.push(top.path());
+    }
+    files.retain(is_build_file);
+    files
 }
 
 /// By Docker's rules: a pattern starts at the top and covers all below it, and the last that matches decides.

@@ -42,6 +42,7 @@ impl Lag {
     pub fn shift_of_description(&self, file: &Path, entry: &Entry) -> Option<Shift> {
         /// A long description is cut in prompts.
         const START: usize = 100;
+        self.0.get(file)?;
         let first = || entry.document.entries().next().map(|first| first.text.clone());
         let told = entry.document.frontmatter().get("description").or_else(first)?;
         self.shift(file, &told.chars().take(START).collect::<String>())

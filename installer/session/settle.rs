@@ -30,7 +30,7 @@ impl Session<'_> {
             }
             let unsettled = harness.report.troubled_files().chain(self.written.iter().map(|path| &**path));
             let unsettled: HashSet<&Path> = unsettled.flat_map(Path::ancestors).collect();
-            let settling = Settling::new(self.app, &self.repos)?;
+            let settling = Settling::new(self.app, &self.repos, &harness.record)?;
             for folder in collected.folders.iter().filter(|folder| !unsettled.contains(folder.dir.as_path())) {
                 if let Some(outside) = folder.outside() {
                     settling.record(&outside, &harness.record, harness.report.given.folders.contains(&folder.dir))?;

@@ -42,7 +42,7 @@ impl Ledger {
         let mut homes = std::mem::take(&mut self.homes);
         let before = homes.present.take();
         if let Some(before) = before.filter(|before| before[1] != now[1]) {
-            self = serde_json::from_value(moved(serde_json::to_value(&self)?, &before, &now))?;
+            self = serde_json::from_str(&moved(serde_json::to_value(&self)?, &before, &now).to_string())?;
             homes.former.extend(before);
         }
         homes.former.retain(|former| !now.contains(former));

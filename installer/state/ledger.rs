@@ -1,13 +1,14 @@
 //! The ledger: what was last written to, and last seen in, each harness file. It holds hashes, never memory.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use memrepo_adapters::{Root, Shape};
 use memrepo_memory::atomic;
 use memrepo_memory::format::{Draft, Fact};
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 
 use super::homes::Homes;
 use super::notes::NoteRecords;
@@ -132,6 +133,12 @@ pub struct FileRecord {
     pub state: FileState,
 }
 
+impl FileRecord {
+    fn order(&self) -> (&OsStr, bool) {
+        (self.path.as_os_str(), self.shape.is_block())
+    }
+}
+
 #[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FileState {
@@ -169,8 +176,8 @@ pub struct FileState {
 }
 
 /// One unit of a file.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(try_from = "String", into = "String")]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Deserialize)]
+#[serde(try_from = "&str")]
 pub struct Seen {
     /// The hash of its text as the harness has it.
     pub key: Fact,
@@ -230,22 +237,23 @@ impl Seen {
 }
 
 /// Written as the state's letter (a capital if unsure), the key, the fact if it differs, and any details after that.
-impl From<Seen> for String {
-    fn from(seen: Seen) -> Self {
-        let code = State::CODES.iter().find(|(state, _)| *state == seen.state).map_or('w', |(_, code)| *code);
-        let fact = match seen.details {
-            0 if seen.fact == seen.key => Self::new(),
-            0 => format!(":{}", seen.fact),
-            details => format!(":{}:{details:x}", seen.fact),
-        };
-        format!("{}:{}{fact}", if seen.unsure { code.to_ascii_uppercase() } else { code }, seen.key)
+impl Serialize for Seen {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        let Self { key, fact, details, state, unsure } = *self;
+        let code = State::CODES.iter().find(|(held, _)| *held == state).map_or('w', |(_, code)| *code);
+        let code = if unsure { code.to_ascii_uppercase() } else { code };
+        match details {
+            0 if fact == key => serializer.collect_str(&format_args!("{code}:{key}")),
+            0 => serializer.collect_str(&format_args!("{code}:{key}:{fact}")),
+            _ => serializer.collect_str(&format_args!("{code}:{key}:{fact}:{details:x}")),
+        }
     }
 }
 
-impl TryFrom<String> for Seen {
+impl TryFrom<&str> for Seen {
     type Error = String;
 
-    fn try_from(text: String) -> Result<Self, String> {
+    fn try_from(text: &str) -> Result<Self, String> {
         let parse = || {
             let mut parts = text.split(':');
             let code = parts.next()?.chars().next()?;
@@ -256,12 +264,12 @@ impl TryFrom<String> for Seen {
             let details = facts.next().unwrap_or(Some(Fact(0)))?.0;
             Some(Self { key, fact, details, state, unsure: code.is_ascii_uppercase() })
         };
-        parse().ok_or(text)
+        parse().ok_or_else(|| text.to_owned())
     }
 }
 
 /// One note in a harness's folder of project memory.
-#[derive(Clone, Default, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct NoteRecord {
     pub home: String,
@@ -299,7 +307,7 @@ pub struct NoteRecord {
     pub given_back: BTreeSet<Fact>,
 }
 
-#[derive(Clone, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
 pub struct NoteVersion {
     /// Of the harness's file.
     pub hash: u64,
@@ -310,7 +318,7 @@ pub struct NoteVersion {
 }
 
 /// Why a note of the repo is not placed in a folder that once had it.
-#[derive(Clone, Copy, PartialEq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Absence {
     /// Deleted there, and nobody has decided about it yet.
@@ -353,7 +361,7 @@ impl Ledger {
     pub fn save(&mut self, state_dir: &Path) -> Result<()> {
         self.version = LEDGER_VERSION;
         for harness in self.harnesses.values_mut().flatten() {
-            harness.files.sort_by(|a, b| (&a.path, a.shape.is_block()).cmp(&(&b.path, b.shape.is_block())));
+            harness.files.sort_by(|a, b| a.order().cmp(&b.order()));
         }
         let saved = self.saved.take();
         if saved.as_deref() != Some(self) {
@@ -374,10 +382,15 @@ mod tests {
     fn every_field_of_the_first_release_is_read() {
         let stored =
             std::fs::read(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/v1/ledger-every-field.json")).unwrap();
-        let ledger: Ledger = serde_json::from_slice(&stored).unwrap();
-        assert_eq!(
-            serde_json::to_value(ledger).unwrap(),
-            serde_json::from_slice::<serde_json::Value>(&stored).unwrap()
-        );
+        let mut stored: serde_json::Value = serde_json::from_slice(&stored).unwrap();
+        let flat = stored["sites"]["letta:one"][0]["notes"].take();
+        stored["sites"]["letta:one"][0]["notes"] = migrate::by_folder(&flat).unwrap();
+        let ledger: Ledger = serde_json::from_str(&stored.to_string()).unwrap();
+
+        assert_eq!(serde_json::to_value(&ledger).unwrap(), stored);
+        for (path, record) in flat.as_object().unwrap() {
+            let read = ledger.harnesses["letta:one"][0].notes.get(Path::new(path));
+            assert_eq!(serde_json::to_value(read).unwrap(), *record);
+        }
     }
 }

@@ -175,6 +175,13 @@ fn a_home_that_was_copied_or_renamed_is_served_and_the_old_one_is_not() {
             let mut stored: serde_json::Value = serde_json::from_str(&old.read(ledger)).unwrap();
             stored.as_object_mut().unwrap().remove("homes").unwrap();
             stored["version"] = 1.into();
+            let notes = &mut stored["sites"]["claude-code"][0]["notes"];
+            let folders = notes.take();
+            for (dir, records) in folders.as_object().unwrap() {
+                for (name, record) in records.as_object().unwrap() {
+                    notes[format!("{dir}/{name}")] = record.clone();
+                }
+            }
             old.write(ledger, stored.to_string());
         }
         let new = machine();

@@ -311,8 +311,7 @@ fn questions_that_the_first_release_left_are_judged_again_and_archive_nothing() 
             (file["declined"], file["gone"]) = (json!(gone), json!(gone));
         }
     }
-    ledger["sites"]["claude-code"][0]["notes"][desk.folder.join("other.md").to_str().unwrap()]["absence"] =
-        "gone".into();
+    ledger["sites"]["claude-code"][0]["notes"][desk.folder.to_str().unwrap()]["other.md"]["absence"] = "gone".into();
     desk.write(LEDGER, ledger.to_string());
     desk.sync();
     assert_eq!(desk.questions(), ["Builds with make."]);

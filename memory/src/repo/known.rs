@@ -1,5 +1,7 @@
 //! What is known of a snapshot's notes without reading those that have not changed.
 
+use std::hash::Hash;
+
 use anyhow::Result;
 
 use super::{Memo, Snapshot, fingerprint};
@@ -20,6 +22,17 @@ impl Snapshot {
         if let Some(memo) = self.memo() {
             memo.save(ANSWERS_A_FILE * self.files.len() + SPARE_ANSWERS);
         }
+    }
+
+    /// The answer to a question of yes or no, which must hold all that the answer depends on.
+    pub fn ask_once(&self, question: impl Hash, work_out: impl FnOnce() -> bool) -> bool {
+        let key = fingerprint(question);
+        if let Some(known) = self.memo().and_then(|memo| memo.get(key)) {
+            return known == 1;
+        }
+        let answer = work_out();
+        self.memo().inspect(|memo| memo.set(key, answer.into()));
+        answer
     }
 
     /// For each note, the answer to a question that depends on its bytes alone. One that has none is asked again next time.

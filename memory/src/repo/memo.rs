@@ -3,10 +3,10 @@
 //! A question is a hash of all that its answer depends on, so no answer goes stale. The file holds no memory.
 
 use std::cell::{Cell, OnceCell, RefCell};
-use std::collections::HashMap;
 use std::hash::{Hash, Hasher};
 use std::path::PathBuf;
 
+use foldhash::{HashMap, HashMapExt};
 use xxhash_rust::xxh3::{Xxh3Default, xxh3_64};
 
 use crate::atomic;

@@ -47,7 +47,7 @@ impl Snapshot {
     pub(super) fn load(objects: Rc<Objects>, commit: Option<Oid>) -> Result<Self> {
         let git = &objects.git;
         let mut attribute_files = AttributeFiles::new();
-        let (mut files, mut unnamed) = (BTreeMap::new(), Vec::new());
+        let (mut files, mut unnamed) = (Vec::new(), Vec::new());
         let mut trees = commit
             .map(|commit| git.find_commit(commit).map(|commit| (String::new(), commit.tree_id())))
             .into_iter()
@@ -72,7 +72,7 @@ impl Snapshot {
                     if blob.is_regular() && entry.name_bytes() == ATTRIBUTES.as_bytes() {
                         attribute_files.push((path.clone(), blob.id));
                     }
-                    files.insert(path, Content::Stored(blob));
+                    files.push((path, Content::Stored(blob)));
                 }
             }
         }
@@ -85,7 +85,8 @@ impl Snapshot {
                 }
             }
         }
-        Ok(Self { objects: Some(objects), attributes, commit, files: files.into(), unnamed, ..Self::default() })
+        let files = Rc::new(files.into_iter().collect());
+        Ok(Self { objects: Some(objects), attributes, commit, files, unnamed, ..Self::default() })
     }
 
     pub(crate) fn has_filters(&self) -> bool {
