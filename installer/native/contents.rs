@@ -131,6 +131,9 @@ impl Contents {
         let ours = block::Block::find(bytes)?.map_or(0..0, |block| block.whole);
         let is_about_user = adapter.is_some_and(|adapter| adapter.about_file(path) == Some(About::User));
         let title = NoteTitle::of(path, &document, is_about_user);
+        let inside = document.blocks().iter().filter(|block| ours.contains(&block.range.start));
+        let our_headings: Vec<&String> =
+            inside.filter(|block| matches!(block.kind, Kind::Heading(_))).map(|heading| &heading.text).collect();
         let leads = filler::leads(&document);
         let is_agents_hand = adapter.is_some_and(|adapter| adapter.writes_as_itself());
         let agents =
@@ -151,6 +154,7 @@ impl Contents {
                 unit.projects = adapter.projects_of(&document, block);
             }
             unit.is_agents = agents.get(index) == Some(&true);
+            unit.sections.retain(|section| block.range.start < ours.end || !our_headings.contains(&section));
             self.units.push(unit.titled(&title, &document, index, &ours));
         }
         Ok(Body::Document(document))

@@ -26,8 +26,14 @@ const ROLES: &str = concat!(
 const MACHINERY: &str = concat!(
     r"^\[[ x]\] |^(?i:todo):|\b(?:Read|Write|Edit|Bash|Task|Glob|Grep) tools?\b",
     r"|\b(?:write_file|read_file|edit_file|run_shell_command|save_memory|web_search|memory_[a-z]+|skill_[a-z]+)\b",
-    r"|/skills/|\bSKILL\.md|\bthis (?:file|document|memory block)\b|\bThis (?:file|document)\b|\bfuture \w+ sessions\b",
+    r"|/skills/|\bSKILL\.md|\bfuture \w+ sessions\b",
 );
+
+/// "I must", in a language that does not put it first in its sentence.
+const DUTY: &str = "(?:^| )[Яя] (?:должен|должна|обязан)";
+
+/// A remark on the file that it stands in. It says nothing of whose the rest is.
+const THIS_FILE: &str = r"\b[Tt]his (?:file|document|memory block)\b";
 
 const THIS_PROJECT: &str = concat!(
     r"\b(?:this|the current) (?:project|repo|repository|codebase|code base|monorepo|app|workspace)\b",
@@ -50,7 +56,12 @@ fn pattern(text: &str) -> Regex {
 
 /// Whether it speaks as or to one agent. With `is_agents_hand`, the first person is the agent unless it states a taste.
 pub fn is_one_agents(text: &str, is_agents_hand: bool) -> bool {
-    static ONE_AGENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{START}(?i:{ROLES})|{MACHINERY}")));
+    static ON_ITS_FILE: LazyLock<Regex> = LazyLock::new(|| pattern(THIS_FILE));
+    ON_ITS_FILE.is_match(text) || has_agents_voice(text, is_agents_hand)
+}
+
+fn has_agents_voice(text: &str, is_agents_hand: bool) -> bool {
+    static ONE_AGENT: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("{START}(?i:{ROLES})|{DUTY}|{MACHINERY}")));
     static FIRST_PERSON: LazyLock<Regex> =
         LazyLock::new(|| pattern(&format!(r"{START}(?:I\b|My |我|私は|Я )\S* ?(\w*)|\bof mine\b")));
     const TASTES: [&str; 9] = ["prefer", "like", "love", "hate", "dislike", "want", "use", "live", "work"];
@@ -96,7 +107,8 @@ pub fn agents_blocks(blocks: &[Block], is_agents_hand: bool, title_level: u8) ->
         }
         let is_own = is_one_agents(&block.text, is_agents_hand);
         let before = at.checked_sub(1).map(|before| &blocks[before]);
-        if is_own && block.kind == Kind::Paragraph && before.is_none_or(|before| !before.kind.is_entry()) {
+        let is_opening = block.kind == Kind::Paragraph && before.is_none_or(|before| !before.kind.is_entry());
+        if is_own && is_opening && has_agents_voice(&block.text, is_agents_hand) {
             opened = Some(before.and_then(level_of));
         }
         is_own
@@ -118,6 +130,7 @@ mod tests {
             "你是一位安全审计员",
             "あなたは執事です",
             "Ты — строгий рецензент",
+            "Перед правкой я должен спросить",
             "Você é um revisor",
             "Du bist ein Lektor",
             "Check each file with the Read tool",

@@ -38,7 +38,10 @@ impl Placement {
 
     /// Whether it is of the line that describes a note, and not of the entry itself.
     pub fn is_description(&self) -> bool {
-        self.section.is_user_wide() && self.entry.as_ref().is_some_and(|(_, entry)| !entry.path.is_inbox())
+        let opens_note = |entry: &Entry| {
+            !entry.path.is_inbox() && entry.document.blocks()[..entry.index].iter().all(|block| !block.kind.is_entry())
+        };
+        self.section.is_user_wide() && self.entry.as_ref().is_some_and(|(_, entry)| opens_note(entry))
     }
 }
 

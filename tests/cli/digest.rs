@@ -145,8 +145,10 @@ fn a_template_of_the_users_gets_every_section() {
         .map(|name| format!("{{{{#each {name}}}}}\n{{{{this}}}}\n{{{{/each}}}}\n"));
     machine
         .write(format!("{CONFIG_DIR}/templates/codex/digest.hbs"), lists.concat() + "{{left_out}} {{tool}} {{repo}}\n");
-    let digest = machine.installed().read(CODEX);
-    for fact in ["potter42", "colourblind", "never a mock", "nas.local", "code/shop", "[[learned/hermes]]"] {
+    let machine = machine.installed();
+    machine.memrepo(&["remember", "Steeps for five minutes", "--topic", "tea"]).ok();
+    let digest = machine.read(CODEX);
+    for fact in ["potter42", "colourblind", "never a mock", "nas.local", "code/shop", "[[tea]]"] {
         assert!(digest.contains(fact), "{fact}: {digest}");
     }
 }

@@ -115,3 +115,60 @@ fn recall_puts_the_project_before_another_agents_notes_and_shows_no_bare_label()
     let texts: Vec<_> = found["hits"].as_array().unwrap().iter().map(|hit| hit["text"].as_str().unwrap()).collect();
     assert!(texts[0].contains("blue-green") && !texts.contains(&"Style:"), "{texts:?}");
 }
+
+#[test]
+fn a_remark_on_the_file_keeps_only_itself_out_and_our_heading_covers_nothing_of_the_users() {
+    let machine = machine().with_four();
+    let rules =
+        "# Me\n\n- Lives in Leeds\n\n# Guidelines\n\nThis document sets the rules.\n\n## Commits\n\n- Sign each one\n";
+    machine.write(".gemini/GEMINI.md", rules);
+    machine.memrepo(&["install", "--yes"]).ok();
+    machine.append(".gemini/GEMINI.md", "- Cycles to the office\n");
+    machine.memrepo(&["sync"]).ok();
+
+    let digest = machine.read(CODEX);
+    assert!(digest.contains("Sign each one") && digest.contains("Cycles"), "{digest}");
+    assert!(!digest.contains("sets the rules"), "{digest}");
+    assert!(!machine.text_under(REPO).contains("Shared memory"));
+}
+
+#[test]
+fn one_note_about_the_user_is_given_whole_but_for_what_is_about_its_project() {
+    let machine = machine().with_four();
+    let body = "Runs a pottery.\n\nIs blunt, and likes bluntness.\n\nWrote src/glaze.rs in this project.";
+    let note = machine.checkout("kiln", Some("https://example.com/works/kiln")).join("user.md");
+    machine.write(&note, format!("---\nname: User\ndescription: A potter\ntype: user\n---\n\n{body}\n"));
+    machine.memrepo_in("kiln", &["install", "--yes"]).ok();
+
+    let digest = machine.read(CODEX);
+    assert!(digest.contains("A potter") && digest.contains("likes bluntness"), "{digest}");
+    assert!(!digest.contains("glaze"), "{digest}");
+    machine.memrepo(&["why", &machine.id_of("bluntness")]).ok().says("in every conversation, from ~/.codex/AGENTS.md");
+
+    machine.edit(&note, "Is blunt, and likes bluntness.\n\n", "");
+    machine.memrepo(&["sync"]).ok();
+    assert!(!machine.harness_text().contains("bluntness"));
+    assert_eq!(machine.review_items().len(), 0);
+}
+
+#[test]
+fn a_short_fact_finds_room_beside_a_long_profile_of_the_same_day() {
+    let machine = machine().with_four();
+    let story = |at| format!("Summer {at} was spent abroad. {}", "It rained for most of that trip. ".repeat(9));
+    let entries: Vec<String> = (0..40).map(story).chain(["Wants British spelling".to_owned()]).collect();
+    machine.write(".hermes/memories/USER.md", entries.join("\n§\n"));
+    machine.memrepo(&["install", "--yes"]).ok();
+    assert!(machine.read(CODEX).contains("British spelling"));
+}
+
+#[test]
+fn a_large_import_costs_a_digest_one_line() {
+    let machine = machine().with_four().installed();
+    for at in 0..30 {
+        machine.write(format!("vault/glaze-{at}.md"), format!("- Glaze {at} is fired twice\n"));
+    }
+    machine.memrepo(&["import", "vault", "--yes"]).ok();
+    let digest = machine.read(CODEX);
+    assert!(digest.contains("30 notes that were imported from vault"), "{digest}");
+    assert!(!digest.contains("[[imported"), "{digest}");
+}

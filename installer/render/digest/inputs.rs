@@ -12,10 +12,14 @@ use memrepo_memory::{RepoPath, Scope};
 use super::learned::{Learned, Places};
 use super::projects::{self, SharedNotes};
 use super::ranks::{self, Ties};
+use crate::app::output::count;
 use crate::native::Harness;
 use crate::render::{Candidate, Context, changed};
 use crate::report::Section;
 use crate::repos::RepoId;
+
+/// An import with more notes gets one line for them all.
+const MOST_LINES_AN_IMPORT: usize = 10;
 
 /// What this machine adds to what the repos say.
 #[derive(Clone, Copy)]
@@ -57,7 +61,7 @@ impl DigestInputs {
             learned.push(of_harness.other);
             pointers.extend(of_harness.topics);
         }
-        user.push(notes.user);
+        user.extend([notes.user, notes.profile]);
         let mut root = root(cx)?;
         // A profile starts with the name, while a list of lessons ends with the latest.
         let mut user = ranks::in_fair_shares(user, Ties::FirstWritten);
@@ -112,10 +116,30 @@ fn root(cx: Context) -> Result<Vec<Candidate>> {
 fn index(cx: Context) -> Result<Vec<Candidate>> {
     let Some(root) = cx.repos.own().tip.document(&RepoPath::root())? else { return Ok(Vec::new()) };
     // A project's name and notes are for that project's conversations. Those on this machine get a pointer.
+    // So does what a harness has learned, as far as it is not in the digest itself.
     let is_user_wide = |line: &Entry| {
         let target = Pointer::parse(&line.text).and_then(|pointer| RepoPath::new(pointer.target).ok());
-        target.is_none_or(|path| path.scope() == Scope::User)
+        target.is_none_or(|path| path.scope() == Scope::User && !path.as_str().starts_with("learned/"))
     };
     let lines = Entry::blocks_of(&RepoPath::root(), &root).filter(|line| line.kind == Kind::IndexLine);
-    Ok(lines.filter(is_user_wide).map(|line| Candidate::of(cx.gate(RepoId::OWN), &line)).collect())
+    let lines: Vec<Entry> = lines.filter(is_user_wide).collect();
+
+    let mut candidates = Vec::new();
+    for run in lines.chunk_by(|one, next| import_of(one) == import_of(next)) {
+        match import_of(&run[0]).filter(|_| run.len() > MOST_LINES_AN_IMPORT) {
+            Some(name) => {
+                let notes = count(run.len(), "note", "notes");
+                let line = format!("`recall` also finds {notes} that were imported from {name}.");
+                candidates.push(Candidate::signed(&line));
+            }
+            None => candidates.extend(run.iter().map(|line| Candidate::of(cx.gate(RepoId::OWN), line))),
+        }
+    }
+    Ok(candidates)
+}
+
+/// The folder under `imported/` that an index line leads into.
+fn import_of(line: &Entry) -> Option<&str> {
+    let below = Pointer::parse(&line.text)?.target.strip_prefix("imported/")?;
+    Some(below.split_once('/')?.0)
 }

@@ -133,7 +133,7 @@ fn filed_as(adapter: Option<&dyn Adapter>, entry: &Entry) -> Option<About> {
     adapter.map_or_else(|| About::of_headings(headings), |adapter| adapter.about_headings(headings))
 }
 
-fn is_short(entry: &Entry) -> bool {
+pub(super) fn is_short(entry: &Entry) -> bool {
     let points = entry.text.lines().collect::<Vec<_>>();
     let points = points.chunk_by(|_, next| !next.trim_start().starts_with(['-', '*']));
     let longest = points.map(|lines| lines.iter().map(|line| line.trim().chars().count()).sum::<usize>()).max();

@@ -26,14 +26,16 @@ use crate::report::{Given, Prompt, PromptKind, Section};
 const DIGEST: Budget = Budget::new(8000, Unit::Bytes);
 
 /// Each section's turns to choose, with the percentage of the room that it may take in each. The lower ones get a
-/// small share first, so that a long `MEMORY.md` cannot crowd them out. The pointers never get more than their two turns.
-const TURNS: [(Section, usize); 11] = [
+/// small share before a long `MEMORY.md`, and another before a long profile. The pointers never get more than their two turns.
+const TURNS: [(Section, usize); 13] = [
     (Section::User, 25),
     (Section::Pointers, 10),
     (Section::Feedback, 10),
     (Section::Learned, 5),
     (Section::Index, 5),
     (Section::Root, 100),
+    (Section::Feedback, 10),
+    (Section::Learned, 5),
     (Section::User, 100),
     (Section::Pointers, 10),
     (Section::Feedback, 100),

@@ -7,9 +7,13 @@ use memrepo_memory::format::parse_date;
 
 use crate::render::Candidate;
 
+/// In bytes.
+const LONG: usize = 300;
+
 /// Which of the entries of one day is chosen first.
 #[derive(Clone, Copy)]
 pub enum Ties {
+    /// But for the long ones, which come after the rest.
     FirstWritten,
     LastWritten,
 }
@@ -41,6 +45,9 @@ fn newest_first(candidates: &[Candidate], ties: Ties) -> Vec<usize> {
             // Numbered steps stay together and in order, so all count as being where the first is.
             (.., Some(previous)) if candidate.is_tied => *previous,
             (None, ..) => (Reverse(Date::MAX), at),
+            (Some(day), Ties::FirstWritten, _) if candidate.draft.text.len() > LONG => {
+                (Reverse(day), candidates.len() + at)
+            }
             (Some(day), Ties::FirstWritten, _) => (Reverse(day), at),
             (Some(day), Ties::LastWritten, _) => (Reverse(day), candidates.len() - at),
         });

@@ -72,8 +72,11 @@ impl Deliveries<'_> {
         let app = &self.session.app;
         let name = self.harness.adapter().name();
         let options = app.config.options(name);
+        let is_user_wide = |file| self.prompts.iter().any(|prompt| prompt.file == file && prompt.checkout.is_none());
         match delivery {
-            Delivery::Given(_) if project.is_empty() => format!("in every conversation, from {file}"),
+            Delivery::Given(path) if project.is_empty() || is_user_wide(path) => {
+                format!("in every conversation, from {file}")
+            }
             Delivery::Given(_) => format!("in every conversation in the project {project}, from {file}"),
             Delivery::Own => "in every conversation, from its own memory".to_owned(),
             Delivery::Described(_) => format!("its note's description is in every conversation, from {file}"),
