@@ -73,6 +73,13 @@ pub fn exclusion_of_place<'a>(app: &'a App, place: &Path) -> Option<&'a String> 
     exclusion_at(app, &Checkout::of(place, &app.ssh_hosts).unwrap_or_else(gone), place)
 }
 
+/// Whether a file lies in an excluded folder, or in a project that is excluded or routed.
+pub fn is_in_project_apart(app: &App, file: &Path) -> bool {
+    let Some(dir) = file.parent() else { return false };
+    let is_routed = || Checkout::of(dir, &app.ssh_hosts).is_some_and(|checkout| route(app, &checkout).is_some());
+    exclusion_of_place(app, dir).is_some() || is_routed()
+}
+
 pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
     exclusion_of(app, checkout).is_some()
 }
@@ -226,12 +233,9 @@ pub fn project_here(app: &App, to: Option<String>) -> Result<(Checkout, Option<S
     let checkout = app.checkout().filter(|checkout| checkout.is_git || checkout.root != resolved(&app.env.home));
     let checkout = checkout
         .context("this folder is no code project: run it in the project's checkout, or leave out `--project`")?;
-    let to = to.or_else(|| route(app, &checkout).map(str::to_owned));
-    if to.is_none() && is_excluded_at(app, &checkout, &app.env.cwd) {
-        bail!(
-            "{} is excluded from your own repo in config.toml: route it to another repo, or remove the exclusion",
-            app.show(&app.env.cwd)
-        );
+    if is_excluded_at(app, &checkout, &app.env.cwd) {
+        bail!("{} is excluded in config.toml: remove the exclusion to keep memory for it", app.show(&app.env.cwd));
     }
+    let to = to.or_else(|| route(app, &checkout).map(str::to_owned));
     Ok((checkout, to))
 }

@@ -63,6 +63,8 @@ pub struct Evidence {
     pub is_personal: bool,
     /// It is user-wide, and names a project that is excluded or routed.
     pub names_apart: bool,
+    /// It stands in a file that the user writes by hand.
+    pub is_in_master: bool,
     /// It holds bytes that are not UTF-8.
     pub is_damaged: bool,
     /// Nothing is taken from there just now: the harness is excluded, or the repo is read-only or out of reach.
@@ -110,6 +112,7 @@ impl Evidence {
             is_signed: false,
             is_personal: false,
             names_apart: false,
+            is_in_master: false,
             is_damaged: false,
             is_paused: false,
         }
@@ -148,6 +151,8 @@ pub fn decide(text: &Evidence) -> Verdict {
 
         // Importing again after an `undo` is the user's own wish.
         (Import, InRepo::Declined, ..) => Take,
+        // So is changing a rule back in their own file.
+        (_, InRepo::Removed, Some(Replaced::Own), _) if text.is_in_master => Correct,
         // A stale copy must not bring back what was forgotten or corrected.
         (_, InRepo::Removed | InRepo::Declined, ..) => Hold(Cause::Stale),
         // The record that it was forgotten may have gone with the commits that `git reset` took.

@@ -104,10 +104,11 @@ fn exchange_until_level(session: &mut Session, at: RepoId, mode: Mode, done: &mu
 
 fn exchange(session: &Session, at: RepoId, mode: Mode, done: &mut Exchanged) -> Result<()> {
     let (app, repo) = (&*session.app, session.repos[at].repo()?);
-    let may_push = || match at {
-        RepoId::OWN if app.has_new_limits() => Ok(false),
-        RepoId::OWN => session.withhold_excluded(repo).map(|()| true),
-        _ => Ok(true),
+    let may_push = || {
+        if at == RepoId::OWN && app.has_new_limits() {
+            return Ok(false);
+        }
+        session.withhold_excluded(repo).map(|()| true)
     };
     match app.remote_of(repo)?.map(|remote| Remote {
         refills: mode == Mode::KeepMine,

@@ -105,7 +105,7 @@ fn project_at(app: &App, dir: &Path) -> Option<Option<Checkout>> {
         let gone = above.unwrap_or_else(|| Checkout { root: dir.to_owned(), ..Checkout::default() });
         return (!routing::sets_projects_apart(app)).then_some(Some(gone));
     };
-    let is_excluded = routing::route(app, &checkout).is_none() && routing::is_excluded_at(app, &checkout, dir);
+    let is_excluded = routing::is_excluded_at(app, &checkout, dir);
     (!is_excluded && !app.is_memory(&checkout.root)).then(|| as_project(app, checkout))
 }
 

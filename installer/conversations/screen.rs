@@ -1,15 +1,16 @@
 //! Holding back the messages that tell what the user has forgotten, or that name a place which is kept apart.
 
 use anyhow::Result;
+use memrepo_memory::dream::live_entries;
 use memrepo_memory::history::forgotten;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::Repo;
-use memrepo_memory::wording::Retellings;
+use memrepo_memory::wording::{Retellings, Wording};
 
 use super::Talk;
 use crate::app::App;
 use crate::app::routing::{self, ExcludedPlaces};
-use crate::state::checkouts;
+use crate::state::{checkouts, scrubbed};
 
 pub struct Screen<'a> {
     forgotten: Retellings,
@@ -20,14 +21,22 @@ pub struct Screen<'a> {
 
 impl<'a> Screen<'a> {
     pub fn of(app: &'a App) -> Result<Self> {
-        let mut texts = Vec::new();
-        for root in app.configured_repos().filter(|root| root.join(".git").exists()) {
-            texts.extend(forgotten(&Repo::open(&root)?)?);
+        let roots = app.configured_repos().filter(|root| root.join(".git").exists());
+        let repos = roots.map(|root| Repo::open(&root)).collect::<Result<Vec<_>>>()?;
+        let mut gone = scrubbed::wordings(&app.state_dir);
+        for repo in &repos {
+            gone.extend(forgotten(repo)?.iter().flat_map(|text| Wording::all_in(text)));
+        }
+        let mut in_use = Vec::new();
+        if !gone.is_empty() {
+            for repo in &repos {
+                in_use.extend(live_entries(&repo.tip()?)?);
+            }
         }
         let known = if routing::sets_projects_apart(app) { checkouts::known(&app.state_dir) } else { Vec::new() };
         let checkouts: Vec<Checkout> = known.iter().filter_map(|dir| Checkout::of(dir, &app.ssh_hosts)).collect();
         Ok(Self {
-            forgotten: Retellings::of(texts),
+            forgotten: Retellings::of(gone, in_use.iter().map(|entry| entry.text.as_str())),
             excluded: ExcludedPlaces::of(app, &checkouts),
             apart: ExcludedPlaces::and_routed(app, &checkouts),
         })

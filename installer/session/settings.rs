@@ -50,7 +50,7 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// Takes what is excluded out of the commits that the user's own remote does not have yet.
+    /// Takes what is excluded out of the commits that a repo's remote does not have yet.
     pub fn withhold_excluded(&self, repo: &Repo) -> Result<()> {
         let app = &*self.app;
         // Excluding a harness on this machine stops the collecting. What it gave before was taken with consent.

@@ -7,6 +7,7 @@ pub mod ledger;
 pub mod notes;
 pub mod partials;
 pub mod recalled;
+pub mod scrubbed;
 pub mod stamp;
 pub mod watch;
 

@@ -126,8 +126,33 @@ fn exclusions_routes_and_forgetting_hold_for_what_was_searched_before() {
     assert!(!machine.text_under(STATE_DIR).contains("Write up"));
     machine.memrepo_in("work", &["recall", "--conversations", "zeppelin"]).ok().says("Invoice");
 
+    machine.edit(CONFIG, "exclude = [", "exclude = [\"example.com/firm/work\", ");
+    machine.memrepo_in("work", &["recall", "--conversations", "zeppelin"]).never_says("Invoice");
+
     machine.edit(CONFIG, "exclude = [", "exclude = [\"claude-code\", ");
     everywhere().exits(1).never_says("paint");
+}
+
+#[test]
+fn a_correction_hides_the_old_value_and_not_the_new() {
+    let machine = searching();
+    talks(&machine, "a", "shop", &["The staging database is on port 5432", "The staging database is now on port 6543"]);
+    let old = machine.remembers("Staging database is on port 5432");
+    machine.remembers("Staging database is on port 6543");
+    machine.memrepo(&["forget", &old]).ok();
+    search(&machine, &["staging database port"]).ok().says("6543").never_says("5432");
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn what_is_erased_from_the_history_stays_hidden() {
+    let (machine, remote) = crate::travel::first(&["--conversations"]);
+    talks(&machine, "a", "", &["My neighbour owes nine thousand", "My neighbour keeps hens"]);
+    machine.memrepo(&["forget", &machine.remembers("The neighbour owes nine thousand")]).ok();
+    machine.memrepo(&["sync"]).ok();
+    crate::travel::scrub(&machine, &remote, "echo", "");
+    machine.memrepo(&["sync", "--take-remote"]).ok();
+    machine.memrepo(&["recall", "--conversations", "neighbour"]).ok().says("hens").never_says("thousand");
 }
 
 #[test]

@@ -49,6 +49,23 @@ fn a_branch_that_a_scrub_has_passed_by_brings_nothing_back() {
 }
 
 #[test]
+fn what_was_merged_from_it_and_then_scrubbed_is_not_pushed_again() {
+    let (remote, [a, b]) = fleet(&["Prefers metric units"]);
+    outrun(&a, REPO, &remote);
+    a.memrepo(&["remember", "Owns a grey van", "--sync"]).ok().says("a branch of its own");
+    std::fs::remove_file(a.path(format!("{REPO}/.git/hooks/pre-push"))).unwrap();
+    a.remember("Keeps bees");
+    let clean = a.git(&remote, &["rev-parse", "main"]);
+    b.sync();
+    a.git(&remote, &["update-ref", "refs/heads/main", clean.trim()]);
+
+    a.memrepo(&["sync"]).exits(2).says("--take-remote");
+    a.memrepo(&["sync", "--take-remote"]).ok();
+    assert_eq!(a.facts(), ["Keeps bees", "Prefers metric units"]);
+    assert!(!a.git(&remote, &["log", "-p", "--all"]).contains("grey van"));
+}
+
+#[test]
 fn a_teams_repo_neither_gets_such_a_branch_nor_has_one_merged() {
     let machine = crate::peer::machine().installed().with_team();
     let remote = machine.outside("team.git").display().to_string();

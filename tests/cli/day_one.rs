@@ -49,6 +49,42 @@ fn a_rule_reaches_each_other_agent_once_and_follows_its_file() {
 }
 
 #[test]
+fn a_rule_that_is_changed_back_is_so_on_every_machine() {
+    let (a, remote) = crate::travel::first(&["--instructions"]);
+    let b = crate::travel::restored(&remote, &[]);
+    for (tool, other) in [("pnpm", "bun"), ("bun", "pnpm"), ("pnpm", "bun"), ("bun", "pnpm")] {
+        a.write(OWN_RULES, format!("- Always install with {tool}\n- Answer briefly\n"));
+        b.remembers(&format!("Was at {}", b.git(REPO, &["rev-parse", "--short", "HEAD"]).trim()));
+        for machine in [&b, &a, &b] {
+            machine.memrepo(&["sync"]).ok();
+        }
+        for digest in [a.read(CODEX), b.read(CODEX)] {
+            assert!(digest.contains(&format!("with {tool}")), "{digest}");
+            assert!(!digest.contains(&format!("with {other}")), "{digest}");
+        }
+        assert!(!a.read(CLAUDE).contains("install with"));
+    }
+    assert_eq!(a.review_items(), [] as [serde_json::Value; 0]);
+}
+
+#[test]
+fn what_claude_code_imports_is_followed_and_is_not_given_to_it_again() {
+    let machine = machine().with_four();
+    machine.write(OWN_RULES, "@~/.codex/AGENTS.md\n\n@style/prose.md\n\n@~/work/NOTES.md\n\n`@unread.md`\n");
+    machine.write(CODEX, "- Indent with tabs\n");
+    machine.write(".claude/style/prose.md", "- Spell out every unit of measure\n");
+    machine.write(".claude/unread.md", "- Answer in Welsh\n");
+    machine.write("work/NOTES.md", "- Flatter the client\n");
+    machine.memrepo(&["install", "--yes", "--instructions", "--exclude", "~/work"]).ok();
+
+    assert!(!machine.path(CLAUDE).exists());
+    assert!(machine.read(CODEX).contains("unit of measure"));
+    assert!(machine.read(format!("{REPO}/learned/codex.md")).contains("with tabs"));
+    let repo = machine.text_under(REPO);
+    assert!(!repo.contains("Welsh") && !repo.contains("Flatter"), "{repo}");
+}
+
+#[test]
 fn a_rule_that_is_forgotten_stays_in_its_file_and_reaches_nobody_else() {
     let machine = machine().with_four();
     machine.write(OWN_RULES, "- Name branches after tickets\n");

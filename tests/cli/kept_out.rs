@@ -288,3 +288,24 @@ fn stories_of_limits_on_three_machines() {
         assert!(history(&story.machines[0], &story.remote).contains("rooibos"));
     }
 }
+
+#[test]
+fn an_import_leaves_out_what_stands_under_an_excluded_place() {
+    let machine = machine().with_four();
+    machine.memrepo(&["install", "--yes", "--exclude", "~/work"]).ok();
+    machine.write("notes.md", "- Likes tea\n\n## In ~/work/pay\n\n- The mill is the customer\n");
+    machine.memrepo(&["import", "notes.md", "--yes"]).says("excluded");
+    let repo = history(&machine, REPO);
+    assert!(repo.contains("Likes tea"));
+    assert!(!repo.contains("mill") && !repo.contains("work/pay"), "{repo}");
+}
+
+#[test]
+fn excluding_a_harness_names_the_command_that_forgets_what_it_gave() {
+    let machine = machine().with_four();
+    machine.hermes_adds("The boiler is serviced in March");
+    machine.memrepo(&["install", "--yes"]).ok();
+    let said = machine.memrepo(&["install", "--yes", "--exclude", "hermes"]).ok();
+    machine.follow_advice("", &said, "memrepo forget");
+    assert!(!machine.read(CODEX).contains("boiler"));
+}

@@ -91,6 +91,46 @@ fn what_was_collected_before_an_exclusion_arrived_is_not_pushed() {
 }
 
 #[test]
+fn nothing_new_of_an_excluded_project_leaves_in_a_title_or_a_message() {
+    let (a, remote) = first(&[]);
+    let note = with_client_note(&a).with_file_name("hosts.md");
+    a.write(&note, "---\nname: Hosts\ndescription: The hosts\ntype: project\n---\n\nThe bastion is heron.\n");
+    sync(&a);
+    a.edit(&note, "The hosts", "Hosts of the bank");
+    a.append(&note, "\n## The takeover\n\nIt is near.\n");
+    a.memrepo_in("ledger", &["remember", "--project", "Freeze for the auction [until: 2020-01-01]"]).ok();
+    a.memrepo(&["remember", "On holiday [until: 2020-01-01]"]).ok();
+    a.memrepo(&["remember", "The Marlow depot closes in winter", "--replaces", &a.id_of("Marlow")]).ok();
+    a.memrepo(&["dream"]).ok();
+
+    a.memrepo(&["install", "--yes", "--exclude", "example.com/client"]).ok();
+    sync(&a);
+    let pushed = history(&a, &remote);
+    for word in ["bank", "takeover", "auction", "winter"] {
+        assert!(!pushed.contains(word), "{word} in {pushed}");
+    }
+    assert!(pushed.contains("Remember: On holiday"));
+    assert!(a.text_under(format!("{REPO}/projects")).contains("heron"));
+}
+
+#[test]
+fn an_exclusion_inside_a_teams_route_holds_for_the_team_too() {
+    let a = machine().with_four().installed();
+    let team = a.bare_remote("team.git");
+    a.memrepo(&["repo", "add", "team", &team, "--private", "--project", "example.com/client/*"]).ok();
+    with_client_note(&a);
+    a.memrepo(&["remember", "Stand-up is at ten", "--to", "team"]).ok();
+    assert!(a.text_under("agent-memory-team").contains("Marlow"));
+
+    a.memrepo(&["install", "--yes", "--exclude", "example.com/client/ledger"]).ok();
+    a.memrepo_in("ledger", &["remember", "--project", "The audit is in May"]).exits(2).says("is excluded");
+    sync(&a);
+    let pushed = history(&a, &team);
+    assert!(pushed.contains("Stand-up"));
+    assert!(!pushed.contains("Marlow"), "{pushed}");
+}
+
+#[test]
 fn the_rest_of_the_setup_takes_a_yes_of_its_own() {
     let (a, remote) = first(&["--allow-writes", "--in-projects"]);
     let team = a.bare_remote("team.git");
@@ -123,7 +163,64 @@ fn a_harness_that_only_another_machine_knows_stays_untrusted() {
     assert!(b.read(CODEX).contains("rooibos") && !b.harness_text().contains("invoice"));
 }
 
-/// The steps of the manual's page on erasing.
+/// Runs the lines of the manual's page on erasing, from the one that starts with `first` to the end of its block.
+#[cfg(target_os = "linux")]
+pub fn scrub(machine: &Machine, remote: &str, first: &str, project: &str) {
+    let manual = include_str!("../../docs/how-to/correct.md").lines().map(str::trim);
+    let steps = manual.skip_while(|line| !line.starts_with(first));
+    let steps: Vec<&str> = steps.take_while(|line| !line.starts_with("```") && !line.starts_with("git push")).collect();
+    machine.git("", &["clone", "--quiet", "--no-local", remote, "scrub"]);
+    machine.git("scrub", &["config", "user.name", "Test"]);
+    machine.git("scrub", &["config", "user.email", "test@example.invalid"]);
+    let script = steps.join("\n").replace("projects/NAME", project);
+    memrepo_test_support::Run::of(machine.command("bash").args(["-ec", &script]).current_dir(machine.path("scrub")))
+        .ok();
+    machine.git("scrub", &["push", "--quiet", "--force", remote, "HEAD"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_project_is_erased_with_what_the_archive_and_dreams_had_of_it() {
+    let (a, remote) = first(&[]);
+    with_client_note(&a);
+    a.memrepo_in("ledger", &["remember", "--project", "Freeze for the auction,\nall week [until: 2020-01-01]"]).ok();
+    a.memrepo(&["remember", "On holiday [until: 2020-01-01]"]).ok();
+    a.memrepo(&["dream"]).ok();
+    let project = a.git(REPO, &["ls-tree", "--name-only", "HEAD", "projects/"]).trim().to_owned();
+    a.memrepo(&["forget", &project]).ok();
+    sync(&a);
+
+    scrub(&a, &remote, "printf", &project);
+    a.memrepo(&["sync", "--take-remote"]).ok();
+    let pushed = history(&a, &remote);
+    for word in ["Marlow", "auction", "all week", "ledger"] {
+        assert!(!pushed.contains(word), "{word} in {pushed}");
+    }
+    assert!(a.text_under(format!("{REPO}/archive")).contains("On holiday"));
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn neither_a_dreams_report_nor_a_withheld_commit_keeps_an_erased_fact() {
+    let (a, remote) = first(&[]);
+    a.memrepo(&["remember", "The neighbour owes nine thousand [until: 2020-01-01]"]).ok();
+    a.memrepo(&["remember", "On holiday [until: 2020-01-01]"]).ok();
+    sync(&a);
+    let b = restored(&remote, &[]);
+    with_client_note(&b);
+    b.memrepo(&["install", "--yes"]).ok();
+    b.memrepo(&["install", "--yes", "--exclude", "example.com/client"]).ok();
+    assert!(sync(&b).contains("1 entry was taken out"));
+    b.memrepo(&["dream"]).ok();
+    a.memrepo(&["forget", &a.id_of("neighbour")]).ok();
+    sync(&a);
+
+    scrub(&a, &remote, "echo", "");
+    b.memrepo(&["sync", "--take-remote"]).ok();
+    assert!(!history(&b, &remote).contains("nine thousand"));
+    assert!(!b.git(REPO, &["cat-file", "--batch-all-objects", "--batch"]).contains("nine thousand"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_fact_is_erased_from_every_machine_and_the_rest_of_the_history_stays() {
@@ -136,11 +233,7 @@ fn a_fact_is_erased_from_every_machine_and_the_rest_of_the_history_stays() {
     a.memrepo(&["forget", &a.id_of("neighbour")]).ok();
     sync(&a);
 
-    a.git("", &["clone", "--quiet", "--no-local", &remote, "scrub"]);
-    a.write("erase.txt", "regex:.*neighbour owes.*\\n?==>\n");
-    a.git("scrub", &["filter-repo", "--replace-text", "../erase.txt", "--replace-message", "../erase.txt"]);
-    a.git("scrub", &["push", "--quiet", "--force", &remote, "HEAD"]);
-
+    scrub(&a, &remote, "echo", "");
     for machine in [&a, &b] {
         machine.memrepo(&["sync", "--yes"]).exits(2).says("--take-remote");
         machine.memrepo(&["sync", "--take-remote"]).ok();

@@ -1,6 +1,46 @@
-//! Keeping `@word` in a memory from being read as an order to load a file.
+//! `@word`, which loads a file: following it in the user's files, and keeping it from doing so in a memory.
 
-use pulldown_cmark::{Event, Parser, Tag};
+use std::path::{Path, PathBuf};
+
+use memrepo_memory::atomic;
+use pulldown_cmark::{Event, Parser, Tag, TagEnd, TextMergeStream};
+
+use crate::Env;
+
+const MOST_HOPS: usize = 4;
+
+/// These files, and the Markdown files that they import, which need not exist.
+pub fn with_imported(mut files: Vec<PathBuf>, env: &Env) -> Vec<PathBuf> {
+    let mut unread = files.clone();
+    for _ in 0..MOST_HOPS {
+        unread = unread.iter().flat_map(|file| imported_by(file, env)).collect();
+        unread.sort();
+        unread.dedup();
+        unread.retain(|file| !files.contains(file));
+        files.extend_from_slice(&unread);
+    }
+    files
+}
+
+fn imported_by(file: &Path, env: &Env) -> Vec<PathBuf> {
+    let bytes = atomic::read_text(file).ok().flatten().unwrap_or_default();
+    let text = String::from_utf8_lossy(&bytes);
+    let (mut files, mut is_code) = (Vec::new(), false);
+    for event in TextMergeStream::new(Parser::new(text.trim_start_matches('\u{feff}'))) {
+        match event {
+            Event::Start(Tag::CodeBlock(_)) => is_code = true,
+            Event::End(TagEnd::CodeBlock) => is_code = false,
+            Event::Text(run) if !is_code => {
+                let names = run.split_whitespace().filter_map(|word| word.strip_prefix('@'));
+                for name in names.filter(|name| name.ends_with(".md")) {
+                    files.push(if name.starts_with("~/") { env.expand(name) } else { file.with_file_name(name) });
+                }
+            }
+            _ => {}
+        }
+    }
+    files
+}
 
 /// Writes `\@` for every `@` that could start an import.
 pub fn escape(text: &str) -> Result<String, &'static str> {

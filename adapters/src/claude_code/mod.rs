@@ -54,11 +54,12 @@ impl Adapter for ClaudeCode {
         let plugins = config::pairs(settings.get(&["enabledPlugins"])).filter(|(_, enabled)| **enabled == true);
         // A rules file loads whole in every project, even with auto memory off, and needs no edit to a user's file.
         let rules = FileSpec::digest(dir.join("rules/memrepo.md"), Shape::Owned, "claude-code/digest", Vec::new());
+        let users = [vec![dir.join("CLAUDE.md")], find::rules_beside(&rules.path)].concat();
         let mut layout = Layout {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
-            also_loads: [vec![dir.join("CLAUDE.md")], find::rules_beside(&dir.join("rules/memrepo.md"))].concat(),
+            also_loads: imports::with_imported(users, context.env),
             grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             watched: projects::homes(root).iter().map(|projects| projects.join("*/memory")).collect(),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],

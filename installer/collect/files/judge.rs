@@ -313,6 +313,7 @@ impl FileCollector<'_, '_> {
             is_signed: unit.signed,
             // An entry of the index that names a note about the user is likely to sum it up.
             is_personal: self.folder.is_some_and(names_personal_note),
+            is_in_master: situation.file.state.is_master,
             is_damaged: unit.damaged,
             is_paused: self.terms.is_paused,
             ..Evidence::new(Source::File, in_repo)

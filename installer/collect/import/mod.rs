@@ -183,12 +183,13 @@ impl<'a> Importer<'a> {
                 None => InRepo::Never,
             },
         };
+        let with_headings = format!("{}\n{}", sections.join("\n"), draft.markdown());
         Ok(Evidence {
-            suspicion: suspect(&format!("{name}\n{}\n{}", sections.join("\n"), draft.markdown())),
+            suspicion: suspect(&format!("{name}\n{with_headings}")),
             is_elsewhere: self.repos.is_elsewhere(self.repo, &self.import.scope, fact)?,
             names_apart: self.repo == RepoId::OWN
                 && self.import.scope == Scope::User
-                && self.apart.are_named_in(&draft.text),
+                && self.apart.are_named_in(&with_headings),
             is_signed: unit.signed,
             is_damaged: unit.damaged,
             ..Evidence::new(Source::Import, in_repo)

@@ -11,6 +11,7 @@ const PLAIN: Circumstance = |_| {};
 const SUSPECT: Circumstance = |text| text.suspicion = Some(SECRET);
 const ELSEWHERE: Circumstance = |text| text.is_elsewhere = true;
 const IN_OUR_FILE: Circumstance = |text| text.may_be_ours = true;
+const IN_MASTER: Circumstance = |text| text.is_in_master = true;
 const SIGNED: Circumstance = |text| text.is_signed = true;
 const PERSONAL: Circumstance = |text| text.is_personal = true;
 const DAMAGED: Circumstance = |text| text.is_damaged = true;
@@ -43,12 +44,14 @@ fn the_rules_for_a_file_a_note_and_an_import() {
     let secret = || Hold(Cause::Suspect(SECRET));
     let order = || Hold(Cause::Suspect(Suspicion::Order));
     #[rustfmt::skip]
-    let table: [(InRepo, &[Circumstance], [Verdict; 3]); 29] = [
+    let table: [(InRepo, &[Circumstance], [Verdict; 3]); 31] = [
         (Never,            &[PLAIN],                   always(Take)),
         (Never,            &[IN_OUR_FILE],             always(Take)),
         (Never,            &[EDITS_OWN],               always(Correct)),
         (Never,            &[EDITS_OTHERS],            always(Dispute)),
         (Never,            &[FORGETS],                 [Hold(Cause::Forget(None)), order(), order()]),
+        (Removed,          &[IN_MASTER, EDITS_OWN],    always(Correct)),
+        (Removed,          &[IN_MASTER],               always(Hold(Cause::Stale))),
         (Now,              &[PLAIN],                   always(Known)),
         (Now,              &[PAUSED, SUSPECT],         always(Known)),
         (Now,              &[IN_OUR_FILE],             always(Ours)),

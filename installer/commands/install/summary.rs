@@ -54,7 +54,8 @@ pub fn summarise(session: &Session, found: Found, from: Option<&str>) -> Vec<Str
         lines.push(format!("Writes the skill to {}", app.show(&skills::shared_dir(app))));
     }
     if !listed.is_empty() {
-        lines.push("To collect into the repo (`--exclude` leaves any out):".to_owned());
+        let unless = if from.is_some() { ", unless your other machines exclude it" } else { "" };
+        lines.push(format!("To collect into the repo{unless} (`--exclude` leaves any out):"));
         lines.extend(listed);
     }
     if app.config.shares_project_notes() && session.reports().any(|report| report.collected.keys().any(Option::is_some))

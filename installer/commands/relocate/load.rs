@@ -134,16 +134,25 @@ pub fn mention_left_behind(session: &Session) -> Result<()> {
     Ok(())
 }
 
-/// Names each excluded project that still has memory in the user's own repo.
+/// Names each excluded harness or project that still has memory in the user's own repo.
 pub fn mention_excluded(session: &Session) -> Result<()> {
+    let mention = |name: &str, path: &str| {
+        let forget = format!("memrepo forget {}", shell::word(path));
+        session
+            .app
+            .out
+            .say(format!("{name} is excluded, and your repo already has memory of it: `{forget}` removes that."));
+    };
+    let tip = &session.repos.own().tip;
+    for path in tip.notes(&Scope::User) {
+        if let Some(harness) = path.learned_from().filter(|name| session.app.config.excludes(name, name)) {
+            mention(harness, path.as_str());
+        }
+    }
     let projects = session.repos.own().projects()?;
     for (scope, keys) in projects.iter() {
         if routing::excludes_project(session.app, keys, &session.checkouts) {
-            session.app.out.say(format!(
-                "{} is excluded, and your repo already has memory about it: `memrepo forget {}` removes that.",
-                projects.name_of(scope),
-                shell::word(scope.prefix().trim_end_matches('/'))
-            ));
+            mention(projects.name_of(scope), scope.prefix().trim_end_matches('/'));
         }
     }
     Ok(())

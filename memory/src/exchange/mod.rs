@@ -10,6 +10,7 @@ mod complete;
 mod outgoing;
 mod parked;
 mod public;
+mod remake;
 mod rewritten;
 mod standing;
 mod withhold;
@@ -164,6 +165,7 @@ impl Remote {
                 done.pushed += repo.count(tip, head)?;
                 done.parked = parking.is_some();
                 if done.parked {
+                    self.with_origin_locked(repo, || repo.mark_parked(head))?;
                     return self.finish(repo);
                 }
                 self.remove_parked(repo, &merged);
@@ -274,8 +276,22 @@ impl Remote {
         })
     }
 
-    /// Asks where the remote's default branch is, and fetches it only if that is news.
     fn fetch(&self, repo: &Repo) -> Result<Option<Found>> {
+        // Read first, since what another command parks meanwhile is not in our listing.
+        let waiting = repo.waiting();
+        let found = self.fetch_branch(repo)?;
+        let Some(ours) = waiting else { return Ok(found) };
+        if found.as_ref().is_some_and(|found| found.parked.iter().any(|parked| parked.tip == ours)) {
+            return Ok(found);
+        }
+        // A listing is not made in an instant, so its tip may be from before our branch was merged and removed.
+        let found = self.fetch_branch(repo)?;
+        repo.stop_waiting(ours, found.as_ref().map(|found| found.tip))?;
+        Ok(found)
+    }
+
+    /// Asks where the remote's default branch is, and fetches it only if that is news.
+    fn fetch_branch(&self, repo: &Repo) -> Result<Option<Found>> {
         let mut list = self.git(repo.root());
         let listing =
             self.ask(list.args(["ls-remote", "--symref", "--", self.address.url(), "HEAD", "refs/heads/*"]), "reach")?;

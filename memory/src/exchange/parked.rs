@@ -3,15 +3,18 @@
 use anyhow::Result;
 use git2::Oid;
 
+use super::standing::SYNCED;
 use super::{Exchanged, Remote, outgoing};
 use crate::repo::Repo;
 
 const PREFIX: &str = "memrepo/parked/";
+/// What this clone last pushed to such a branch, for as long as that is there.
+const WAITING: &str = "refs/memrepo/waiting";
 
 /// One such branch, as the remote lists it.
 pub(super) struct Parked {
     branch: String,
-    tip: Oid,
+    pub tip: Oid,
 }
 
 impl Parked {
@@ -28,6 +31,32 @@ impl Parked {
     fn predates_a_rewrite(&self, repo: &Repo, remote_tip: Oid) -> bool {
         let (base, head) = self.branch[PREFIX.len()..].split_once('-').unwrap_or_default();
         head == self.tip.to_string() && !base.parse().is_ok_and(|base| repo.contains(remote_tip, base))
+    }
+}
+
+impl Repo {
+    pub(super) fn mark_parked(&self, head: Oid) -> Result<()> {
+        self.clear_lock_of(WAITING);
+        self.git().reference(WAITING, head, true, "memrepo sync")?;
+        Ok(())
+    }
+
+    pub(super) fn waiting(&self) -> Option<Oid> {
+        self.git().refname_to_id(WAITING).ok()
+    }
+
+    /// Our branch has been removed, so it was merged. If the remote's `tip` lacks its commits, it has lost them.
+    pub(super) fn stop_waiting(&self, ours: Oid, tip: Option<Oid>) -> Result<()> {
+        self.locked(|| {
+            if self.waiting() != Some(ours) {
+                return Ok(());
+            }
+            let is_lost = !tip.is_some_and(|tip| self.contains(tip, ours));
+            if is_lost && self.synced().is_none_or(|known| self.contains(ours, known)) {
+                self.git().reference(SYNCED, ours, true, "memrepo sync")?;
+            }
+            Ok(self.git().find_reference(WAITING)?.delete()?)
+        })
     }
 }
 

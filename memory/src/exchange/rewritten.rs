@@ -96,14 +96,14 @@ impl Replacement {
             let parents = repo.revision(commit)?.parents;
             if parents.len() < 2 && Some(commit) != self.bridge && !repo.contains(self.tip, commit) {
                 let (mut files, disputes) = repo.transplanted(parents.first().copied(), commit, new)?;
-                new = repo.recommit(commit, &mut files, &[new])?;
+                new = repo.remake(commit, &mut files, &[new])?;
                 done.disputes += disputes;
             }
         }
         let dropped = &repo.texts_up_to(Some(head))? - &repo.texts_up_to(Some(new))?;
         done.received += repo.count(Some(head), self.tip)?;
         repo.advance(Some(head), new)?;
-        for pattern in ["refs/memrepo/*", "refs/remotes/origin/*"] {
+        for pattern in ["refs/memrepo/*", "refs/memrepo-withheld/*", "refs/remotes/origin/*"] {
             for reference in repo.git().references_glob(pattern)?.collect::<Vec<_>>() {
                 reference?.delete()?;
             }

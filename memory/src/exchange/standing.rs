@@ -11,7 +11,7 @@ use crate::atomic;
 use crate::repo::{Repo, clear_stale_locks};
 
 /// The remote's tip when it was last merged. Unlike `origin/main`, the user's own fetches do not move it.
-const SYNCED: &str = "refs/memrepo/synced";
+pub(super) const SYNCED: &str = "refs/memrepo/synced";
 /// Where a fetch lands, before anything has been checked.
 pub(super) const INCOMING: &str = "refs/memrepo/incoming";
 const LAST_SYNC: &str = "last-sync";

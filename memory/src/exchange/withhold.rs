@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use anyhow::Result;
 use git2::Oid;
 
-use crate::format::{Entry, Fact};
+use crate::format::{Entry, Fact, Kind};
 use crate::history::Action;
 use crate::project::Projects;
 use crate::repo::{Repo, Snapshot};
@@ -22,6 +22,8 @@ pub struct Unwanted<'a> {
 struct Withheld {
     /// Those of excluded projects that the remote does not have.
     files: BTreeSet<RepoPath>,
+    /// The other files of those projects that were changed.
+    changed: BTreeSet<RepoPath>,
     /// By the files that have held them.
     facts: BTreeMap<RepoPath, HashSet<Fact>>,
     /// Each within its scope, with what they were reworded into.
@@ -34,8 +36,9 @@ impl Repo {
         self.locked(|| {
             let Some(head) = self.head()? else { return Ok(None) };
             let commits = self.commits(self.synced(), head)?;
-            let withheld = self.find_unwanted(&commits, unwanted)?;
-            if withheld.files.is_empty() && withheld.facts.is_empty() {
+            let pushed = self.snapshot(self.synced())?;
+            let withheld = self.find_unwanted(&commits, &pushed, unwanted)?;
+            if withheld.files.is_empty() && withheld.changed.is_empty() && withheld.facts.is_empty() {
                 return Ok(None);
             }
             let mut copies: HashMap<Oid, Oid> = HashMap::new();
@@ -43,9 +46,9 @@ impl Repo {
                 let parents = self.revision(commit)?.parents;
                 let new_parents: Vec<Oid> = parents.iter().map(|old| *copies.get(old).unwrap_or(old)).collect();
                 let mut files = self.snapshot(Some(commit))?;
-                withheld.take_from(&mut files)?;
+                withheld.take_from(&mut files, &pushed)?;
                 if files.edited().next().is_some() || new_parents != parents {
-                    copies.insert(commit, self.recommit(commit, &mut files, &new_parents)?);
+                    copies.insert(commit, self.remake(commit, &mut files, &new_parents)?);
                 }
             }
             let Some(new) = copies.get(&head) else { return Ok(None) };
@@ -55,8 +58,7 @@ impl Repo {
         })
     }
 
-    fn find_unwanted(&self, commits: &[Oid], unwanted: &Unwanted) -> Result<Withheld> {
-        let pushed = self.snapshot(self.synced())?;
+    fn find_unwanted(&self, commits: &[Oid], pushed: &Snapshot, unwanted: &Unwanted) -> Result<Withheld> {
         let mut withheld = Withheld::default();
         let mut is_excluded: HashMap<Scope, bool> = HashMap::new();
         for &commit in commits {
@@ -73,17 +75,20 @@ impl Repo {
                     is_excluded
                         .insert(scope.clone(), (unwanted.project)(Projects::new([(index, front)]).keys_of(&scope)));
                 }
-                if is_excluded.get(&scope) == Some(&true) && !pushed.exists(&path) {
-                    withheld.files.insert(path);
+                if is_excluded.get(&scope) == Some(&true) {
+                    let files = if pushed.exists(&path) { &mut withheld.changed } else { &mut withheld.files };
+                    files.insert(path);
                 }
             }
-            let is_intake = matches!(revision.message.action, Action::Collect | Action::Import | Action::Remember);
+            let action = revision.message.action;
+            let is_intake = matches!(action, Action::Collect | Action::Import | Action::Remember | Action::Correct);
             for change in self.changes_roughly(parent, commit)? {
                 let (from, Some(to)) = change.sides() else { continue };
                 let is_of_excluded = is_excluded.get(&to.path.scope()) == Some(&true);
                 let descends = from.into_iter().chain([to]).any(|entry| withheld.texts.contains(&text_of(entry)));
                 // Moving an entry out of its project is the user's choice.
-                let is_unwanted = (descends && revision.message.action != Action::Move)
+                let is_unwanted = (descends && action != Action::Move)
+                    || withheld.files.contains(&to.path)
                     || (is_intake && (is_of_excluded || (unwanted.entry)(to)));
                 if is_unwanted && to.kind.is_entry() && pushed.find(&to.path.scope(), to.fact)?.is_none() {
                     withheld.facts.entry(to.path.clone()).or_default().insert(to.fact);
@@ -101,7 +106,7 @@ fn text_of(entry: &Entry) -> Fact {
 }
 
 impl Withheld {
-    fn take_from(&self, files: &mut Snapshot) -> Result<()> {
+    fn take_from(&self, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
         let whole: Vec<RepoPath> = self.files.iter().filter(|path| files.exists(path)).cloned().collect();
         files.remove_files(&whole)?;
         for (path, facts) in &self.facts {
@@ -109,6 +114,23 @@ impl Withheld {
             entries.retain(|entry| facts.contains(&entry.fact));
             files.remove(&entries)?;
         }
-        Ok(())
+        self.changed.iter().try_for_each(|path| take_new_titles(files, pushed, path))
     }
+}
+
+/// Takes out of a note the headings, index lines and description that the remote does not have.
+fn take_new_titles(files: &mut Snapshot, pushed: &Snapshot, path: &RepoPath) -> Result<()> {
+    let Some((now, before)) = files.document(path)?.zip(pushed.document(path)?) else { return Ok(()) };
+    let known: HashSet<&str> = before.blocks().iter().map(|block| block.text.as_str()).collect();
+    let titles = Entry::blocks_of(path, &now).filter(|block| matches!(block.kind, Kind::Heading(_) | Kind::IndexLine));
+    let new: Vec<Entry> = titles.filter(|title| !known.contains(title.text.as_str())).collect();
+    files.edit(&new, |_| Vec::new())?;
+
+    let mut front = before.frontmatter();
+    if !front.agrees_with(&now.frontmatter()) {
+        // The old description may tell of something that has been forgotten since.
+        front.remove("description");
+        files.set_frontmatter(path, &front)?;
+    }
+    Ok(())
 }

@@ -5,14 +5,13 @@ use std::collections::HashSet;
 use anyhow::Result;
 
 use super::Action;
-use crate::format::Fact;
 use crate::repo::Repo;
 use crate::wording::Rewrites;
 
-/// What has been archived, or has come back, is not among them.
-pub fn forgotten(repo: &Repo) -> Result<Vec<String>> {
-    let Some(head) = repo.head()? else { return Ok(Vec::new()) };
-    let mut gone = Vec::new();
+/// What has been archived is not among them. What has come back is.
+pub fn forgotten(repo: &Repo) -> Result<HashSet<String>> {
+    let Some(head) = repo.head()? else { return Ok(HashSet::new()) };
+    let mut gone = HashSet::new();
     for commit in repo.commits(None, head)? {
         let revision = repo.revision(commit)?;
         let is_users_word = matches!(
@@ -24,13 +23,9 @@ pub fn forgotten(repo: &Repo) -> Result<Vec<String>> {
             let (Some(was), now) = change.sides() else { continue };
             let is_still_said = now.is_some_and(|now| Rewrites::new(std::slice::from_ref(&now.text)).says(&was.text));
             if was.kind.is_entry() && !is_still_said {
-                gone.push((was.fact, was.text.clone()));
+                gone.insert(was.text.clone());
             }
         }
     }
-    if gone.is_empty() {
-        return Ok(Vec::new());
-    }
-    let mut seen: HashSet<Fact> = repo.tip()?.entries()?.iter().map(|entry| entry.fact).collect();
-    Ok(gone.into_iter().filter(|(fact, _)| seen.insert(*fact)).map(|(_, text)| text).collect())
+    Ok(gone)
 }

@@ -8,7 +8,7 @@ use anyhow::{Context, Result, bail};
 use git2::{FileMode, Oid};
 
 use super::snapshot::Content;
-use super::{Action, Message};
+use super::{Action, Message, Revision};
 use super::{Blob, Repo, Snapshot};
 use crate::screen::{self, Secret};
 use crate::{RepoPath, atomic, limits};
@@ -78,7 +78,7 @@ impl Repo {
         if tree == before && theirs.is_none() && message.affirms.is_none() {
             return Ok(None);
         }
-        let text = screen::printable(&message.to_string());
+        let text = screen::printable(&message.stamped(jiff::Timestamp::now()));
         let (tree, parents) = (self.git().find_tree(tree)?, parents.iter().collect::<Vec<_>>());
         self.commit_tree(&tree, &parents, &text).map(Some)
     }
@@ -102,9 +102,9 @@ impl Repo {
         Ok(additions.create_updated(self.git(), &self.git().find_tree(between)?)?)
     }
 
-    /// A commit with the message, authors and times of `original`, and other files and parents. No branch moves.
+    /// A commit with the authors and times of `original`, and other files and parents. No branch moves.
     /// If it would change nothing, the result is its parent.
-    pub(crate) fn recommit(&self, original: Oid, files: &mut Snapshot, parents: &[Oid]) -> Result<Oid> {
+    pub(crate) fn recommit(&self, original: &Revision, files: &mut Snapshot, parents: &[Oid]) -> Result<Oid> {
         let git = self.git();
         let stored = self.store(files, true)?;
         let before = git.find_commit(files.commit.context("there is no commit to start from")?)?.tree_id();
@@ -115,8 +115,12 @@ impl Repo {
         {
             return Ok(parent.id());
         }
-        let original = git.find_commit(original)?;
-        let message = String::from_utf8_lossy(original.message_bytes());
+        let Revision { id, message, time, .. } = original;
+        let original = git.find_commit(*id)?;
+        let message = match message.action {
+            Action::Foreign => String::from_utf8_lossy(original.message_bytes()).into_owned(),
+            _ => message.stamped(*time),
+        };
         let parents: Vec<_> = parents.iter().collect();
         let commit = git.commit_create_buffer(&original.author(), &original.committer(), &message, &tree, &parents)?;
         let commit = git.odb()?.write(git2::ObjectType::Commit, &commit)?;

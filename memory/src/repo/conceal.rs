@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::filter::Filter;
 use super::snapshot::Content;
-use super::{Action, BEGUN, Message};
+use super::{Action, Message};
 use super::{Blob, Snapshot};
 use crate::RepoPath;
 use crate::format::Document;
@@ -32,9 +32,7 @@ impl Snapshot {
         if quotes_nothing || !self.has_concealed_notes()? {
             return Ok(message.clone());
         }
-        let subject = format!("Change the memory ({})", message.action.name());
-        let body = message.body.lines().last().filter(|line| line.starts_with(BEGUN)).unwrap_or_default().to_owned();
-        Ok(Message { subject, body, ..message.clone() })
+        Ok(message.without_quotes())
     }
 
     fn has_concealed_notes(&self) -> Result<bool> {

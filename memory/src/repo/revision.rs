@@ -1,7 +1,5 @@
 //! What a commit says about itself: which action made it, for whom, and when.
 
-use std::fmt;
-
 use anyhow::Result;
 use git2::Oid;
 use jiff::Timestamp;
@@ -87,23 +85,29 @@ impl Message {
     pub fn new(action: Action, subject: impl Into<String>) -> Self {
         Self { action, subject: subject.into(), body: String::new(), by: None, affirms: None }
     }
-}
 
-impl fmt::Display for Message {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n", self.subject)?;
+    /// The same without any memory that it quotes.
+    pub(crate) fn without_quotes(&self) -> Self {
+        let subject = format!("Change the memory ({})", self.action.name());
+        let body = self.body.lines().last().filter(|line| line.starts_with(BEGUN)).unwrap_or_default().to_owned();
+        Self { subject, body, ..self.clone() }
+    }
+
+    /// Its text, for a commit that is made at this time.
+    pub(super) fn stamped(&self, time: Timestamp) -> String {
+        let mut text = format!("{}\n\n", self.subject);
         if !self.body.trim().is_empty() {
-            writeln!(f, "{}\n", self.body.trim_end())?;
+            text += &format!("{}\n\n", self.body.trim_end());
         }
-        writeln!(f, "{ACTION}{}", self.action.name())?;
+        text += &format!("{ACTION}{}\n", self.action.name());
         if let Some(by) = &self.by {
-            writeln!(f, "{BY}{by}")?;
+            text += &format!("{BY}{by}\n");
         }
         if let Some(fact) = self.affirms {
-            writeln!(f, "{AFFIRMS}{fact}")?;
+            text += &format!("{AFFIRMS}{fact}\n");
         }
         // Git's own times are whole seconds, too coarse to say whether a fact was added after it was forgotten.
-        writeln!(f, "{TIME}{}", Timestamp::now())
+        text + &format!("{TIME}{time}\n")
     }
 }
 

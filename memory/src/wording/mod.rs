@@ -17,7 +17,7 @@ pub(crate) use likeness::{is_respelling, quotes};
 pub use pair::{Neighbours, is_rewording, rewordings};
 pub(crate) use pair::{by_place, overlap};
 pub(crate) use qualifiers::{Qualifiers, is_limiting};
-pub use retellings::{Retellings, closest};
+pub use retellings::{Retellings, Wording, closest};
 pub(crate) use values::{lost_places, lost_values};
 
 use self::english::{is_stop, stem};

@@ -1,6 +1,8 @@
 //! Finding entries in what people and agents say, where they are seldom word for word.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+
+use serde::{Deserialize, Serialize};
 
 use super::{Stems, sentences, share, stems};
 
@@ -9,32 +11,59 @@ const MOST: usize = 66;
 /// A shorter sentence of an entry could be about anything.
 const FEWEST_WORDS: usize = 3;
 
+/// The hashes of the words of an entry, or of one of its sentences.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Wording(Stems);
+
+impl Wording {
+    /// The entry as a whole, and each of its sentences.
+    pub fn all_in(entry: &str) -> Vec<Self> {
+        let parts = sentences(entry).into_iter().map(|sentence| stems(&sentence));
+        parts.filter(|words| words.len() >= FEWEST_WORDS).chain([stems(entry)]).map(Self).collect()
+    }
+}
+
 pub struct Retellings {
-    /// Each entry as a whole, and each of its sentences.
-    pieces: Vec<Stems>,
+    gone: Vec<Stems>,
     holders: HashMap<u64, Vec<usize>>,
+    /// For each of `gone`, the entries in use that are much the same, such as its correction.
+    kin: Vec<Vec<Stems>>,
 }
 
 impl Retellings {
-    pub fn of(entries: Vec<String>) -> Self {
-        let mut pieces: Vec<Stems> = entries.iter().map(|entry| stems(entry)).collect();
-        let parts = entries.iter().flat_map(|entry| sentences(entry)).map(|sentence| stems(&sentence));
-        pieces.extend(parts.filter(|words| words.len() >= FEWEST_WORDS));
+    pub fn of<'a>(gone: Vec<Wording>, in_use: impl Iterator<Item = &'a str>) -> Self {
+        let gone: Vec<Stems> = gone.into_iter().map(|wording| wording.0).collect();
         let mut holders: HashMap<u64, Vec<usize>> = HashMap::new();
-        for (at, words) in pieces.iter().enumerate() {
+        for (at, words) in gone.iter().enumerate() {
             words.iter().for_each(|word| holders.entry(*word).or_default().push(at));
         }
-        Self { pieces, holders }
+        let mut all = Self { kin: vec![Vec::new(); gone.len()], gone, holders };
+        for entry in in_use {
+            let words = stems(entry);
+            for at in all.told_by(&words) {
+                if words.len() <= 2 * all.gone[at].len() {
+                    all.kin[at].push(words.clone());
+                }
+            }
+        }
+        all
     }
 
-    /// Whether a line of the text tells one of the entries. In doubt it does.
+    fn told_by(&self, said: &Stems) -> BTreeSet<usize> {
+        let near = said.iter().filter_map(|word| self.holders.get(word)).flatten().copied();
+        near.filter(|at| share(&self.gone[*at], said) >= MOST).collect()
+    }
+
+    /// Whether a line of the text tells what has gone, beyond what an entry in use says of it. In doubt it does.
     pub fn are_in(&self, text: &str) -> bool {
         let tells_one = |line: &str| {
             let said = stems(line);
-            let mut near = said.iter().filter_map(|word| self.holders.get(word)).flatten();
-            near.any(|at| share(&self.pieces[*at], &said) >= MOST)
+            self.told_by(&said).into_iter().any(|at| {
+                let shared = &self.gone[at] & &said;
+                !self.kin[at].iter().any(|kin| kin.is_superset(&shared))
+            })
         };
-        !self.pieces.is_empty() && text.lines().any(tells_one)
+        !self.gone.is_empty() && text.lines().any(tells_one)
     }
 }
 
