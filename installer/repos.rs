@@ -122,6 +122,8 @@ pub struct OpenRepo {
     pub trusted: bool,
     /// Nothing is written: edits pile up in `tip`.
     pub preview: bool,
+    /// The files that were edited by hand, if the command has asked for them.
+    pub uncommitted: Vec<String>,
     removals: OnceCell<Removals>,
     projects: OnceCell<Projects>,
 }
@@ -137,6 +139,7 @@ impl OpenRepo {
             read_only: false,
             trusted: true,
             preview,
+            uncommitted: Vec::new(),
             removals: OnceCell::new(),
             projects: OnceCell::new(),
         })

@@ -19,14 +19,14 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
-        let mut session = Session::open(app, Opening { purpose: Purpose::Inspect, ..Opening::default() })?;
+        let opening = Opening { purpose: Purpose::Inspect, lists_uncommitted: true, ..Opening::default() };
+        let mut session = Session::open(app, opening)?;
         let out = session.app.out;
         let mut repos = Vec::new();
         let mut searchable = 0;
         for repo in session.repos.iter() {
             let git = repo.repo()?;
-            let (entries, uncommitted) =
-                (repo.tip.count_entries()?, if git.is_interrupted() { Vec::new() } else { git.uncommitted()? });
+            let (entries, uncommitted) = (repo.tip.count_entries()?, &repo.uncommitted);
             searchable += entries;
             let mut facts = vec![count(entries, "entry", "entries")];
             facts.extend((!uncommitted.is_empty()).then(|| {

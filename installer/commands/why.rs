@@ -171,7 +171,9 @@ fn source_words(app: &App, repo: &Path, entry: &Entry) -> Result<Option<String>>
     const SHOWN: usize = 600;
     let read = dream::workspace(app, repo).read_so_far();
     let sources = entry.source().unwrap_or_default();
-    if !sources.contains(':') || (read.is_empty() && !app.config.conversations) {
+    let is_talk =
+        |source: &str| source.split_once(':').is_some_and(|(name, _)| memrepo_adapters::adapter(name).is_some());
+    if !sources.split("; ").any(is_talk) || (read.is_empty() && !app.config.conversations) {
         return Ok(None);
     }
     let (talks, screen) = (Talks::read(app)?, Screen::of(app)?);

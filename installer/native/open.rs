@@ -10,7 +10,7 @@ use memrepo_memory::folder::Folder;
 use memrepo_memory::format::Fact;
 use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
-use memrepo_memory::{RepoPath, Scope};
+use memrepo_memory::{RepoPath, Scope, parallel};
 
 use super::owners::RealFile;
 use super::settled::{Outside, Settled, Settling};
@@ -130,7 +130,9 @@ impl Harness {
     /// Looks at the harness's own folders of notes from outside, which can be done while the repo is being opened.
     pub fn stamp_folders(&mut self) {
         let own = self.layout.projects.iter().filter(|folder| folder.chosen_by == ChosenBy::Harness);
-        self.stamps = own.map(|folder| (folder.dir.clone(), stamp_of(folder))).collect();
+        let own: Vec<&ProjectFolder> = own.collect();
+        let stamps = parallel::map(&own, || (), |(), folder| (folder.dir.clone(), stamp_of(folder)));
+        self.stamps = stamps.into_iter().collect();
     }
 
     fn open_folders(&mut self, app: &App, repos: &Repos, reads_all: bool) -> Result<Opened> {

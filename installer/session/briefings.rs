@@ -8,10 +8,10 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_adapters::{Budget, Channel, Unit};
-use memrepo_memory::progress;
 use memrepo_memory::project::Checkout;
 use memrepo_memory::project::gone::Files;
 use memrepo_memory::repo::fingerprint;
+use memrepo_memory::{parallel, progress};
 use serde_json::json;
 
 use super::{Purpose, Session};
@@ -43,10 +43,13 @@ impl Session<'_> {
             let checkouts = self.checkouts_to_brief(at, is_on);
             let setting = if is_on && !checkouts.is_empty() { self.briefing_setting(&channel) } else { None };
             let foreseen = if is_on { self.foresee_folders(at, &channel, &checkouts)? } else { Vec::new() };
-            for (number, checkout) in checkouts.iter().enumerate() {
+            let stamp =
+                |(): &mut (), checkout: &Checkout| Some(fingerprint((setting?, stamps_of(&channel, checkout)?)));
+            let stamps = parallel::map(&checkouts, || (), stamp);
+            for (number, (checkout, stamp)) in checkouts.iter().zip(stamps).enumerate() {
                 progress::doing(format_args!("Briefing project {} of {}", number + 1, checkouts.len()));
                 // One checkout that cannot be written does not stop the others.
-                if let Err(error) = self.brief_unless_settled(at, &channel, checkout, is_on, setting) {
+                if let Err(error) = self.brief_unless_settled(at, &channel, checkout, is_on, stamp) {
                     self.harnesses[at].report.fail(&error);
                 }
             }
@@ -102,12 +105,11 @@ impl Session<'_> {
         channel: &Channel,
         checkout: &Checkout,
         is_on: bool,
-        setting: Option<u64>,
+        stamp: Option<u64>,
     ) -> Result<()> {
         let is_recorded = self.harnesses[at].record.briefed.contains(&checkout.root);
         let may_pass = is_recorded && !self.reads_all && !self.app.runs_in(checkout);
-        let question =
-            setting.filter(|_| may_pass).and_then(|setting| self.briefing_question(setting, channel, checkout));
+        let question = stamp.filter(|_| may_pass).and_then(|stamp| self.briefing_question(stamp, checkout));
         let Some(question) = question else { return self.brief(at, channel, checkout, is_on) };
         if self.repos.own().tip.memo().and_then(|memo| memo.get(question)).is_some() {
             self.harnesses[at].report.given.projects += 1;
@@ -125,20 +127,10 @@ impl Session<'_> {
         Ok(())
     }
 
-    fn briefing_question(&self, setting: u64, channel: &Channel, checkout: &Checkout) -> Option<u64> {
+    fn briefing_question(&self, stamp: u64, checkout: &Checkout) -> Option<u64> {
         let repo = &self.repos[self.repos.of_project(self.app, checkout)?];
         let scope = repo.projects().ok()?.find(checkout).filter(|_| !routing::is_excluded(self.app, checkout))?;
-        let mut files = packers::build_files(&checkout.root);
-        files.extend([briefings::exclude_file(checkout), checkout.git_dir().join("logs/HEAD")]);
-        files.extend([".gitignore", ".dockerignore", "package.json"].map(|name| checkout.root.join(name)));
-        for tree in checkout.work_trees().iter().chain([&checkout.root]) {
-            for file in channel.names.iter().map(|name| tree.join(name)) {
-                files.extend([file.with_file_name(".gitignore"), file.with_file_name(".npmignore"), file]);
-            }
-        }
-        let stamps = files.iter().map(|file| stamp::of_file(file));
-        let stamps: Vec<u64> = stamps.collect::<Option<_>>()?;
-        Some(fingerprint((setting, &repo.root, repo.tip.version_of(scope), &checkout.root, stamps)))
+        Some(fingerprint((stamp, &repo.root, repo.tip.version_of(scope), &checkout.root)))
     }
 
     fn brief(&mut self, at: usize, channel: &Channel, checkout: &Checkout, is_on: bool) -> Result<()> {
@@ -247,6 +239,19 @@ impl Session<'_> {
         let file = checkout.root.join(channel.names[0]);
         briefing.for_file(cx, channel.template, self.harnesses[at].adapter(), &file, given)
     }
+}
+
+/// Those of the files in a checkout that bear on its briefing.
+fn stamps_of(channel: &Channel, checkout: &Checkout) -> Option<Vec<u64>> {
+    let mut files = packers::build_files(&checkout.root);
+    files.extend([briefings::exclude_file(checkout), checkout.git_dir().join("logs/HEAD")]);
+    files.extend([".gitignore", ".dockerignore", "package.json"].map(|name| checkout.root.join(name)));
+    for tree in checkout.work_trees().iter().chain([&checkout.root]) {
+        for file in channel.names.iter().map(|name| tree.join(name)) {
+            files.extend([file.with_file_name(".gitignore"), file.with_file_name(".npmignore"), file]);
+        }
+    }
+    files.iter().map(|file| stamp::of_file(file)).collect()
 }
 
 /// Adds a briefing to what a harness is given. Which of the channel's files it goes into was not known when it was rendered.

@@ -35,6 +35,8 @@ pub struct Opening {
     pub allow_dirty: bool,
     /// What is known to be in step is read and planned too, so that the reports tell of every entry.
     pub reads_all: bool,
+    /// Each repo's uncommitted files are listed, while the harnesses are being found.
+    pub lists_uncommitted: bool,
 }
 
 impl<'a> Session<'a> {
@@ -176,7 +178,10 @@ impl Opening {
         if must_be_clean {
             repo.require_clean(flags)?;
         }
+        let is_listed = self.lists_uncommitted && !repo.is_interrupted();
+        let uncommitted = if is_listed { repo.uncommitted()? } else { Vec::new() };
         let mut open = OpenRepo::new(root, Some(repo), self.preview)?;
+        open.uncommitted = uncommitted;
         if must_be_clean && !self.preview {
             open.tip.mirror(root);
         }

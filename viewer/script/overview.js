@@ -87,9 +87,11 @@ function knowledge() {
   const isGeneral = (/** @type {Row} */ row) => fileOf(row).kind === "learned" && !row.flags?.includes("user");
   const general = inTurns(currentRows.filter(isGeneral)).sort((a, b) => audience(b) - audience(a));
   const rendered = (/** @type {Row[]} */ rows) => rows.map((row) => () => withSource(row));
+  // Every project may have such a note, and they say much the same.
+  const profiles = described("user");
   /** @type {[string, (() => HTMLElement)[]][]} */
   const groups = [
-    ["About you", [...rendered(mixed), ...described("user")]],
+    ["About you", [...profiles.slice(0, 1), ...rendered(mixed), ...profiles.slice(1)]],
     ["Saved for every conversation", rendered(saved)],
     ["How you like to work", described("feedback")],
     ["What else agents have learned", rendered(general)],

@@ -113,6 +113,9 @@ impl Load {
 
 /// Names each project that is routed to a further repo and still has memory in the user's own.
 pub fn mention_left_behind(session: &Session) -> Result<()> {
+    if !routing::sets_projects_apart(session.app) {
+        return Ok(());
+    }
     let own = session.repos.own();
     for (scope, keys) in own.projects()?.iter() {
         let Some(repo) = routing::route_by_keys(session.app, keys, &session.checkouts) else { continue };
