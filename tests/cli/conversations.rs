@@ -16,7 +16,7 @@ fn record(machine: &Machine, id: &str, records: &[Value]) {
     machine.append(format!(".claude/projects/any/{id}.jsonl"), lines);
 }
 
-fn talks(machine: &Machine, id: &str, dir: &str, texts: &[&str]) {
+pub fn talks(machine: &Machine, id: &str, dir: &str, texts: &[&str]) {
     record(machine, id, &texts.iter().map(|text| typed(machine, dir, text)).collect::<Vec<_>>());
 }
 

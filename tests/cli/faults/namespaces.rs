@@ -68,3 +68,18 @@ fn any_folder_can_be_read_only() {
         assert!(stopped > 3);
     }
 }
+
+#[test]
+fn conversations_are_searched_where_nothing_can_be_written() {
+    const READ_ONLY: &str = r#"
+        set -e
+        for dir in "$HOME" "$TMPDIR"; do mount --bind "$dir" "$dir" && mount -o remount,bind,ro "$dir"; done
+        cd "$HOME" && ! touch probe 2>/dev/null && exec memrepo recall --conversations zeppelin"#;
+    let machine = crate::peer::machine().with_four();
+    machine.memrepo(&["install", "--yes", "--conversations"]).ok();
+    crate::conversations::talks(&machine, "a", "", &["The zeppelin needs paint"]);
+
+    let mut sandbox = machine.command("unshare");
+    Run::of(sandbox.args(["--map-root-user", "--mount", "sh", "-c", READ_ONLY])).ok().says("needs paint");
+    assert!(!machine.text_under(STATE_DIR).contains("zeppelin"));
+}
