@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use memrepo_adapters::{FileSpec, Shape};
 
 use super::Harness;
-use crate::app::{App, resolved, routing};
+use crate::app::App;
 
 /// Has each harness's instruction files collected from, and never written.
 pub fn follow(app: &App, harnesses: &mut [Harness]) {
@@ -20,20 +20,15 @@ pub fn follow(app: &App, harnesses: &mut [Harness]) {
     }
 }
 
-/// Those that are there and not followed yet. A harness may load our own files, or those of a harness or project that is kept out.
+/// Those that are there and not followed yet. A harness may load our own files, or those of one that is excluded.
 pub fn unfollowed(app: &App, harness: &Harness, all: &[Harness]) -> Vec<PathBuf> {
     let config = &app.config;
     let specs = || all.iter().flat_map(|harness| &harness.layout.files);
     let is_ours = |file: &PathBuf| specs().any(|spec| spec.shape == Shape::Owned && spec.path == *file);
-    let is_anothers = |file: &PathBuf| {
-        let is_it = |spec: &FileSpec| spec.shape.is_block() && spec.path == *file;
-        specs().any(is_it) && !harness.layout.files.iter().any(is_it)
-    };
     let excluded = config.adapters().filter(|adapter| config.excludes(adapter.name(), adapter.name()));
     let excluded: Vec<_> = excluded.flat_map(|adapter| adapter.roots(&app.env, None).unwrap_or_default()).collect();
     let mut files = harness.layout.instructions();
-    files.retain(|file| !harness.layout.masters.contains(file) && !is_ours(file) && !is_anothers(file));
+    files.retain(|file| !harness.layout.masters.contains(file) && !is_ours(file));
     files.retain(|file| !excluded.iter().any(|root| file.starts_with(&root.dir)));
-    files.retain(|file| !routing::sets_projects_apart(app) || !routing::is_in_project_apart(app, &resolved(file)));
     files
 }

@@ -1,17 +1,25 @@
 //! Whether a dream's result is plainly an extract: its origins' words, in their order, with all that limits them.
 //! Nothing here guesses at meaning. Any other result is shown to the user.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use crate::format::{Metadata, link};
-use crate::wording::english::stem;
-use crate::wording::{is_limiting, sentences, words};
+use crate::wording::english::{is_stop, stem};
+use crate::wording::{is_limiting, sentences, stem_of, words};
 
 /// Words that may join the extracts of two origins.
 const JOINTS: [&str; 2] = ["and", "also"];
 /// What follows one of these says where or when.
 const PLACES: [&str; 4] = ["on", "in", "at", "during"];
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
+/// "Prefers spaces to tabs" is not "Prefers tabs".
+const COMPARISONS: [&str; 2] = ["to", "than"];
+
+/// Whether a clause says the same without this word at its start. "Stopped using npm" does not.
+fn is_mere_opening(word: &str) -> bool {
+    const OPENINGS: &str = "always please user important remember note make sure should must generally also";
+    is_stop(word) || OPENINGS.split(' ').any(|opening| opening == word)
+}
 
 /// A text's words, each with the place of its clause and its sentence.
 struct Word {
@@ -40,17 +48,36 @@ fn split(text: &str) -> Vec<Word> {
     all
 }
 
+/// The words that are more than letters. In those a sign or a capital matters: `-18`, `C++`, `-D`.
+fn literals(text: &str) -> HashSet<String> {
+    let text = link::retarget(Metadata::split(text).0, |_| Some(String::new()));
+    let words = text.split(|c: char| c.is_whitespace() || ",;，；。、".contains(c));
+    let words = words.map(|word| word.trim_matches(|c| ".:!?()[]*_`\"'".contains(c)));
+    let is_literal = |word: &&str| word.contains(char::is_alphanumeric) && word.contains(|c: char| !c.is_alphabetic());
+    words.filter(is_literal).map(str::to_owned).collect()
+}
+
 /// One origin, and which of its words the results use.
 pub(super) struct Origin {
     words: Vec<Word>,
+    /// Its numbers, flags and names with signs, as they are written.
+    literals: HashSet<String>,
     used: HashSet<usize>,
+    /// The stems of the results that draw on it, whichever origin they took them from.
+    echoed: HashSet<String>,
     /// It is in the archive by the agent's choice, so whole sentences of it may be left out.
     may_lose_sentences: bool,
 }
 
 impl Origin {
     pub fn new(text: &str, may_lose_sentences: bool) -> Self {
-        Self { words: split(text), used: HashSet::new(), may_lose_sentences }
+        Self {
+            words: split(text),
+            literals: literals(text),
+            used: HashSet::new(),
+            echoed: HashSet::new(),
+            may_lose_sentences,
+        }
     }
 
     /// The places of as many of these words as it has in this order, from their start.
@@ -70,16 +97,27 @@ impl Origin {
         self.used.extend((0..self.words.len()).filter(|at| stems.contains(&self.words[*at].stem)));
     }
 
-    /// Whether the results leave out a negation, a condition or a number.
+    /// Whether the results leave out a negation, a condition, a number, or the start of a clause that they draw on.
     pub fn loses_a_limit(&self) -> bool {
         let drawn_on: HashSet<usize> = self.used.iter().map(|at| self.words[*at].sentence).collect();
+        // The first and the last word that is used of each clause.
+        let mut spans: HashMap<usize, (usize, usize)> = HashMap::new();
+        for &at in &self.used {
+            let span = spans.entry(self.words[at].clause).or_insert((at, at));
+            *span = (span.0.min(at), span.1.max(at));
+        }
         let is_lost = |(at, word): (usize, &Word)| {
             let is_drawn_on = drawn_on.contains(&word.sentence);
             let lead = self.words[..at].iter().rev().find(|before| !ARTICLES.contains(&&*before.text));
             let is_place = lead.is_some_and(|lead| PLACES.contains(&&*lead.text)) && !ARTICLES.contains(&&*word.text);
             let limits = is_limiting(&word.text) || word.text.contains(|c: char| c.is_numeric());
+            let turns = match spans.get(&word.clause) {
+                Some((first, _)) if at < *first => !self.echoed.contains(&word.stem) && !is_mere_opening(&word.text),
+                Some((_, last)) if at < *last => COMPARISONS.contains(&&*word.text),
+                _ => false,
+            };
             !self.used.contains(&at)
-                && if is_drawn_on { limits || is_place } else { limits && !self.may_lose_sentences }
+                && if is_drawn_on { limits || is_place || turns } else { limits && !self.may_lose_sentences }
         };
         self.words.iter().enumerate().any(is_lost)
     }
@@ -88,6 +126,9 @@ impl Origin {
 /// Whether a result is made of stretches of these origins, one after another, each in a clause of its own.
 pub(super) fn draw(result: &str, origins: &mut [&mut Origin]) -> bool {
     let words = split(result);
+    if !literals(result).iter().all(|literal| origins.iter().any(|origin| origin.literals.contains(literal))) {
+        return false;
+    }
     let mut unused: Vec<usize> = (0..origins.len()).collect();
     let mut at = 0;
     while at < words.len() {
@@ -107,15 +148,21 @@ pub(super) fn draw(result: &str, origins: &mut [&mut Origin]) -> bool {
             Some((places, nth)) if !places.is_empty() => {
                 at += places.len();
                 origins[nth].used.extend(places);
+                origins[nth].echoed.extend(words.iter().map(|word| word.stem.clone()));
                 unused.retain(|other| *other != nth);
             }
             _ if JOINTS.contains(&&*words[at].text) => at += 1,
             _ => return false,
         }
     }
-    // One that the result does not draw on was a duplicate, if the result has its limits too.
-    unused.into_iter().for_each(|nth| origins[nth].said_by(result));
-    true
+    // One that the result does not draw on was a duplicate, if the result has half its words, and its limits too.
+    unused.into_iter().all(|nth| {
+        let origin = &mut origins[nth];
+        origin.said_by(result);
+        let telling = (0..origin.words.len()).filter(|at| stem_of(&origin.words[*at].text).is_some());
+        let (said, unsaid): (Vec<_>, Vec<_>) = telling.partition(|at| origin.used.contains(at));
+        said.len() >= unsaid.len()
+    })
 }
 
 #[cfg(test)]
@@ -141,6 +188,19 @@ mod tests {
             (&["Run the suite on weekends"], "Run the suite", false),
             (&["Listens on port 8080"], "Listens on port", false),
             (&["Never deploy to staging", "Deploy to production"], "Never deploy to production", false),
+            (&["It is important to lint with `kit`"], "Lint with `kit`", true),
+            (&["Likes green tea", "Likes tea without sugar"], "Likes green tea without sugar", true),
+            (&["The user prefers tabs"], "Prefers tabs", true),
+            (&["Has a big black cat", "Has a black cat"], "Has a black cat", true),
+            (&["Has a big black cat", "Is allergic, badly"], "Has a black cat", false),
+            (&["Stopped using npm"], "Uses npm", false),
+            (&["Used to live in Leeds"], "Lives in Leeds", false),
+            (&["His daughter is allergic"], "Is allergic", false),
+            (&["Prefers spaces to tabs"], "Prefers tabs", false),
+            (&["Mag keinen Kaffee"], "Mag Kaffee", false),
+            (&["Keep it at -18 degrees"], "Keep it at 18 degrees", false),
+            (&["Writes C++"], "Writes C#", false),
+            (&["Run `git branch -d`"], "Run `git branch -D`", false),
             (&["不要在周五部署"], "要在周五部署", false),
         ] {
             let mut origins: Vec<Origin> = origins.iter().map(|text| Origin::new(text, false)).collect();

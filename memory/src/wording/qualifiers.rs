@@ -15,7 +15,7 @@ const HEDGE: usize = 6;
 const CLASSES: [Class; 7] = [
     Class {
         must_stay: "no not never cannot nor neither without avoid avoids não nao nunca jamais sem nem sin nicht nie \
-            kein keine ohne pas sans не нет никогда без 不 没 勿 别",
+            kein keine keinen keinem keiner ohne pas sans не нет никогда без 不 没 勿 别",
         stands_in: "none nothing nobody non instead rather over off out stop stops skip skips forbidden banned \
             fails failed lacks missing dislikes hates only before until unless ignores refuses free evitar evite",
     },
@@ -50,6 +50,10 @@ const NEGATING_PREFIXES: [&str; 5] = ["un", "non", "dis", "in", "im"];
 
 pub(super) fn is_qualifier(word: &str) -> bool {
     CLASSES.iter().any(|class| is_among(class.must_stay, word)) || is_among("instead rather over", word)
+}
+
+pub(super) fn is_negation(word: &str) -> bool {
+    is_among(CLASSES[NEGATION].must_stay, word)
 }
 
 /// Whether leaving this word out may turn a sentence round or widen it.

@@ -2,7 +2,7 @@
 
 /// A word that ends in `-` stands for all that begin so. Words in scripts without spaces are looked for anywhere.
 const SUBJECTS: [&str; 39] = [
-    "based live lives living lived moved relocat- resid- wohn- umgezogen vive vivo mudó mudou mora moro habit- déménag- abita \
+    "based lives living lived moved relocat- resid- wohn- umgezogen vive vivo mudó mudou mora moro habit- déménag- abita \
      trasferit- woon- verhuis- mieszka- przeprowadz- bor flyttat- flyttade yaşı- taşın- жив- переех- 住 搬 引っ越 산다 살고 이사",
     "employer employed joined hired job works arbeitet arbeitgeber trabaja trabalha travaille lavora werkt pracuje работает \
      устроил- 工作 入职 跳槽 勤 転職 직장 근무 이직",
