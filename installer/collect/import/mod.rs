@@ -10,7 +10,9 @@ use std::path::Path;
 
 use anyhow::Result;
 use memrepo_adapters::About;
-use memrepo_memory::format::{Draft, Fact, Identity, Metadata, Unreadable, link, parse_date, stands_alone};
+use memrepo_memory::format::{
+    Draft, Fact, Frontmatter, Identity, Metadata, Unreadable, link, parse_date, stands_alone,
+};
 use memrepo_memory::repo::{Placed, Snapshot, new_secrets};
 use memrepo_memory::screen::suspect;
 use memrepo_memory::{RepoPath, Scope};
@@ -49,7 +51,12 @@ impl Import {
         for (name, file) in &origin.notes {
             let contents = origin.read(name, file).and_then(|bytes| {
                 let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
-                Contents::read(origin.adapter.filter(|_| !origin.is_rules), file, &shape, bytes.as_deref(), |_| true)
+                let adapter = origin.adapter.filter(|_| !origin.is_rules);
+                let mut contents = Contents::read(adapter, file, &shape, bytes.as_deref(), |_| true)?;
+                if let Some(files) = files_of_rule(bytes.as_deref().unwrap_or_default()) {
+                    contents.units.iter_mut().for_each(|unit| unit.sections.insert(0, format!("Only for `{files}`")));
+                }
+                Ok(contents)
             });
             match contents {
                 Ok(contents) => importer.read(name, file, contents)?,
@@ -79,6 +86,14 @@ impl Import {
         }
         self.additions.iter().try_for_each(|(path, entries)| tip.add(path, entries))
     }
+}
+
+/// The files to which a rule of Cursor's or Copilot's is limited.
+fn files_of_rule(note: &[u8]) -> Option<String> {
+    let front = Frontmatter::at_start_of(&String::from_utf8_lossy(note));
+    let files = front.get("globs").or_else(|| front.get("applyTo"))?;
+    let is_for_all = ["", "[]", "*", "**", "**/*"].contains(&files.trim());
+    (!is_for_all && front.get("alwaysApply").is_none_or(|always| always != "true")).then_some(files)
 }
 
 struct Importer<'a> {

@@ -23,8 +23,9 @@ pub struct Origin {
     /// Other files, which come along if a note links to them.
     pub(super) others: BTreeMap<RepoPath, PathBuf>,
     pub(super) skipped: Vec<String>,
-    /// The text of its one note, where that is no file.
-    typed: Option<Vec<u8>>,
+    /// The text of each note that is not a file of its own.
+    texts: BTreeMap<RepoPath, Vec<u8>>,
+    is_typed: bool,
     /// It is one file, which may be a list from a chat product.
     is_single: bool,
     /// Its notes are the instruction files of its harness.
@@ -58,12 +59,37 @@ impl Origin {
             .find(|name| !is_generic(name))
             .unwrap_or_default();
         let (name, others) = (portable(name), others.into_iter().collect());
-        Ok(Self { name, notes, others, skipped, is_single: path.is_file(), ..Self::default() })
+        let mut origin = Self { name, others, skipped, is_single: path.is_file(), ..Self::default() };
+        for (note, file) in notes {
+            if !note.as_str().ends_with(".json") {
+                origin.notes.push((note, file));
+            } else if let Err(error) = origin.add_export(&note, &file, read_settled(&file, 0)) {
+                origin.skipped.push(format!("{note}: {error:#}"));
+            }
+        }
+        origin.notes.sort();
+        Ok(origin)
+    }
+
+    /// Adds a note for the account in an export from claude.ai, and one for each of its projects.
+    fn add_export(&mut self, name: &RepoPath, file: &Path, bytes: Result<Option<Vec<u8>>>) -> Result<()> {
+        for (project, text) in pasted::from_export(&bytes?.unwrap_or_default())? {
+            let note =
+                project.map_or(Ok(name.clone()), |id| RepoPath::new(&format!("project-{}.md", portable(&id))))?;
+            self.notes.push((note.clone(), file.to_owned()));
+            self.texts.insert(note, text.into_bytes());
+        }
+        Ok(())
     }
 
     pub fn typed(bytes: Vec<u8>) -> Result<Self> {
-        let notes = vec![(RepoPath::new("notes.md")?, PathBuf::new())];
-        Ok(Self { name: "pasted".to_owned(), notes, typed: Some(bytes), is_single: true, ..Self::default() })
+        let name = RepoPath::new("notes.md")?;
+        let mut origin = Self { name: "pasted".to_owned(), is_typed: true, ..Self::default() };
+        if origin.add_export(&name, Path::new(""), Ok(Some(bytes.clone()))).is_err() {
+            origin.notes.push((name.clone(), PathBuf::new()));
+            origin.texts.insert(name, pasted::from_lines(&bytes).unwrap_or(bytes));
+        }
+        Ok(origin)
     }
 
     /// One of a harness's instruction files, if `path` is one.
@@ -80,12 +106,10 @@ impl Origin {
 
     /// A note as Markdown.
     pub(super) fn read(&self, name: &RepoPath, file: &Path) -> Result<Option<Vec<u8>>> {
-        let Some(bytes) = self.typed.clone().map_or_else(|| read_settled(file, 0), |bytes| Ok(Some(bytes)))? else {
-            return Ok(None);
-        };
-        if name.as_str().ends_with(".json") {
-            return pasted::from_export(&bytes).map(Some);
+        if let Some(text) = self.texts.get(name) {
+            return Ok(Some(text.clone()));
         }
+        let Some(bytes) = read_settled(file, 0)? else { return Ok(None) };
         Ok(Some(self.is_single.then(|| pasted::from_lines(&bytes)).flatten().unwrap_or(bytes)))
     }
 
@@ -117,7 +141,7 @@ impl Origin {
 
     /// Leaves out the files of projects that are excluded, or routed to another repo than `to`.
     pub fn keep_apart(&mut self, app: &App, to: Option<&str>) -> Result<()> {
-        if self.typed.is_some() || !routing::sets_projects_apart(app) {
+        if self.is_typed || !routing::sets_projects_apart(app) {
             return Ok(());
         }
         let (apart, mut causes) = (Apart::find(app, to)?, BTreeMap::new());

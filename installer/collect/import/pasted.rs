@@ -1,30 +1,34 @@
 //! What people bring from chat products, as Markdown with one entry for each fact.
 
+use std::collections::BTreeMap;
+
 use anyhow::{Result, bail};
 use memrepo_memory::format::parse_date;
 use serde_json::Value;
 
-/// claude.ai's `memories.json`: prose under bold headings, for the account and for each of its projects.
-pub fn from_export(bytes: &[u8]) -> Result<Vec<u8>> {
+/// claude.ai's `memories.json`: prose under bold headings, for the account and for each of its projects, by its id.
+pub fn from_export(bytes: &[u8]) -> Result<BTreeMap<Option<String>, String>> {
     let export: Value = serde_json::from_str(String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'))?;
-    let mut markdown = String::new();
+    let mut notes: BTreeMap<Option<String>, String> = BTreeMap::new();
     for account in export.as_array().map_or(std::slice::from_ref(&export), Vec::as_slice) {
-        markdown += &with_headings(account["conversations_memory"].as_str().unwrap_or_default(), "##");
-        for (id, memory) in account["project_memories"].as_object().into_iter().flatten() {
-            markdown +=
-                &format!("\n## Project {id:.8}\n\n{}", with_headings(memory.as_str().unwrap_or_default(), "###"));
+        let projects = account["project_memories"].as_object().into_iter().flatten();
+        let projects = projects.map(|(id, memory)| (Some(id.clone()), memory));
+        for (project, memory) in projects.chain([(None, &account["conversations_memory"])]) {
+            if let Some(prose) = memory.as_str() {
+                *notes.entry(project).or_default() += &with_headings(prose);
+            }
         }
     }
-    if markdown.is_empty() {
+    if notes.is_empty() {
         bail!("it is JSON without `conversations_memory`: of an export from claude.ai, name memories.json");
     }
-    Ok(markdown.into_bytes())
+    Ok(notes)
 }
 
-fn with_headings(prose: &str, level: &str) -> String {
+fn with_headings(prose: &str) -> String {
     let line = |line: &str| match line.trim().trim_matches('*') {
         bare if bare != line.trim() && line.trim().ends_with('*') && !bare.contains('*') => {
-            format!("\n{level} {bare}\n\n")
+            format!("\n## {bare}\n\n")
         }
         _ => format!("{line}\n"),
     };
@@ -40,16 +44,26 @@ pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
     if is_fenced {
         lines = lines[1..lines.len() - 1].to_vec();
     }
-    let is_markdown =
-        |line: &&str| ["#", "- ", "* ", "1. ", "```", "|", "---", "§"].iter().any(|start| line.starts_with(start));
-    if lines.iter().any(is_markdown) {
+    let is_item = |line: &str| ["- ", "* ", "1. "].iter().any(|start| line.starts_with(start));
+    let is_heading = |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    let is_markup =
+        |line: &&str| is_heading(line) || ["```", "|", "---", "§"].iter().any(|start| line.starts_with(start));
+    // A fact may have a list under it. Any other list is that of a document.
+    let is_led = |at: usize| lines[..at].iter().rfind(|line| !is_item(line)).is_some_and(|line| line.ends_with(':'));
+    let has_own_list = (0..lines.len()).any(|at| is_item(lines[at]) && (!is_led(at) || lines[0].ends_with(':')));
+    if has_own_list || lines.iter().any(is_markup) {
         return is_fenced.then(|| (lines.join("\n") + "\n").into_bytes());
     }
     // A line that does not end its sentence, before one in lower case, was wrapped.
     let goes_on = |line: &&str, next: &&str| {
-        line.len() >= WRAPPED && !line.ends_with(['.', '!', '?']) && next.starts_with(char::is_lowercase)
+        let is_wrapped = line.len() >= WRAPPED && !line.ends_with(['.', '!', '?']);
+        (is_wrapped && next.starts_with(char::is_lowercase)) || is_item(next)
     };
-    let facts = lines.chunk_by(goes_on).map(|lines| lines.join(" ")).filter(|fact| !fact.is_empty());
+    let joined = |lines: &[&str]| -> String {
+        let parts = lines.iter().map(|line| if is_item(line) { format!("\n  {line}") } else { format!(" {line}") });
+        parts.collect()
+    };
+    let facts = lines.chunk_by(goes_on).map(joined).filter(|fact| !fact.trim().is_empty());
     Some(facts.map(|fact| bullet(&fact)).collect::<String>().into_bytes())
 }
 
