@@ -133,3 +133,33 @@ fn recall_finds_what_a_file_with_an_old_time_has_gained() {
     file.set_modified(std::time::UNIX_EPOCH).unwrap();
     assert!(trio.run(&["recall", "marmalade"]).contains("rollback switch"));
 }
+
+#[test]
+fn a_description_that_states_what_its_author_has_corrected_follows() {
+    let trio = with_note();
+    trio.edit(trio.note(Claude, "build"), "forty minutes.", "fifty minutes.");
+    trio.run(&["sync"]);
+    check(&trio.harness_text(), &["fifty"], &["forty"]);
+    assert_eq!(trio.index(Claude).matches("build.md").count(), 1);
+    assert!(trio.is_at_rest());
+}
+
+#[test]
+fn two_authors_notes_of_one_name_stay_two() {
+    let (a, b) = (with_note(), Trio::bare());
+    let remote = a.bare_remote("memory.git");
+    a.run(&["remote", "set", &remote, "--private"]);
+    a.run(&["sync"]);
+    b.run(&["restore", &remote, "--private", "--yes"]);
+    a.save(Gemini, "deploy", "project", "Deploys", "Deploys use Argo.");
+    b.save(Qwen, "deploy", "project", "Rollbacks", "Rollbacks need approval.");
+    for trio in [&a, &b, &a] {
+        trio.run(&["sync"]);
+    }
+    for trio in [&a, &b] {
+        assert!(trio.saying("Argo")[0].authors().only("gemini"));
+        assert!(trio.saying("approval")[0].authors().only("qwen"));
+        assert_eq!(trio.bad_lines(), [""; 0]);
+        assert!(trio.is_at_rest());
+    }
+}

@@ -11,10 +11,11 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Block, Document, Fact, Metadata};
+use memrepo_memory::format::{Block, Document, Entry, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::screen::secrets;
+use memrepo_memory::wording::{Rewrites, repeats};
 
 use self::authors::Rights;
 use self::edits::Edits;
@@ -219,12 +220,14 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         Ok(unknown)
     }
 
-    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace.
+    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace,
+    /// and one that a merge has put in another note is not lost.
     fn lost_without_trace(&self, note: &Note, agreed: &Document) -> Result<Vec<Fact>> {
         let mut lost = self.unknown_in(note, agreed)?;
         if !lost.is_empty() {
             let removals = self.repo().removals()?;
             lost.retain(|fact| !removals.get(&self.folder.scope, *fact).is_some_and(|removal| removal.is_local));
+            lost.retain(|fact| !matches!(self.repo().tip.find(&self.folder.scope, *fact), Ok(Some(_))));
         }
         Ok(lost)
     }
@@ -297,11 +300,9 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         }
         let had = |fact: &Fact| held.as_ref().is_some_and(|held| has(held, *fact));
         self.gained.insert(path.clone(), taken.entries().map(|entry| entry.fact).filter(|fact| !had(fact)).collect());
-        for kept in sifted.kept {
-            match edits.origin_of(kept) {
-                Some(corrected) => self.repo_mut().tip.retell(path, &[corrected], false)?,
-                None => self.dispute_correction(path, kept)?,
-            }
+        self.retell(path, &taken, &edits, &sifted.kept)?;
+        for kept in sifted.kept.into_iter().filter(|kept| edits.origin_of(*kept).is_none()) {
+            self.dispute_correction(path, kept)?;
         }
         self.report.count_collected(Some(&folder.title), news.len());
         // With no hash to match, a note with blocks that wait is looked at again each time.
@@ -311,6 +312,30 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         note.record.agreed = Some(NoteVersion { hash, blob, ours: false });
         note.is_replaceable = true;
         Ok(())
+    }
+
+    /// Rewords a note's description and index line where they state what the harness has just corrected,
+    /// or tell of what the user has let it correct.
+    fn retell(&mut self, path: &RepoPath, taken: &Document, edits: &Edits, kept: &[Fact]) -> Result<()> {
+        let mut pairs = taken.entries().filter_map(|new| Some((edits.origin_of(new.fact)?, new))).peekable();
+        let repo = self.repo_mut();
+        if pairs.peek().is_none() || !repo.tip.exists(path) {
+            return Ok(());
+        }
+        let note = repo.tip.editable(path)?;
+        let description = note.frontmatter().get("description").unwrap_or_default();
+        let stated = Rewrites::new(std::slice::from_ref(&description));
+        let is_outdated = |old: &str| stated.says(old) && repeats(&description, old, &note);
+        let told = pairs.filter(|(old, new)| kept.contains(&new.fact) || is_outdated(&old.text));
+        let told: Vec<&Entry> = told.map(|(old, _)| old).collect();
+        if told.is_empty() {
+            return Ok(());
+        }
+        let index = path.scope().memory_file();
+        let before = repo.tip.document(&index)?;
+        repo.tip.retell(path, &told, false)?;
+        let after = repo.tip.document(&index)?;
+        repo.note_removal(&changes(&as_files(&index, before.as_ref()), &as_files(&index, after.as_ref())))
     }
 
     /// The base for a merge. What the repo has lost without a trace, as by `git reset`, cannot count as agreed:

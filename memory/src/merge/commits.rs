@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use git2::Oid;
 
-use super::{Story, merge, side_by_side};
+use super::{Story, merge, renamed, side_by_side};
 use crate::RepoPath;
 use crate::history::Files;
 use crate::repo::{Blob, Repo, Snapshot};
@@ -55,6 +55,11 @@ impl Repo {
             } else {
                 disputes += whole_file(path, blobs, &mut result);
             }
+        }
+
+        let namesakes = renamed::of_namesakes(&notes[0], &notes[1], &notes[2]);
+        if !namesakes.is_empty() {
+            notes[1] = renamed::files(&notes[1], &namesakes);
         }
 
         let [mut our_story, mut their_story] = stories;

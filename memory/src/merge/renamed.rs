@@ -6,7 +6,8 @@ use std::sync::Arc;
 
 use super::side::Side;
 use super::{OURS, THEIRS};
-use crate::format::{Document, Kind, Piece, link};
+use crate::RepoPath;
+use crate::format::{Authors, Document, Kind, Piece, link};
 use crate::history::{Files, Renames};
 
 /// The new names that the base, ours and theirs have yet to take. Of two new names for one note, theirs stands.
@@ -29,6 +30,22 @@ pub(super) fn owed(sides: &[Side; 2]) -> [Renames; 3] {
     }
     let [ours, theirs] = for_sides;
     [for_base, ours, theirs]
+}
+
+/// New names for those of our notes that another author has begun under the same name on their side.
+/// In one file, every paragraph would count as written by one of them.
+pub(super) fn of_namesakes(base: &Files, ours: &Files, theirs: &Files) -> Renames {
+    let mut renames = Renames::new();
+    for (path, own) in ours.iter().filter(|(path, _)| !base.contains_key(*path) && !path.is_inbox()) {
+        let Some(other) = theirs.get(path).filter(|other| other.body() != own.body()) else { continue };
+        let [own, other] = [own, other].map(|note| Authors::of_note(&note.frontmatter()));
+        let Some(name) = own.names().next().filter(|name| !other.is_empty() && !other.includes(name)) else { continue };
+        let Ok(new) = RepoPath::new(&format!("{}-{}.md", path.link_target(), name.replace('/', "-"))) else { continue };
+        if [base, ours, theirs].iter().all(|files| !files.contains_key(&new)) {
+            renames.insert(path.clone(), new.portable());
+        }
+    }
+    renames
 }
 
 /// The files under their new names, with the index lines that lead to them.
