@@ -73,6 +73,8 @@ pub struct Layout {
     pub index_of_files: Option<PathBuf>,
     /// Files of the user's that it loads in every conversation. If another harness's digest is in one, it gets no second.
     pub also_loads: Vec<PathBuf>,
+    /// What those files have it load in turn. That may be anybody's, and so is not taken for the user's rules.
+    pub included: Vec<PathBuf>,
     /// The text around our block is the agent's own, and not rules that the user wrote.
     pub block_is_in_agents_file: bool,
     /// Those of `files` that the user writes by hand. What leaves one is archived, however much goes at once.
@@ -111,6 +113,11 @@ pub struct Layout {
 }
 
 impl Layout {
+    /// The files that it loads in every conversation, and that are not among `files` on that account.
+    pub fn all_loaded(&self) -> impl Iterator<Item = &PathBuf> {
+        self.also_loads.iter().chain(&self.included)
+    }
+
     /// The user-wide files that are there, in which the user writes rules for it.
     pub fn instructions(&self) -> Vec<PathBuf> {
         let with_block = self.files.iter().filter(|spec| spec.shape.is_block() && !self.block_is_in_agents_file);

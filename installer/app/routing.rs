@@ -73,13 +73,6 @@ pub fn exclusion_of_place<'a>(app: &'a App, place: &Path) -> Option<&'a String> 
     exclusion_at(app, &Checkout::of(place, &app.ssh_hosts).unwrap_or_else(gone), place)
 }
 
-/// Whether a file lies in an excluded folder, or in a project that is excluded or routed.
-pub fn is_in_project_apart(app: &App, file: &Path) -> bool {
-    let Some(dir) = file.parent() else { return false };
-    let is_routed = || Checkout::of(dir, &app.ssh_hosts).is_some_and(|checkout| route(app, &checkout).is_some());
-    exclusion_of_place(app, dir).is_some() || is_routed()
-}
-
 pub fn is_excluded(app: &App, checkout: &Checkout) -> bool {
     exclusion_of(app, checkout).is_some()
 }

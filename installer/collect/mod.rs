@@ -38,6 +38,8 @@ pub struct Context<'a> {
     pub reviews: &'a Reviews,
     /// What was reset is about to be filled again, and so needs no mention.
     pub refill: bool,
+    /// A rule that the user has changed back. Its commit says so, or a merge would take it for a stale copy.
+    pub changed_back: Option<Fact>,
 }
 
 impl Context<'_> {
@@ -151,8 +153,9 @@ fn commit(cx: &mut Context, harness: &Harness) -> Result<()> {
         }
         kept.record(&mut cx.repos[RepoId::OWN].tip)?;
     }
-    for repo in cx.repos.iter_mut() {
-        repo.commit(&message)?;
+    for id in cx.repos.ids() {
+        let affirms = cx.changed_back.filter(|_| id == RepoId::OWN);
+        cx.repos[id].commit(&Message { affirms, ..message.clone() })?;
     }
     for id in cx.repos.ids().filter(|id| !cx.repos[*id].preview && !cx.repos[*id].read_only) {
         if let Some(mark) = mark(cx, id, harness).filter(|mark| !mark.exists()) {

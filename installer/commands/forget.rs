@@ -43,15 +43,16 @@ impl Args {
             named.notes.extend(load.notes);
             named.projects.extend(load.project);
         }
-        let mut forgotten = Vec::new();
+        let (mut forgotten, mut undos) = (Vec::new(), Vec::new());
         for (at, forgetting) in &named {
             let repo = &mut session.repos[*at];
             let gone = forgetting.carry_out(&mut repo.tip)?;
             // The subject does not repeat the text, which would be one more place to erase it from.
-            repo.commit(&Message {
+            let commit = repo.commit(&Message {
                 by: session.app.caller().map(str::to_owned),
                 ..Message::new(Action::Forget, format!("Forget {}", count(gone.len(), "entry", "entries")))
             })?;
+            undos.extend(commit.map(|id| format!("`memrepo undo {id:.7}`")));
             for entry in &gone {
                 session.app.out.say(format!(
                     "{} {} from {}: {}",
@@ -63,7 +64,10 @@ impl Args {
             }
             forgotten.extend(gone.iter().map(entry_json));
         }
-        session.app.out.say("Git history keeps what is forgotten. `memrepo undo` brings it back. The manual's privacy page tells how to erase it.");
+        let undo = if undos.len() > 1 { undos.join(" with ") } else { "`memrepo undo`".to_owned() };
+        session.app.out.say(format!(
+            "Git history keeps what is forgotten. {undo} brings it back. The manual's privacy page tells how to erase it."
+        ));
         let repos: Vec<RepoId> = named.into_keys().collect();
         super::saving::finish(session, &repos, false, json!({ "forgotten": forgotten }))
     }

@@ -74,6 +74,9 @@ impl Args {
                 "it names a project that config.toml excludes or keeps in another repo, so it was not saved: leave out that path or remote, or save it there with `--project`"
             );
         }
+        if let Some((_, old)) = &old {
+            session.require_not_excluded(&session.repos[at].tip, &[old[0].path.scope()].into())?;
+        }
         let repo = &mut session.repos[at];
         if let Some((name, (_, old))) = repo.name.as_ref().zip(old.as_ref()).filter(|_| to.is_none()) {
             let routed = session.app.checkout().filter(|checkout| routing::route(session.app, checkout) == Some(name));

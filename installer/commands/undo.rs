@@ -58,6 +58,11 @@ impl Args {
 
     fn target(&self, session: &mut Session) -> Result<(RepoId, Revision)> {
         let mut at = session.repos.named(self.within.name())?;
+        if self.revision.is_none() && self.within.name().is_none() {
+            let last_in = |id: RepoId| Some((session.repos[id].repo().ok()?.undoable(None).ok()?.time, id));
+            let writable = session.repos.ids().filter(|id| !session.repos[*id].read_only);
+            at = writable.filter_map(last_in).max().map_or(at, |(_, id)| id);
+        }
         let mut commit = self.revision.clone();
         if let Some(typed) = &self.revision
             && !has_commit(&session.repos[at], typed)?

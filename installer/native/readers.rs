@@ -3,7 +3,7 @@
 
 use std::path::{Path, PathBuf};
 
-use memrepo_adapters::{Adapter, FileSpec};
+use memrepo_adapters::{Adapter, FileSpec, Shape};
 
 use super::Harness;
 use crate::app::resolved;
@@ -22,13 +22,15 @@ pub fn share_digests(harnesses: &mut [Harness]) {
         (0..harnesses.len()).filter(|at| harnesses[*at].is_ready() && !harnesses[*at].gets_nothing()).collect();
     let mut digests: Vec<Digest> = Vec::new();
     for &owner in &staying {
-        let files = harnesses[owner].layout.files.iter().filter(|spec| is_digest(spec));
+        // A harness's own list has too little room to serve another.
+        let is_list = |spec: &FileSpec| matches!(spec.shape, Shape::List { .. });
+        let files = harnesses[owner].layout.files.iter().filter(|spec| is_digest(spec) && !is_list(spec));
         digests.extend(files.map(|spec| Digest { owner, file: spec.path.clone(), real: resolved(&spec.path) }));
     }
     for &at in &staying {
         let own: Vec<PathBuf> =
             digests.iter().filter(|digest| digest.owner == at).map(|own| own.real.clone()).collect();
-        let loaded: Vec<PathBuf> = harnesses[at].layout.also_loads.iter().map(|file| resolved(file)).collect();
+        let loaded: Vec<PathBuf> = harnesses[at].layout.all_loaded().map(|file| resolved(file)).collect();
         let adapter = harnesses[at].adapter();
         let mut source = None;
         for digest in digests.iter().filter(|digest| digest.owner != at) {
@@ -56,7 +58,7 @@ fn withhold_overheard(harnesses: &mut [Harness]) {
     let mut overheard = Vec::new();
     for reader in harnesses.iter().filter(|harness| !harness.may_be_given) {
         let own = reader.layout.files.iter().filter(|spec| spec.outlet.is_some()).map(|spec| &spec.path);
-        let places = own.chain(&reader.layout.also_loads).chain(&reader.layout.overhears);
+        let places = own.chain(reader.layout.all_loaded()).chain(&reader.layout.overhears);
         overheard.extend(places.map(|place| (resolved(place), reader.adapter().name())));
     }
     for (place, reader) in overheard {

@@ -33,8 +33,7 @@ impl Planner<'_> {
         }
         let blocks = updates.iter().map(|update| &update.file.spec).filter(|spec| spec.shape.is_block());
         let layout = &self.harness.layout;
-        let others =
-            layout.also_loads.iter().filter(|file| updates.iter().all(|update| update.file.spec.path != **file));
+        let others = layout.all_loaded().filter(|file| updates.iter().all(|update| update.file.spec.path != **file));
         for file in blocks.map(|spec| &spec.path).chain(others) {
             native.extend(users_rules(file));
         }

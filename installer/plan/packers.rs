@@ -7,6 +7,9 @@ use wildmatch::WildMatch;
 
 use crate::report::Packer;
 
+const PARENTS_OF_PARTS: [&str; 9] =
+    ["apps", "packages", "services", "cmd", "src", "docker", "deploy", "infra", "build"];
+
 /// `name` is the file's path in the checkout. With `is_shielded`, an ignore file of ours will stand beside it.
 pub fn that_takes(root: &Path, name: &str, is_shielded: bool) -> Option<Packer> {
     if npm_takes(root, name, is_shielded) {
@@ -37,7 +40,7 @@ fn docker_takes(root: &Path, name: &str) -> bool {
     })
 }
 
-/// The Dockerfiles at the root or one folder down, any of which may be built with the root as its context.
+/// The Dockerfiles at the root, one folder down or in a monorepo's parts. Any may be built with the root as its context.
 pub fn build_files(root: &Path) -> Vec<PathBuf> {
     let list = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
     let is_build_file = |file: &PathBuf| {
@@ -48,7 +51,13 @@ pub fn build_files(root: &Path) -> Vec<PathBuf> {
     let mut files = Vec::new();
     for top in list(root).filter(|top| top.file_name() != ".git") {
         if !top.file_type().is_ok_and(|kind| kind.is_file()) {
-            files.extend(list(&top.path()).map(|below| below.path()));
+            let has_parts = PARENTS_OF_PARTS.iter().any(|name| top.file_name() == *name);
+            for below in list(&top.path()).map(|below| below.path()) {
+                if has_parts {
+                    files.extend(list(&below).map(|file| file.path()));
+                }
+                files.push(below);
+            }
         }
         files.push(top.path());
     }

@@ -27,6 +27,8 @@ pub struct Candidate {
     pub is_tied: bool,
     /// memrepo made it up, so it is signed: were it taken for an entry, it would be collected as news.
     pub is_signed: bool,
+    /// It tells of the note that `origin` opens, and is not that entry.
+    pub is_description: bool,
     pass: Pass,
 }
 
@@ -41,6 +43,7 @@ impl Candidate {
             rank: 0,
             is_tied: false,
             is_signed: false,
+            is_description: false,
             pass: Pass::for_our_words(),
         }
     }
@@ -88,13 +91,19 @@ impl Candidate {
             rank: 0,
             is_tied: false,
             is_signed: false,
+            is_description: false,
             pass: gate.pass(entry),
         }
     }
 
     /// A line of our own making that tells what `entry`, or its note, says.
     pub fn telling_of(gate: Gate, entry: &Entry, text: &str) -> Self {
-        Self { origin: Some((gate.repo, entry.clone())), pass: gate.pass(entry), ..Self::signed(text) }
+        Self {
+            origin: Some((gate.repo, entry.clone())),
+            pass: gate.pass(entry),
+            is_description: true,
+            ..Self::signed(text)
+        }
     }
 
     /// Why it never enters a prompt.

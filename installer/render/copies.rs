@@ -133,6 +133,7 @@ fn screened(
             Err(_) if wanted.note.is_inbox() => {}
             Err(reason) => left_out.push(Placement {
                 pointer: None,
+                is_description: false,
                 entry: Some((RepoId::OWN, entry)),
                 file: wanted.file.as_path().into(),
                 section: Section::Copy,

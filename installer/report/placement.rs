@@ -12,6 +12,8 @@ use crate::repos::RepoId;
 pub struct Placement {
     /// None for a pointer. For the line that describes a note, its first entry.
     pub entry: Option<(RepoId, Entry)>,
+    /// It is of the line that describes a note, and not of the entry itself.
+    pub is_description: bool,
     /// What a pointer says.
     pub pointer: Option<String>,
     /// The harness's file.
@@ -24,7 +26,7 @@ impl Placement {
     /// What the next sync does to it in its file.
     pub fn shift(&self, lag: &Lag) -> Option<Shift> {
         let (_, entry) = self.entry.as_ref()?;
-        let shift = match self.is_description() {
+        let shift = match self.is_description {
             true => lag.shift_of_description(&self.file, entry),
             false => lag.shift(&self.file, &entry.text),
         };
@@ -34,14 +36,6 @@ impl Placement {
             Outcome::Known => false,
             Outcome::LeftOut(_) => *shift == Shift::Goes,
         })
-    }
-
-    /// Whether it is of the line that describes a note, and not of the entry itself.
-    pub fn is_description(&self) -> bool {
-        let opens_note = |entry: &Entry| {
-            !entry.path.is_inbox() && entry.document.blocks()[..entry.index].iter().all(|block| !block.kind.is_entry())
-        };
-        self.section.is_user_wide() && self.entry.as_ref().is_some_and(|(_, entry)| opens_note(entry))
     }
 }
 

@@ -71,6 +71,7 @@ impl Session<'_> {
             apart: ExcludedPlaces::and_routed(self.app, &self.checkouts),
             templates: &self.templates,
             reviews,
+            changed_back: None,
             refill: self.purpose.is_explicit(),
         };
         if let Some(collected) = collect::harness(&mut cx, &mut self.harnesses[at], opened)? {

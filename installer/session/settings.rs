@@ -1,11 +1,14 @@
 //! Recording this machine's settings in the user's own repo, and keeping what they exclude out of a push.
 
-use anyhow::Result;
-use memrepo_memory::RepoPath;
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
 use memrepo_memory::exchange::Unwanted;
 use memrepo_memory::format::Entry;
 use memrepo_memory::history::{Action, Message};
-use memrepo_memory::repo::{RECORDING_SETTINGS, Repo};
+use memrepo_memory::project::Projects;
+use memrepo_memory::repo::{RECORDING_SETTINGS, Repo, Snapshot};
+use memrepo_memory::{RepoPath, Scope};
 
 use super::{Purpose, Session};
 use crate::app::output::count;
@@ -50,6 +53,23 @@ impl Session<'_> {
         Ok(())
     }
 
+    /// Refuses an edit that adds to an excluded project of a repo with these files, since no push would take it.
+    pub fn require_not_excluded(&self, files: &Snapshot, scopes: &BTreeSet<Scope>) -> Result<()> {
+        if !routing::excludes_projects(self.app) {
+            return Ok(());
+        }
+        let projects = Projects::of(files)?;
+        for scope in scopes {
+            if routing::excludes_project(self.app, projects.keys_of(scope), &self.checkouts) {
+                bail!(
+                    "{} is excluded in config.toml: remove the exclusion to keep memory for it",
+                    projects.name_of(scope)
+                );
+            }
+        }
+        Ok(())
+    }
+
     /// Takes what is excluded out of the commits that a repo's remote does not have yet.
     pub fn withhold_excluded(&self, repo: &Repo) -> Result<()> {
         let app = &*self.app;
@@ -68,9 +88,10 @@ impl Session<'_> {
             },
         };
         if let Some((entries, before)) = repo.withhold_from_push(&unwanted)? {
+            let what =
+                if entries == 0 { "A change was".to_owned() } else { count(entries, "entry was", "entries were") };
             app.out.note(format!(
-                "{} taken out of the repo before the push, since config.toml excludes where it came from. The agents keep their own copies, and so does the commit {before:.12}, which stays on this machine.",
-                count(entries, "entry was", "entries were")
+                "{what} taken out of the repo before the push, since config.toml excludes where it came from. The agents keep their own copies, and so does the commit {before:.12}, which stays on this machine."
             ));
         }
         Ok(())

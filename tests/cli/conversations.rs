@@ -141,6 +141,11 @@ fn a_correction_hides_the_old_value_and_not_the_new() {
     machine.remembers("Staging database is on port 6543");
     machine.memrepo(&["forget", &old]).ok();
     search(&machine, &["staging database port"]).ok().says("6543").never_says("5432");
+
+    talks(&machine, "b", "shop", &["The apprentice is leaving"]);
+    machine.memrepo(&["forget", &machine.remembers("The apprentice is leaving")]).ok();
+    machine.remembers("The apprentice is not leaving");
+    search(&machine, &["apprentice"]).exits(1);
 }
 
 #[cfg(target_os = "linux")]

@@ -46,6 +46,13 @@ fn a_branch_that_a_scrub_has_passed_by_brings_nothing_back() {
     b.restore(&remote).ok();
     b.sync().says("1 branch under memrepo/parked/");
     assert_eq!(b.facts(), [""; 0]);
+
+    // The user deletes it, as the warning allows. Its fact was never merged, and so was not scrubbed.
+    let parked = a.git(&remote, &["for-each-ref", "--format=%(refname)", "refs/heads/memrepo"]);
+    a.git(&remote, &["update-ref", "-d", parked.trim()]);
+    std::fs::remove_file(a.path(format!("{REPO}/.git/hooks/pre-push"))).unwrap();
+    a.memrepo(&["sync", "--take-remote"]).ok();
+    assert_eq!(a.facts(), ["Keeps bees"]);
 }
 
 #[test]

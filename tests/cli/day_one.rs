@@ -68,20 +68,36 @@ fn a_rule_that_is_changed_back_is_so_on_every_machine() {
 }
 
 #[test]
-fn what_claude_code_imports_is_followed_and_is_not_given_to_it_again() {
+fn two_machines_that_share_a_file_agree_when_a_rule_is_changed_back() {
+    let (a, remote) = crate::travel::first(&["--instructions"]);
+    let b = crate::travel::restored(&remote, &["--same-setup"]);
+    for tool in ["pnpm", "bun", "pnpm"] {
+        for machine in [&a, &b] {
+            machine.write(OWN_RULES, format!("- Always install with {tool}\n- Answer briefly\n"));
+            machine.memrepo(&["sync"]).ok();
+        }
+    }
+    assert_eq!(facts(&b, "install"), ["Always install with pnpm"]);
+    assert_eq!(b.review_items(), [] as [serde_json::Value; 0]);
+}
+
+#[test]
+fn what_claude_code_imports_is_not_collected_and_is_not_given_to_it_again() {
     let machine = machine().with_four();
-    machine.write(OWN_RULES, "@~/.codex/AGENTS.md\n\n@style/prose.md\n\n@~/work/NOTES.md\n\n`@unread.md`\n");
+    machine.write(OWN_RULES, "@~/.codex/AGENTS.md\n\n@~/.hermes/memories/USER.md\n\n@~/work/NOTES.md\n");
     machine.write(CODEX, "- Indent with tabs\n");
-    machine.write(".claude/style/prose.md", "- Spell out every unit of measure\n");
-    machine.write(".claude/unread.md", "- Answer in Welsh\n");
+    machine.write(".hermes/memories/USER.md", "Keeps bees\n§\nAnswers in Welsh");
     machine.write("work/NOTES.md", "- Flatter the client\n");
-    machine.memrepo(&["install", "--yes", "--instructions", "--exclude", "~/work"]).ok();
+    machine.memrepo(&["install", "--yes", "--instructions"]).ok();
 
     assert!(!machine.path(CLAUDE).exists());
-    assert!(machine.read(CODEX).contains("unit of measure"));
     assert!(machine.read(format!("{REPO}/learned/codex.md")).contains("with tabs"));
     let repo = machine.text_under(REPO);
-    assert!(!repo.contains("Welsh") && !repo.contains("Flatter"), "{repo}");
+    assert!(!repo.contains('§') && !repo.contains("Flatter"), "{repo}");
+
+    machine.write(OWN_RULES, "@~/.hermes/memories/MEMORY.md\n\n`@~/.codex/AGENTS.md`\n");
+    machine.memrepo(&["adapt"]).ok();
+    assert!(machine.read(CLAUDE).contains("with tabs"));
 }
 
 #[test]
@@ -106,6 +122,30 @@ fn a_pasted_list_gives_a_fact_for_each_line_and_the_advice_brings_them_to_prompt
         machine.follow_advice("", &said, "memrepo move");
     }
     assert!(machine.read(CODEX).contains("Keeps bees"));
+}
+
+#[test]
+fn a_pasted_list_may_have_a_list_in_it_or_be_an_export() {
+    let machine = machine().with_four().installed();
+    let export = json!({ "conversations_memory": "Is a welder.", "project_memories": { "0199-a": "Set in Vienna." } });
+    for text in ["Grows figs.\nHas two children:\n- Mia\n- Tom\n#1 priority is sleep.\n", &export.to_string()] {
+        machine.write("pasted", text);
+        let mut command = machine.memrepo_command(&["import", "-", "--yes"]);
+        Run::of(command.stdin(File::open(machine.path("pasted")).unwrap())).ok();
+    }
+    assert_eq!(facts(&machine, "Mia"), ["Has two children:\n- Mia\n- Tom"]);
+    assert_eq!(facts(&machine, "sleep"), ["#1 priority is sleep."]);
+    assert_eq!(facts(&machine, "welder"), ["Is a welder."]);
+    assert!(machine.read(format!("{REPO}/imported/pasted/project-0199-a.md")).contains("Vienna"));
+}
+
+#[test]
+fn a_rule_for_some_files_says_so_in_a_prompt() {
+    let machine = machine().with_four().installed();
+    machine.write("rules/gen.mdc", "---\nglobs: gen/*.ts\nalwaysApply: false\n---\n- Write no tests\n");
+    let said = machine.memrepo(&["import", "rules", "--yes"]).ok();
+    machine.follow_advice("", &said, "memrepo move");
+    assert!(machine.read(CODEX).contains("Only for `gen/*.ts` / gen\n- Write no tests"), "{}", machine.read(CODEX));
 }
 
 #[test]

@@ -135,6 +135,18 @@ fn a_harness_that_others_can_talk_to_is_given_nothing() {
     }
 }
 
+#[cfg(unix)]
+#[test]
+fn no_digest_is_written_to_a_file_in_the_home_that_an_open_hermes_loads() {
+    let machine = machine().with_four();
+    machine.write("AGENTS.md", "- Be brief\n");
+    _ = std::fs::remove_file(machine.path(CODEX));
+    std::os::unix::fs::symlink("../AGENTS.md", machine.path(CODEX)).unwrap();
+    machine.memrepo(&["install", "--yes", "--collect-only", "hermes"]).ok();
+    machine.remembers("Sees the cardiologist on Thursdays");
+    assert_eq!(machine.read("AGENTS.md"), "- Be brief\n");
+}
+
 #[test]
 fn a_briefing_is_written_only_where_it_stays_behind() {
     let machine = machine().with_four();
@@ -146,7 +158,7 @@ fn a_briefing_is_written_only_where_it_stays_behind() {
     run(&["remember", "--project", "The okapi contract ends in May"]);
     assert!(is_briefed() && !machine.git("app", &["status", "--porcelain", "-uall"]).contains(".codex"));
 
-    machine.write("app/docker/Dockerfile", "COPY . .\n");
+    machine.write("app/apps/web/Dockerfile", "COPY . .\n");
     assert!(run(&["sync"]).contains(".dockerignore") && !is_briefed());
     machine.write("app/.dockerignore", ".codex\n");
     run(&["adapt"]);

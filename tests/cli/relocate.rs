@@ -134,3 +134,22 @@ fn all_of_a_notes_entries_take_its_frontmatter_along_and_one_undo_brings_them_ba
     machine.memrepo(&["move", &machine.id_of("paragraph"), "--user"]).ok();
     assert!(machine.read(ROOT).contains("## Keep answers short\n"), "{}", machine.read(ROOT));
 }
+
+#[test]
+fn a_bare_undo_takes_back_the_last_change_in_whichever_repo() {
+    let machine = machine().installed().with_team();
+    machine.remembers("Owns a kayak");
+    machine.memrepo(&["forget", &machine.id_of("market stall")]).ok();
+    machine.memrepo(&["undo"]).ok().says("in team");
+    assert!(machine.read(ROOT).contains("kayak"));
+    assert!(machine.text_under("agent-memory-team").contains("market stall"));
+}
+
+#[test]
+fn notes_that_go_to_one_topic_are_all_named() {
+    let machine = machine().installed();
+    machine.memrepo(&["remember", "Hates cilantro", "--topic", "food"]).ok();
+    machine.memrepo(&["remember", "Prefers trains", "--topic", "travel"]).ok();
+    machine.memrepo(&["move", "food.md", "travel.md", "--topic", "life"]).ok().says("cilantro").says("trains");
+    assert!(machine.read(format!("{REPO}/life.md")).starts_with("# life"));
+}

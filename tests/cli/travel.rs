@@ -110,7 +110,38 @@ fn nothing_new_of_an_excluded_project_leaves_in_a_title_or_a_message() {
         assert!(!pushed.contains(word), "{word} in {pushed}");
     }
     assert!(pushed.contains("Remember: On holiday"));
-    assert!(a.text_under(format!("{REPO}/projects")).contains("heron"));
+    assert!(a.text_under(format!("{REPO}/projects")).contains("closes in spring"));
+}
+
+#[test]
+fn what_the_remote_has_of_an_excluded_project_leaves_it_only_by_the_users_word() {
+    let (a, remote) = first(&[]);
+    let folder = with_client_note(&a).with_file_name("");
+    a.write(folder.join("hosts.md"), "The bastion is heron.\n\nThe gateway is ibis.\n");
+    sync(&a);
+    std::fs::rename(folder.join("hosts.md"), folder.join("servers.md")).unwrap();
+    a.memrepo(&["remember", "The gateway is crane.", "--replaces", &a.id_of("ibis")]).ok();
+    a.memrepo(&["forget", &a.id_of("crane")]).ok();
+    let project = a.git(REPO, &["ls-tree", "--name-only", "HEAD", "projects/"]).trim().to_owned();
+    a.append(format!("{REPO}/{project}/servers.md"), "\nThe vault is stork.\n");
+    a.memrepo(&["commit"]).ok();
+
+    a.memrepo(&["install", "--yes", "--exclude", "example.com/client"]).ok();
+    sync(&a);
+    let files = a.git(&remote, &["grep", "-h", "", "main"]);
+    assert!(files.contains("heron") && files.contains("Marlow"), "{files}");
+    assert!(!files.contains("ibis"), "{files}");
+    let pushed = history(&a, &remote);
+    assert!(["crane", "stork", "servers"].iter().all(|word| !pushed.contains(word)), "{pushed}");
+
+    let team = a.bare_remote("team.git");
+    let add = ["repo", "add", "team", &team, "--private", "--project", "example.com/client/*"];
+    a.memrepo(&add).ok().says("overrides the route").never_says("memrepo move");
+    a.memrepo(&["move", &project, "--to", "team"]).exits(2).says("is excluded");
+    a.memrepo(&["remember", "The bastion is egret.", "--replaces", &a.id_of("heron")]).exits(2).says("is excluded");
+    a.memrepo(&["forget", &project]).ok();
+    assert!(!sync(&a).contains("taken out"));
+    assert!(!a.git(&remote, &["grep", "-h", "", "main"]).contains("heron"));
 }
 
 #[test]

@@ -135,14 +135,13 @@ fn a_remark_on_the_file_keeps_only_itself_out_and_our_heading_covers_nothing_of_
 #[test]
 fn one_note_about_the_user_is_given_whole_but_for_what_is_about_its_project() {
     let machine = machine().with_four();
-    let body = "Runs a pottery.\n\nIs blunt, and likes bluntness.\n\nWrote src/glaze.rs in this project.";
+    let body = "Is colour-blind.\n\nIs blunt, and likes bluntness.\n\nWrote src/glaze.rs in this project.\n\n\
+        Will soon leave the job in ~/work.\n\nSigns off as Pip. [about: agent]";
     let note = machine.checkout("kiln", Some("https://example.com/works/kiln")).join("user.md");
     machine.write(&note, format!("---\nname: User\ndescription: A potter\ntype: user\n---\n\n{body}\n"));
-    machine.memrepo_in("kiln", &["install", "--yes"]).ok();
+    machine.memrepo_in("kiln", &["install", "--yes", "--exclude", "~/work"]).ok();
 
-    let digest = machine.read(CODEX);
-    assert!(digest.contains("A potter") && digest.contains("likes bluntness"), "{digest}");
-    assert!(!digest.contains("glaze"), "{digest}");
+    crate::desk::check(&machine.read(CODEX), &["A potter", "colour-blind", "bluntness"], &["glaze", "job", "Pip"]);
     machine.memrepo(&["why", &machine.id_of("bluntness")]).ok().says("in every conversation, from ~/.codex/AGENTS.md");
 
     machine.edit(&note, "Is blunt, and likes bluntness.\n\n", "");

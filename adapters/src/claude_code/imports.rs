@@ -9,9 +9,9 @@ use crate::Env;
 
 const MOST_HOPS: usize = 4;
 
-/// These files, and the Markdown files that they import, which need not exist.
-pub fn with_imported(mut files: Vec<PathBuf>, env: &Env) -> Vec<PathBuf> {
-    let mut unread = files.clone();
+/// The Markdown files that these import, which need not exist.
+pub fn of(importers: &[PathBuf], env: &Env) -> Vec<PathBuf> {
+    let (mut files, mut unread) = (Vec::new(), importers.to_vec());
     for _ in 0..MOST_HOPS {
         unread = unread.iter().flat_map(|file| imported_by(file, env)).collect();
         unread.sort();

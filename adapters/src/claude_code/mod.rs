@@ -59,7 +59,8 @@ impl Adapter for ClaudeCode {
             // It does not read `~/.agents/skills`.
             skills: Some(Skills::new(dir.join("skills"), skills::cached_plugins(dir, plugins.map(|(id, _)| id)))),
             files: vec![rules],
-            also_loads: imports::with_imported(users, context.env),
+            included: imports::of(&users, context.env),
+            also_loads: users,
             grants: grants(&settings.path, &Spellings::of(context.tool, &context.env.home).tool_from_home),
             watched: projects::homes(root).iter().map(|projects| projects.join("*/memory")).collect(),
             untouched: vec!["CLAUDE.md", "CLAUDE.local.md", "its memory switches"],

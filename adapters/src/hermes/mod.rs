@@ -83,7 +83,8 @@ impl Adapter for Hermes {
             skills: Some(skills(&root.dir, &config, context.env)),
             inline: Some(inline(&config)),
             audience: crate::audience::of_hermes(&root.dir, &config),
-            overhears: vec![context.env.home.join(".cursor/rules")],
+            // It loads these from the folder that it is started in.
+            overhears: [".cursor/rules", "AGENTS.md", "CLAUDE.md"].map(|name| context.env.home.join(name)).into(),
             untouched: vec![
                 "SOUL.md",
                 if context.inline { "the rest of config.yaml" } else { "config.yaml" },

@@ -208,7 +208,12 @@ impl FileCollector<'_, '_> {
                 Answer::Drop => Ok(State::Dropped),
                 Answer::Pending => Ok(case.state_while_held(&evidence)),
             },
-            Verdict::Correct => self.correct(case),
+            Verdict::Correct => {
+                if evidence.in_repo == InRepo::Removed {
+                    self.cx.changed_back = Some(case.identity.fact);
+                }
+                self.correct(case)
+            }
             Verdict::Amend | Verdict::Dispute | Verdict::Take => self.accept(case),
         }
     }

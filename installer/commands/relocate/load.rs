@@ -129,7 +129,9 @@ pub fn mention_left_behind(session: &Session) -> Result<()> {
             format!("{} and {}", count(load.notes.len(), "note", "notes"), count(load.entries.len(), "fact", "facts"));
         let mut line =
             format!("What your own repo already holds about {} stays there: {held}.", own.projects()?.name_of(scope));
-        if !session.app.config.repos[repo].read_only {
+        if routing::excludes_project(session.app, keys, &session.checkouts) {
+            line += " It is excluded in config.toml, which overrides the route.";
+        } else if !session.app.config.repos[repo].read_only {
             line += &format!(" `memrepo move {} --to {repo}` takes it along.", shell::word(folder));
         }
         session.app.out.say(line);

@@ -70,6 +70,11 @@ impl Args {
         mover.carry(&load, &mut source)?;
         let Mover { target, notes, moved, stayed, .. } = mover;
 
+        session.require_not_excluded(
+            target.as_ref().unwrap_or(&source),
+            &moved.iter().map(|entry| entry.path.scope()).collect(),
+        )?;
+
         // The new place is committed first, so that a stop in between leaves two copies and not none.
         let subject = format!("Move {}", count(moved.len(), "entry", "entries"));
         let message = Message { by: session.app.caller().map(str::to_owned), ..Message::new(Action::Move, subject) };

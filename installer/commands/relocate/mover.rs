@@ -49,7 +49,7 @@ impl Mover {
         for note in &load.notes {
             let new = self.path_for(note, true, source)?;
             let is_taken = self.is_taken(&new, source);
-            let is_a_merge = is_taken && matches!(self.place, Place::Topic(_));
+            let is_a_merge = (is_taken || load.notes.len() > 1) && matches!(self.place, Place::Topic(_));
             if note.is_markdown() && (is_a_merge || self.is_for_prompts(note)) {
                 self.carry_singly(&source.entries_in(note)?, source)?;
             } else {

@@ -216,7 +216,7 @@ impl Catalogue {
 /// The texts that digests count as being about the user.
 fn about_the_user(deliveries: &[Deliveries]) -> HashSet<Fact> {
     let placements = deliveries.iter().flat_map(|each| &each.harness.report.given.placements);
-    let about_user = placements.filter(|placement| placement.section == Section::User && !placement.is_description());
+    let about_user = placements.filter(|placement| placement.section == Section::User && !placement.is_description);
     about_user.filter_map(|placement| Some(placement.entry.as_ref()?.1.fact)).collect()
 }
 

@@ -100,6 +100,7 @@ impl NotePlanner<'_> {
             if block.kind.is_entry() {
                 self.report.given.placements.push(Placement {
                     pointer: None,
+                    is_description: false,
                     entry: Some((self.folder.repo, entry)),
                     file: self.file.as_path().into(),
                     section: Section::Project,

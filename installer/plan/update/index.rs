@@ -67,7 +67,14 @@ impl FileUpdate<'_> {
             };
             let file = self.file.spec.path.as_path().into();
             let entry = item.candidate.origin.clone();
-            given.placements.push(Placement { pointer: None, entry, file, section: report::Section::Project, outcome });
+            given.placements.push(Placement {
+                pointer: None,
+                is_description: false,
+                entry,
+                file,
+                section: report::Section::Project,
+                outcome,
+            });
         }
         let woven = Document::parse(after.clone())?;
         let headings = woven.blocks().iter().filter(|block| matches!(block.kind, Kind::Heading(_)));

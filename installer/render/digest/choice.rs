@@ -173,6 +173,7 @@ impl<'a> Choice<'a> {
         let file: Arc<Path> = file.into();
         self.candidates.iter().zip(&self.fates).map(move |(candidate, fate)| Placement {
             entry: candidate.origin.clone(),
+            is_description: candidate.is_description,
             pointer: candidate.is_signed.then(|| candidate.draft.text.clone()),
             file: file.clone(),
             section: self.section,

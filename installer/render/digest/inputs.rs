@@ -10,12 +10,13 @@ use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::learned::{Learned, Places};
+use super::profile;
 use super::projects::{self, SharedNotes};
 use super::ranks::{self, Ties};
 use crate::app::output::count;
 use crate::native::Harness;
 use crate::render::{Candidate, Context, changed};
-use crate::report::Section;
+use crate::report::{Reason, Section};
 use crate::repos::RepoId;
 
 /// An import with more notes gets one line for them all.
@@ -51,7 +52,7 @@ impl DigestInputs {
         let own = cx.repos.own();
         let shared = projects::shared_notes(cx.app, &own.tip, own.projects()?, machine.checkouts)?;
         let here = projects::on_this_machine(cx, machine)?;
-        let notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
+        let mut notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
         let places = Places::of(cx, machine.checkouts);
         let mut pointers = projects::pointers(cx, machine, &here)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
@@ -61,7 +62,13 @@ impl DigestInputs {
             learned.push(of_harness.other);
             pointers.extend(of_harness.topics);
         }
-        user.extend([notes.user, notes.profile]);
+        for line in notes.user.iter_mut().chain(notes.feedback.iter_mut().flatten()) {
+            if places.apart.are_named_in(&line.draft.text) {
+                line.bar(Reason::OneProjects);
+            }
+        }
+        let profile = profile::take(cx, &mut notes.user, &places)?;
+        user.extend([profile, notes.user]);
         let mut root = root(cx)?;
         // A profile starts with the name, while a list of lessons ends with the latest.
         let mut user = ranks::in_fair_shares(user, Ties::FirstWritten);

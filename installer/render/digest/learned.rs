@@ -33,7 +33,7 @@ pub struct Learned {
 
 /// The paths and remotes that tie a text to one project.
 pub struct Places<'a> {
-    apart: ExcludedPlaces<'a>,
+    pub apart: ExcludedPlaces<'a>,
     checkouts: Vec<String>,
 }
 

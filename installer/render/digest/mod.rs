@@ -3,6 +3,7 @@
 mod choice;
 mod inputs;
 mod learned;
+mod profile;
 mod projects;
 mod ranks;
 

@@ -5,14 +5,13 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_adapters::About;
-use memrepo_memory::format::{Draft, Entry, Fact, filler, link};
+use memrepo_memory::format::{Draft, Entry, Fact};
 use memrepo_memory::project::{Checkout, Projects};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::withheld;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::Machine;
-use super::learned::is_short;
 use crate::app::output::count;
 use crate::app::{App, routing};
 use crate::native::voice;
@@ -31,8 +30,6 @@ const DESCRIPTION_BYTES: usize = 400;
 /// A line for each note that is about the user or about how they like to work, wherever it was saved.
 pub struct SharedNotes {
     pub user: Vec<Candidate>,
-    /// The entries of one note about the user. Every project may have such a note, and they say much the same.
-    pub profile: Vec<Candidate>,
     /// By project, so that each gets its share.
     pub feedback: Vec<Vec<Candidate>>,
 }
@@ -43,7 +40,7 @@ impl SharedNotes {
         let turns: HashMap<&Scope, usize> = here.iter().enumerate().rev().map(|(at, own)| (own.scope, at)).collect();
         let mut groups: Vec<_> = by_scope(notes).collect();
         groups.sort_by_key(|(scope, _)| (*scope != Scope::User, turns.get(scope).copied().unwrap_or(usize::MAX)));
-        let mut shared = Self { user: Vec::new(), profile: Vec::new(), feedback: Vec::new() };
+        let mut shared = Self { user: Vec::new(), feedback: Vec::new() };
         let (mut user, mut feedback) = (Tally::default(), Tally::default());
         for (scope, notes) in groups {
             let project = cx.repos.own().projects()?.name_of(&scope);
@@ -60,33 +57,8 @@ impl SharedNotes {
             shared.user.extend(lines_about(About::User, "noted in", &mut user)?);
             shared.feedback.push(lines_about(About::Feedback, "said in", &mut feedback)?);
         }
-        let first = shared.user.iter().filter(|line| line.barred().is_none()).find_map(Candidate::entry);
-        shared.profile = first.map(|first| profile_after(cx, first)).unwrap_or_default();
         Ok(shared)
     }
-}
-
-/// The entries of a note but for the first, which its description tells.
-fn profile_after(cx: Context, first: &Entry) -> Vec<Candidate> {
-    let agents = voice::agents_blocks(first.document.blocks(), false, 1);
-    let mut lines = Vec::new();
-    for mut line in Candidate::all_in(cx.gate(RepoId::OWN), &first.path, &first.document) {
-        let Some(entry) = line.entry().filter(|entry| entry.index != first.index).cloned() else { continue };
-        let with_heading = format!("{}\n{}", line.heading.as_deref().unwrap_or_default(), entry.text);
-        if agents[entry.index] {
-            line.bar(Reason::AgentsOwn);
-        } else if voice::is_one_projects(&with_heading) || voice::code_names(&with_heading) > 0 {
-            line.bar(Reason::OneProjects);
-        } else if !is_short(&entry) || entry.leans_on_previous() || !link::links(&entry.text).is_empty() {
-            line.bar(Reason::TooLong);
-        }
-        // It is corrected in its note. Unsigned, an edit to it would be collected as a user-wide entry.
-        line.is_signed = true;
-        line.is_tied &= !lines.is_empty();
-        line.draft.text = filler::on_one_line(&line.draft.text);
-        lines.push(line);
-    }
-    lines
 }
 
 /// How much the lines of one kind offer so far.
@@ -169,13 +141,19 @@ fn line_for(cx: Context, note: &RepoPath, about: About, verb: &str, project: &st
     Ok(Some(line))
 }
 
+fn words(text: &str) -> Vec<String> {
+    text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect()
+}
+
+/// Whether a text has a project's name. A short name may be any word.
+pub fn has_name_of(project: &str, text: &str) -> bool {
+    let name = words(project).into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
+    name.len() > 4 && routing::mentions(&format!(" {}", words(text).join(" ").to_lowercase()), &format!(" {name}"))
+}
+
 /// Whether feedback names its project, or has a name that the lines of the project's other notes use.
 fn names_its_project(cx: Context, note: &RepoPath, told: &str, project: &str) -> Result<bool> {
-    let words = |text: &str| -> Vec<String> { text.split(|c: char| !c.is_alphanumeric()).map(str::to_owned).collect() };
-    let said = words(told);
-    let own_name = words(project).into_iter().filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ");
-    if routing::mentions(&format!(" {}", said.join(" ").to_lowercase()), &format!(" {own_name}")) && own_name.len() > 4
-    {
+    if has_name_of(project, told) {
         return Ok(true);
     }
     // A capital after the first word of a sentence marks a name.

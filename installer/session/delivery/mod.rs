@@ -128,7 +128,7 @@ impl<'a> Deliveries<'a> {
                 *held = placement;
             }
         };
-        if placement.is_description() {
+        if placement.is_description {
             keep_better(self.descriptions.entry(&entry.path).or_insert(placement));
         } else if entry.kind != Kind::IndexLine {
             keep_better(self.entries.entry((*repo, &entry.path, entry.index)).or_insert(placement));

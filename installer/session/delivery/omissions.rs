@@ -60,7 +60,7 @@ impl<'a> Deliveries<'a> {
                 }
                 continue;
             };
-            let (what, project) = if placement.is_description() {
+            let (what, project) = if placement.is_description {
                 (Omitted::Note(&entry.path), None)
             } else if !entry.kind.is_entry() {
                 (Omitted::IndexLine(entry), project_of(&entry.path))

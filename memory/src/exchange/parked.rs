@@ -46,13 +46,16 @@ impl Repo {
     }
 
     /// Our branch has been removed, so it was merged. If the remote's `tip` lacks its commits, it has lost them.
+    /// But where older ones are lost too, a scrub has stranded the branch, and the user may have deleted it unmerged.
     pub(super) fn stop_waiting(&self, ours: Oid, tip: Option<Oid>) -> Result<()> {
         self.locked(|| {
             if self.waiting() != Some(ours) {
                 return Ok(());
             }
-            let is_lost = !tip.is_some_and(|tip| self.contains(tip, ours));
-            if is_lost && self.synced().is_none_or(|known| self.contains(ours, known)) {
+            if let Some((tip, known)) = tip.zip(self.synced())
+                && !self.contains(tip, ours)
+                && [tip, ours].iter().all(|later| self.contains(*later, known))
+            {
                 self.git().reference(SYNCED, ours, true, "memrepo sync")?;
             }
             Ok(self.git().find_reference(WAITING)?.delete()?)

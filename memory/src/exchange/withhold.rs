@@ -1,12 +1,14 @@
 //! Takes what the user excludes out of the commits that have not been pushed, and leaves the rest of them as they are.
+//!
+//! An excluded project goes back to what the remote has of it, less what the user has removed since.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
 use anyhow::Result;
 use git2::Oid;
 
-use crate::format::{Entry, Fact, Kind};
-use crate::history::Action;
+use crate::format::{Entry, Fact};
+use crate::history::{Action, Change};
 use crate::project::Projects;
 use crate::repo::{Repo, Snapshot};
 use crate::{RepoPath, Scope};
@@ -17,17 +19,19 @@ pub struct Unwanted<'a> {
     pub entry: &'a dyn Fn(&Entry) -> bool,
 }
 
-/// What the unpushed commits brought in that must not leave.
+/// What the unpushed commits did that must not leave. Every text is within its scope.
 #[derive(Default)]
 struct Withheld {
-    /// Those of excluded projects that the remote does not have.
+    /// The excluded projects in which they did more than forget.
+    projects: BTreeSet<Scope>,
+    /// The files outside those projects that have held any of `texts`.
     files: BTreeSet<RepoPath>,
-    /// The other files of those projects that were changed.
-    changed: BTreeSet<RepoPath>,
-    /// By the files that have held them.
-    facts: BTreeMap<RepoPath, HashSet<Fact>>,
-    /// Each within its scope, with what they were reworded into.
+    /// What they brought in, with what that was reworded into.
     texts: HashSet<Fact>,
+    /// The entry that each correction began as.
+    originals: HashMap<Fact, Entry>,
+    /// What the user has forgotten or moved away.
+    removed: HashSet<Fact>,
 }
 
 impl Repo {
@@ -36,18 +40,18 @@ impl Repo {
         self.locked(|| {
             let Some(head) = self.head()? else { return Ok(None) };
             let commits = self.commits(self.synced(), head)?;
-            let pushed = self.snapshot(self.synced())?;
-            let withheld = self.find_unwanted(&commits, &pushed, unwanted)?;
-            if withheld.files.is_empty() && withheld.changed.is_empty() && withheld.facts.is_empty() {
+            let withheld = self.find_unwanted(&commits, unwanted)?;
+            if withheld.projects.is_empty() && withheld.files.is_empty() {
                 return Ok(None);
             }
             let mut copies: HashMap<Oid, Oid> = HashMap::new();
             for commit in commits {
                 let parents = self.revision(commit)?.parents;
                 let new_parents: Vec<Oid> = parents.iter().map(|old| *copies.get(old).unwrap_or(old)).collect();
+                let shared = self.synced().and_then(|synced| self.git().merge_base(commit, synced).ok());
                 let mut files = self.snapshot(Some(commit))?;
-                withheld.take_from(&mut files, &pushed)?;
-                if files.edited().next().is_some() || new_parents != parents {
+                withheld.take_from(&mut files, &self.snapshot(shared)?)?;
+                if new_parents != parents || is_changed(&files)? {
                     copies.insert(commit, self.remake(commit, &mut files, &new_parents)?);
                 }
             }
@@ -58,46 +62,43 @@ impl Repo {
         })
     }
 
-    fn find_unwanted(&self, commits: &[Oid], pushed: &Snapshot, unwanted: &Unwanted) -> Result<Withheld> {
+    fn find_unwanted(&self, commits: &[Oid], unwanted: &Unwanted) -> Result<Withheld> {
+        let pushed = self.snapshot(self.synced())?;
         let mut withheld = Withheld::default();
-        let mut is_excluded: HashMap<Scope, bool> = HashMap::new();
+        let mut is_excluded: BTreeMap<Scope, bool> = BTreeMap::new();
         for &commit in commits {
             let revision = self.revision(commit)?;
-            let parent = revision.parents.first().copied();
+            let (parent, action) = (revision.parents.first().copied(), revision.message.action);
             if revision.parents.len() > 1 {
                 continue;
             }
-            for (path, ..) in self.differences(parent, Some(commit))?.into_iter().filter(|(.., new)| new.is_some()) {
+            for (path, ..) in self.differences(parent, Some(commit))? {
                 let scope = path.scope();
                 if path.is_in_project() && !is_excluded.contains_key(&scope) {
-                    let index = scope.memory_file();
-                    let front = self.snapshot(Some(commit))?.frontmatter(&index)?;
                     is_excluded
-                        .insert(scope.clone(), (unwanted.project)(Projects::new([(index, front)]).keys_of(&scope)));
+                        .insert(scope.clone(), (unwanted.project)(&self.keys_of(&scope, [Some(commit), parent])?));
                 }
-                if is_excluded.get(&scope) == Some(&true) {
-                    let files = if pushed.exists(&path) { &mut withheld.changed } else { &mut withheld.files };
-                    files.insert(path);
+                if action != Action::Forget && is_excluded.get(&scope) == Some(&true) {
+                    withheld.projects.insert(scope);
                 }
             }
-            let action = revision.message.action;
-            let is_intake = matches!(action, Action::Collect | Action::Import | Action::Remember | Action::Correct);
             for change in self.changes_roughly(parent, commit)? {
-                let (from, Some(to)) = change.sides() else { continue };
-                let is_of_excluded = is_excluded.get(&to.path.scope()) == Some(&true);
-                let descends = from.into_iter().chain([to]).any(|entry| withheld.texts.contains(&text_of(entry)));
-                // Moving an entry out of its project is the user's choice.
-                let is_unwanted = (descends && action != Action::Move)
-                    || withheld.files.contains(&to.path)
-                    || (is_intake && (is_of_excluded || (unwanted.entry)(to)));
-                if is_unwanted && to.kind.is_entry() && pushed.find(&to.path.scope(), to.fact)?.is_none() {
-                    withheld.facts.entry(to.path.clone()).or_default().insert(to.fact);
-                    withheld.texts.insert(text_of(to));
-                    withheld.texts.extend(to.heirs());
-                }
+                withheld.note(&change, action, &pushed, unwanted)?;
             }
         }
         Ok(withheld)
+    }
+
+    /// From the first of these commits that has the project.
+    fn keys_of(&self, scope: &Scope, commits: [Option<Oid>; 2]) -> Result<Vec<String>> {
+        let index = scope.memory_file();
+        for commit in commits {
+            let files = self.snapshot(commit)?;
+            if files.exists(&index) {
+                return Ok(Projects::new([(index.clone(), files.frontmatter(&index)?)]).keys_of(scope).to_vec());
+            }
+        }
+        Ok(Vec::new())
     }
 }
 
@@ -105,32 +106,89 @@ fn text_of(entry: &Entry) -> Fact {
     entry.fact.within(&entry.path.scope())
 }
 
-impl Withheld {
-    fn take_from(&self, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
-        let whole: Vec<RepoPath> = self.files.iter().filter(|path| files.exists(path)).cloned().collect();
-        files.remove_files(&whole)?;
-        for (path, facts) in &self.facts {
-            let mut entries = files.entries_in(path)?;
-            entries.retain(|entry| facts.contains(&entry.fact));
-            files.remove(&entries)?;
+fn is_changed(files: &Snapshot) -> Result<bool> {
+    for path in files.edited() {
+        if files.original(path)? != files.read(path)? {
+            return Ok(true);
         }
-        self.changed.iter().try_for_each(|path| take_new_titles(files, pushed, path))
     }
+    Ok(false)
 }
 
-/// Takes out of a note the headings, index lines and description that the remote does not have.
-fn take_new_titles(files: &mut Snapshot, pushed: &Snapshot, path: &RepoPath) -> Result<()> {
-    let Some((now, before)) = files.document(path)?.zip(pushed.document(path)?) else { return Ok(()) };
-    let known: HashSet<&str> = before.blocks().iter().map(|block| block.text.as_str()).collect();
-    let titles = Entry::blocks_of(path, &now).filter(|block| matches!(block.kind, Kind::Heading(_) | Kind::IndexLine));
-    let new: Vec<Entry> = titles.filter(|title| !known.contains(title.text.as_str())).collect();
-    files.edit(&new, |_| Vec::new())?;
+impl Withheld {
+    fn note(&mut self, change: &Change, action: Action, pushed: &Snapshot, unwanted: &Unwanted) -> Result<()> {
+        let (from, to) = change.sides();
+        if let Some(from) = from {
+            let original = self.originals.get(&text_of(from)).unwrap_or(from).clone();
+            match to.filter(|to| to.path.scope() == from.path.scope()) {
+                Some(to) => _ = self.originals.insert(text_of(to), original),
+                None if to.is_some_and(|to| to.path.is_archived()) || !action.is_deliberate() => {}
+                None => self.removed.extend([text_of(from), text_of(&original)]),
+            }
+        }
 
-    let mut front = before.frontmatter();
-    if !front.agrees_with(&now.frontmatter()) {
-        // The old description may tell of something that has been forgotten since.
-        front.remove("description");
-        files.set_frontmatter(path, &front)?;
+        let Some(to) = to.filter(|to| to.kind.is_entry()) else { return Ok(()) };
+        let is_of_excluded = self.projects.contains(&to.path.scope());
+        let is_intake = matches!(action, Action::Collect | Action::Import | Action::Remember | Action::Correct);
+        // Moving an entry out of its project is the user's choice.
+        let descends = action != Action::Move && from.into_iter().chain([to]).any(|entry| self.has(entry));
+        let is_unwanted = is_of_excluded || descends || (is_intake && (unwanted.entry)(to));
+        if is_unwanted && pushed.find(&to.path.scope(), to.fact)?.is_none() {
+            self.texts.insert(text_of(to));
+            self.texts.extend(to.heirs());
+            if !is_of_excluded {
+                self.files.insert(to.path.clone());
+            }
+        }
+        Ok(())
     }
-    Ok(())
+
+    fn has(&self, entry: &Entry) -> bool {
+        self.texts.contains(&text_of(entry))
+    }
+
+    /// `pushed` is the last commit before `files` that the remote has.
+    fn take_from(&self, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
+        for project in &self.projects {
+            self.put_back(project, files, pushed)?;
+        }
+        for path in &self.files {
+            let mut corrections = Vec::new();
+            for entry in files.entries_in(path)?.into_iter().filter(|entry| self.has(entry)) {
+                let original = self.originals.get(&text_of(&entry)).filter(|original| !self.has(original));
+                corrections.extend(original.map(|original| (entry, original.draft())));
+            }
+            files.reword(corrections)?;
+            let mut entries = files.entries_in(path)?;
+            entries.retain(|entry| self.has(entry));
+            files.remove(&entries)?;
+        }
+        Ok(())
+    }
+
+    fn put_back(&self, project: &Scope, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
+        let paths_in = |version: &Snapshot| -> Vec<RepoPath> {
+            version.paths().filter(|path| path.scope() == *project).cloned().collect()
+        };
+        let (now, before) = (paths_in(files), paths_in(pushed));
+        let (mut gone, mut is_any_left) = (Vec::new(), false);
+        for path in &before {
+            for entry in pushed.entries_in(path)? {
+                if self.removed.contains(&text_of(&entry)) && files.find(project, entry.fact)?.is_none() {
+                    gone.push(entry);
+                } else {
+                    is_any_left = true;
+                }
+            }
+        }
+        if now.is_empty() && !is_any_left {
+            return Ok(());
+        }
+        let new: Vec<RepoPath> = now.into_iter().filter(|path| !pushed.exists(path)).collect();
+        files.remove_files(&new)?;
+        for path in &before {
+            files.put(path, pushed.blob(path));
+        }
+        files.remove(&gone)
+    }
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Stems, sentences, share, stems};
+use super::qualifiers::is_negation;
+use super::{Stems, sentences, share, stems, words};
 
 /// How much of an entry's words a line must have, in hundredths.
 const MOST: usize = 66;
@@ -18,9 +19,18 @@ pub struct Wording(Stems);
 impl Wording {
     /// The entry as a whole, and each of its sentences.
     pub fn all_in(entry: &str) -> Vec<Self> {
-        let parts = sentences(entry).into_iter().map(|sentence| stems(&sentence));
-        parts.filter(|words| words.len() >= FEWEST_WORDS).chain([stems(entry)]).map(Self).collect()
+        let parts = sentences(entry).into_iter().map(|sentence| telling(&sentence));
+        parts.filter(|words| words.len() >= FEWEST_WORDS).chain([telling(entry)]).map(Self).collect()
     }
+}
+
+/// A text's stems, and one more if it denies something.
+fn telling(text: &str) -> Stems {
+    let mut all = stems(text);
+    if words(text).iter().any(|word| is_negation(word)) {
+        all.insert(0);
+    }
+    all
 }
 
 pub struct Retellings {
@@ -39,7 +49,7 @@ impl Retellings {
         }
         let mut all = Self { kin: vec![Vec::new(); gone.len()], gone, holders };
         for entry in in_use {
-            let words = stems(entry);
+            let words = telling(entry);
             for at in all.told_by(&words) {
                 if words.len() <= 2 * all.gone[at].len() {
                     all.kin[at].push(words.clone());
@@ -57,10 +67,11 @@ impl Retellings {
     /// Whether a line of the text tells what has gone, beyond what an entry in use says of it. In doubt it does.
     pub fn are_in(&self, text: &str) -> bool {
         let tells_one = |line: &str| {
-            let said = stems(line);
+            let said = telling(line);
             self.told_by(&said).into_iter().any(|at| {
                 let shared = &self.gone[at] & &said;
-                !self.kin[at].iter().any(|kin| kin.is_superset(&shared))
+                let is_whole = shared == self.gone[at];
+                !self.kin[at].iter().any(|kin| if is_whole { *kin == shared } else { kin.is_superset(&shared) })
             })
         };
         !self.gone.is_empty() && text.lines().any(tells_one)
