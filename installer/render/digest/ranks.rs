@@ -9,6 +9,8 @@ use crate::render::Candidate;
 
 /// In bytes.
 const LONG: usize = 300;
+/// How many bytes of short entries each other profile may give before a long entry has its turn.
+const HEAD_START: usize = 1500;
 
 /// Which of the entries of one day is chosen first.
 #[derive(Clone, Copy)]
@@ -26,7 +28,8 @@ pub fn in_fair_shares(sources: Vec<Vec<Candidate>>, ties: Ties) -> Vec<Candidate
         let mut bytes = 0;
         for at in newest_first(&candidates, ties) {
             let candidate = &mut candidates[at];
-            candidate.rank = bytes;
+            let is_long = matches!(ties, Ties::FirstWritten) && candidate.draft.text.len() > LONG;
+            candidate.rank = bytes + if is_long { HEAD_START } else { 0 };
             if candidate.barred().is_none() {
                 bytes += candidate.draft.text.len();
             }
