@@ -40,6 +40,8 @@ impl Args {
             let repo = &mut session.repos[at];
             repo.require_writable()?;
             let replayed = repo.repo.as_ref().context("there is no repo")?.revert(&revision, &mut repo.tip)?;
+            let written = replayed.changes.iter().filter_map(|change| change.sides().1);
+            session.require_not_excluded(&session.repos[at].tip, &written.map(|entry| entry.path.scope()).collect())?;
             reverts.push((at, revision, replayed));
         }
         // The repo that gets entries back comes first, so that a stop in between leaves two copies and not none.

@@ -124,12 +124,14 @@ fn what_the_remote_has_of_an_excluded_project_leaves_it_only_by_the_users_word()
     a.memrepo(&["forget", &a.id_of("crane")]).ok();
     let project = a.git(REPO, &["ls-tree", "--name-only", "HEAD", "projects/"]).trim().to_owned();
     a.append(format!("{REPO}/{project}/servers.md"), "\nThe vault is stork.\n");
+    a.edit(format!("{REPO}/{project}/MEMORY.md"), "The Marlow depot closes in spring", "Stock moves to Reading");
     a.memrepo(&["commit"]).ok();
+    a.memrepo_in("ledger", &["move", &a.id_of("rooibos"), "--project"]).ok();
 
     a.memrepo(&["install", "--yes", "--exclude", "example.com/client"]).ok();
     sync(&a);
     let files = a.git(&remote, &["grep", "-h", "", "main"]);
-    assert!(files.contains("heron") && files.contains("Marlow"), "{files}");
+    assert!(["heron", "Marlow", "rooibos"].iter().all(|word| files.contains(word)), "{files}");
     assert!(!files.contains("ibis"), "{files}");
     let pushed = history(&a, &remote);
     assert!(["crane", "stork", "servers"].iter().all(|word| !pushed.contains(word)), "{pushed}");
@@ -142,6 +144,34 @@ fn what_the_remote_has_of_an_excluded_project_leaves_it_only_by_the_users_word()
     a.memrepo(&["forget", &project]).ok();
     assert!(!sync(&a).contains("taken out"));
     assert!(!a.git(&remote, &["grep", "-h", "", "main"]).contains("heron"));
+    a.memrepo(&["undo"]).exits(2).says("is excluded");
+}
+
+#[test]
+fn a_correction_by_a_harness_that_is_excluded_meanwhile_gives_way_to_what_the_remote_has() {
+    for is_forgotten in [false, true] {
+        let (a, remote) = first(&[]);
+        let b = restored(&remote, &[]);
+        let note = with_client_note(&b).with_file_name("deploy.md");
+        b.write(
+            &note,
+            "---\nname: deploy\ndescription: Deploys use Argo version 2\n---\n\nDeploys use Argo version 2.\n",
+        );
+        sync(&b);
+        b.edit(&note, "version 2.", "version 9.");
+        b.memrepo(&["sync", "--offline"]).ok();
+        sync(&a);
+        if is_forgotten {
+            let found = a.memrepo(&["recall", "--all-projects", "--json", "Argo"]).json();
+            a.memrepo(&["forget", found["hits"][0]["id"].as_str().unwrap()]).ok();
+        }
+        a.memrepo(&["install", "--yes", "--exclude", "claude-code"]).ok();
+        sync(&a);
+
+        sync(&b);
+        assert!(!history(&b, &remote).contains("version 9"), "{}", history(&b, &remote));
+        assert_eq!(b.git(&remote, &["grep", "-h", "", "main"]).contains("version 2"), !is_forgotten);
+    }
 }
 
 #[test]

@@ -44,7 +44,8 @@ pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
     if is_fenced {
         lines = lines[1..lines.len() - 1].to_vec();
     }
-    let is_item = |line: &str| ["- ", "* ", "1. "].iter().any(|start| line.starts_with(start));
+    let is_step = |line: &str| line.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
+    let is_item = |line: &str| line.starts_with("- ") || line.starts_with("* ") || is_step(line);
     let is_heading = |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
     let is_markup =
         |line: &&str| is_heading(line) || ["```", "|", "---", "§"].iter().any(|start| line.starts_with(start));

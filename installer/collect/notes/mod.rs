@@ -314,7 +314,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         Ok(())
     }
 
-    /// Rewords a note's description and index line where they state what the harness has just corrected,
+    /// Rewords a note's description and index line where they state only what the harness has just corrected,
     /// or tell of what the user has let it correct.
     fn retell(&mut self, path: &RepoPath, taken: &Document, edits: &Edits, kept: &[Fact]) -> Result<()> {
         let mut pairs = taken.entries().filter_map(|new| Some((edits.origin_of(new.fact)?, new))).peekable();
@@ -324,8 +324,9 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         }
         let note = repo.tip.editable(path)?;
         let description = note.frontmatter().get("description").unwrap_or_default();
-        let stated = Rewrites::new(std::slice::from_ref(&description));
-        let is_outdated = |old: &str| stated.says(old) && repeats(&description, old, &note);
+        let says = |one: &String, other: &str| Rewrites::new(std::slice::from_ref(one)).says(other);
+        let is_outdated =
+            |old: &String| says(&description, old) && says(old, &description) && repeats(&description, old, &note);
         let told = pairs.filter(|(old, new)| kept.contains(&new.fact) || is_outdated(&old.text));
         let told: Vec<&Entry> = told.map(|(old, _)| old).collect();
         if told.is_empty() {

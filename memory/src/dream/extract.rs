@@ -53,7 +53,8 @@ fn literals(text: &str) -> HashSet<String> {
     let text = link::retarget(Metadata::split(text).0, |_| Some(String::new()));
     let words = text.split(|c: char| c.is_whitespace() || ",;，；。、".contains(c));
     let words = words.map(|word| word.trim_matches(|c| ".:!?()[]*_`\"'".contains(c)));
-    let is_literal = |word: &&str| word.contains(char::is_alphanumeric) && word.contains(|c: char| !c.is_alphabetic());
+    let is_plain = |part: &str| !part.is_empty() && part.chars().all(char::is_alphabetic);
+    let is_literal = |word: &&str| word.contains(char::is_alphanumeric) && !word.split(['-', '\'', '’']).all(is_plain);
     words.filter(is_literal).map(str::to_owned).collect()
 }
 
@@ -155,13 +156,12 @@ pub(super) fn draw(result: &str, origins: &mut [&mut Origin]) -> bool {
             _ => return false,
         }
     }
-    // One that the result does not draw on was a duplicate, if the result has half its words, and its limits too.
+    // One that the result does not draw on was a duplicate, if either has all the other's words, and the result its limits.
     unused.into_iter().all(|nth| {
-        let origin = &mut origins[nth];
-        origin.said_by(result);
-        let telling = (0..origin.words.len()).filter(|at| stem_of(&origin.words[*at].text).is_some());
-        let (said, unsaid): (Vec<_>, Vec<_>) = telling.partition(|at| origin.used.contains(at));
-        said.len() >= unsaid.len()
+        origins[nth].said_by(result);
+        let [own, said] = [&origins[nth].words, &words]
+            .map(|words| words.iter().filter_map(|word| stem_of(&word.text)).collect::<HashSet<_>>());
+        own.is_subset(&said) || said.is_subset(&own)
     })
 }
 
@@ -193,6 +193,8 @@ mod tests {
             (&["The user prefers tabs"], "Prefers tabs", true),
             (&["Has a big black cat", "Has a black cat"], "Has a black cat", true),
             (&["Has a big black cat", "Is allergic, badly"], "Has a black cat", false),
+            (&["Is allergic to peanuts", "Is allergic to penicillin"], "Is allergic to peanuts", false),
+            (&["Please don't force-push"], "Don't force-push", true),
             (&["Stopped using npm"], "Uses npm", false),
             (&["Used to live in Leeds"], "Lives in Leeds", false),
             (&["His daughter is allergic"], "Is allergic", false),

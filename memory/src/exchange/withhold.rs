@@ -10,7 +10,7 @@ use git2::Oid;
 use crate::format::{Entry, Fact};
 use crate::history::{Action, Change};
 use crate::project::Projects;
-use crate::repo::{Repo, Snapshot};
+use crate::repo::{Placed, Repo, Snapshot};
 use crate::{RepoPath, Scope};
 
 pub struct Unwanted<'a> {
@@ -32,6 +32,8 @@ struct Withheld {
     originals: HashMap<Fact, Entry>,
     /// What the user has forgotten or moved away.
     removed: HashSet<Fact>,
+    /// The entries that were moved into an excluded project, as they were and as they became.
+    moved_in: Vec<[Entry; 2]>,
 }
 
 impl Repo {
@@ -82,8 +84,13 @@ impl Repo {
                     withheld.projects.insert(scope);
                 }
             }
-            for change in self.changes_roughly(parent, commit)? {
-                withheld.note(&change, action, &pushed, unwanted)?;
+            let changes = self.changes_roughly(parent, commit)?;
+            // An entry that is rewritten by hand looks like one removed and another added.
+            let may_rewrite = changes.iter().any(|change| matches!(change, Change::Added(_)));
+            let removes = matches!(action, Action::Forget | Action::Move) || (action.is_deliberate() && !may_rewrite);
+            for change in &changes {
+                withheld.follow(change, removes);
+                withheld.note(change, action, &pushed, unwanted)?;
             }
         }
         Ok(withheld)
@@ -116,17 +123,22 @@ fn is_changed(files: &Snapshot) -> Result<bool> {
 }
 
 impl Withheld {
+    /// Records what became of an entry. With `removes`, one that has gone was meant to.
+    fn follow(&mut self, change: &Change, removes: bool) {
+        let (Some(from), to) = change.sides() else { return };
+        let original = self.originals.get(&text_of(from)).unwrap_or(from).clone();
+        match to {
+            Some(to) if to.path.scope() == from.path.scope() => _ = self.originals.insert(text_of(to), original),
+            Some(to) if self.projects.contains(&to.path.scope()) => self.moved_in.push([from.clone(), to.clone()]),
+            Some(to) if to.path.is_archived() => {}
+            _ if removes => self.removed.extend([text_of(from), text_of(&original)]),
+            _ => {}
+        }
+    }
+
+    /// Records an entry that must not leave.
     fn note(&mut self, change: &Change, action: Action, pushed: &Snapshot, unwanted: &Unwanted) -> Result<()> {
         let (from, to) = change.sides();
-        if let Some(from) = from {
-            let original = self.originals.get(&text_of(from)).unwrap_or(from).clone();
-            match to.filter(|to| to.path.scope() == from.path.scope()) {
-                Some(to) => _ = self.originals.insert(text_of(to), original),
-                None if to.is_some_and(|to| to.path.is_archived()) || !action.is_deliberate() => {}
-                None => self.removed.extend([text_of(from), text_of(&original)]),
-            }
-        }
-
         let Some(to) = to.filter(|to| to.kind.is_entry()) else { return Ok(()) };
         let is_of_excluded = self.projects.contains(&to.path.scope());
         let is_intake = matches!(action, Action::Collect | Action::Import | Action::Remember | Action::Correct);
@@ -149,21 +161,36 @@ impl Withheld {
 
     /// `pushed` is the last commit before `files` that the remote has.
     fn take_from(&self, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
+        for [from, to] in &self.moved_in {
+            let home = from.path.scope();
+            let has_moved = files.find(&to.path.scope(), to.fact)?.is_some() && files.find(&home, from.fact)?.is_none();
+            if has_moved && from.kind.is_entry() && !self.has(from) {
+                files.add(&from.path, &[Placed { sections: from.headings.sections.clone(), draft: from.draft() }])?;
+            }
+        }
         for project in &self.projects {
             self.put_back(project, files, pushed)?;
         }
-        for path in &self.files {
-            let mut corrections = Vec::new();
-            for entry in files.entries_in(path)?.into_iter().filter(|entry| self.has(entry)) {
-                let original = self.originals.get(&text_of(&entry)).filter(|original| !self.has(original));
-                corrections.extend(original.map(|original| (entry, original.draft())));
+        self.files.iter().try_for_each(|path| self.take_from_file(path, files, pushed))
+    }
+
+    /// A correction gives way to what it corrected, and any other entry goes.
+    fn take_from_file(&self, path: &RepoPath, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {
+        let mut corrections = Vec::new();
+        for entry in files.entries_in(path)?.into_iter().filter(|entry| self.has(entry)) {
+            let Some(original) = self.originals.get(&text_of(&entry)).filter(|it| !self.has(it)) else { continue };
+            // A merge disputes the correction of what another machine has forgotten or corrected too.
+            if entry.dispute().is_none() || pushed.find(&path.scope(), original.fact)?.is_some() {
+                corrections.push((entry, original.draft()));
             }
-            files.reword(corrections)?;
-            let mut entries = files.entries_in(path)?;
-            entries.retain(|entry| self.has(entry));
-            files.remove(&entries)?;
         }
-        Ok(())
+        files.reword(corrections.clone())?;
+        if !corrections.is_empty() && !path.is_inbox() {
+            files.retell(path, &corrections.iter().map(|(entry, _)| entry).collect::<Vec<_>>(), false)?;
+        }
+        let mut entries = files.entries_in(path)?;
+        entries.retain(|entry| self.has(entry));
+        files.remove(&entries)
     }
 
     fn put_back(&self, project: &Scope, files: &mut Snapshot, pushed: &Snapshot) -> Result<()> {

@@ -41,7 +41,7 @@ pub(super) fn of_namesakes(base: &Files, ours: &Files, theirs: &Files) -> Rename
         let [own, other] = [own, other].map(|note| Authors::of_note(&note.frontmatter()));
         let Some(name) = own.names().next().filter(|name| !other.is_empty() && !other.includes(name)) else { continue };
         let Ok(new) = RepoPath::new(&format!("{}-{}.md", path.link_target(), name.replace('/', "-"))) else { continue };
-        if [base, ours, theirs].iter().all(|files| !files.contains_key(&new)) {
+        if !base.contains_key(&new) && !ours.contains_key(&new) {
             renames.insert(path.clone(), new.portable());
         }
     }
