@@ -508,3 +508,13 @@ fn no_lock_is_held_while_the_harness_runs_and_its_failure_loses_nothing() {
     assert_eq!(peer.facts(), ["Alerts go to the pager", "The office is in Leeds"]);
     peer.memrepo(&["dream", "--with", "hermes"]).exits(2).says("use claude-code or codex");
 }
+
+#[test]
+fn a_fact_that_is_merged_into_its_sibling_stays_without_a_yes() {
+    let peer = holding(&[("MEMORY.md", "# Memory\n\n- Has a cat\n- Has a dog\n")]);
+    let checkout = start(&peer, &[]);
+    let ids = ["Has a cat", "Has a dog"].map(|text| format!("{:.8}", peer.entry(text).id().to_string())).join(" ");
+    peer.write(checkout.join("MEMORY.md"), format!("# Memory\n\n- Has a cat [from: {ids}]\n"));
+    peer.memrepo(&["dream", "finish", "--yes"]).says("--accept-rewordings");
+    assert_eq!(peer.facts(), ["Has a cat", "Has a dog"]);
+}

@@ -98,6 +98,13 @@ impl Origin {
         self.used.extend((0..self.words.len()).filter(|at| stems.contains(&self.words[*at].stem)));
     }
 
+    /// Whether either has all the other's words. "Has a dog" is no duplicate of "Has a cat".
+    pub fn is_duplicate_of(&self, text: &str) -> bool {
+        let telling = |words: &[Word]| words.iter().filter_map(|word| stem_of(&word.text)).collect::<HashSet<_>>();
+        let (own, other) = (telling(&self.words), telling(&split(text)));
+        own.is_subset(&other) || other.is_subset(&own)
+    }
+
     /// Whether the results leave out a negation, a condition, a number, or the start of a clause that they draw on.
     pub fn loses_a_limit(&self) -> bool {
         let drawn_on: HashSet<usize> = self.used.iter().map(|at| self.words[*at].sentence).collect();
@@ -156,13 +163,9 @@ pub(super) fn draw(result: &str, origins: &mut [&mut Origin]) -> bool {
             _ => return false,
         }
     }
-    // One that the result does not draw on was a duplicate, if either has all the other's words, and the result its limits.
-    unused.into_iter().all(|nth| {
-        origins[nth].said_by(result);
-        let [own, said] = [&origins[nth].words, &words]
-            .map(|words| words.iter().filter_map(|word| stem_of(&word.text)).collect::<HashSet<_>>());
-        own.is_subset(&said) || said.is_subset(&own)
-    })
+    // One that the result does not draw on must have been a duplicate, and the result must have its limits too.
+    unused.iter().for_each(|nth| origins[*nth].said_by(result));
+    unused.iter().all(|nth| origins[*nth].is_duplicate_of(result))
 }
 
 #[cfg(test)]

@@ -57,6 +57,9 @@ impl Group {
                 origins.iter_mut().filter(|(was, _)| is_its(was)).map(|(_, origin)| origin).collect();
             if !is_written(trace, now) || matches!(now.kind, Kind::Heading(_)) {
                 own.iter_mut().for_each(|origin| origin.said_by(&now.text));
+                if now.kind.is_entry() && !own.iter().all(|origin| origin.is_duplicate_of(&now.text)) {
+                    return false;
+                }
             } else if !draw(&said(now), &mut own) {
                 return false;
             }
