@@ -77,6 +77,7 @@ impl Learned {
             let filed = in_files.get(&entry.fact).copied().or_else(|| filed_as(adapter, &entry));
             let is_document = filed.is_none() && sections.get(&Section::key(&entry)).is_some_and(Section::is_document);
             let with_lead_in = format!("{}\n{}", candidate.heading.as_deref().unwrap_or_default(), entry.text);
+            let is_one_projects = || voice::is_one_projects(&with_lead_in);
             let reason = match (tag, filed) {
                 _ if places.apart.are_named_in(&entry.text) => Some(Reason::OneProjects),
                 _ if places.are_named_in(&with_lead_in) => Some(Reason::OneProjects),
@@ -85,7 +86,9 @@ impl Learned {
                 (Some(About::User | About::Other), _) => None,
                 (Some(_), _) | (_, Some(About::Agent)) => Some(Reason::AgentsOwn),
                 _ if agents[entry.index] => Some(Reason::AgentsOwn),
-                _ if voice::is_one_projects(&with_lead_in) => Some(Reason::OneProjects),
+                _ if cx.repos.own().tip.ask_once(("one project's", &with_lead_in), is_one_projects) => {
+                    Some(Reason::OneProjects)
+                }
                 _ if is_document || !is_short(&entry) || entry.leans_on_previous() => Some(Reason::TooLong),
                 _ => None,
             };
