@@ -86,7 +86,9 @@ impl Browser {
     }
 
     pub fn reload(&mut self) {
+        self.eval("window.isOld = true");
         self.engine.reload();
+        assert_eq!(self.eval("'isOld' in window"), false);
         self.wait_for("document.querySelector('h1')");
         self.settle();
     }

@@ -16,6 +16,7 @@ pub struct Firefox {
     socket: WebSocket<MaybeTlsStream<TcpStream>>,
     tab: Value,
     calls: u64,
+    has_loaded: bool,
     log: Log,
 }
 
@@ -25,21 +26,37 @@ impl Firefox {
         let request = json!({ "id": self.calls, "method": method, "params": params });
         self.socket.send(request.to_string().into()).unwrap();
         loop {
-            let mut message: Value = serde_json::from_slice(&self.socket.read().unwrap().into_data()).unwrap();
+            let mut message = self.next_message();
             if message["id"] == self.calls {
                 assert!(message["error"].is_null(), "{method}: {message}");
                 return message["result"].take();
             }
-            match message["method"].as_str().unwrap_or_default() {
-                "network.beforeRequestSent" => {
-                    // Its own controls have a font inline.
-                    let url = message["params"]["request"]["url"].as_str().filter(|url| !url.starts_with("data:font/"));
-                    self.log.requests.extend(url.map(str::to_owned));
-                }
-                "log.entryAdded" => self.log.complaints.push(message["params"].to_string()),
-                "browsingContext.userPromptOpened" => panic!("a script opened a dialog: {message}"),
-                _ => {}
+        }
+    }
+
+    fn next_message(&mut self) -> Value {
+        let message: Value = serde_json::from_slice(&self.socket.read().unwrap().into_data()).unwrap();
+        let params = &message["params"];
+        match message["method"].as_str().unwrap_or_default() {
+            "browsingContext.load" if params["url"] != "about:blank" => self.has_loaded = true,
+            "network.beforeRequestSent" => {
+                // Its own controls have a font inline.
+                let url = params["request"]["url"].as_str().filter(|url| !url.starts_with("data:font/"));
+                self.log.requests.extend(url.map(str::to_owned));
             }
+            "log.entryAdded" => self.log.complaints.push(params.to_string()),
+            "browsingContext.userPromptOpened" => panic!("a script opened a dialog: {message}"),
+            _ => {}
+        }
+        message
+    }
+
+    /// Firefox may answer while the old page is still there, even when it is asked to wait.
+    fn load(&mut self, method: &str, params: Value) {
+        self.has_loaded = false;
+        self.call(method, params);
+        while !self.has_loaded {
+            self.next_message();
         }
     }
 
@@ -75,20 +92,21 @@ impl Engine for Firefox {
             assert!(start.elapsed() < PATIENCE, "Firefox did not start");
             std::thread::sleep(Duration::from_millis(50));
         };
-        let mut browser = Self { process, socket, tab: Value::Null, calls: 0, log: Log::default() };
+        let mut browser = Self { process, socket, tab: Value::Null, calls: 0, has_loaded: false, log: Log::default() };
         browser.call("session.new", json!({ "capabilities": {} }));
         browser.tab = browser.call("browsingContext.create", json!({ "type": "tab" }))["context"].take();
-        let events = ["log.entryAdded", "network.beforeRequestSent", "browsingContext.userPromptOpened"];
+        let events =
+            ["browsingContext.load", "log.entryAdded", "network.beforeRequestSent", "browsingContext.userPromptOpened"];
         browser.call("session.subscribe", json!({ "events": events, "contexts": [browser.tab] }));
         browser
     }
 
     fn open(&mut self, url: &str) {
-        self.call("browsingContext.navigate", json!({ "context": self.tab, "url": url, "wait": "complete" }));
+        self.load("browsingContext.navigate", json!({ "context": self.tab, "url": url }));
     }
 
     fn reload(&mut self) {
-        self.call("browsingContext.reload", json!({ "context": self.tab, "wait": "complete" }));
+        self.load("browsingContext.reload", json!({ "context": self.tab }));
     }
 
     fn eval(&mut self, script: &str) -> Result<Value, Value> {
