@@ -220,14 +220,12 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         Ok(unknown)
     }
 
-    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace,
-    /// and one that a merge has put in another note is not lost.
+    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace.
     fn lost_without_trace(&self, note: &Note, agreed: &Document) -> Result<Vec<Fact>> {
         let mut lost = self.unknown_in(note, agreed)?;
         if !lost.is_empty() {
             let removals = self.repo().removals()?;
             lost.retain(|fact| !removals.get(&self.folder.scope, *fact).is_some_and(|removal| removal.is_local));
-            lost.retain(|fact| !matches!(self.repo().tip.find(&self.folder.scope, *fact), Ok(Some(_))));
         }
         Ok(lost)
     }
