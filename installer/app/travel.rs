@@ -27,6 +27,11 @@ impl Travel {
         let text = atomic::text_of(&state_dir.join(FILE));
         text.and_then(|text| serde_json::from_str(&text).ok()).unwrap_or_default()
     }
+
+    /// Whether this command has taken on a limit that it has not saved yet.
+    pub fn has_arrivals(&self) -> bool {
+        !self.unsaved.is_empty()
+    }
 }
 
 impl App {
@@ -68,7 +73,7 @@ impl App {
 
     /// Saves the limits that have arrived, and names them. Where the config cannot be written, they arrive each time.
     pub fn keep_limits(&mut self) {
-        if !self.travel.unsaved.is_empty() {
+        if self.travel.has_arrivals() {
             let before = self.config.clone();
             if self.save_config().is_err() {
                 self.config = before;

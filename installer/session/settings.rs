@@ -22,6 +22,11 @@ impl Session<'_> {
         if self.lock.is_none() || self.purpose == Purpose::Uninstall {
             return Ok(());
         }
+        // What an exclusion finds unpushed when it arrives leaves the prompts now, and not only at the next push.
+        if self.app.travel.has_arrivals() && self.app.authorized_remote(&self.app.repo).is_some() {
+            self.withhold_excluded(self.repos.own().repo()?)?;
+            self.repos[RepoId::OWN].reload()?;
+        }
         let own = &mut self.repos[RepoId::OWN];
         let recorded = Limit::recorded_in(&own.root);
         let mut limits = Limit::all_in(&self.app.config, &recorded);

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use memrepo_test_support::layouts::*;
 use memrepo_test_support::{Machine, Run};
 
-use crate::peer::machine;
+use crate::peer::{broken_seeds, machine};
 
 const PROJECT: &str = "code/pay";
 const CRASHED: Option<i32> = Some(137);
@@ -274,14 +274,13 @@ impl Afternoon {
     }
 }
 
-/// `MEMREPO_SEEDS` plays more afternoons than the usual few.
 fn play(first: u64, has_moves: bool) {
-    let seeds = std::env::var("MEMREPO_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
-    for seed in (first..seeds).step_by(2) {
-        let mut afternoon = Afternoon::new(seed, has_moves);
+    let broken = broken_seeds(6, |half| {
+        let mut afternoon = Afternoon::new(2 * half + first, has_moves);
         (0..60).for_each(|_| afternoon.step());
         afternoon.settle();
-    }
+    });
+    assert_eq!(broken, [0; 0]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use fastrand::Rng;
 use memrepo_test_support::Machine;
 use memrepo_test_support::layouts::*;
 
-use crate::peer::machine;
+use crate::peer::{broken_seeds, machine};
 use crate::travel::{first, history, restored};
 
 fn note(kind: &str, body: &str) -> String {
@@ -288,17 +288,17 @@ impl Story {
     }
 }
 
-/// `MEMREPO_SEEDS` plays more stories than the usual few.
 #[test]
 fn stories_of_limits_on_three_machines() {
-    for seed in 0..std::env::var("MEMREPO_SEEDS").map_or(4, |seeds| seeds.parse().unwrap()) {
+    let broken = broken_seeds(4, |seed| {
         let mut story = Story::new(seed);
         for number in 0..50 {
             let at = story.rng.usize(..3);
             if story.rng.bool() || number < 12 { story.plant(at, number) } else { story.run(at, number) }
         }
         assert!(history(&story.machines[0], &story.remote).contains("rooibos"));
-    }
+    });
+    assert_eq!(broken, [0; 0]);
 }
 
 #[test]

@@ -124,3 +124,12 @@ impl DerefMut for Peer {
         &mut self.0
     }
 }
+
+/// Plays a story for each of the first `usual` seeds, and returns those that failed.
+/// `MEMREPO_SEEDS` gives another number of seeds, or a range such as `30..60`.
+pub fn broken_seeds(usual: u64, play: impl Fn(u64) + std::panic::RefUnwindSafe) -> Vec<u64> {
+    let asked = std::env::var("MEMREPO_SEEDS").unwrap_or(usual.to_string());
+    let (first, end) = asked.split_once("..").unwrap_or(("0", &asked));
+    let seeds = first.parse().unwrap()..end.parse().unwrap();
+    seeds.filter(|seed| std::panic::catch_unwind(|| play(*seed)).is_err()).collect()
+}

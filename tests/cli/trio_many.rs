@@ -2,6 +2,7 @@
 
 use fastrand::Rng;
 
+use crate::peer::broken_seeds;
 use crate::trio::Trio;
 use crate::trio::Who::{self, *};
 
@@ -234,17 +235,12 @@ impl Story {
     }
 }
 
-/// `MEMREPO_SEEDS` plays more stories than the usual few.
 #[test]
 fn stories_of_three_harnesses_on_three_machines() {
-    let seeds = std::env::var("MEMREPO_SEEDS").map_or(8, |seeds| seeds.parse().unwrap());
-    let is_broken = |seed: &u64| {
-        let play = || {
-            let mut story = Story::new(*seed);
-            (0..40).for_each(|number| story.step(number));
-            story.end();
-        };
-        std::panic::catch_unwind(play).is_err()
-    };
-    assert_eq!(Vec::from_iter((0..seeds).filter(is_broken)), [0; 0]);
+    let broken = broken_seeds(9, |seed| {
+        let mut story = Story::new(seed);
+        (0..40).for_each(|number| story.step(number));
+        story.end();
+    });
+    assert_eq!(broken, [0; 0]);
 }

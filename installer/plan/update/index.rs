@@ -28,9 +28,11 @@ impl FileUpdate<'_> {
     pub fn without_lines(&self, is_dead: impl Fn(&str) -> bool) -> Self {
         let mut update = self.clone();
         for (at, unit) in self.file.units().iter().enumerate() {
-            if unit.kind == Kind::IndexLine && unit.draft.as_ref().is_some_and(|line| is_dead(&line.text)) {
-                update.edits.entry(at).or_default();
-                update.kept.retain(|seen| seen.key != unit.key);
+            // A line that is being corrected is judged by its new wording.
+            let Some(line) = self.edits.get(&at).map_or(unit.draft.as_ref(), |drafts| drafts.first()) else { continue };
+            if unit.kind == Kind::IndexLine && is_dead(&line.text) {
+                update.edits.insert(at, Vec::new());
+                update.kept.retain(|seen| seen.key != unit.key && seen.key != line.fact());
             }
         }
         update
