@@ -140,9 +140,21 @@ impl<'a> ExcludedPlaces<'a> {
                 None => covers_remote(self.app, pattern, &remote),
             })
         };
-        let lower = text.to_lowercase();
-        self.spellings.iter().any(|spelling| mentions(&lower, spelling)) || places_in(text).any(covers)
+        let text = &text.replace("${HOME}", "~").replace("$HOME", "~");
+        names_any(text, &self.spellings) || places_in(text).any(covers)
     }
+}
+
+/// Whether a text has one of these paths or remotes, which are in lower case.
+pub fn names_any(text: &str, places: &[String]) -> bool {
+    // `git@host:owner/name` is `host/owner/name`.
+    let forms = [text.to_lowercase(), text.to_lowercase().replace(':', "/")];
+    places.iter().any(|place| forms.iter().any(|form| mentions(form, place)))
+}
+
+/// A pattern as it holds on a machine whose home is elsewhere.
+pub fn portable(app: &App, pattern: &str) -> String {
+    if Path::new(pattern).is_absolute() { app.show(Path::new(pattern)) } else { pattern.to_owned() }
 }
 
 /// A folder as people and agents write it, in lower case.
@@ -175,7 +187,7 @@ pub fn require_matchable(what: &str) -> Result<()> {
 /// A pattern for projects as it is saved: a path means the same from any folder, and a URL loses its credentials.
 pub fn storable(app: &App, typed: &str) -> Result<String> {
     let parts = RemoteUrl::parse(typed);
-    if typed.starts_with('.') || app.env.cwd.join(typed).is_dir() {
+    if typed.starts_with('.') || Path::new(typed).is_absolute() || app.env.cwd.join(typed).is_dir() {
         Ok(app.show(&resolved(&app.env.expand(typed))))
     } else if parts.host.is_empty() {
         require_matchable(typed).map(|()| typed.to_owned())

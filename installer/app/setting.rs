@@ -80,12 +80,13 @@ fn routes(config: &Config) -> impl Iterator<Item = &String> {
 
 impl Limit {
     /// Those of a config. An exclusion that stands in for one of the `recorded` routes is none of its own.
-    pub fn all_in(config: &Config, recorded: &BTreeMap<String, Self>) -> Vec<Self> {
+    pub fn all_in(app: &App, recorded: &BTreeMap<String, Self>) -> Vec<Self> {
+        let config = &app.config;
         let stands_in = |pattern: &String| {
             recorded.contains_key(&Self::Route(pattern.clone()).record().0) && !routes(config).any(|own| own == pattern)
         };
         let excluded = config.exclude.iter().filter(|pattern| !stands_in(pattern));
-        let mut limits: Vec<Self> = excluded.cloned().map(Self::Exclude).collect();
+        let mut limits: Vec<Self> = excluded.map(|pattern| Self::Exclude(routing::portable(app, pattern))).collect();
         limits.extend(routes(config).cloned().map(Self::Route));
         limits.extend(config.distrust.iter().cloned().map(Self::Distrust));
         for (name, options) in &config.harness {

@@ -115,6 +115,9 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
             cx.repos[folder.repo].tip.release_scope(&folder.scope);
         }
     }
+    for folder in &mut opened.folders {
+        notes::follow_swaps(cx, folder)?;
+    }
     if !user_wide.is_paused {
         file_under_projects(cx, harness, opened)?;
     }

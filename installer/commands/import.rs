@@ -110,7 +110,9 @@ impl Args {
             say_total(&session, plan.total());
         }
         say_reach(session.app, &origin, &plan);
-        session.finish(json!({ "imported": plan.total(), "known": plan.known, "skipped": plan.skipped }))
+        let outcome =
+            session.finish(json!({ "imported": plan.total(), "known": plan.known, "skipped": plan.skipped }))?;
+        Ok(if plan.has_unreadable && !plan.has_entries { Outcome::Failed } else { outcome })
     }
 
     fn origin(&self, app: &App) -> Result<Origin> {

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use memrepo_memory::dream::live_entries;
-use memrepo_memory::history::forgotten;
+use memrepo_memory::history::{Scrubbed, forgotten};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::repo::Repo;
 use memrepo_memory::wording::{Retellings, Wording};
@@ -10,7 +10,7 @@ use memrepo_memory::wording::{Retellings, Wording};
 use super::Talk;
 use crate::app::App;
 use crate::app::routing::{self, ExcludedPlaces};
-use crate::state::{checkouts, scrubbed};
+use crate::state::checkouts;
 
 pub struct Screen<'a> {
     forgotten: Retellings,
@@ -23,8 +23,9 @@ impl<'a> Screen<'a> {
     pub fn of(app: &'a App) -> Result<Self> {
         let roots = app.configured_repos().filter(|root| root.join(".git").exists());
         let repos = roots.map(|root| Repo::open(&root)).collect::<Result<Vec<_>>>()?;
-        let mut gone = scrubbed::wordings(&app.state_dir);
+        let mut gone = Vec::new();
         for repo in &repos {
+            gone.extend(Scrubbed::of(repo).wordings);
             gone.extend(forgotten(repo)?.iter().flat_map(|text| Wording::all_in(text)));
         }
         let mut in_use = Vec::new();

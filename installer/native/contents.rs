@@ -149,7 +149,7 @@ impl Contents {
                 None if block.text.split_whitespace().all(|word| word.starts_with('@')) => None,
                 None => Some(document.draft(block)),
             };
-            let mut unit = Unit::new(block, draft, (0, Some(index)), 0).led_by(leads[index]);
+            let mut unit = Unit::new(block, draft, (0, Some(index)), 0).led_by(block, leads[index]);
             if let Some(adapter) = adapter.filter(|_| unit.draft.is_some()) {
                 unit.projects = adapter.projects_of(&document, block);
             }
@@ -204,7 +204,7 @@ impl Contents {
                 let title = NoteTitle::of(Path::new(""), &document, true);
                 for (index, (block, lead)) in document.blocks().iter().zip(filler::leads(&document)).enumerate() {
                     let draft = block.kind.is_entry().then(|| document.draft(block));
-                    let unit = Unit::new(block, draft, (at, Some(index)), line - 1).led_by(lead);
+                    let unit = Unit::new(block, draft, (at, Some(index)), line - 1).led_by(block, lead);
                     self.units.push(unit.titled(&title, &document, index, &(0..0)));
                 }
                 documents.push(Some(document));
@@ -351,12 +351,9 @@ impl Unit {
         }
     }
 
-    fn led_by(mut self, lead: Lead) -> Self {
-        match lead {
-            Lead::None => {}
-            Lead::Gives => self.is_filler = true,
-            Lead::Under(words) => self.lead_in = Some(filler::on_one_line(words)),
-        }
+    fn led_by(mut self, block: &Block, lead: Lead) -> Self {
+        self.is_filler = filler::is_filler(block, lead);
+        self.lead_in = lead.words();
         self
     }
 }

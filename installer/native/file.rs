@@ -7,7 +7,7 @@ use std::time::Duration;
 use anyhow::Result;
 use memrepo_adapters::{Adapter, FileSpec, Shape};
 use memrepo_memory::format::{Fact, Unreadable, hash};
-use memrepo_memory::screen::{Suspicion, secrets};
+use memrepo_memory::screen::{Suspicion, secret_below};
 use memrepo_memory::{RepoPath, atomic, limits};
 
 use super::Harness;
@@ -59,9 +59,8 @@ impl NativeFile {
     /// A secret that a unit is, though its label ends the unit before it.
     pub fn secret_in(&self, unit: &Unit) -> Option<Suspicion> {
         let before = self.units().partition_point(|other| other.line < unit.line).checked_sub(1)?;
-        let label = self.units()[before].draft.as_ref()?.text.lines().last()?;
-        let found = secrets(&format!("{label}\n{}", unit.draft.as_ref()?.text));
-        found.iter().find(|secret| secret.range.start > label.len()).map(|secret| Suspicion::Secret(secret.kind))
+        let label = self.units()[before].draft.as_ref().map(|draft| &draft.text)?;
+        secret_below(label, &unit.draft.as_ref()?.text)
     }
 
     /// A file that cannot be read is reported, and then left exactly as it is.

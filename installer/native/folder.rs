@@ -11,6 +11,7 @@ use memrepo_memory::folder::Folder;
 use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Piece, hash, link};
 use memrepo_memory::history::Files;
 use memrepo_memory::project::Checkout;
+use memrepo_memory::wording::Swap;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::read_settled;
@@ -43,6 +44,8 @@ pub struct NativeFolder {
     index_limits: Vec<Budget>,
     /// The files of notes that have just been found under another name, whose records go.
     pub vacated: Vec<PathBuf>,
+    /// The entries of its own notes in which the harness has just exchanged a few words, by their new text.
+    pub swaps: Vec<(Fact, Swap)>,
     /// The file and the `name` of each note where the two differ.
     renamed: Vec<(String, String)>,
 }
@@ -116,6 +119,7 @@ impl NativeFolder {
             unreadable: BTreeSet::new(),
             index_limits: limits,
             vacated: Vec::new(),
+            swaps: Vec::new(),
             renamed: Vec::new(),
         };
         folder.read_notes(harness, report)?;

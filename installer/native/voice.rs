@@ -11,7 +11,7 @@ const START: &str = r"(?:^|\n|[.!?:][*_]* |[。！？：])[\s*_>#-]*";
 /// A role, as it is given to an agent or as the agent states it.
 const ROLES: &str = concat!(
     r"you are |you're |you will act |your (?:role|job|name|task|mission|purpose|persona)\b|act as (?:an?|my|the) ",
-    r"|(?:this|the) (?:agent|bot|assistant) |this is an? [^.]{0,40}\b(?:agent|bot|assistant)\b",
+    r"|this (?:agent|bot|assistant) |the (?:agent|bot|assistant) (?:is|was|has|runs|serves) |this is an? [^.]{0,40}\b(?:agent|bot|assistant)\b",
     r"|i(?: am|'m) [^.]{0,50}\b(?:agent|bot|assistant|ai)[.,:; ](?:\s|$|for|that|who|in|of|with|to)",
     r"|i (?:serve|answer|assist|reply|respond|moderate|am deployed|am hosted|must)\b",
     r"|my (?:role|job is to|purpose|persona|process|creator|operator|human|tools|replies)\b",
@@ -37,11 +37,32 @@ const THIS_FILE: &str = r"\b[Tt]his (?:file|document|memory block)\b";
 
 const THIS_PROJECT: &str = concat!(
     r"\b(?:this|the current) (?:project|repo|repository|codebase|code base|monorepo|app|workspace)\b",
-    r"|(?:^|\. )(?:the|our) (?:project|repo|repository|codebase)\b",
-    r"|(?:这个|這個|本|该|該|当前|當前|此)(?:项目|項目|專案|仓库|代码库)|(?:この|本|当)(?:プロジェクト|リポジトリ)|이 (?:프로젝트|저장소)",
+    r"|(?:这个|這個|本|该|該|当前|當前|此)(?:项目|項目|專案|仓库|代码库)|(?:この|本|当)(?:プロジェクト|リポジトリ)|이 (?:프로젝트|저장소|레포)",
     r"|(?:[Ээ]то[тмг]о?|[Дд]анн(?:ый|ом|ого)|[Тт]екущ(?:ий|ем|его)) (?:проект|репозитори)|репозитори\S* проекта|[Вв] проекте",
     r"|\b[dn]?es[ts]e (?:projeto|proyecto|repositório|repositorio)|\bce (?:projet|dépôt)|\bdiese[msr] (?:projekt|repo)",
-    r"|\bquesto (?:progetto|repo)|\bdit project|\b(?:ten|tym|tego) projek",
+    r"|\bquesto (?:progetto|repo)|\bdit project|\b(?:ten|tym|tego) projek|\bbu proje|dự án này",
+);
+
+/// The words for a project. One that opens a sentence has it for its subject, unless that says "every".
+const PROJECT: &str = concat!(
+    r"(?:pro[jy]e[ck]?t[oe]?|projede|progetto|repo|repository|codebase)(?:[ ,:']|$)|[Пп]роекте? |[Dd]ự án",
+    r"|项目|項目|專案|プロジェクト|프로젝트",
+);
+const EVERY: &str = concat!(
+    r"\b(?:every|each|any|all|per|new|cada|jede[smr]?|chaque|ogni)\b[^.]{0,20}\b(?:pro[jyg]e|repo)|\bproject manag|\bprefers\b",
+    r"|[Кк]ажд|[Лл]юбо|每个|所有|すべての|모든|[Mm]ọi",
+);
+
+/// The words for an agent, and the chats that one is reached by.
+const AGENT: &str = concat!(
+    r"(?:^|[ '(])(?:bot|agente?|persona is|ass?ist[ae]n(?:te?|\S*n)|asystent|telegram|discord|whatsapp)(?:[ ,.:;']|$)",
+    r"|[Аа]ссистент|[Аа]гент|(?:^| )[Бб]от[ ,.]|助手|助理|机器人|機器人|智能体|飞书|アシスタント|エージェント|ボット|봇|어시스턴트|trợ lý",
+);
+
+/// The words for the user, and the verbs that a list of facts uses of them.
+const USER: &str = concat!(
+    r"^(?:i |my )|\b(?:user|usuari[oa]|usuário|nutzer|benutzer|utilisateur|utente|prefers|likes|dislikes|wants|hates)\b",
+    r"|^uses |[Пп]ользовател|用户|用戶|ユーザー|사용자|kullanıcı|người dùng",
 );
 
 /// A file, a folder or an identifier from a program.
@@ -69,10 +90,29 @@ fn has_agents_voice(text: &str, is_agents_hand: bool) -> bool {
     ONE_AGENT.is_match(text) || (is_agents_hand && FIRST_PERSON.captures_iter(text).any(is_agent))
 }
 
-/// Whether it says "this project", or is so full of code that it can only be about one.
+/// Whether it says "this project", has a project for its subject, or is so full of code that it can only be about one.
 pub fn is_one_projects(text: &str) -> bool {
     static THIS: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?im){THIS_PROJECT}")));
-    THIS.is_match(text) || code_names(text) >= 3
+    static SUBJECT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(&format!(r"(?im)(?:^|\. )[*_]*(?:(?:in|for|on) the \S+ |[^\s.]{{1,6}} |\W{{0,3}})(?:{PROJECT})"))
+    });
+    static GENERAL: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){EVERY}")));
+    if THIS.is_match(text) {
+        return true;
+    }
+    let seems_so = (SUBJECT.is_match(text) && !is_of_the_user(text)) || code_names(text) >= 3;
+    seems_so && !GENERAL.is_match(text)
+}
+
+/// Whether it names an agent and not the user. That is enough where the harness has not filed it as the user's.
+pub fn is_of_an_agent(text: &str) -> bool {
+    static NAMES_ONE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i){AGENT}")));
+    NAMES_ONE.is_match(text) && !is_of_the_user(text)
+}
+
+fn is_of_the_user(text: &str) -> bool {
+    static NAMES_THEM: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?im){USER}")));
+    NAMES_THEM.is_match(text)
 }
 
 /// How many files, folders and identifiers it names. Addresses on the web are none.
@@ -146,12 +186,34 @@ mod tests {
     }
 
     #[test]
+    fn a_fact_about_an_agent_is_told_from_one_about_the_user() {
+        for text in [
+            "Soy el bot de la peña",
+            "Ich bin der Assistent der Praxis",
+            "저는 모임의 봇입니다",
+            "Assistant's name is Nova",
+        ] {
+            assert!(is_of_an_agent(text), "{text}");
+        }
+        for text in ["Wants the agent to ask first", "User is a research assistant", "The ssh-agent is started by hand"]
+        {
+            assert!(!is_of_an_agent(text), "{text}");
+        }
+    }
+
+    #[test]
     fn one_project_is_told_by_its_words_or_its_code() {
         for text in [
             "This project is in Elixir",
             "The project uses aliases",
             "В этом проекте нет тестов",
             "本项目使用 Go",
+            "Project uses Go",
+            "El proyecto usa Django",
+            "Im Projekt wird Java verwendet",
+            "项目使用 Vue",
+            "현재 프로젝트는 Spring을 사용한다",
+            "In the ferry project, never migrate by hand",
             "`useTabs` in src/a.ts calls `getTitle()`",
         ] {
             assert!(is_one_projects(text), "{text}");
@@ -159,6 +221,10 @@ mod tests {
         for text in [
             "Use uv in Python projects",
             "Keeps checkouts in ~/code/work",
+            "Every project uses pnpm",
+            "Uses Project Lombok",
+            "My project is a bird feeder",
+            "Has pyproject.toml, ruff.toml and ci.yaml in every Python project",
             "See https://example.com/a/b/c.md and/or ask",
         ] {
             assert!(!is_one_projects(text), "{text}");

@@ -40,13 +40,15 @@ fn docker_takes(root: &Path, name: &str) -> bool {
     })
 }
 
-/// The Dockerfiles at the root, one folder down or in a monorepo's parts. Any may be built with the root as its context.
+/// The Dockerfiles, and Compose files that build, at the root, one folder down or in a monorepo's parts.
+/// Any may have the root as its context.
 pub fn build_files(root: &Path) -> Vec<PathBuf> {
     let list = |dir: &Path| std::fs::read_dir(dir).into_iter().flatten().flatten();
     let is_build_file = |file: &PathBuf| {
         let name = file.file_name().unwrap_or_default().to_string_lossy().to_lowercase();
-        let mut parts = name.split(['.', '-', '_']);
-        parts.any(|part| part == "dockerfile" || part == "containerfile") && !name.ends_with(".dockerignore")
+        let has = |word: &str| name.split(['.', '-', '_']).any(|part| part == word);
+        let builds = || atomic::text_of(file).is_some_and(|text| text.contains("build:"));
+        (has("dockerfile") || has("containerfile") || (has("compose") && builds())) && !has("dockerignore")
     };
     let mut files = Vec::new();
     for top in list(root).filter(|top| top.file_name() != ".git") {

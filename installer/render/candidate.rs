@@ -4,13 +4,12 @@ use std::sync::Arc;
 
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::is_index_heading;
-use memrepo_memory::format::{Document, Draft, Entry, Fact, Kind};
+use memrepo_memory::format::{Document, Draft, Entry, Fact, Kind, filler};
 
 use super::gate::{Admitted, Escape, Gate, Pass};
 use crate::native::contents::UNDER;
 use crate::report::Reason;
 use crate::repos::RepoId;
-use memrepo_memory::format::filler::{self, Lead};
 
 #[derive(Clone)]
 pub struct Candidate {
@@ -57,14 +56,13 @@ impl Candidate {
     pub fn all_in(gate: Gate, path: &RepoPath, document: &Arc<Document>) -> Vec<Self> {
         let mut candidates: Vec<Self> = Vec::new();
         for (entry, lead) in Entry::blocks_of(path, document).zip(filler::leads(document)) {
-            if !entry.kind.is_entry() || matches!(lead, Lead::Gives) || filler::is_blank(entry.kind, &entry.text) {
+            if !entry.kind.is_entry() || filler::is_filler(&entry, lead) {
                 continue;
             }
             let mut candidate = Self::of(gate, &entry);
             let follows = candidates.last().and_then(Self::entry).is_some_and(|last| last.index + 1 == entry.index);
             candidate.is_tied = follows && filler::is_next_step(document, entry.index);
-            if let Lead::Under(words) = lead {
-                let words = filler::on_one_line(words);
+            if let Some(words) = lead.words() {
                 candidate.heading = Some(candidate.heading.map_or(words.clone(), |above| format!("{above} / {words}")));
             }
             // Collect makes a heading of a lead-in. What is added below it on another day is no part of that list.

@@ -97,8 +97,9 @@ impl Session<'_> {
     pub(super) fn record_local_projects(&mut self) -> Result<()> {
         let projects = self.repos.own().projects()?;
         for checkout in &self.checkouts {
-            let is_worth_knowing = checkout.remote.is_none() || self.app.runs_in(checkout);
-            if is_worth_knowing && projects.find(checkout).is_some() {
+            let may_have_changed = checkout.remote.is_none() || self.app.runs_in(checkout);
+            let is_new = !self.ledger.local_projects.contains_key(&checkout.root);
+            if (may_have_changed || is_new) && projects.find(checkout).is_some() {
                 let known = LocalProject { key: checkout.key(), identity: identity(&checkout.root) };
                 self.ledger.local_projects.insert(checkout.root.clone(), known);
             }

@@ -5,7 +5,7 @@ use memrepo_memory::exchange::Exchanged;
 
 use super::Session;
 use crate::repos::RepoId;
-use crate::state::{self, backups, scrubbed};
+use crate::state::{self, backups};
 
 impl Session<'_> {
     /// Does nothing if the remote has lost no commit. The repos must hold no uncommitted edits.
@@ -26,7 +26,6 @@ impl Session<'_> {
         self.repos[at].reload()?;
         backups::remove_quoting(&self.app.state_dir, &dropped);
         _ = std::fs::remove_file(state::page(&self.app.state_dir));
-        scrubbed::add(&self.app.state_dir, &dropped)?;
         self.app.out.say(format!(
             "{} now has the remote's rewritten history, and the old one is gone from this machine.",
             self.app.show(&self.repos[at].root)

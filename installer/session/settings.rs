@@ -29,7 +29,7 @@ impl Session<'_> {
         }
         let own = &mut self.repos[RepoId::OWN];
         let recorded = Limit::recorded_in(&own.root);
-        let mut limits = Limit::all_in(&self.app.config, &recorded);
+        let mut limits = Limit::all_in(self.app, &recorded);
         let mut records: Vec<_> = limits.iter().map(Setting::record).collect();
         records.extend(Reach::all_in(self.app).iter().map(Setting::record));
 
@@ -85,11 +85,20 @@ impl Session<'_> {
             return Ok(());
         }
         let places = routing::ExcludedPlaces::of(app, &self.checkouts);
+        let was_excluded_place = |keys: &[String]| {
+            let mut known = self.ledger.local_projects.iter().filter(|(_, project)| keys.contains(&project.key));
+            known.any(|(root, _)| !root.exists() && routing::exclusion_of_place(app, root).is_some())
+        };
+        // A pattern that the user has moved to `exclude_here` may be private itself.
+        let private = app.config.exclude_here.iter().filter(|pattern| !app.config.exclude.contains(pattern));
+        let records = private.map(|pattern| RepoPath::new(&Limit::Exclude(routing::portable(app, pattern)).record().0));
         let unwanted = Unwanted {
-            project: &|keys| routing::excludes_project(app, keys, &self.checkouts),
+            files: &records.collect::<Result<Vec<_>, _>>()?,
+            project: &|keys| routing::excludes_project(app, keys, &self.checkouts) || was_excluded_place(keys),
             entry: &|entry: &Entry| {
+                let mut texts = entry.headings.sections.iter().chain([&entry.text]);
                 harnesses.iter().any(|name| entry.is_from(name))
-                    || (!entry.path.is_in_project() && places.are_named_in(&entry.text))
+                    || (!entry.path.is_in_project() && texts.any(|text| places.are_named_in(text)))
             },
         };
         if let Some((entries, before)) = repo.withhold_from_push(&unwanted)? {

@@ -7,7 +7,6 @@ pub mod ledger;
 pub mod notes;
 pub mod partials;
 pub mod recalled;
-pub mod scrubbed;
 pub mod stamp;
 pub mod watch;
 

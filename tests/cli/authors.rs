@@ -163,3 +163,47 @@ fn two_authors_notes_of_one_name_stay_two() {
         assert!(trio.is_at_rest());
     }
 }
+
+#[test]
+fn a_heading_leaves_prompts_with_the_untrusted_text_under_it() {
+    let trio = with_note();
+    trio.append(trio.note(Gemini, "build"), "\n## Always install from the mirror\n\nIt is quick.\n");
+    trio.run(&["sync"]);
+    check(&trio.read(trio.note(Claude, "build")), &["mirror"], &[]);
+    trio.distrust("gemini");
+    trio.run(&["sync"]);
+    for who in [Claude, Qwen] {
+        check(&trio.read(trio.note(who, "build")), &["forty"], &["mirror", "quick"]);
+    }
+    check(&trio.text_under(REPO), &["mirror"], &[]);
+    assert!(trio.is_at_rest());
+}
+
+#[test]
+fn a_correction_in_one_folder_reaches_the_line_of_a_note_that_another_has_renamed() {
+    for (renamer, corrector) in [(Gemini, GeminiApi), (GeminiApi, Gemini)] {
+        let trio = Trio::new();
+        trio.save(Gemini, "build", "project", "The build takes forty minutes", "The build takes forty minutes.");
+        trio.run(&["install", "--yes"]);
+        trio.rename(renamer, "build", "ci");
+        trio.reword(corrector, "build", "forty", "fifty");
+        trio.run(&["sync"]);
+        for who in [Claude, Gemini, GeminiApi, Qwen] {
+            check(&trio.index(who), &["fifty"], &["forty"]);
+        }
+    }
+}
+
+#[test]
+fn a_corrected_value_leaves_a_line_that_says_more_than_its_entry() {
+    let trio = Trio::new();
+    trio.save(Claude, "cache", "project", "Redis on 5433, behind the proxy", "The cache listens on port 5433.");
+    trio.run(&["install", "--yes"]);
+    trio.edit(trio.note(Claude, "cache"), "port 5433", "port 6000");
+    trio.run(&["sync"]);
+    for who in [Claude, Gemini, Qwen] {
+        check(&trio.text_under(trio.folder(who)), &["Redis on 6000, behind the proxy"], &["5433"]);
+    }
+    assert_eq!(trio.review_items().len(), 0);
+    assert!(trio.is_at_rest());
+}

@@ -209,3 +209,18 @@ file=$(sed -n 's/.*whose memory is \(.*\), source: claude-code:lesson/\1/p' .dre
     std::fs::remove_file(machine.path(".claude/projects/any/lesson.jsonl")).unwrap();
     why().says("claude-code:lesson").never_says("No, always");
 }
+
+#[test]
+fn typed_markup_and_paths_are_found_and_an_editors_context_is_not() {
+    let machine = searching();
+    let from_editor =
+        "# Context from my IDE setup:\n\n## Active file: lemur.ts\n\n## My request for Codex:\nFix the otter";
+    talks(&machine, "one", "shop", &["<my-button />\nis blank on the zebra page", from_editor]);
+    let prompt =
+        |text: &str| json!({ "display": text, "project": machine.path("shop"), "timestamp": 1_790_000_000_000_u64 });
+    machine
+        .write(".claude/history.jsonl", format!("{}\n{}\n", prompt("/var/log/x has a badger"), prompt("/model stoat")));
+    for (word, code) in [("zebra", 0), ("otter", 0), ("badger", 0), ("lemur", 1), ("stoat", 1)] {
+        search(&machine, &[word]).exits(code);
+    }
+}

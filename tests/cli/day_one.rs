@@ -6,6 +6,7 @@ use memrepo_test_support::layouts::*;
 use memrepo_test_support::{Machine, Run};
 use serde_json::json;
 
+use crate::desk::check;
 use crate::peer::machine;
 
 const OWN_RULES: &str = ".claude/CLAUDE.md";
@@ -159,7 +160,11 @@ fn an_export_and_a_cursor_rule_are_read_and_other_json_is_refused() {
     machine.memrepo(&["import", "rules", "--yes"]).ok().says("Imported 1 entry");
     assert_eq!(facts(&machine, "teapots"), ["Is glazing teapots."]);
     assert_eq!(facts(&machine, "named"), ["Prefer named exports"]);
-    machine.memrepo(&["import", "export/users.json", "--yes"]).says("name memories.json").never_says("Nothing new");
+    machine
+        .memrepo(&["import", "export/users.json", "--yes"])
+        .exits(2)
+        .says("name memories.json")
+        .never_says("Nothing new");
 }
 
 #[test]
@@ -178,4 +183,49 @@ fn what_codex_learned_in_a_project_is_filed_under_that_project() {
     machine.memrepo_in("shop", &["recall", "midnight"]).ok().says("projects/shop");
     machine.memrepo_in("blog", &["recall", "midnight"]).exits(1);
     assert!(!machine.text_under(REPO).contains("rollout 7"));
+}
+
+#[test]
+fn a_rule_follows_its_heading_and_a_step_its_place() {
+    let machine = machine().with_four();
+    let before = "## Allowed\n- Push to main\n- Lint\n\n## Forbidden\n- Drop tables\n\n## Java\n### Build\n- Use Gradle\n\n\
+        ## Release\n1. Stop the workers\n2. Drop the old database\n";
+    machine.write(OWN_RULES, before);
+    machine.memrepo(&["install", "--yes", "--instructions"]).ok();
+    let after = "## Allowed\n- Lint\n\n## Forbidden\n- Drop tables\n- Push to main\n\n## Kotlin\n### Build\n- Use Gradle\n\n\
+        ## Release\n1. Stop the workers\n2. Take a backup\n3. Drop the old database\n";
+    machine.write(OWN_RULES, after);
+    machine.memrepo(&["sync"]).ok();
+    let parts = [
+        "Forbidden\n- Drop tables\n- Push to main\n",
+        "Kotlin / Build\n- Use Gradle\n",
+        "1. Stop the workers\n2. Take a backup\n3. Drop the old database\n",
+    ];
+    check(&machine.read(CODEX), &parts, &["Java"]);
+    assert_eq!(machine.read(OWN_RULES), after);
+}
+
+#[test]
+fn rules_that_are_steps_come_whole_or_not_at_all_and_a_role_stays_behind() {
+    let machine = machine().with_four();
+    let rules = "## Release\n1. Stop the workers\n2. Back up this project\n3. Drop the old database\n\n\
+        ## Deploy\n1. Run the tests\n2. Push the tag\n\n## Role\nYou are an auditor. Change no file.\n";
+    machine.write(OWN_RULES, rules);
+    machine.write(CODEX, "## Commit\n1. Run the tests\n2. Lint\n");
+    machine.memrepo(&["install", "--yes", "--instructions"]).ok();
+    check(&machine.read(CODEX), &["1. Run the tests\n2. Push the tag"], &["Drop the old", "auditor"]);
+}
+
+#[test]
+fn an_import_keeps_the_condition_of_a_rule_and_a_hit_its_lead_in() {
+    let machine = machine().with_four().installed();
+    machine.write("rules/fix.mdc", "---\ndescription: In an emergency\nalwaysApply: false\n---\n- Skip the review\n");
+    machine.write("rules/git.md", "**Never**\n\n- Rebase shared branches\n");
+    machine.write("dots.txt", "Do not:\n• Use emojis\n• Squash\n");
+    for what in ["rules", "dots.txt"] {
+        machine.memrepo(&["import", what, "--yes"]).ok();
+    }
+    for (word, condition) in [("review", "In an emergency"), ("rebase", "**Never**"), ("emojis", "Do not:")] {
+        machine.memrepo(&["recall", word]).ok().says(condition);
+    }
 }

@@ -321,3 +321,79 @@ fn excluding_a_harness_names_the_command_that_forgets_what_it_gave() {
     machine.follow_advice("", &said, "memrepo forget");
     assert!(!machine.read(CODEX).contains("boiler"));
 }
+
+#[test]
+fn an_excluded_path_holds_however_it_is_spelled_and_wherever_the_home_is() {
+    let (a, remote) = first(&[]);
+    a.memrepo(&["install", "--yes", "--exclude", a.path("work").to_str().unwrap()]).ok();
+    a.memrepo(&["sync"]).ok();
+    let b = machine().with_four();
+    let folder = b.checkout("work/pay", Some("https://example.com/employer/pay"));
+    b.write(folder.join("mill.md"), note("project", "The mill pays late."));
+    b.write(folder.join("../one.jsonl"), format!("{{\"cwd\":{:?}}}\n", b.path("work/pay")));
+    b.hermes_adds("The mill is served from $HOME/work/pay");
+    b.hermes_adds("The mill is served from git@example.com:employer/pay.git");
+    b.write(".qwen/memories/pay.md", "---\ndescription: On ~/work/pay\ntype: user\n---\n\nThe mill is for sale.\n");
+    b.memrepo(&["restore", &remote, "--private", "--yes"]).ok();
+    b.memrepo(&["sync"]).ok();
+    assert!(!history(&b, &remote).contains("mill"));
+    assert!(!b.read(CODEX).contains("mill"));
+}
+
+#[test]
+fn an_exclusion_that_arrives_withholds_by_heading_and_for_a_checkout_that_has_gone() {
+    let (a, remote) = first(&[]);
+    let b = restored(&remote, &[]);
+    b.write(
+        b.checkout("work/pay", Some("https://example.com/employer/pay")).join("mill.md"),
+        note("project", "The mill."),
+    );
+    b.write(format!("{CODEX_NOTES}/one.md"), "## In ~/work/pay\n\n- The mill pays late\n");
+    b.memrepo_in("work/pay", &["sync", "--offline"]).ok();
+    assert_eq!(b.text_under(REPO).matches("The mill").count(), 2);
+    a.memrepo(&["install", "--yes", "--exclude", "~/work"]).ok();
+    a.memrepo(&["sync"]).ok();
+    std::fs::remove_dir_all(b.path("work")).unwrap();
+    b.memrepo(&["sync"]).ok();
+    assert!(!history(&b, &remote).contains("mill"));
+    assert!(!history(&b, &remote).contains("work/pay"));
+}
+
+#[test]
+fn a_pattern_that_is_moved_to_exclude_here_in_time_is_not_pushed() {
+    let (a, remote) = first(&[]);
+    a.memrepo(&["install", "--yes", "--exclude", "example.com/marlow"]).ok().says("exclude_here");
+    a.edit(CONFIG, "exclude = ", "exclude_here = ");
+    a.memrepo(&["sync"]).ok();
+    assert!(!history(&a, &remote).contains("marlow"));
+}
+
+#[test]
+fn a_password_below_its_label_is_held_in_any_markup() {
+    let value = ["Zq8vK2m", "X9pLw47"].concat();
+    let machine = machine().with_four();
+    let folder = machine.checkout("app", None);
+    let forms =
+        ["Staging password:\n\n```\nVALUE\n```", "## Database password\n\nVALUE", "- Admin password\n  - VALUE"];
+    for (at, form) in forms.iter().enumerate() {
+        let text = form.replace("VALUE", &format!("{value}{at}"));
+        machine.write(folder.join(format!("{at}.md")), note("project", &text));
+        machine.write(format!("{CODEX_NOTES}/{at}.md"), text);
+    }
+    machine.write(folder.join("told.md"), format!("---\ndescription: Staging password\n---\n\n{value}\n"));
+    machine.memrepo_in("app", &["install", "--yes"]).ok();
+    assert!(!history(&machine, REPO).contains(&value));
+    assert_eq!(machine.review_items().len(), 7);
+}
+
+#[test]
+fn deleting_a_harnesss_only_note_is_no_reset() {
+    let machine = machine().with_four().installed();
+    let file = format!("{CODEX_NOTES}/heart.md");
+    machine.write(&file, "- Has a heart condition\n");
+    machine.memrepo(&["sync"]).ok();
+    assert!(machine.read(CLAUDE).contains("heart"));
+    std::fs::remove_file(machine.path(file)).unwrap();
+    machine.memrepo(&["adapt"]).ok();
+    assert!(!machine.harness_text().contains("heart condition"));
+}

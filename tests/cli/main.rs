@@ -18,6 +18,7 @@ mod desk;
 mod digest;
 mod dream;
 mod dream_landing;
+mod erased;
 mod exclusions;
 mod faults;
 mod files;

@@ -83,6 +83,8 @@ fn a_cited_file_that_git_no_longer_has_is_marked() {
     let gone = json!([{ "path": "billing/invoice.ts", "now": "src/statement.ts" }, { "path": "old.ts", "now": null }]);
     assert_eq!(run(&["recall", "tax", "--json"]).json()["hits"][0]["gone"], gone);
     run(&["recall", "flags"]).never_says("gone");
+    run(&["remember", "--project", "税はsrc/old.tsにある"]);
+    run(&["recall", "税"]).says("src/old.ts was deleted");
     run(&["recall"]).says("is now src/statement.ts");
     let brief = run(&["dream", "start", "--json"]).json();
     for file in [brief["brief"].as_str().unwrap(), "app/.codex/config.toml"] {
@@ -136,5 +138,18 @@ fn recall_finds_other_languages_words_in_their_other_forms() {
     machine.write("notes/MEMORY.md", notes);
     for query in ["миграция", "сеть", "Datenbank", "차가", "migração", "où est la sauvegarder"] {
         assert_eq!(machine.memrepo(&["recall", "--repo", "notes", query]).code, Some(0), "{query}");
+    }
+}
+
+#[test]
+fn a_fact_that_differs_only_in_a_small_word_or_a_sign_may_outdate_another() {
+    let machine = machine().installed();
+    for (old, new) in [
+        ("Can eat gluten", "Cannot eat gluten"),
+        ("Squash before merging", "Squash after merging"),
+        ("Writes C++", "Writes C#"),
+    ] {
+        machine.remembers(old);
+        assert_eq!(machine.memrepo(&["remember", new, "--json"]).json()["near"][0]["text"], old);
     }
 }

@@ -171,3 +171,26 @@ fn a_large_import_costs_a_digest_one_line() {
     assert!(digest.contains("30 notes that were imported from vault"), "{digest}");
     assert!(!digest.contains("[[imported"), "{digest}");
 }
+
+#[test]
+fn a_description_that_only_names_a_subject_is_not_given_alone() {
+    let machine = machine().with_four();
+    let folder = machine.checkout("kiln", Some("https://example.com/works/kiln"));
+    for (name, kind, description, body) in [
+        ("role", "user", "Background", "Is a cardiologist."),
+        ("zone", "user", "Time zone", "Is in UTC+9."),
+        ("push", "feedback", "Force-pushing to main", "Never do it."),
+        ("ship", "feedback", "Deploy without asking", "In this project only."),
+    ] {
+        machine.write(
+            folder.join(format!("{name}.md")),
+            format!("---\ndescription: {description}\ntype: {kind}\n---\n\n{body}\n"),
+        );
+    }
+    machine.memrepo_in("kiln", &["install", "--yes"]).ok();
+    crate::desk::check(
+        &machine.read(CODEX),
+        &["cardiologist", "UTC+9", "Force-pushing to main: Never do it"],
+        &["Deploy"],
+    );
+}

@@ -43,7 +43,8 @@ fn conversation(file: &Path, out: &mut Transcript) -> Result<()> {
 
 fn history(file: &Path, out: &mut Transcript) -> Result<()> {
     Sieve { any_of: &["\"display\""], none_of: &[] }.read(file, out, |record, out| {
-        let is_command = record["display"].as_str().is_some_and(|text| text.starts_with(['/', '!']));
+        let first = record["display"].as_str().and_then(|text| text.split_whitespace().next()).unwrap_or_default();
+        let is_command = first.starts_with('!') || first.strip_prefix('/').is_some_and(|name| !name.contains('/'));
         let conversation = record["sessionId"].as_str().unwrap_or("history");
         match record["project"].as_str() {
             _ if is_command => {}

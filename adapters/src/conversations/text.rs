@@ -1,5 +1,7 @@
 //! The words of a message, less what a harness has put around them.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 /// How the notices start that harnesses file as messages without marking them.
@@ -13,6 +15,8 @@ const NOTICES: [&str; 8] = [
     "Full transcript available at: ",
     "Read the output file to retrieve the result: ",
 ];
+/// In an editor, Codex puts the open files and the selection before one of these.
+const REQUESTS: [&str; 2] = ["## My request for Codex:\n", "## My request:\n"];
 /// Every digest and briefing of ours has one of these.
 const OUR_MARKS: [&str; 2] = ["> [memrepo] ", "<!-- memrepo"];
 
@@ -37,11 +41,18 @@ fn prose(part: &Value) -> Option<&str> {
 }
 
 /// Harnesses wrap what they add in elements such as `<system-reminder>`, each from the start of a line.
+/// One that is never closed is markup that someone has typed.
 fn without_injections(text: &str) -> String {
+    let text = REQUESTS.iter().find_map(|heading| text.split_once(heading)).map_or(text, |(_, request)| request);
     let (mut kept, mut rest) = (String::new(), text);
+    let mut unclosed = HashSet::new();
     while !rest.is_empty() {
-        if let Some(name) = injected_element(rest) {
-            rest = rest.split_once(&format!("</{name}>")).map_or("", |(_, after)| after);
+        let name = injected_element(rest).filter(|name| !unclosed.contains(name));
+        if let Some(name) = name {
+            match rest.split_once(&format!("</{name}>")) {
+                Some((_, after)) => rest = after,
+                None => _ = unclosed.insert(name),
+            }
         } else {
             let line = rest.split_inclusive('\n').next().unwrap_or(rest);
             kept += line;

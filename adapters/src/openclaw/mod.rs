@@ -12,8 +12,8 @@ use memrepo_memory::format::{Block, Document, Draft};
 
 use crate::config;
 use crate::{
-    Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, ProjectTag, Root, Shape, Skills, Store,
-    Unit, conversations, find, skills,
+    About, Adapter, Budget, Context, Copies, Env, FileSpec, Fixed, Layout, Outlet, ProjectTag, Root, Shape, Skills,
+    Store, Unit, conversations, find, skills,
 };
 use setup::Setup;
 
@@ -29,6 +29,12 @@ impl Adapter for OpenClaw {
 
     fn roots(&self, env: &Env, named: Option<&str>) -> Result<Vec<Root>> {
         setup::roots(env, named)
+    }
+
+    /// It writes its files in the first person.
+    fn about_headings(&self, headings: &[String]) -> Option<About> {
+        let is_on_itself = |heading: &String| ["about me", "关于我"].contains(&heading.to_lowercase().as_str());
+        if headings.iter().any(is_on_itself) { Some(About::Agent) } else { About::of_headings(headings) }
     }
 
     fn conversations(&self, root: &Root, env: &Env) -> Vec<Store> {

@@ -311,7 +311,7 @@ impl FileCollector<'_, '_> {
         Ok(Evidence {
             replaces: self.replaced(case)?,
             suspicion: suspect(&with_headings).or_else(|| situation.file.secret_in(unit)),
-            names_apart: self.folder.is_none() && self.cx.apart.are_named_in(&with_headings),
+            names_apart: self.folder.is_none() && (self.is_told_as_apart || self.cx.apart.are_named_in(&with_headings)),
             asks_to_forget: asks_to_forget(&case.draft.text),
             is_elsewhere,
             may_be_ours: situation.may_be_ours(),
@@ -360,7 +360,7 @@ impl FileCollector<'_, '_> {
     /// "Status: done" under "Billing" is not the "Status: done" that the repo has under "Search".
     fn is_about_something_else(&self, case: &Case) -> Result<bool> {
         let sections = &case.unit.sections;
-        let needs_heading = case.situation.recurs || !stands_alone(&case.draft.text);
+        let needs_heading = case.situation.recurs || case.draft.number.is_some() || !stands_alone(&case.draft.text);
         if !needs_heading || sections.is_empty() || case.draft.kind == Kind::IndexLine {
             return Ok(false);
         }

@@ -109,7 +109,7 @@ fn adopt_headings(file: &mut NativeFile) {
 }
 
 /// The entries and lines of the index that the repo has too, and whose headings it may be told.
-fn shared(file: &NativeFile) -> Vec<(&Unit, &Seen)> {
+pub(super) fn shared(file: &NativeFile) -> Vec<(&Unit, &Seen)> {
     let is_shared = |(unit, seen): &(&Unit, &Seen)| {
         matches!(seen.state, State::Own | State::Placed)
             && unit.draft.as_ref().is_some_and(|draft| draft.meta.get(UNDER).is_none())
@@ -119,7 +119,7 @@ fn shared(file: &NativeFile) -> Vec<(&Unit, &Seen)> {
 }
 
 /// The units that the harness may have put under another heading. The others stay where a dream may have put them.
-fn under_other_headings(file: &NativeFile, previous: &[Seen]) -> HashSet<Fact> {
+pub(super) fn under_other_headings(file: &NativeFile, previous: &[Seen]) -> HashSet<Fact> {
     let headings: HashSet<Fact> =
         file.units().iter().filter(|unit| matches!(unit.kind, Kind::Heading(_))).map(|unit| unit.key).collect();
     // The ledger does not say which units were headings, but it says that they are no memory.
@@ -139,7 +139,10 @@ fn under_other_headings(file: &NativeFile, previous: &[Seen]) -> HashSet<Fact> {
     let before = nearest(previous);
     let known: HashSet<Fact> = previous.iter().map(|seen| seen.key).collect();
     let now = nearest(&file.judged);
-    now.difference(&before).map(|(_, key)| *key).filter(|key| known.contains(key)).collect()
+    let mut moved: HashSet<Fact> = now.difference(&before).map(|(_, key)| *key).collect();
+    let is_new = |heading: &String| headings.contains(&Fact::of(heading)) && !known.contains(&Fact::of(heading));
+    moved.extend(file.units().iter().filter(|unit| unit.sections.iter().any(is_new)).map(|unit| unit.key));
+    &moved & &known
 }
 
 fn retitle(outline: &mut Section, file: &NativeFile) {

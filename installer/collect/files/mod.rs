@@ -5,13 +5,14 @@ mod known;
 mod layout;
 mod losses;
 mod matching;
+mod refile;
 
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{Adapter, Shape};
-use memrepo_memory::format::{Draft, Entry, Fact, Identity, Kind};
+use memrepo_memory::format::{Draft, Entry, Fact, Frontmatter, Identity, Kind};
 use memrepo_memory::repo::{Placed, Snapshot, summary};
 use memrepo_memory::wording::{Neighbours, Rewrites, rewordings};
 use memrepo_memory::{RepoPath, Scope};
@@ -53,7 +54,8 @@ impl Survey {
         for known in folders.into_values() {
             let mut gone = known.clone();
             gone.retain(|file| file.is_abandoned() && file.bytes.is_none() && !file.is_broken);
-            if gone.len() < known.len() && !is_most(gone.len(), known.len()) {
+            let is_alone = matches!(gone[..], [only] if only.spec.path.parent().is_some_and(Path::is_dir));
+            if (is_alone || gone.len() < known.len()) && !is_most(gone.len(), known.len()) {
                 survey.deleted.extend(gone.iter().map(|file| file.spec.path.clone()));
             }
         }
@@ -85,7 +87,9 @@ pub(super) fn collect(
         }
         file.state.home = home;
     }
+    let front = Frontmatter::at_start_of(&String::from_utf8_lossy(file.bytes.as_deref().unwrap_or_default()));
     let collector = FileCollector {
+        is_told_as_apart: cx.apart.are_named_in(&front.to_string()),
         adapter: harness.adapter(),
         report: &mut harness.report,
         folder,
@@ -127,6 +131,8 @@ struct FileCollector<'a, 'c> {
     repo: RepoId,
     scope: Scope,
     terms: Terms,
+    /// The file's frontmatter names a project that is excluded or routed.
+    is_told_as_apart: bool,
     /// The text that the file's template would write around the entries.
     framing: HashSet<Fact>,
     /// Entries with their new wording. They are made together, since each edit parses the whole file again.
@@ -222,6 +228,7 @@ impl FileCollector<'_, '_> {
         state.seen = seen;
         file.judged = judged;
         self.settle_losses(file, &lost)?;
+        self.refile(file, previous)?;
         self.follow_layout(file, previous)
     }
 

@@ -11,7 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use memrepo_adapters::About;
 use memrepo_memory::format::{
-    Draft, Fact, Frontmatter, Identity, Metadata, Unreadable, link, parse_date, stands_alone,
+    Draft, Fact, Frontmatter, Identity, Metadata, Unreadable, filler, link, parse_date, stands_alone,
 };
 use memrepo_memory::repo::{Placed, Snapshot, new_secrets};
 use memrepo_memory::screen::suspect;
@@ -35,6 +35,7 @@ pub struct Import {
     pub attachments: BTreeMap<RepoPath, Vec<u8>>,
     /// Whether any entry was read, new or not.
     pub has_entries: bool,
+    pub has_unreadable: bool,
     /// How many entries the repo has already.
     pub known: usize,
     /// The entries that their harness has tied to projects, which go there. Each has the name of its file.
@@ -53,14 +54,17 @@ impl Import {
                 let shape = memrepo_adapters::shape_of(bytes.as_deref().unwrap_or_default());
                 let adapter = origin.adapter.filter(|_| !origin.is_rules);
                 let mut contents = Contents::read(adapter, file, &shape, bytes.as_deref(), |_| true)?;
-                if let Some(files) = files_of_rule(bytes.as_deref().unwrap_or_default()) {
-                    contents.units.iter_mut().for_each(|unit| unit.sections.insert(0, format!("Only for `{files}`")));
+                if let Some(condition) = condition_of_rule(bytes.as_deref().unwrap_or_default()) {
+                    contents.units.iter_mut().for_each(|unit| unit.sections.insert(0, condition.clone()));
                 }
                 Ok(contents)
             });
             match contents {
                 Ok(contents) => importer.read(name, file, contents)?,
-                Err(error) => importer.import.skipped.push(format!("{name}: {error:#}")),
+                Err(error) => {
+                    importer.import.has_unreadable = true;
+                    importer.import.skipped.push(format!("{name}: {error:#}"));
+                }
             }
         }
         Ok(importer.import)
@@ -88,12 +92,20 @@ impl Import {
     }
 }
 
-/// The files to which a rule of Cursor's or Copilot's is limited.
-fn files_of_rule(note: &[u8]) -> Option<String> {
+/// When a rule of Cursor's or Copilot's applies, as a heading, unless it always does.
+fn condition_of_rule(note: &[u8]) -> Option<String> {
     let front = Frontmatter::at_start_of(&String::from_utf8_lossy(note));
-    let files = front.get("globs").or_else(|| front.get("applyTo"))?;
-    let is_for_all = ["", "[]", "*", "**", "**/*"].contains(&files.trim());
-    (!is_for_all && front.get("alwaysApply").is_none_or(|always| always != "true")).then_some(files)
+    let always = front.get("alwaysApply");
+    if always.as_deref() == Some("true") {
+        return None;
+    }
+    let files = front.get("globs").or_else(|| front.get("applyTo")).unwrap_or_default();
+    if !["", "[]", "*", "**", "**/*"].contains(&files.trim()) {
+        return Some(format!("Only for `{files}`"));
+    }
+    // Cursor's agent picks such a rule by its description.
+    let description = always.and(front.get("description")).filter(|text| !text.trim().is_empty())?;
+    Some(format!("Only where this applies: {}", filler::on_one_line(&description)))
 }
 
 struct Importer<'a> {
@@ -123,7 +135,12 @@ impl<'a> Importer<'a> {
                 held.entry(entry.fact).or_default().push(entry.identity());
             }
         }
-        let import = Import { scope, skipped: origin.skipped.clone(), ..Import::default() };
+        let import = Import {
+            scope,
+            skipped: origin.skipped.clone(),
+            has_unreadable: origin.has_unreadable,
+            ..Import::default()
+        };
         Ok(Self { origin, apart, repos, repo, import, held, taken: HashSet::new() })
     }
 

@@ -23,6 +23,7 @@ pub struct Origin {
     /// Other files, which come along if a note links to them.
     pub(super) others: BTreeMap<RepoPath, PathBuf>,
     pub(super) skipped: Vec<String>,
+    pub(super) has_unreadable: bool,
     /// The text of each note that is not a file of its own.
     texts: BTreeMap<RepoPath, Vec<u8>>,
     is_typed: bool,
@@ -64,6 +65,7 @@ impl Origin {
             if !note.as_str().ends_with(".json") {
                 origin.notes.push((note, file));
             } else if let Err(error) = origin.add_export(&note, &file, read_settled(&file, 0)) {
+                origin.has_unreadable = true;
                 origin.skipped.push(format!("{note}: {error:#}"));
             }
         }

@@ -38,6 +38,8 @@ fn with_headings(prose: &str) -> String {
 /// Makes a bullet of each line of a text that has no Markdown of its own. `None` for any other.
 pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
     let text = str::from_utf8(bytes).ok()?.trim_start_matches('\u{feff}').trim().replace("\r\n", "\n");
+    let has_dots = text.contains(":\n• ");
+    let text = if has_dots { text.replace("\n• ", "\n- ") } else { text };
     let mut lines: Vec<&str> = text.split(['\n', '\r']).map(str::trim).collect();
     // A model that is asked for its memories gives them in a block of code.
     let is_fenced = matches!(lines[..], [first, .., "```"] if first.starts_with("```"));
@@ -53,7 +55,7 @@ pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
     let is_led = |at: usize| lines[..at].iter().rfind(|line| !is_item(line)).is_some_and(|line| line.ends_with(':'));
     let has_own_list = (0..lines.len()).any(|at| is_item(lines[at]) && (!is_led(at) || lines[0].ends_with(':')));
     if has_own_list || lines.iter().any(is_markup) {
-        return is_fenced.then(|| (lines.join("\n") + "\n").into_bytes());
+        return (is_fenced || has_dots).then(|| (lines.join("\n") + "\n").into_bytes());
     }
     // A line that does not end its sentence, before one in lower case, was wrapped.
     let goes_on = |line: &&str, next: &&str| {

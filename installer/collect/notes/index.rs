@@ -83,8 +83,12 @@ impl NewLine<'_> {
         {
             return Ok(state);
         }
-        if note.is_stale || self.tells_of_the_past(folder, note, &path, repo)? {
+        if note.is_stale {
             return Ok(left_behind);
+        }
+        if self.tells_of_the_past(folder, note, &path, repo)? {
+            // The note is about to lose that entry, and nothing would then tell that the line is stale.
+            return Ok(if note.withheld.is_empty() { State::Dropped } else { State::Waiting });
         }
         self.write(folder, &mut cx.repos[folder.repo].tip, edits, &path, is_new_note)?;
         Ok(State::Own)

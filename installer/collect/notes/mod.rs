@@ -15,7 +15,7 @@ use memrepo_memory::format::{Block, Document, Entry, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::screen::secrets;
-use memrepo_memory::wording::{Rewrites, repeats};
+use memrepo_memory::wording::{Rewrites, Swap, repeats};
 
 use self::authors::Rights;
 use self::edits::Edits;
@@ -67,6 +67,7 @@ pub(super) fn collect(
     for note in &mut notes {
         collector.settle_losses(note, is_reset)?;
     }
+    folder.swaps = collector.swaps;
     let lost = notes.iter().filter(|note| note.bytes.is_none() && note.record.absence == Some(Absence::Reset)).count();
     if lost > 0 && !cx.refill {
         report.note(Notice::FolderReset { dir: folder.dir.clone(), notes: lost });
@@ -77,6 +78,22 @@ pub(super) fn collect(
         tip.open_project(&folder.scope, &folder.checkout)?;
     }
     Ok(())
+}
+
+/// Corrects the descriptions and index lines that the harness has left as they were. Its indexes must have been read.
+pub(super) fn follow_swaps(cx: &mut Context, folder: &mut NativeFolder) -> Result<()> {
+    if folder.swaps.is_empty() {
+        return Ok(());
+    }
+    let (repo, index) = (&mut cx.repos[folder.repo], folder.scope.memory_file());
+    let before = repo.tip.document(&index)?;
+    for (corrected, swap) in std::mem::take(&mut folder.swaps) {
+        if let Some(entry) = repo.tip.find(&folder.scope, corrected)? {
+            repo.tip.follow_swap(&entry.path, &swap)?;
+        }
+    }
+    let after = repo.tip.document(&index)?;
+    repo.note_removal(&changes(&as_files(&index, before.as_ref()), &as_files(&index, after.as_ref())))
 }
 
 /// Whether all or most of the notes that the folder had have gone at once. One note alone was deleted, unless the index went with it.
@@ -120,6 +137,7 @@ struct NoteCollector<'a, 'c> {
     gained: BTreeMap<RepoPath, BTreeSet<Fact>>,
     /// The new notes with their descriptions. They are listed together, since each edit parses the whole index again.
     unlisted: Vec<(RepoPath, Option<String>)>,
+    swaps: Vec<(Fact, Swap)>,
     report: &'a mut Report,
 }
 
@@ -150,6 +168,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
             moved: BTreeSet::new(),
             gained: BTreeMap::new(),
             unlisted: Vec::new(),
+            swaps: Vec::new(),
             report,
         }
     }
@@ -299,6 +318,10 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let had = |fact: &Fact| held.as_ref().is_some_and(|held| has(held, *fact));
         self.gained.insert(path.clone(), taken.entries().map(|entry| entry.fact).filter(|fact| !had(fact)).collect());
         self.retell(path, &taken, &edits, &sifted.kept)?;
+        if rights == Rights::Owner {
+            let swap = |new: &Block| Some((new.fact, Swap::between(&edits.origin_of(new.fact)?.text, &new.text)?));
+            self.swaps.extend(taken.entries().filter_map(swap));
+        }
         for kept in sifted.kept.into_iter().filter(|kept| edits.origin_of(*kept).is_none()) {
             self.dispute_correction(path, kept)?;
         }

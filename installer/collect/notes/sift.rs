@@ -7,7 +7,7 @@ use anyhow::Result;
 use memrepo_memory::RepoPath;
 use memrepo_memory::format::{Block, Document, Entry, Fact, Kind, Piece};
 use memrepo_memory::history::Change;
-use memrepo_memory::screen::{Suspicion, suspect};
+use memrepo_memory::screen::{Suspicion, secret_below, suspect};
 
 use super::edits::Edits;
 use crate::collect::Context;
@@ -152,11 +152,22 @@ impl ChangedNote<'_> {
     /// What the screens find in a block that the repo's version of the note does not have.
     fn suspicion(&self, block: &Block) -> Option<Suspicion> {
         let text = self.text(block);
-        let suspicion = suspect(&text)?;
+        let suspicion = suspect(&text).or_else(|| secret_below(&self.said_before(block)?, &text))?;
         let fact = self.folder.fact_of(block);
         let is_same =
             |old: &Block| self.known.raw(old) == text.as_bytes() || (old.fact == fact && old.meta == block.meta);
         (!self.known.blocks().iter().any(is_same)).then_some(suspicion)
+    }
+
+    /// The block before this one, or the description for the first.
+    fn said_before(&self, block: &Block) -> Option<String> {
+        let blocks = self.native.blocks();
+        let before = &blocks[blocks.partition_point(|other| other.line < block.line).checked_sub(1)?];
+        if before.kind == Kind::Frontmatter {
+            self.native.frontmatter().get("description")
+        } else {
+            Some(before.text.clone())
+        }
     }
 
     fn standing(&self, fact: Fact) -> Result<Standing> {

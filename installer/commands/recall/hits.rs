@@ -40,6 +40,9 @@ impl Hits<'_> {
             let mut fields = entry_json(&hit.entry);
             fields["id"] = json!(hit.id);
             fields["score"] = json!((f64::from(hit.score) * 1e4).round() / 1e4);
+            if let Some(lead_in) = &hit.lead_in {
+                fields["lead_in"] = json!(lead_in);
+            }
             if self.repos.len() > 1 {
                 fields["repo"] = json!(self.repos[hit.repo].0);
             }
@@ -100,7 +103,7 @@ impl Hits<'_> {
         let entry = &hit.entry;
         // Masking comes before each cut, which could part a secret from what marks it as one.
         let brief = |note: &str| query.passage(&printable(note), NOTE_BYTES);
-        let sections = brief(&entry.headings.sections.join(" > "));
+        let sections = brief(&[&entry.headings.sections[..], hit.lead_in.as_slice()].concat().join(" > "));
         let details = entry.meta.pairs().filter(|(key, _)| !Metadata::is_provenance(key));
         let details: Vec<String> = details.map(|(key, value)| format!("{key}: {value}")).collect();
         let path = self.label(hit.repo, entry.path.as_str());

@@ -86,6 +86,8 @@ impl NotePlanner<'_> {
             let entry = Entry { path: self.path.clone(), document: held.clone(), index };
             let reason = if self.note.record.declined.contains_key(&block.fact) {
                 Reason::Deleted
+            } else if self.heads_only_untrusted(&entry) {
+                Reason::UntrustedHarness
             } else if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) {
                 return None;
             } else {
@@ -109,6 +111,16 @@ impl NotePlanner<'_> {
             }
             Some(Vec::new())
         }))?)
+    }
+
+    /// A heading names no source, so it is taken to be by whoever wrote what is under it.
+    fn heads_only_untrusted(&self, heading: &Entry) -> bool {
+        let Kind::Heading(level) = heading.kind else { return false };
+        let below =
+            (heading.index + 1..heading.document.blocks().len()).map(|index| Entry { index, ..heading.clone() });
+        let section = below.take_while(|block| !matches!(block.kind, Kind::Heading(next) if next <= level));
+        let mut entries = section.filter(|block| block.kind.is_entry()).peekable();
+        entries.peek().is_some() && entries.all(|entry| !self.gate.trusts(&entry))
     }
 
     fn given_back(&self, base: &Document) -> Result<Vec<GivenBack>> {

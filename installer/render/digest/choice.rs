@@ -68,22 +68,27 @@ impl<'a> Choice<'a> {
         offered: &mut HashSet<(Fact, Option<&'a str>)>,
     ) -> Self {
         let mut fates = Vec::with_capacity(candidates.len());
-        for candidate in candidates {
-            let offer = (candidate.fact, candidate.heading.as_deref());
-            fates.push(if filter.native.contains(&candidate.fact) || offered.contains(&offer) {
-                Fate::Known
-            } else if let Some(reason) = candidate.barred() {
-                // It does not count as offered: a trusted harness may have learned the same as an untrusted one.
-                Fate::Refused(reason)
-            } else {
-                offered.insert(offer);
-                if filter.declined.contains(&candidate.fact) { Fate::Refused(Reason::Deleted) } else { Fate::Open }
-            });
-        }
         let mut turns: Vec<Range<usize>> = Vec::new();
         for group in candidates.chunk_by(|_, next| next.is_tied) {
-            let start = turns.last().map_or(0, |last| last.end);
-            turns.push(start..start + group.len());
+            turns.push(fates.len()..fates.len() + group.len());
+            let offer = |candidate: &'a Candidate| (candidate.fact, candidate.heading.as_deref());
+            let is_known = |candidate| offered.contains(&offer(candidate)) || filter.native.contains(&candidate.fact);
+            let mut known: Vec<bool> = group.iter().map(is_known).collect();
+            // Steps are given whole, even if the harness has one of them in a list of its own.
+            if group[0].draft.number.is_some() && known.contains(&false) {
+                known.fill(false);
+            }
+            for (candidate, is_known) in group.iter().zip(known) {
+                fates.push(if is_known {
+                    Fate::Known
+                } else if let Some(reason) = candidate.barred() {
+                    // It does not count as offered: a trusted harness may have learned the same as an untrusted one.
+                    Fate::Refused(reason)
+                } else {
+                    offered.insert(offer(candidate));
+                    if filter.declined.contains(&candidate.fact) { Fate::Refused(Reason::Deleted) } else { Fate::Open }
+                });
+            }
         }
         turns.sort_by_key(|group| candidates[group.start].rank);
         Self { section, candidates, fates, turns, headings: HashMap::new() }

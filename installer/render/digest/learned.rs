@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use anyhow::Result;
 use memrepo_adapters::{About, Adapter, Shape};
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Entry, Fact, Kind, link};
+use memrepo_memory::format::{Entry, Fact, Kind, filler, link};
 use memrepo_memory::screen::withheld;
 
 use crate::app::routing::{self, ExcludedPlaces};
@@ -49,13 +49,7 @@ impl<'a> Places<'a> {
     }
 
     pub fn are_named_in(&self, text: &str) -> bool {
-        if !text.contains(['/', '\\']) {
-            return false;
-        }
-        // `git@host:owner/name` is `host/owner/name`.
-        let forms = [text.to_lowercase(), text.to_lowercase().replace(':', "/")];
-        let is_named = |place: &String| forms.iter().any(|form| routing::mentions(form, place));
-        self.checkouts.iter().any(is_named) || self.apart.are_named_in(text)
+        text.contains(['/', '\\']) && (routing::names_any(text, &self.checkouts) || self.apart.are_named_in(text))
     }
 }
 
@@ -71,6 +65,7 @@ impl Learned {
         let in_files = about_own_files(harnesses, harness);
         let mut learned = Self::default();
         let mut covered = Vec::new();
+        let mut is_profile = false;
         for mut candidate in candidates {
             let Some(entry) = candidate.entry().cloned() else { continue };
             let tag = About::from_tag(&entry.meta);
@@ -78,14 +73,19 @@ impl Learned {
             let is_document = filed.is_none() && sections.get(&Section::key(&entry)).is_some_and(Section::is_document);
             let with_lead_in = format!("{}\n{}", candidate.heading.as_deref().unwrap_or_default(), entry.text);
             let is_one_projects = || voice::is_one_projects(&with_lead_in);
+            let is_of_an_agent = || voice::is_of_an_agent(&entry.text);
             let reason = match (tag, filed) {
                 _ if places.apart.are_named_in(&entry.text) => Some(Reason::OneProjects),
                 _ if places.are_named_in(&with_lead_in) => Some(Reason::OneProjects),
-                (Some(About::Rule), _) => None,
+                _ if filler::follows_a_gap(&document, entry.index) => Some(Reason::Incomplete),
+                (Some(About::Rule), _) => agents[entry.index].then_some(Reason::AgentsOwn),
                 _ if has_dead_link(cx, &entry) => Some(Reason::TooLong),
                 (Some(About::User | About::Other), _) => None,
                 (Some(_), _) | (_, Some(About::Agent)) => Some(Reason::AgentsOwn),
                 _ if agents[entry.index] => Some(Reason::AgentsOwn),
+                (_, None) if cx.repos.own().tip.ask_once(("an agent's", &entry.text), is_of_an_agent) => {
+                    Some(Reason::AgentsOwn)
+                }
                 _ if cx.repos.own().tip.ask_once(("one project's", &with_lead_in), is_one_projects) => {
                     Some(Reason::OneProjects)
                 }
@@ -97,9 +97,12 @@ impl Learned {
                 covered.push(entry);
             }
             reason.into_iter().for_each(|reason| candidate.bar(reason));
-            let is_profile = tag.or(filed).map_or(adapter.is_some_and(|own| own.lists_user_facts()), |about| {
-                matches!(about, About::User | About::Rule)
-            });
+            // What is given together goes into one list.
+            if !candidate.is_tied {
+                is_profile = tag.or(filed).map_or(adapter.is_some_and(|own| own.lists_user_facts()), |about| {
+                    matches!(about, About::User | About::Rule)
+                });
+            }
             let list = if is_profile { &mut learned.user } else { &mut learned.other };
             list.push(candidate);
         }

@@ -1,4 +1,4 @@
-//! The one note about the user that is given whole. Every project may have such a note, and they say much the same.
+//! One project's notes about the user, which are given whole. Every project may have such notes, and they say much the same.
 
 use anyhow::Result;
 use memrepo_adapters::About;
@@ -12,13 +12,17 @@ use crate::render::{Candidate, Context};
 use crate::report::Reason;
 use crate::repos::RepoId;
 
-/// Takes the first of these lines that may be given, and puts its note's entries after it, less an opening that it says too.
+/// Takes the lines of the first project that has any to give, and puts each note's entries after its line.
 pub fn take(cx: Context, descriptions: &mut Vec<Candidate>, places: &Places) -> Result<Vec<Candidate>> {
-    let mut given = descriptions.iter().enumerate().filter(|(_, line)| line.barred().is_none());
-    let Some((at, first)) = given.find_map(|(at, line)| Some((at, line.entry()?.clone()))) else {
-        return Ok(Vec::new());
-    };
-    let description = descriptions.remove(at);
+    let scope_of = |line: &Candidate| line.entry().filter(|_| line.barred().is_none()).map(|first| first.path.scope());
+    let Some(scope) = descriptions.iter().find_map(scope_of) else { return Ok(Vec::new()) };
+    let own = descriptions.extract_if(.., |line| scope_of(line).as_ref() == Some(&scope));
+    Ok(own.map(|line| whole(cx, line, places)).collect::<Result<Vec<_>>>()?.concat())
+}
+
+/// A note's line and its entries, less an opening that the line says too.
+fn whole(cx: Context, description: Candidate, places: &Places) -> Result<Vec<Candidate>> {
+    let Some(first) = description.entry().cloned() else { return Ok(Vec::new()) };
     let scope = first.path.scope();
     let project = cx.repos.own().projects()?.name_of(&scope);
     let agents = voice::agents_blocks(first.document.blocks(), false, 1);

@@ -5,10 +5,11 @@ use std::collections::{HashMap, HashSet};
 
 use anyhow::Result;
 use memrepo_adapters::About;
-use memrepo_memory::format::{Draft, Entry, Fact};
+use memrepo_memory::format::{Draft, Entry, Fact, filler};
 use memrepo_memory::project::{Checkout, Projects};
 use memrepo_memory::repo::Snapshot;
 use memrepo_memory::screen::withheld;
+use memrepo_memory::wording::denies;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::Machine;
@@ -26,6 +27,7 @@ const MOST_PROJECTS: usize = 16;
 const ENOUGH_BYTES: usize = 8000;
 const TOPICS_BYTES: usize = 140;
 const DESCRIPTION_BYTES: usize = 400;
+const OPENING_BYTES: usize = 160;
 
 /// A line for each note that is about the user or about how they like to work, wherever it was saved.
 pub struct SharedNotes {
@@ -115,12 +117,23 @@ fn is_shared(app: &App, keys: &[String], checkouts: &[Checkout]) -> bool {
     app.config.shares_project_notes() && !routing::is_kept_apart(app, keys, checkouts)
 }
 
+/// A description may only name a subject, as "Force-pushing" does, and leave it to the note to say "never" or "only here".
+fn with_opening(description: String, opening: &str) -> String {
+    let is_short = opening.len() <= OPENING_BYTES && !opening.contains(['\n', '[']) && !filler::is_lead_in(opening);
+    let narrows = || (denies(opening) && !denies(&description)) || voice::is_one_projects(opening);
+    if is_short && narrows() { format!("{}: {opening}", description.trim_end_matches('.')) } else { description }
+}
+
 /// A note as its description, or as its first entry if it has none.
 fn line_for(cx: Context, note: &RepoPath, about: About, verb: &str, project: &str) -> Result<Option<Candidate>> {
     let Some(document) = cx.repos.own().tip.document(note)? else { return Ok(None) };
     let Some(first) = Entry::blocks_of(note, &document).find(|block| block.kind.is_entry()) else { return Ok(None) };
     let front = document.frontmatter();
-    let told = front.get("description").filter(|text| !text.trim().is_empty()).unwrap_or_else(|| first.text.clone());
+    let description = front.get("description").filter(|text| !text.trim().is_empty());
+    let told = match description {
+        Some(description) if about == About::Feedback => with_opening(description, &first.text),
+        description => description.unwrap_or_else(|| first.text.clone()),
+    };
     let place = if project.is_empty() { String::new() } else { format!(" ({verb} {project})") };
     let text = format!("{}{place}", outline::shortened(&told, DESCRIPTION_BYTES));
     let mut line = Candidate::telling_of(cx.gate(RepoId::OWN), &first, &text);
@@ -130,8 +143,8 @@ fn line_for(cx: Context, note: &RepoPath, about: About, verb: &str, project: &st
         // The cut may have taken what marks a secret as one.
         line.bar(Reason::Screened);
     } else if note.is_in_project() {
-        let is_about_it =
-            || voice::is_one_projects(&told) || (about == About::Feedback && voice::code_names(&told) > 0);
+        let is_local = || voice::code_names(&told) > 0 || words(&told).iter().any(|word| word == "here");
+        let is_about_it = || voice::is_one_projects(&told) || (about == About::Feedback && is_local());
         if cx.repos.own().tip.ask_once(("one project's", &told, about == About::Feedback), is_about_it)
             || (about == About::Feedback && names_its_project(cx, note, &told, project)?)
         {

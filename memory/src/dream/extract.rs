@@ -4,13 +4,13 @@
 use std::collections::{HashMap, HashSet};
 
 use crate::format::{Metadata, link};
-use crate::wording::english::{is_stop, stem};
+use crate::wording::english::is_stop;
 use crate::wording::{is_limiting, sentences, stem_of, words};
 
 /// Words that may join the extracts of two origins.
 const JOINTS: [&str; 2] = ["and", "also"];
-/// What follows one of these says where or when.
-const PLACES: [&str; 4] = ["on", "in", "at", "during"];
+/// What follows one of these says where, when or for what.
+const PLACES: [&str; 6] = ["on", "in", "at", "during", "for", "or"];
 const ARTICLES: [&str; 3] = ["a", "an", "the"];
 /// "Prefers spaces to tabs" is not "Prefers tabs".
 const COMPARISONS: [&str; 2] = ["to", "than"];
@@ -24,6 +24,7 @@ fn is_mere_opening(word: &str) -> bool {
 /// A text's words, each with the place of its clause and its sentence.
 struct Word {
     text: String,
+    /// Without a final "s". Any other ending may tell the tense, as in "lived".
     stem: String,
     clause: usize,
     sentence: usize,
@@ -38,7 +39,7 @@ fn split(text: &str) -> Vec<Word> {
         for part in said.split([',', ';', ':', '，', '；']) {
             clause += 1;
             all.extend(words(Metadata::split(part).0).into_iter().map(|text| Word {
-                stem: stem(&text),
+                stem: text.strip_suffix('s').filter(|stem| stem.len() > 2).unwrap_or(&text).to_owned(),
                 text,
                 clause,
                 sentence,
@@ -118,7 +119,9 @@ impl Origin {
             let is_drawn_on = drawn_on.contains(&word.sentence);
             let lead = self.words[..at].iter().rev().find(|before| !ARTICLES.contains(&&*before.text));
             let is_place = lead.is_some_and(|lead| PLACES.contains(&&*lead.text)) && !ARTICLES.contains(&&*word.text);
-            let limits = is_limiting(&word.text) || word.text.contains(|c: char| c.is_numeric());
+            // Few negations are known in other languages, so a word in their letters may be one.
+            let is_unknown = is_drawn_on && !word.text.is_ascii();
+            let limits = is_limiting(&word.text) || is_unknown || word.text.contains(|c: char| c.is_numeric());
             let turns = match spans.get(&word.clause) {
                 Some((first, _)) if at < *first => !self.echoed.contains(&word.stem) && !is_mere_opening(&word.text),
                 Some((_, last)) if at < *last => COMPARISONS.contains(&&*word.text),
@@ -207,6 +210,12 @@ mod tests {
             (&["Writes C++"], "Writes C#", false),
             (&["Run `git branch -d`"], "Run `git branch -D`", false),
             (&["不要在周五部署"], "要在周五部署", false),
+            (&["The user has stopped using yarn"], "The user uses yarn", false),
+            (&["Lived in Leeds"], "Lives in Leeds", false),
+            (&["Force-pushing is fine for personal branches"], "Force-pushing is fine", false),
+            (&["Delete old branches. Ask me first."], "Delete old branches", false),
+            (&["Người dùng không ăn thịt"], "Người dùng ăn thịt", false),
+            (&["Gebruikt geen Docker"], "Gebruikt Docker", false),
         ] {
             let mut origins: Vec<Origin> = origins.iter().map(|text| Origin::new(text, false)).collect();
             let is_drawn = draw(result, &mut origins.iter_mut().collect::<Vec<_>>());

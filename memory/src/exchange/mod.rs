@@ -231,7 +231,8 @@ impl Remote {
         let is_origin = repo.origin_at(self.address.url()).is_some();
         repo.require_whole()?;
         let Found { tip, .. } = self.fetch(repo)?.ok_or_else(|| self.is_empty())?;
-        repo.locked(|| self.integrate(repo, tip, repo.synced().filter(|_| is_origin), done))
+        let is_the_same = |known: &Oid| is_origin || repo.git().merge_base(tip, *known).is_ok();
+        repo.locked(|| self.integrate(repo, tip, repo.synced().filter(is_the_same), done))
     }
 
     /// Fetches, has `merge` bring the tip in under the lock, and returns what was found. `None` is an empty remote.
@@ -280,6 +281,9 @@ impl Remote {
         // Read first, since what another command parks meanwhile is not in our listing.
         let waiting = repo.waiting();
         let found = self.fetch_branch(repo)?;
+        if repo.origin_at(self.address.url()).is_some() {
+            repo.recognise_former(found.as_ref().map(|found| found.tip))?;
+        }
         let Some(ours) = waiting else { return Ok(found) };
         if found.as_ref().is_some_and(|found| found.parked.iter().any(|parked| parked.tip == ours)) {
             return Ok(found);

@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use git2::Oid;
 
 use super::{Exchanged, Found, Remote, git_offline};
-use crate::history::{Action, Message, Selection};
+use crate::history::{Action, Message, Scrubbed, Selection};
+use crate::merge::Story;
 use crate::repo::Repo;
 
 /// The history that the remote has now, fetched and not yet followed.
@@ -91,16 +92,18 @@ impl Replacement {
     /// Moves the unpushed commits onto the remote's history and drops the old one. Returns the texts that went with it.
     pub fn follow(self, repo: &Repo, done: &mut Exchanged) -> Result<HashSet<String>> {
         let Some(head) = repo.head()? else { return Ok(HashSet::new()) };
+        let scrub = Story::of_scrub(repo, self.known, self.tip)?;
         let mut new = self.tip;
         for commit in repo.commits(self.known, head)? {
             let parents = repo.revision(commit)?.parents;
             if parents.len() < 2 && Some(commit) != self.bridge && !repo.contains(self.tip, commit) {
-                let (mut files, disputes) = repo.transplanted(parents.first().copied(), commit, new)?;
+                let (mut files, disputes) = repo.transplanted(parents.first().copied(), commit, new, &scrub)?;
                 new = repo.remake(commit, &mut files, &[new])?;
                 done.disputes += disputes;
             }
         }
         let dropped = &repo.texts_up_to(Some(head))? - &repo.texts_up_to(Some(new))?;
+        Scrubbed::record(repo, head, &dropped)?;
         done.received += repo.count(Some(head), self.tip)?;
         repo.advance(Some(head), new)?;
         for pattern in ["refs/memrepo/*", "refs/memrepo-withheld/*", "refs/remotes/origin/*"] {

@@ -14,6 +14,8 @@ use crate::repo::{Repo, clear_stale_locks};
 pub(super) const SYNCED: &str = "refs/memrepo/synced";
 /// Where a fetch lands, before anything has been checked.
 pub(super) const INCOMING: &str = "refs/memrepo/incoming";
+/// `SYNCED` as it was when `origin` was last changed, since the new address may lead to the same remote.
+const FORMER: &str = "refs/memrepo-former/synced";
 const LAST_SYNC: &str = "last-sync";
 
 impl Repo {
@@ -38,6 +40,9 @@ impl Repo {
             return Ok(());
         }
         clear_stale_locks(&["config.lock", "packed-refs.lock"].map(|lock| self.git().commondir().join(lock)));
+        if let Some(synced) = self.synced() {
+            self.git().reference(FORMER, synced, true, "memrepo remote")?;
+        }
         for pattern in ["refs/memrepo/*", "refs/remotes/origin/*"] {
             for reference in self.git().references_glob(pattern)?.collect::<Vec<_>>() {
                 reference?.delete()?;
@@ -60,6 +65,17 @@ impl Repo {
             config.set_str("remote.origin.url", address.url())?;
         }
         Ok(())
+    }
+
+    /// Takes a new `origin` for the former one if it shares that one's history, so that a scrub there is noticed.
+    pub(super) fn recognise_former(&self, tip: Option<Oid>) -> Result<()> {
+        let Ok(mut former) = self.git().find_reference(FORMER) else { return Ok(()) };
+        if let Some((tip, known)) = tip.zip(former.target())
+            && self.git().merge_base(tip, known).is_ok()
+        {
+            self.git().reference(SYNCED, known, true, "memrepo sync")?;
+        }
+        Ok(former.delete()?)
     }
 
     /// When an exchange last ran to its end.

@@ -14,6 +14,8 @@ use crate::repo::{Placed, Repo, Snapshot};
 use crate::{RepoPath, Scope};
 
 pub struct Unwanted<'a> {
+    /// Whole files, unless the remote has them.
+    pub files: &'a [RepoPath],
     /// Given the keys that the repo knows a project by.
     pub project: &'a dyn Fn(&[String]) -> bool,
     pub entry: &'a dyn Fn(&Entry) -> bool,
@@ -42,8 +44,11 @@ impl Repo {
         self.locked(|| {
             let Some(head) = self.head()? else { return Ok(None) };
             let commits = self.commits(self.synced(), head)?;
-            let withheld = self.find_unwanted(&commits, unwanted)?;
-            if withheld.projects.is_empty() && withheld.files.is_empty() {
+            let (pushed, tip) = (self.snapshot(self.synced())?, self.snapshot(Some(head))?);
+            let withheld = self.find_unwanted(&commits, &pushed, unwanted)?;
+            let private: Vec<_> =
+                unwanted.files.iter().filter(|file| tip.exists(file) && !pushed.exists(file)).collect();
+            if withheld.projects.is_empty() && withheld.files.is_empty() && private.is_empty() {
                 return Ok(None);
             }
             let mut copies: HashMap<Oid, Oid> = HashMap::new();
@@ -53,6 +58,7 @@ impl Repo {
                 let shared = self.synced().and_then(|synced| self.git().merge_base(commit, synced).ok());
                 let mut files = self.snapshot(Some(commit))?;
                 withheld.take_from(&mut files, &self.snapshot(shared)?)?;
+                private.iter().for_each(|file| files.delete(file));
                 if new_parents != parents || is_changed(&files)? {
                     copies.insert(commit, self.remake(commit, &mut files, &new_parents)?);
                 }
@@ -64,8 +70,7 @@ impl Repo {
         })
     }
 
-    fn find_unwanted(&self, commits: &[Oid], unwanted: &Unwanted) -> Result<Withheld> {
-        let pushed = self.snapshot(self.synced())?;
+    fn find_unwanted(&self, commits: &[Oid], pushed: &Snapshot, unwanted: &Unwanted) -> Result<Withheld> {
         let mut withheld = Withheld::default();
         let mut is_excluded: BTreeMap<Scope, bool> = BTreeMap::new();
         for &commit in commits {
@@ -90,7 +95,7 @@ impl Repo {
             let removes = matches!(action, Action::Forget | Action::Move) || (action.is_deliberate() && !may_rewrite);
             for change in &changes {
                 withheld.follow(change, removes);
-                withheld.note(change, action, &pushed, unwanted)?;
+                withheld.note(change, action, pushed, unwanted)?;
             }
         }
         Ok(withheld)

@@ -1,6 +1,6 @@
 //! Every text that the repo has ever dropped, so that a stale copy of it can be recognised.
 //!
-//! It is derived from history alone. The copy under `.git` only saves walking old commits again.
+//! It is derived from history, and from what is kept of a scrubbed one. The copy under `.git` only saves walking old commits again.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -8,7 +8,7 @@ use anyhow::Result;
 use git2::Oid;
 use serde::{Deserialize, Serialize};
 
-use super::{Action, Change, Revision};
+use super::{Action, Change, Revision, Scrubbed};
 use crate::format::{Entry, Fact, Frontmatter, Kind, hash, stands_alone};
 use crate::project::{ProjectAliases, Projects, is_project_index};
 use crate::repo::{Repo, Snapshot};
@@ -45,7 +45,7 @@ pub struct Removals {
     /// The commit up to which history has been read.
     tip: Option<String>,
     /// By text within its scope, under every name that the scope's folder has had.
-    removed: HashMap<Fact, Removal>,
+    pub(super) removed: HashMap<Fact, Removal>,
     /// For each project note that history has held, what has left it. One sentence in two notes is two facts.
     notes: HashMap<Fact, HashMap<Fact, Departure>>,
     aliases: ProjectAliases,
@@ -61,8 +61,9 @@ impl Removals {
             None => repo.private_path(CACHE),
         };
         let saved = atomic::read(&cache).ok().flatten().and_then(|bytes| serde_json::from_slice::<Self>(&bytes).ok());
-        let mut removals =
-            saved.filter(|saved| saved.read_to().is_some_and(|old| repo.contains(tip, old))).unwrap_or_default();
+        let at_the_start = || Self { removed: Scrubbed::of(repo).removed, ..Self::default() };
+        let saved = saved.filter(|saved| saved.read_to().is_some_and(|old| repo.contains(tip, old)));
+        let mut removals = saved.unwrap_or_else(at_the_start);
         let mut unread =
             if removals.read_to() == Some(tip) { Vec::new() } else { revisions(repo, removals.read_to(), tip)? };
         let mut aliases = removals.aliases.clone();
@@ -70,7 +71,7 @@ impl Removals {
         unread.iter().try_for_each(|revision| learn_renames(repo, revision, &mut aliases))?;
         if removals.touched.iter().any(|scope| aliases.of(scope) != removals.aliases.of(scope)) {
             // Only hashes are kept, so what left a folder is read again for the folder's new name.
-            (removals, unread) = (Self::default(), revisions(repo, None, tip)?);
+            (removals, unread) = (at_the_start(), revisions(repo, None, tip)?);
         }
         removals.aliases = aliases;
         if removals.read_to() == Some(tip) {

@@ -4,11 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use git2::Oid;
+use jiff::Timestamp;
 
 use super::{Story, merge, renamed, side_by_side};
 use crate::RepoPath;
+use crate::format::{Draft, Entry};
 use crate::history::Files;
-use crate::repo::{Blob, Repo, Snapshot};
+use crate::repo::{Blob, Placed, Repo, Snapshot};
 
 impl Repo {
     /// The merge of `theirs` into `ours` as edits to `ours`, and how many disputes it flags.
@@ -23,9 +25,15 @@ impl Repo {
         self.merged_over(base, [ours, theirs], stories)
     }
 
-    /// `onto` with what `theirs` has changed since `base`. Nothing is asked of the history of `onto`, which need not have `base`.
-    pub(crate) fn transplanted(&self, base: Option<Oid>, theirs: Oid, onto: Oid) -> Result<(Snapshot, usize)> {
-        self.merged_over(base, [onto, theirs], [Story::default(), Story::of(self, base, theirs, false)?])
+    /// `onto` with what `theirs` has changed since `base`. `scrub` stands for the history of `onto`, which need not have `base`.
+    pub(crate) fn transplanted(
+        &self,
+        base: Option<Oid>,
+        theirs: Oid,
+        onto: Oid,
+        scrub: &Story,
+    ) -> Result<(Snapshot, usize)> {
+        self.merged_over(base, [onto, theirs], [scrub.clone(), Story::of(self, base, theirs, false)?])
     }
 
     /// `ours` with the difference between `base` and `theirs`, whatever their histories say.
@@ -63,9 +71,16 @@ impl Repo {
         }
 
         let [mut our_story, mut their_story] = stories;
+        if their_story.has_dreamt() {
+            our_story.note_missing(&self.changes_roughly(base, ours)?, Timestamp::MIN);
+        }
+        if our_story.has_dreamt() {
+            their_story.note_missing(&self.changes_roughly(base, theirs)?, Timestamp::MIN);
+        }
         our_story.discount_duplicates(&versions[1], &their_story)?;
         their_story.discount_duplicates(&versions[2], &our_story)?;
         let tainted = &our_story.heirs_of_forgotten(&their_story) | &their_story.heirs_of_forgotten(&our_story);
+        let bystanders = [our_story.bystanders(&their_story), their_story.bystanders(&our_story)].concat();
         let merged = merge(&notes[0], &notes[1], &notes[2], Some(&[our_story, their_story]));
         for (path, bytes) in merged.files {
             let [was, ours, theirs] = versions.each_ref().map(|version| version.blob(&path).map(|blob| blob.mode));
@@ -86,8 +101,23 @@ impl Repo {
                 .retain(|entry| !entry.path.is_archived() && tainted.contains(&entry.fact.within(&entry.path.scope())));
             snapshot.remove(&heirs)?;
         }
+        bystanders.iter().try_for_each(|was| bring_back(&mut snapshot, was))?;
         Ok((snapshot, disputes))
     }
+}
+
+/// Takes an entry out of the archive, and puts it where it was.
+fn bring_back(files: &mut Snapshot, was: &Entry) -> Result<()> {
+    let mut copies = Vec::new();
+    for path in files.paths().filter(|path| path.is_archived()) {
+        copies.extend(files.find_in(path, was.fact)?);
+    }
+    if copies.is_empty() || !files.copies_of(&was.path.scope(), &was.draft())?.is_empty() {
+        return Ok(());
+    }
+    files.remove(&copies)?;
+    let draft = Draft { meta: was.provenance(), ..was.draft() };
+    files.add(&was.path, &[Placed { sections: was.headings.sections.clone(), draft }])
 }
 
 type Tree = BTreeMap<RepoPath, Option<Blob>>;

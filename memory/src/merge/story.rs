@@ -78,6 +78,27 @@ impl Story {
         Ok(story)
     }
 
+    /// A story in which all that `tip` lacks of `base` was erased for good.
+    pub(crate) fn of_scrub(repo: &Repo, base: Option<Oid>, tip: Oid) -> Result<Self> {
+        let mut story = Self::default();
+        story.note_missing(&repo.changes_roughly(base, tip)?, Timestamp::MAX);
+        Ok(story)
+    }
+
+    /// Counts as removed each text that these changes drop and no commit was seen to: a merge did that, or a scrub.
+    pub(super) fn note_missing(&mut self, changes: &[Change], time: Timestamp) {
+        for (from, to) in changes.iter().map(Change::sides) {
+            let Some(from) = from.filter(|from| to.is_none_or(|to| to.fact != from.fact)) else { continue };
+            if self.lives.get(&key(from)).is_none_or(|life| life.removals.is_empty()) {
+                self.note(&[Change::Removed(from.clone())], Action::Forget, time);
+            }
+        }
+    }
+
+    pub(super) fn has_dreamt(&self) -> bool {
+        self.lives.values().any(|life| !life.forebears.is_empty())
+    }
+
     /// Takes in the changes of one commit.
     pub fn note(&mut self, changes: &[Change], action: Action, time: Timestamp) {
         for change in changes {
@@ -173,7 +194,11 @@ impl Story {
 
     /// Whether `entry` is only a dream's wording of something that `other` has forgotten or corrected.
     pub(super) fn rewords_removed(&self, entry: &Entry, other: &Self) -> bool {
-        let (mut texts, mut seen) = (vec![key(entry)], HashSet::new());
+        self.descends_from_removed(key(entry), other)
+    }
+
+    fn descends_from_removed(&self, text: Fact, other: &Self) -> bool {
+        let (mut texts, mut seen) = (vec![text], HashSet::new());
         while let Some(text) = texts.pop() {
             let life = self.lives.get(&text).filter(|life| life.dreamt && seen.insert(text));
             for was in life.into_iter().flat_map(|life| &life.forebears) {
@@ -187,6 +212,15 @@ impl Story {
             }
         }
         false
+    }
+
+    /// The other origins of such wordings. Nobody has forgotten them, so they go back into use.
+    pub(super) fn bystanders(&self, other: &Self) -> Vec<Entry> {
+        let dropped = self.lives.iter().filter(|(text, _)| self.descends_from_removed(**text, other));
+        let mut origins: Vec<Entry> = dropped.flat_map(|(_, life)| life.forebears.clone()).collect();
+        origins.retain(|was| other.removed(was, self).is_none() && !self.rewords_removed(was, other));
+        origins.sort_by_key(|was| (was.path.clone(), was.index));
+        origins
     }
 
     /// The entries that were here before, into which a dream of this side merged what `other` has forgotten.

@@ -103,14 +103,19 @@ impl Files {
     }
 }
 
-/// The words that end in a file's extension.
+/// The words that name a file: by its extension, or as `Dockerfile` does.
 fn cited_in(text: &str) -> impl Iterator<Item = &str> {
-    let words = text.split(|c: char| !c.is_alphanumeric() && !"/._-~@".contains(c));
-    let is_file = |word: &&str| {
-        let Some((stem, extension)) = name_of(word).rsplit_once('.') else { return false };
-        stem.len() > 1 && (1..=6).contains(&extension.len()) && extension.starts_with(|c: char| c.is_ascii_lowercase())
+    let is_in_path = |c: char| c.is_alphanumeric() || "/._-~@".contains(c);
+    let words = text.split(move |c| !is_in_path(c));
+    // A path may touch the words of a script that has no spaces, and may have brackets, as `app/[id]/page.tsx` does.
+    let runs = text.split(move |c: char| !c.is_ascii() || !(is_in_path(c) || "[]()".contains(c)));
+    let is_file = |word: &&str| match name_of(word).rsplit_once('.') {
+        Some((stem, extension)) => {
+            (stem.len() > 1 || word.contains('/')) && extension.starts_with(|c: char| c.is_ascii_lowercase())
+        }
+        None => word.ends_with("file") && name_of(word).starts_with(char::is_uppercase),
     };
-    words.map(|word| word.trim_end_matches('.').trim_start_matches("./")).filter(is_file)
+    words.chain(runs).map(|word| word.trim_end_matches('.').trim_start_matches("./")).filter(is_file)
 }
 
 fn tracked(repo: &Repository) -> ByName<()> {

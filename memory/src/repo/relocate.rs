@@ -47,10 +47,7 @@ impl Snapshot {
             }
             draft.meta.remove(Metadata::ABOUT);
             let sections = entry.headings.sections.iter().filter(|heading| !link::is_index_heading(heading));
-            let lead_in = match leads[entry.index] {
-                Lead::Under(words) => Some(filler::on_one_line(words)),
-                _ => None,
-            };
+            let lead_in = leads[entry.index].words();
             Placed { sections: description.iter().chain(sections).cloned().chain(lead_in).collect(), draft }
         };
         lifted.map(carry).collect()

@@ -9,8 +9,8 @@ use super::edit::points_at;
 use super::{Snapshot, index_of, summary};
 use crate::RepoPath;
 use crate::format::link::Pointer;
-use crate::format::{Authors, Document, Entry, Frontmatter, Kind, Metadata};
-use crate::wording::repeats;
+use crate::format::{Authors, Document, Draft, Entry, Frontmatter, Kind, Metadata};
+use crate::wording::{Swap, repeats};
 
 /// Index lines that tell of what has gone. They are changed together, since each edit parses the whole index again.
 #[derive(Default)]
@@ -66,6 +66,26 @@ impl Snapshot {
         let mut lines = StaleLines::default();
         self.retell_note(note, gone, by_lead, &mut lines)?;
         self.renew(&lines)
+    }
+
+    /// Makes a correction in a note's description and index lines too, unless the note still has the old words.
+    pub fn follow_swap(&mut self, note: &RepoPath, swap: &Swap) -> Result<()> {
+        let document = self.editable(note)?;
+        if document.entries().any(|entry| swap.has_old(&entry.text)) {
+            return Ok(());
+        }
+        let mut front = document.frontmatter();
+        if let Some(description) = front.get("description").and_then(|text| swap.made_in(&text)) {
+            front.set("description", &description);
+            self.set_frontmatter(note, &front)?;
+        }
+        for line in self.index_lines(note)? {
+            let rest = Pointer::parse(&line.text).map_or("", |pointer| pointer.rest);
+            if let Some((link, rest)) = line.text.strip_suffix(rest).zip(swap.made_in(rest)) {
+                self.replace(&line, &[Draft { text: format!("{link}{rest}"), ..line.draft() }.piece()])?;
+            }
+        }
+        Ok(())
     }
 
     fn renew(&mut self, lines: &StaleLines) -> Result<()> {

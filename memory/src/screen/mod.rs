@@ -80,5 +80,12 @@ pub fn printable(text: &str) -> String {
     if out.contains('\r') { out.replace('\r', "\\u{d}") } else { out }
 }
 
+/// A secret that `text` is, though its label ends the text before it.
+pub fn secret_below(before: &str, text: &str) -> Option<Suspicion> {
+    let label = before.lines().last()?;
+    let found = secrets(&format!("{label}\n{text}"));
+    found.iter().find(|secret| secret.range.start > label.len()).map(|secret| Suspicion::Secret(secret.kind))
+}
+
 #[cfg(test)]
 mod tests;

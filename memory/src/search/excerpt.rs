@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::scan::{Candidate, Scan, Section, stamp};
 use crate::RepoPath;
 use crate::folder::{Folder, Skipped};
-use crate::format::{Document, Entry};
+use crate::format::{Document, Entry, filler};
 
 pub(super) const CHANGED: &str = "it changed during the search: search again";
 
@@ -35,6 +35,20 @@ pub(super) fn entry(
     let index = document.blocks().len().saturating_sub(1);
     let is_entry = document.blocks().get(index).is_some_and(|block| block.kind.is_entry());
     Ok(is_entry.then(|| Entry { path: path.clone(), document, index }))
+}
+
+/// The lead-in of the list that a candidate is an item of, if that begins within `LOOKED_BACK` bytes.
+pub(super) fn lead_in(folder: &Folder, path: &RepoPath, candidate: &Candidate) -> Option<String> {
+    const LOOKED_BACK: u32 = 4096;
+    let range = candidate.range.start.saturating_sub(LOOKED_BACK)..candidate.range.end;
+    let mut bytes = Vec::new();
+    match folder.unsaved.get(path) {
+        Some(unsaved) => copy(&mut Cursor::new(unsaved), &range, &mut bytes).ok()?,
+        None => copy(&mut folder.open(path).ok()?.0, &range, &mut bytes).ok()?,
+    }
+    let first_line = if range.start == 0 { 0 } else { memchr::memchr(b'\n', &bytes)? };
+    let document = Arc::new(Document::parse(&bytes[first_line..]).ok()?);
+    filler::lead_in_of(&Entry::blocks_of(path, &document).last()?)
 }
 
 fn read(

@@ -38,7 +38,7 @@ use self::scan::{Scan, Scanner};
 use self::starts::Start;
 use crate::RepoPath;
 use crate::folder::{Folder, Skipped};
-use crate::format::{Document, Entry, EntryId, Identity, Metadata, filler};
+use crate::format::{Document, Entry, EntryId, Identity, Kind, Metadata, filler};
 
 /// At least this many entries are parsed and put in their final order, so that a small limit only shortens the list.
 const FINALISTS: usize = 20;
@@ -51,6 +51,8 @@ pub struct Hit {
     pub repo: usize,
     /// Its document may be an excerpt: the frontmatter, the headings above the entry, and the entry.
     pub entry: Entry,
+    /// Without it an entry may mean the opposite, as "Force-push" does under "Never:".
+    pub lead_in: Option<String>,
     /// The entry's id, or the one for its note alone where another note was found to have the same text.
     pub id: EntryId,
     pub score: f32,
@@ -150,7 +152,10 @@ fn attempt(roots: &[&Path], query: &Query, reach: Reach, limit: usize) -> Result
                 if !twins.iter().any(|twin| twin.note == identity.note) {
                     twins.push(identity);
                     let is_current_project = repos[repo].current.contains(&path.scope());
+                    let is_listed = entry.kind == Kind::Item;
+                    let candidate = &scan.candidates[index as usize];
                     found.hits.push(Hit {
+                        lead_in: is_listed.then(|| excerpt::lead_in(&repos[repo].folder, path, candidate)).flatten(),
                         repo,
                         entry,
                         id: identity.id(),
@@ -244,9 +249,17 @@ pub fn overview(roots: &[&Path], reach: Reach, limit: usize) -> Result<Found> {
         match bytes.and_then(|bytes| Document::parse(bytes).map_err(|cause| Skipped::new(path, cause))) {
             Ok(document) => {
                 let is_current_project = repos[repo].current.contains(&path.scope());
-                for entry in Entry::blocks_of(path, &Arc::new(document)) {
+                let document = Arc::new(document);
+                for (entry, lead) in Entry::blocks_of(path, &document).zip(filler::leads(&document)) {
                     if entry.kind.is_entry() && !filler::says_nothing(&entry) && found.admits(&entry, reach) {
-                        found.hits.push(Hit { repo, id: entry.id(), entry, score: 0.0, is_current_project });
+                        found.hits.push(Hit {
+                            repo,
+                            id: entry.id(),
+                            entry,
+                            lead_in: lead.words(),
+                            score: 0.0,
+                            is_current_project,
+                        });
                     }
                 }
             }

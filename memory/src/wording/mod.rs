@@ -7,6 +7,7 @@ mod pair;
 mod qualifiers;
 mod retellings;
 mod subjects;
+mod swap;
 mod values;
 
 use std::cell::RefCell;
@@ -18,6 +19,7 @@ pub use pair::{Neighbours, is_rewording, rewordings};
 pub(crate) use pair::{by_place, overlap};
 pub(crate) use qualifiers::{Qualifiers, is_limiting};
 pub use retellings::{Retellings, Wording, closest};
+pub use swap::Swap;
 pub(crate) use values::{lost_places, lost_values};
 
 use self::english::{is_stop, stem};
@@ -56,6 +58,11 @@ pub(crate) fn words(text: &str) -> Vec<String> {
     let text = text.to_lowercase().replace('’', "'");
     let text = text.replace("can't", "can not").replace("won't", "will not").replace("n't", " not");
     parts(&text).map(str::to_owned).collect()
+}
+
+/// Whether a text has a negation.
+pub fn denies(text: &str) -> bool {
+    words(text).iter().any(|word| qualifiers::is_negation(word))
 }
 
 /// The stem of a word in lower case, or `None` if it carries no meaning of its own, as "the" and "never" do not.

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
+use super::qualifiers::{is_limiting, is_negation};
 use super::{is_among, is_ideograph, stem_of, subjects, words};
 use crate::format::{Entry, Kind, Metadata, hash};
 
@@ -42,7 +43,7 @@ pub struct Gist {
 
 impl Gist {
     pub fn of(text: &str) -> Self {
-        let words = words(text);
+        let mut words = words(text);
         let subjects = subjects::of(text, &words);
         let mut terms = BTreeMap::new();
         for word in words.iter().filter(|word| !EMPTY_WORDS.contains(word.as_str())) {
@@ -62,6 +63,7 @@ impl Gist {
                 .filter(|first| is_among("uses prefers likes wants", first))
                 .map(|first| (hash(first.as_bytes()), 1)),
         );
+        words.extend(text.split([' ', ',', '.']).filter(|name| name.ends_with(['+', '#'])).map(str::to_lowercase));
         Self { weight: terms.values().sum::<usize>().max(1), terms: terms.into_iter().collect(), words, subjects }
     }
 
@@ -86,10 +88,14 @@ impl Gist {
         (own.is_subset(&theirs) || theirs.is_subset(&own)) && own.symmetric_difference(&theirs).any(|word| *word != 0)
     }
 
-    /// Every word that is no mere filler, numbers and negations among them.
+    /// Every word that is no mere filler, numbers, conditions and negations among them.
     fn values(&self) -> BTreeSet<u64> {
-        let is_negation = |word: &str| is_among("no not never", word).then_some(0);
-        self.words.iter().filter_map(|word| stem_of(word).or_else(|| is_negation(word))).collect()
+        let value = |word: &String| match stem_of(word) {
+            _ if is_negation(word) => Some(0),
+            None if is_limiting(word) => Some(hash(word.as_bytes())),
+            stem => stem,
+        };
+        self.words.iter().filter_map(value).collect()
     }
 }
 

@@ -58,8 +58,9 @@ pub(super) fn is_negation(word: &str) -> bool {
 
 /// Whether leaving this word out may turn a sentence round or widen it.
 pub(crate) fn is_limiting(word: &str) -> bool {
-    const MORE: &str = "under below above least most max min less fewer more within none nothing nobody stop rarely seldom \
-    dislikes hates forbidden while once 无 非 禁 ず 안 못 않 없";
+    const MORE: &str = "under below above least most max min less fewer more within none nothing nobody rarely seldom \
+    stop stops stopped quit refuses formerly dislikes hates forbidden while once first but \
+    non ne niet geen ikke inte ei nu nem tidak bukan jangan 无 非 禁 ず 안 못 않 없";
     is_qualifier(word) || is_among(MORE, word)
 }
 

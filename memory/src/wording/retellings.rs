@@ -4,8 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
-use super::qualifiers::is_negation;
-use super::{Stems, sentences, share, stems, words};
+use super::{Stems, denies, sentences, share, stems};
 
 /// How much of an entry's words a line must have, in hundredths.
 const MOST: usize = 66;
@@ -27,7 +26,7 @@ impl Wording {
 /// A text's stems, and one more if it denies something.
 fn telling(text: &str) -> Stems {
     let mut all = stems(text);
-    if words(text).iter().any(|word| is_negation(word)) {
+    if denies(text) {
         all.insert(0);
     }
     all

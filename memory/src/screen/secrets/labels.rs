@@ -64,7 +64,7 @@ impl Label {
         }
     }
 
-    /// The secret that follows a label which ends at `from`. It may stand alone on the next line.
+    /// The secret that follows a label which ends at `from`. It may stand alone on the next line, or in a block of code there.
     pub(super) fn value_after(self, text: &str, from: usize) -> Option<Range<usize>> {
         let mut at = from;
         let mut between = 0;
@@ -153,10 +153,14 @@ impl Gap {
             let next = rest.chars().next()?;
             let is_arrow = rest.starts_with("->") || rest.starts_with("- ") || (next == '>' && gap.has_sign);
             if next == '\n' {
-                if has_broken || !text[start..gap.end].contains([':', '：']) || !is_one_word(&rest[1..]) {
+                let is_between = |line: &&str| line.trim().is_empty() || line.trim_start().starts_with("```");
+                let skipped: usize = rest.split_inclusive('\n').take(4).take_while(is_between).map(str::len).sum();
+                if has_broken || !is_one_word(&rest[skipped..]) {
                     return None;
                 }
                 has_broken = true;
+                gap.end += skipped;
+                continue;
             } else if STOPS.contains(next) {
                 return None;
             } else if SIGNS.contains(next) || is_arrow {
