@@ -189,7 +189,7 @@ fn a_correction_in_one_folder_reaches_the_line_of_a_note_that_another_has_rename
         trio.reword(corrector, "build", "forty", "fifty");
         trio.run(&["sync"]);
         for who in [Claude, Gemini, GeminiApi, Qwen] {
-            check(&trio.index(who), &["fifty"], &["forty"]);
+            check(&trio.text_under(trio.folder(who)), &["fifty"], &["forty"]);
         }
     }
 }

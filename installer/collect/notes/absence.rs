@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::format::{Document, Entry, Fact};
-use memrepo_memory::history::{Files, renamed_notes};
+use memrepo_memory::history::{Files, changes, renamed_notes};
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::suspect;
 use memrepo_memory::wording::Rewrites;
@@ -17,7 +17,7 @@ use super::authors::Rights;
 use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Loss, Outcome, decide_loss};
-use crate::native::{NativeFile, Note, has};
+use crate::native::{NativeFile, Note, as_files, has};
 use crate::report::Item;
 use crate::state::ledger::Absence;
 
@@ -85,7 +85,11 @@ impl NoteCollector<'_, '_> {
             let held = self.repo().tip.document(&old)?;
             if held.is_some() && Rights::of(self.cx.app, self.harness, held.as_deref()) == Rights::Owner {
                 notes[to].record.alias = None;
-                self.repo_mut().tip.rename(&old, &new)?;
+                let repo = self.repo_mut();
+                repo.tip.rename(&old, &new)?;
+                // The harness may have another folder for the project, with the note under its old name.
+                let renamed = repo.tip.document(&new)?;
+                repo.note_removal(&changes(&as_files(&old, held.as_ref()), &as_files(&new, renamed.as_ref())))?;
             } else {
                 let name = old.within_scope().to_owned();
                 notes[to].record.alias = Some(name.clone());

@@ -15,7 +15,7 @@ use crate::collect::Context;
 use crate::collect::review::Answer;
 use crate::native::{NativeFile, NativeFolder, Note};
 use crate::report::{Cause, Item, Notice, Report};
-use crate::repos::OpenRepo;
+use crate::repos::{OpenRepo, Standing};
 use crate::state::ledger::State;
 
 /// A line of the harness's index that the repo does not have.
@@ -86,9 +86,11 @@ impl NewLine<'_> {
         if note.is_stale {
             return Ok(left_behind);
         }
-        if self.tells_of_the_past(folder, note, &path, repo)? {
+        match self.past_that_it_tells(folder, note, &path, repo)? {
             // The note is about to lose that entry, and nothing would then tell that the line is stale.
-            return Ok(if note.withheld.is_empty() { State::Dropped } else { State::Waiting });
+            Some(Standing::Removed) if note.withheld.is_empty() => return Ok(State::Dropped),
+            Some(_) => return Ok(left_behind),
+            None => {}
         }
         self.write(folder, &mut cx.repos[folder.repo].tip, edits, &path, is_new_note)?;
         Ok(State::Own)
@@ -127,17 +129,23 @@ impl NewLine<'_> {
         })
     }
 
-    /// Whether the line repeats an entry that the harness's note has and the repo has given up.
-    fn tells_of_the_past(&self, folder: &NativeFolder, note: &Note, path: &RepoPath, repo: &OpenRepo) -> Result<bool> {
+    /// The standing of an entry that the line repeats, where the harness's note has it and the repo has given it up.
+    fn past_that_it_tells(
+        &self,
+        folder: &NativeFolder,
+        note: &Note,
+        path: &RepoPath,
+        repo: &OpenRepo,
+    ) -> Result<Option<Standing>> {
         let native = Document::parse(note.bytes.clone().unwrap_or_default())?;
         let held = repo.tip.editable(path)?;
         for entry in native.entries() {
-            let is_past = folder.standing(note, folder.fact_of(entry), repo)?.is_past();
-            if is_past && repeats(&self.draft.text, &entry.text, &held) {
-                return Ok(true);
+            let standing = folder.standing(note, folder.fact_of(entry), repo)?;
+            if standing.is_past() && repeats(&self.draft.text, &entry.text, &held) {
+                return Ok(Some(standing));
             }
         }
-        Ok(false)
+        Ok(None)
     }
 
     fn write(
