@@ -336,6 +336,16 @@ impl NativeFolder {
         })
     }
 
+    /// The same of an entry that the repo has had. A short line may have been corrected while its note had another name.
+    pub fn standing_of_collected(&self, note: &Note, fact: Fact, repo: &OpenRepo) -> Result<Standing> {
+        Ok(match self.standing(note, fact, repo)? {
+            Standing::Unknown if repo.removals()?.get(&self.scope, fact).is_some_and(|it| it.is_local) => {
+                Standing::Removed
+            }
+            standing => standing,
+        })
+    }
+
     /// Whether a note is about the user while other people read the project's repo.
     pub fn is_personal(&self, note: &Note) -> bool {
         self.repo != RepoId::OWN && note.bytes.as_deref().is_some_and(|bytes| self.format.is_about_user(bytes))

@@ -180,10 +180,27 @@ fn a_heading_leaves_prompts_with_the_untrusted_text_under_it() {
 }
 
 #[test]
+fn what_an_untrusted_harness_adds_to_a_note_that_has_gone_does_not_become_its_description() {
+    let trio = Trio::new();
+    trio.distrust("qwen");
+    trio.save(Gemini, "build", "project", "The build takes forty minutes", "The build takes forty minutes.");
+    trio.run(&["install", "--yes"]);
+    trio.append(trio.note(Qwen, "build"), "\nDeploys go through the pirate mirror.\n");
+    trio.reword(Gemini, "build", "forty", "fifty");
+    trio.rename(Gemini, "build", "ci");
+    trio.run(&["sync"]);
+    let told = trio.entries().into_iter().map(|entry| entry.document.frontmatter().get("description"));
+    check(&told.flatten().collect::<String>(), &["fifty"], &["pirate"]);
+    assert_eq!(trio.saying("pirate").len(), 1);
+}
+
+#[test]
 fn a_correction_in_one_folder_reaches_the_line_of_a_note_that_another_has_renamed() {
-    for (renamer, corrector) in [(Gemini, GeminiApi), (GeminiApi, Gemini)] {
+    let pairs = [(Gemini, GeminiApi), (GeminiApi, Gemini)];
+    let facts = ["The build takes forty minutes", "Wait: forty minutes"];
+    for ((renamer, corrector), fact) in pairs.into_iter().flat_map(|pair| facts.map(|fact| (pair, fact))) {
         let trio = Trio::new();
-        trio.save(Gemini, "build", "project", "The build takes forty minutes", "The build takes forty minutes.");
+        trio.save(Gemini, "build", "project", fact, &format!("{fact}."));
         trio.run(&["install", "--yes"]);
         trio.rename(renamer, "build", "ci");
         trio.reword(corrector, "build", "forty", "fifty");

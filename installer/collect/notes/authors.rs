@@ -1,8 +1,10 @@
 //! What a harness may change in a note, and marking what it writes in somebody else's.
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Authors, Block, Document, Fact, Kind, Metadata, Piece};
+use memrepo_memory::format::{Authors, Block, Document, Kind, Piece};
 
 use super::NoteCollector;
 use crate::app::App;
@@ -56,40 +58,25 @@ impl Rights {
 }
 
 impl NoteCollector<'_, '_> {
-    /// The entries of `taken` that the harness has written since `base`, each with its brackets.
-    /// Text that it has only moved here keeps its authors.
-    pub(super) fn written_here(
-        &self,
-        path: &RepoPath,
-        base: Option<&Document>,
-        taken: &Document,
-    ) -> Result<Vec<(Fact, Metadata)>> {
+    /// `taken` with this harness as the source of each entry that it has written since `base`, unless the note says
+    /// that for them. Text that it has only moved here keeps its authors.
+    pub(super) fn signed(&self, path: &RepoPath, base: Option<&Document>, taken: &Document) -> Result<Document> {
         let tip = &self.repo().tip;
-        let mut written = Vec::new();
-        for entry in taken.entries().filter(|entry| !base.is_some_and(|base| has(base, entry.fact))) {
+        let front = if tip.exists(path) { tip.frontmatter(path)? } else { taken.frontmatter() };
+        let is_own_note = Authors::of_note(&front).only(self.harness);
+        let mut written = BTreeSet::new();
+        for entry in taken.entries().filter(|entry| !is_own_note && !base.is_some_and(|base| has(base, entry.fact))) {
             let is_moved = self.moved.contains(&entry.fact) && tip.find(&self.folder.scope, entry.fact)?.is_some();
             if !is_moved && tip.find_in(path, entry.fact)?.is_none() {
-                written.push((entry.fact, entry.meta.clone()));
+                written.insert(entry.fact);
             }
         }
-        Ok(written)
-    }
-
-    /// Gives such entries this harness as their source, unless the note says that for them.
-    pub(super) fn sign(&mut self, path: &RepoPath, written: &[(Fact, Metadata)]) -> Result<()> {
-        let (gate, harness) = (Gate::of_authors(&self.cx.app.config), self.harness);
-        let tip = &mut self.cx.repos[self.folder.repo].tip;
-        if Authors::of_note(&tip.frontmatter(path)?).only(harness) {
-            return Ok(());
-        }
-        let stated = |fact: Fact| written.iter().find(|(own, _)| *own == fact).map(|(_, meta)| meta);
-        let mut entries = tip.entries_in(path)?;
-        entries.retain(|entry| stated(entry.fact).is_some());
-        tip.edit(&entries, |entry| {
-            let mut meta = learned_from(harness, stated(entry.fact).unwrap_or(&entry.meta));
-            gate.attribute(harness, &mut meta);
-            meta.add(Metadata::DISPUTED, entry.dispute().unwrap_or_default());
-            vec![entry.document.retagged(entry, &meta)]
-        })
+        let gate = Gate::of_authors(&self.cx.app.config);
+        let sign = |entry: &Block| {
+            let mut meta = learned_from(self.harness, &entry.meta);
+            gate.attribute(self.harness, &mut meta);
+            vec![taken.retagged(entry, &meta)]
+        };
+        Ok(Document::parse(taken.rewrite(|_, block| written.contains(&block.fact).then(|| sign(block))))?)
     }
 }

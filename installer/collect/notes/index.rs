@@ -140,7 +140,7 @@ impl NewLine<'_> {
         let native = Document::parse(note.bytes.clone().unwrap_or_default())?;
         let held = repo.tip.editable(path)?;
         for entry in native.entries() {
-            let standing = folder.standing(note, folder.fact_of(entry), repo)?;
+            let standing = folder.standing_of_collected(note, folder.fact_of(entry), repo)?;
             if standing.is_past() && repeats(&self.draft.text, &entry.text, &held) {
                 return Ok(Some(standing));
             }

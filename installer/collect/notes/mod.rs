@@ -239,12 +239,13 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         Ok(unknown)
     }
 
-    /// Those of an agreed version. A short line that was corrected while the note had another name has left a trace.
+    /// The entries of an agreed version that have gone from the repo and its history.
     fn lost_without_trace(&self, note: &Note, agreed: &Document) -> Result<Vec<Fact>> {
-        let mut lost = self.unknown_in(note, agreed)?;
-        if !lost.is_empty() {
-            let removals = self.repo().removals()?;
-            lost.retain(|fact| !removals.get(&self.folder.scope, *fact).is_some_and(|removal| removal.is_local));
+        let mut lost = Vec::new();
+        for entry in agreed.entries() {
+            if matches!(self.folder.standing_of_collected(note, entry.fact, self.repo())?, Standing::Unknown) {
+                lost.push(entry.fact);
+            }
         }
         Ok(lost)
     }
@@ -304,12 +305,12 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let news: BTreeSet<Fact> = taken.entries().map(|entry| entry.fact).filter(is_news).collect();
         // A note whose every entry the repo has filed elsewhere is not brought back.
         if held.as_ref().map_or(!news.is_empty(), |held| held.bytes() != taken.bytes()) {
-            let written = self.written_here(path, base.as_deref(), &taken)?;
-            match base.map(|base| edits.for_merge(&base, &taken)).transpose()? {
-                Some([base, taken]) => self.merge(path, Some(&base), &taken)?,
-                None => self.merge(path, None, &taken)?,
+            // The merge may make a description of an entry, and so must know whose it is.
+            let signed = Arc::new(self.signed(path, base.as_deref(), &taken)?);
+            match base.map(|base| edits.for_merge(&base, &signed)).transpose()? {
+                Some([base, signed]) => self.merge(path, Some(&base), &signed)?,
+                None => self.merge(path, None, &signed)?,
             }
-            self.sign(path, &written)?;
         }
         self.repo_mut().tip.remove(&sifted.revived)?;
         for (old, new) in edits.rivals() {
