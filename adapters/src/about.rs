@@ -88,6 +88,12 @@ impl About {
         }
     }
 
+    /// Whether a note is the user's private one. Where it states no type, a name such as `user_role.md` tells.
+    pub fn is_personal(name: &str, front: &Frontmatter) -> bool {
+        let is_named_so = name.to_lowercase().split(['_', '-', '.']).next() == Some("user");
+        Self::of_note(front) == Self::User || (is_named_so && front.get("type").or(front.get("metadata")).is_none())
+    }
+
     /// By a name that several harnesses use.
     pub fn of_file(file: &Path) -> Option<Self> {
         file.ends_with("USER.md").then_some(Self::User)

@@ -69,6 +69,8 @@ pub struct Layout {
     pub overhears: Vec<PathBuf>,
     pub skills: Option<Skills>,
     pub files: Vec<FileSpec>,
+    /// The folders of notes that its settings tell it not to load.
+    pub switched_off: Vec<PathBuf>,
     /// A file that it fills with the descriptions of those of `files` that lie in its folder or below.
     pub index_of_files: Option<PathBuf>,
     /// Files of the user's that it loads in every conversation. If another harness's digest is in one, it gets no second.

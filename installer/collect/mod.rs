@@ -116,7 +116,7 @@ fn gather(cx: &mut Context, harness: &mut Harness, opened: &mut Opened) -> Resul
         }
     }
     for folder in &mut opened.folders {
-        notes::follow_swaps(cx, folder)?;
+        notes::follow_corrections(cx, folder)?;
     }
     if !user_wide.is_paused {
         file_under_projects(cx, harness, opened)?;

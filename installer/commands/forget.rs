@@ -1,10 +1,11 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use anyhow::Result;
 use memrepo_memory::dream::Forgetting;
+use memrepo_memory::format::Entry;
 use memrepo_memory::history::{Action, Message};
 use memrepo_memory::repo::summary;
-use memrepo_memory::shell;
+use memrepo_memory::{RepoPath, shell};
 use serde_json::json;
 
 use super::relocate::Load;
@@ -47,23 +48,26 @@ impl Args {
         for (at, forgetting) in &named {
             let repo = &mut session.repos[*at];
             let gone = forgetting.carry_out(&mut repo.tip)?;
+            let with_entries: HashSet<&RepoPath> = gone.iter().map(|entry| &entry.path).collect();
+            let is_other =
+                |file: &&RepoPath| !repo.tip.exists(file) && !file.is_inbox() && !with_entries.contains(file);
+            let other_files: Vec<RepoPath> = repo.tip.edited().filter(is_other).cloned().collect();
             // The subject does not repeat the text, which would be one more place to erase it from.
             let commit = repo.commit(&Message {
                 by: session.app.caller().map(str::to_owned),
                 ..Message::new(Action::Forget, format!("Forget {}", count(gone.len(), "entry", "entries")))
             })?;
             undos.extend(commit.map(|id| format!("`memrepo undo {id:.7}`")));
+            let (out, verb) = (session.app.out, if session.preview { "Would forget" } else { "Forgot" });
             for entry in &gone {
-                session.app.out.say(format!(
-                    "{} {} from {}: {}",
-                    if session.preview { "Would forget" } else { "Forgot" },
-                    entry.id(),
-                    repo.label(&entry.path),
-                    summary(&entry.text)
-                ));
+                out.say(format!("{verb} {} from {}: {}", entry.id(), repo.label(&entry.path), summary(&entry.text)));
+            }
+            for file in &other_files {
+                out.say(format!("{verb} the file {}", repo.label(file)));
             }
             forgotten.extend(gone.iter().map(entry_json));
         }
+        mention_copies(&session, named.values().flat_map(|named| &named.entries))?;
         let undo = if undos.len() > 1 { undos.join(" with ") } else { "`memrepo undo`".to_owned() };
         session.app.out.say(format!(
             "Git history keeps what is forgotten. {undo} brings it back. The manual's privacy page tells how to erase it."
@@ -71,4 +75,18 @@ impl Args {
         let repos: Vec<RepoId> = named.into_keys().collect();
         super::saving::finish(session, &repos, false, json!({ "forgotten": forgotten }))
     }
+}
+
+/// A shared repo loses an entry only when it is named, since others read it too.
+fn mention_copies<'a>(session: &Session, forgotten: impl Iterator<Item = &'a Entry> + Clone) -> Result<()> {
+    for repo in session.repos.iter() {
+        let Some(name) = &repo.name else { continue };
+        for entry in forgotten.clone() {
+            if let Some(copy) = repo.tip.find(&entry.path.scope(), entry.fact)? {
+                let command = format!("memrepo forget {} --from {}", copy.id(), shell::word(name));
+                session.app.out.note(format!("The repo `{name}` has it too. To remove it there: `{command}`"));
+            }
+        }
+    }
+    Ok(())
 }

@@ -6,6 +6,7 @@ use memrepo_memory::format::EntryId;
 use memrepo_memory::history::{Action, Change, Event, Lineage, Message, REVERTS, Revision, Selection};
 use memrepo_memory::merge::Replayed;
 use memrepo_memory::repo::Oid;
+use memrepo_memory::repo::Repo;
 use serde_json::{Map, Value, json};
 
 use super::log::print_events;
@@ -151,28 +152,35 @@ fn commit(session: &mut Session, at: RepoId, revision: &Revision, replayed: &Rep
     Ok(serde_json::from_value(result)?)
 }
 
-/// A move between repos is two commits, and so is its undoing. They are made together, and have entries in common.
+/// A move between repos is two commits, and so is its undoing. They are made together, and have entries or whole files in common.
 fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Option<(RepoId, Revision)>> {
     const TOGETHER: SignedDuration = SignedDuration::from_mins(2);
     let action = revision.message.action;
     if !matches!(action, Action::Move | Action::Undo) || session.repos.ids().count() == 1 {
         return Ok(None);
     }
-    let events = session.repos[at].repo()?.record_of(revision.clone(), Selection::ALL)?.events;
-    let crossed = |event: &&Event| event.was.is_none();
-    let texts: HashSet<&str> = events.iter().filter(crossed).map(|event| event.entry.text.as_str()).collect();
+    let crossed = crossing(session.repos[at].repo()?, revision)?;
     let mut candidates = Vec::new();
     for other in session.repos.ids().filter(|other| *other != at) {
         let Some(tip) = session.repos[other].tip.commit() else { continue };
         let selection = Selection { only: Some(action), since: Some(revision.time - TOGETHER), ..Selection::ALL };
-        for record in session.repos[other].repo()?.log(tip, selection)? {
+        let git = session.repos[other].repo()?;
+        for record in git.log(tip, selection)? {
             let gap = record.revision.time.duration_since(revision.time).abs();
-            if gap < TOGETHER && record.events.iter().filter(crossed).any(|event| texts.contains(&*event.entry.text)) {
+            if gap < TOGETHER && !crossing(git, &record.revision)?.is_disjoint(&crossed) {
                 candidates.push((gap, other, record.revision));
             }
         }
     }
     Ok(candidates.into_iter().min_by_key(|(gap, ..)| *gap).map(|(_, other, revision)| (other, revision)))
+}
+
+/// The texts that a commit has brought into its repo or taken out, and the names of such files.
+fn crossing(git: &Repo, revision: &Revision) -> Result<HashSet<String>> {
+    let events = git.record_of(revision.clone(), Selection::ALL)?.events;
+    let texts = events.into_iter().filter(|event| event.was.is_none()).map(|event| event.entry.text);
+    let files = git.whole_files_of(revision)?.into_iter().filter(|file| !file.is_inbox());
+    Ok(texts.chain(files.map(|file| file.file_name().to_owned())).collect())
 }
 
 fn has_commit(open: &OpenRepo, typed: &str) -> Result<bool> {

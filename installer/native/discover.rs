@@ -62,14 +62,16 @@ pub fn harnesses(app: &App, ledger: &Ledger, search: impl Fn(&Selector) -> Searc
     Ok(harnesses)
 }
 
-/// Adds a root to a selector's records, with what the ledger knows of it under another name of the same harness.
+/// Adds a root to a selector's records, with what the ledger knows of it under another name of the same harness,
+/// or from before an uninstall.
 fn take_on(root: &Root, records: &mut Vec<HarnessRecord>, selector: &Selector, ledger: &Ledger) {
     if let Some(record) = records.iter_mut().find(|record| record.root.dir == root.dir) {
         record.root = root.clone();
         return;
     }
     let siblings = ledger.harnesses.iter().filter(|(name, _)| Selector::harness_in(name) == selector.adapter.name());
-    records.push(match siblings.flat_map(|(_, records)| records).find(|record| record.root.dir == root.dir) {
+    let mut known = siblings.flat_map(|(_, records)| records).chain(&ledger.departed);
+    records.push(match known.find(|record| record.root.dir == root.dir) {
         Some(known) => HarnessRecord { root: root.clone(), ..known.clone() },
         None => HarnessRecord::new(root.clone()),
     });

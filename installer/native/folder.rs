@@ -8,10 +8,9 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use anyhow::Result;
 use memrepo_adapters::{Budget, FileSpec, IndexKind, Links, NoteFormat, Outlet, ProjectFolder, Shape};
 use memrepo_memory::folder::Folder;
-use memrepo_memory::format::{Block, Document, Draft, Fact, Kind, Piece, hash, link};
+use memrepo_memory::format::{Block, Document, Draft, Entry, Fact, Kind, Piece, hash, link};
 use memrepo_memory::history::Files;
 use memrepo_memory::project::Checkout;
-use memrepo_memory::wording::Swap;
 use memrepo_memory::{RepoPath, Scope};
 
 use super::read_settled;
@@ -44,8 +43,8 @@ pub struct NativeFolder {
     index_limits: Vec<Budget>,
     /// The files of notes that have just been found under another name, whose records go.
     pub vacated: Vec<PathBuf>,
-    /// The entries of its own notes in which the harness has just exchanged a few words, by their new text.
-    pub swaps: Vec<(Fact, Swap)>,
+    /// The entries of its own notes that the harness has just reworded, each with its new text.
+    pub corrections: Vec<(Entry, Fact)>,
     /// The file and the `name` of each note where the two differ.
     renamed: Vec<(String, String)>,
 }
@@ -119,7 +118,7 @@ impl NativeFolder {
             unreadable: BTreeSet::new(),
             index_limits: limits,
             vacated: Vec::new(),
-            swaps: Vec::new(),
+            corrections: Vec::new(),
             renamed: Vec::new(),
         };
         folder.read_notes(harness, report)?;
@@ -305,7 +304,7 @@ impl NativeFolder {
 
     /// Whether a text of the index leads to a note, in any spelling: `[x](./a%20b.md#top)`, `[[name]]`, or its file's name.
     pub fn mentions(&self, text: &str, note: &RepoPath) -> bool {
-        let text = self.links.to_repo(text).replace("%20", " ");
+        let text = memrepo_adapters::percent_decoded(&self.links.to_repo(text));
         let name = note.within_scope();
         let folder = self.dir.file_name().unwrap_or_default().to_string_lossy() + "/";
         let is_in_name = |c: char| c.is_alphanumeric() || "_-./".contains(c);
@@ -348,7 +347,8 @@ impl NativeFolder {
 
     /// Whether a note is about the user while other people read the project's repo.
     pub fn is_personal(&self, note: &Note) -> bool {
-        self.repo != RepoId::OWN && note.bytes.as_deref().is_some_and(|bytes| self.format.is_about_user(bytes))
+        self.repo != RepoId::OWN
+            && note.bytes.as_deref().is_some_and(|bytes| self.format.is_about_user(&note.name, bytes))
     }
 }
 

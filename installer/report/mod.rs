@@ -56,6 +56,8 @@ pub enum Skip {
 pub struct Given {
     /// It has a file that takes the entries meant for every conversation.
     pub has_digest: bool,
+    /// Its settings do not name our files until the next sync.
+    pub is_unlisted: bool,
     pub prompts: Vec<Prompt>,
     pub placements: Vec<Placement>,
     pub notes: Vec<NotePlacement>,

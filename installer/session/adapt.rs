@@ -12,7 +12,7 @@ use crate::plan::skills::{self, SkillsFolder};
 use crate::plan::{Applier, Changed, Plan, Write};
 use crate::render;
 use crate::render::digest::{DigestInputs, Machine};
-use crate::report::{Lag, Skip};
+use crate::report::{Lag, Report, Skip};
 use crate::state::ledger::HarnessRecord;
 
 /// How often a harness is read and planned again when it writes at the same moment.
@@ -58,7 +58,12 @@ impl Session<'_> {
         let mut lag = Lag::default();
         self.previewed.iter().for_each(|write| lag.add(&write.path, [write.before.as_deref(), write.after.as_deref()]));
         let lag = Arc::new(lag);
-        self.harnesses.iter_mut().for_each(|harness| harness.report.given.lag = lag.clone());
+        let is_due = |file: &PathBuf| self.previewed.iter().any(|write| write.path == *file);
+        for Harness { report: Report { given, .. }, layout, .. } in &mut self.harnesses {
+            given.lag = lag.clone();
+            given.is_unlisted = layout.settings.iter().any(|edit| is_due(&edit.path));
+            given.prompts.iter_mut().for_each(|prompt| prompt.is_pending |= given.is_unlisted);
+        }
     }
 
     /// Collects again if a project has gained its first memory since a harness passed over it: what Qwen Code
@@ -79,6 +84,9 @@ impl Session<'_> {
         }
         for harness in &mut self.harnesses {
             if harness.role == Role::Remove && harness.report.errors.is_empty() && !harness.report.is_busy() {
+                if harness.is_recorded() {
+                    self.ledger.departed.push(harness.record.clone());
+                }
                 harness.presence = Presence::Unrecorded;
             }
         }

@@ -27,6 +27,9 @@ pub struct Ledger {
     /// By the name under which the config lists the harness.
     #[serde(rename = "sites")]
     pub harnesses: BTreeMap<String, Vec<HarnessRecord>>,
+    /// What was last seen in the harnesses that have been uninstalled from, by which a later install tells their edits.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub departed: Vec<HarnessRecord>,
     /// Skills folders that hold our skill.
     pub skills: BTreeSet<PathBuf>,
     /// Folders and lock files that we created, which `uninstall` removes if they are empty.

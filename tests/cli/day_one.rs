@@ -129,12 +129,15 @@ fn a_pasted_list_gives_a_fact_for_each_line_and_the_advice_brings_them_to_prompt
 fn a_pasted_list_may_have_a_list_in_it_or_be_an_export() {
     let machine = machine().with_four().installed();
     let export = json!({ "conversations_memory": "Is a welder.", "project_memories": { "0199-a": "Set in Vienna." } });
-    for text in ["Grows figs.\nHas two children:\n1. Mia\n2. Tom\n#1 priority is sleep.\n", &export.to_string()] {
+    let titled = "# Memories\nLikes skiing\nWorks in Oslo\n";
+    for text in [titled, "Grows figs.\nHas two children:\n1. Mia\n2. Tom\n#1 priority is sleep.\n", &export.to_string()]
+    {
         machine.write("pasted", text);
         let mut command = machine.memrepo_command(&["import", "-", "--yes"]);
         Run::of(command.stdin(File::open(machine.path("pasted")).unwrap())).ok();
     }
     assert_eq!(facts(&machine, "Mia"), ["Has two children:\n1. Mia\n2. Tom"]);
+    assert_eq!(facts(&machine, "Oslo"), ["Works in Oslo"]);
     assert_eq!(facts(&machine, "sleep"), ["#1 priority is sleep."]);
     assert_eq!(facts(&machine, "welder"), ["Is a welder."]);
     assert!(machine.read(format!("{REPO}/imported/pasted/project-0199-a.md")).contains("Vienna"));

@@ -68,12 +68,15 @@ fn a_home_with_spaces_and_accents_is_served_and_given_back() {
     let machine = Machine::with_home_named(env!("CARGO_BIN_EXE_memrepo"), "my Zoe\u{308}'s 家 home").with_five();
     let (notes, remote) = (machine.checkout("my code/pay", None), machine.bare_remote("my remote.git"));
     machine.write(notes.join("slow builds.md"), "The linker is slow\n");
-    machine.write(notes.join("MEMORY.md"), "- [Builds](slow%20builds.md) — why they are slow\n");
+    machine.write(notes.join("café.md"), "The machine is descaled monthly\n");
+    let index = "- [Builds](slow%20builds.md) — why they are slow\n- [Coffee](caf%C3%A9.md) — upkeep\n";
+    machine.write(notes.join("MEMORY.md"), index);
     let before = machine.harness_text();
     for args in [&["install", "--yes", "--allow-writes"][..], &["remote", "set", &remote, "--private"], &["sync"]] {
         machine.memrepo_in("my code/pay", args).ok();
     }
     machine.memrepo_in("my code/pay", &["recall", "linker"]).ok().says("slow builds.md");
+    assert_eq!(machine.read(notes.join("MEMORY.md")), index);
     machine.memrepo(&["adapt", "--check"]).ok();
     assert!(machine.review_items().is_empty());
     machine.memrepo(&["uninstall"]).ok();

@@ -195,3 +195,28 @@ fn a_harness_that_loads_anothers_file_is_shown_that() {
     machine.memrepo(&["show", "--harness", "pi"]).ok().says("~/.codex/AGENTS.md").says("- Prefers metric units");
     assert_eq!(states(&machine, "metric").0.last().unwrap(), "loaded");
 }
+
+#[test]
+fn why_says_when_a_harness_is_set_not_to_load_a_text_or_its_file_was_emptied() {
+    let machine = machine().with_four();
+    machine.mkdir(".config/opencode");
+    let folder = machine.claude_project("shop", "git@example.com:acme/shop.git");
+    machine.write(folder.join("MEMORY.md"), "- The currency is the euro\n");
+    let machine = machine.installed();
+    for fact in ["Prefers metric units", "Keeps bees"] {
+        machine.remembers(fact);
+    }
+    assert_eq!(states(&machine, "euro").0[0], "loaded");
+
+    machine.write("shop/.claude/settings.local.json", r#"{"autoMemoryEnabled": false}"#);
+    let (told, reasons) = states(&machine, "euro");
+    assert!(told[0] == "not_loaded" && reasons.starts_with("its settings switch off"), "{reasons}");
+
+    machine.write(".config/opencode/opencode.json", "{}");
+    machine.write(CODEX, "");
+    let reasons = states(&machine, "metric").1;
+    assert!(
+        reasons.contains("stays so until `memrepo adapt`") && reasons.contains("opencode/memrepo.md is behind"),
+        "{reasons}"
+    );
+}

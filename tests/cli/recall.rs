@@ -89,7 +89,7 @@ fn the_id_of_a_hit_is_recorded_and_forgets_it() {
     let id = &field(machine.memrepo(&["recall", "import status", "--json"]).ok(), "id")[0];
     assert!(machine.read(format!("{STATE_DIR}/recalled")).starts_with(id));
     machine.memrepo(&["forget", id]).ok();
-    assert!(machine.read("agent-memory/jobs.md").ends_with("## Export\n- Status: done\n\n## Import\n"));
+    assert!(machine.read("agent-memory/jobs.md").ends_with("## Export\n- Status: done\n"));
 }
 
 #[test]

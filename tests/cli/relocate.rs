@@ -153,3 +153,55 @@ fn notes_that_go_to_one_topic_are_all_named() {
     machine.memrepo(&["move", "food.md", "travel.md", "--topic", "life"]).ok().says("cilantro").says("trains");
     assert!(machine.read(format!("{REPO}/life.md")).starts_with("# life"));
 }
+
+#[test]
+fn a_notes_only_entry_goes_to_every_prompt() {
+    let (machine, ..) = with_a_shop();
+    machine.memrepo(&["move", &machine.id_of("Tuesdays"), "--user"]).ok();
+    assert!(machine.read(CODEX).contains("- Deploys go out on Tuesdays."));
+    is_settled(&machine);
+}
+
+#[test]
+fn of_two_notes_with_one_name_the_second_goes_as_entries() {
+    let machine = machine().installed();
+    for (folder, fact) in [("north", "Snow tyres are fitted"), ("south", "Sun shades are fitted")] {
+        machine.write(format!("{REPO}/projects/{folder}/vans.md"), format!("- {fact}\n"));
+    }
+    machine.memrepo(&["commit"]).ok();
+    machine.memrepo(&["move", "projects/north/vans.md", "projects/south/vans.md", "--user"]).ok();
+    assert!(machine.read(format!("{REPO}/vans.md")).contains("Snow") && machine.read(ROOT).contains("Sun shades"));
+}
+
+#[test]
+fn a_file_with_no_entry_comes_back_from_a_team_whichever_half_is_undone() {
+    let machine = machine().installed().with_team();
+    machine.write(format!("{REPO}/reset.sh"), "make reset\n");
+    machine.memrepo(&["commit"]).ok();
+    for undone in [TEAM, REPO] {
+        machine.memrepo(&["move", "reset.sh", "--to", "team"]).ok();
+        machine.memrepo(&["undo", machine.git(undone, &["rev-parse", "HEAD"]).trim()]).ok();
+        assert_eq!([REPO, TEAM].map(|repo| machine.path(repo).join("reset.sh").exists()), [true, false]);
+    }
+    machine.memrepo(&["forget", "reset.sh"]).ok().says("Forgot the file reset.sh");
+}
+
+#[test]
+fn forget_names_the_copy_that_a_team_still_has() {
+    let machine = machine().installed().with_team();
+    machine.memrepo(&["remember", "Releases go out on Tuesdays", "--to", "team"]).ok();
+    let said = machine.memrepo(&["forget", &machine.remembers("Releases go out on Tuesdays")]).ok();
+    machine.follow_advice("", &said, "memrepo forget");
+    assert!(!machine.text_under(TEAM).contains("Tuesdays"));
+}
+
+#[test]
+fn a_note_that_only_its_name_marks_as_about_the_user_stays_behind() {
+    let (machine, folder, project) = with_a_shop();
+    for (name, fact) in [("user_profile", "Is vegan"), ("users", "Accounts expire yearly")] {
+        machine.write(folder.join(format!("{name}.md")), format!("- {fact}\n"));
+    }
+    let machine = machine.with_team();
+    machine.memrepo(&["move", &project, "--to", "team"]).ok().says("user_profile.md is about you");
+    assert!(machine.text_under(TEAM).contains("Accounts") && !machine.text_under(TEAM).contains("vegan"));
+}

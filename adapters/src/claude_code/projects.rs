@@ -64,26 +64,26 @@ pub fn homes(root: &Root) -> Vec<PathBuf> {
     root.paths.get(REMOTE_MEMORY).into_iter().chain([&root.dir]).map(|dir| dir.join("projects")).collect()
 }
 
-fn memory_folder(projects: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<(PathBuf, ChosenBy)> {
+/// A checkout's folder of notes, and whether auto memory is on there.
+fn memory_folder(projects: &Path, user: &Config, checkout: &Checkout, env: &Env) -> Result<(PathBuf, ChosenBy, bool)> {
     let name = env.var("CLAUDE_CODE_PROJECT_DIR_NAME").filter(|name| find::is_folder_name(name));
     let own = projects.join(name.map_or_else(|| slug(&checkout.root), str::to_owned));
-    let setting = |file: &str| Config::json(&checkout.root.join(file)).map(|settings| moved_by(&settings, env));
-    if let Some(dir) = setting(LOCAL_SETTINGS)? {
-        let came_with_the_clone = checkout.tracks(LOCAL_SETTINGS);
-        return Ok((dir, if came_with_the_clone { ChosenBy::Project } else { ChosenBy::User }));
-    }
+    let local = Config::json(&checkout.root.join(LOCAL_SETTINGS))?;
     // Claude Code heeds a project's shared settings only once it has been run there.
-    if own.is_dir()
-        && let Some(dir) = setting(SHARED_SETTINGS)?
-    {
-        return Ok((dir, ChosenBy::Project));
-    }
-    if let Some(dir) = moved_by(user, env) {
-        return Ok((dir, ChosenBy::User));
-    }
-    let dir = own.join("memory");
-    let chosen_by = claims::chooser(projects, &dir);
-    Ok((dir, chosen_by))
+    let shared = own.is_dir().then(|| Config::json(&checkout.root.join(SHARED_SETTINGS))).transpose()?;
+    let mut all = [&local].into_iter().chain(&shared).chain([user]);
+    let is_on = all.find_map(|settings| settings.get(&["autoMemoryEnabled"]).as_bool()).unwrap_or(true);
+    let (dir, chosen_by) = if let Some(dir) = moved_by(&local, env) {
+        let came_with_the_clone = checkout.tracks(LOCAL_SETTINGS);
+        (dir, if came_with_the_clone { ChosenBy::Project } else { ChosenBy::User })
+    } else if let Some(dir) = shared.as_ref().and_then(|shared| moved_by(shared, env)) {
+        (dir, ChosenBy::Project)
+    } else if let Some(dir) = moved_by(user, env) {
+        (dir, ChosenBy::User)
+    } else {
+        (own.join("memory"), claims::chooser(projects, &own.join("memory")))
+    };
+    Ok((dir, chosen_by, is_on && env.var("CLAUDE_CODE_DISABLE_AUTO_MEMORY") != Some("1")))
 }
 
 pub fn describe(root: &Root, user: &Config, context: &Context, layout: &mut Layout) {
@@ -93,11 +93,14 @@ pub fn describe(root: &Root, user: &Config, context: &Context, layout: &mut Layo
     let mut claimed = Vec::new();
     for checkout in context.checkouts {
         let found = match &managed {
-            Some(dir) => Ok((dir.clone(), ChosenBy::User)),
+            Some(dir) => Ok((dir.clone(), ChosenBy::User, true)),
             None => memory_folder(&homes[0], user, checkout, env),
         };
+        if let Ok((dir, _, false)) = &found {
+            layout.switched_off.push(dir.clone());
+        }
         match found {
-            Ok((dir, chosen_by)) => claimed.push(ProjectFolder {
+            Ok((dir, chosen_by, _)) => claimed.push(ProjectFolder {
                 part: None,
                 checkout: checkout.clone(),
                 dir,

@@ -4,7 +4,7 @@ use memrepo_memory::RepoPath;
 use memrepo_memory::format::link::Pointer;
 use memrepo_memory::format::{Draft, Kind};
 
-use super::Links;
+use super::{Links, percent_decoded};
 
 const DASHES: [char; 4] = ['—', '–', '-', ':'];
 
@@ -26,7 +26,7 @@ pub fn to_native(line: &Draft, note: Option<RepoPath>, links: &Links) -> Draft {
             let (title, rest) =
                 if rest.starts_with(DASHES) { ("", rest) } else { rest.split_once(" — ").unwrap_or((rest, "")) };
             let title = if title.is_empty() || title.contains(['[', ']']) { stem(&note) } else { title };
-            let link = format!("[{title}]({})", links.file_of(note.within_scope()).replace(' ', "%20"));
+            let link = format!("[{title}]({})", encoded(links.file_of(note.within_scope())));
             join(&[&link, &hook(&links.to_native(rest))])
         }
         _ => links.to_native(&line.text),
@@ -34,14 +34,20 @@ pub fn to_native(line: &Draft, note: Option<RepoPath>, links: &Links) -> Draft {
     Draft { text, ..line.clone() }
 }
 
-pub fn target_of(line: &str, links: &Links, decode: impl Fn(&str) -> String) -> Option<RepoPath> {
+pub fn target_of(line: &str, links: &Links) -> Option<RepoPath> {
     let pointer = Pointer::parse(line)?;
     let within = match pointer.title {
-        Some(_) => pointer.target,
+        Some(_) => &percent_decoded(pointer.target),
         None => pointer.target.strip_prefix(links.prefix())?,
     };
-    let file = format!("{}.md", decode(within.trim_end_matches(".md")));
+    let file = format!("{}.md", within.trim_end_matches(".md"));
     RepoPath::new(&format!("{}{}", links.prefix(), links.path_of(&file))).ok()
+}
+
+/// A file's name as the target of a Markdown link.
+fn encoded(name: &str) -> String {
+    let name = if percent_decoded(name) == name { name } else { &name.replace('%', "%25") };
+    name.replace(' ', "%20")
 }
 
 fn pointer(line: &Draft) -> Option<Pointer<'_>> {

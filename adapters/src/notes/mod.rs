@@ -46,8 +46,8 @@ pub trait NoteFormat: Debug + Sync {
     }
 
     /// Whether the note with these bytes is about the user, and not about the project.
-    fn is_about_user(&self, note: &[u8]) -> bool {
-        About::of_note(&Frontmatter::at_start_of(&String::from_utf8_lossy(note))) == About::User
+    fn is_about_user(&self, name: &str, note: &[u8]) -> bool {
+        About::is_personal(name, &Frontmatter::at_start_of(&String::from_utf8_lossy(note)))
     }
 
     /// The harness's note as the repo would hold it. Where `like`, an earlier version there, says the same, its spelling stays.
@@ -55,11 +55,6 @@ pub trait NoteFormat: Debug + Sync {
 
     /// The repo's note as the harness would hold it. `like` is the harness's present version.
     fn note_to_native(&self, note: &Document, like: Option<&Document>, links: &Links) -> Vec<u8>;
-
-    /// The path that the target of a Markdown link in the index stands for.
-    fn decode_target(&self, target: &str) -> String {
-        target.replace("%20", " ")
-    }
 
     /// An index line or entry of the harness's index, as the repo would hold it.
     fn line_to_repo(&self, line: &Draft, links: &Links) -> Draft {
@@ -77,7 +72,7 @@ pub trait NoteFormat: Debug + Sync {
 
     /// The note that an index line points at, in either form.
     fn target_of(&self, line: &str, links: &Links) -> Option<RepoPath> {
-        lines::target_of(line, links, |target| self.decode_target(target))
+        lines::target_of(line, links)
     }
 }
 
@@ -95,7 +90,7 @@ pub enum IndexKind {
     ReadOnly,
 }
 
-/// The path in a Markdown link whose writer encodes more than spaces: `caf%C3%A9.md` is `café.md`.
+/// The path in a Markdown link: `caf%C3%A9.md` is `café.md`.
 pub fn percent_decoded(target: &str) -> String {
     percent_encoding::percent_decode_str(target).decode_utf8_lossy().into_owned()
 }

@@ -4,7 +4,7 @@ use anyhow::Result;
 use memrepo_memory::format::{Document, Frontmatter, Kind};
 
 use crate::notes::convert;
-use crate::{About, IndexKind, Links, NoteFormat, percent_decoded};
+use crate::{About, IndexKind, Links, NoteFormat};
 
 const TYPES: [&str; 4] = ["user", "feedback", "project", "reference"];
 /// The keys from which it makes a note's index line.
@@ -37,10 +37,6 @@ impl NoteFormat for Notes {
 
     fn note_to_native(&self, note: &Document, like: Option<&Document>, links: &Links) -> Vec<u8> {
         convert::to_native(note, completed(note), ToString::to_string, like, links)
-    }
-
-    fn decode_target(&self, target: &str) -> String {
-        percent_decoded(target)
     }
 }
 

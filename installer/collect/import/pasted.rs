@@ -49,25 +49,28 @@ pub fn from_lines(bytes: &[u8]) -> Option<Vec<u8>> {
     let is_step = |line: &str| line.split_once(". ").is_some_and(|(number, _)| number.parse::<u8>().is_ok());
     let is_item = |line: &str| line.starts_with("- ") || line.starts_with("* ") || is_step(line);
     let is_heading = |line: &str| line.starts_with('#') && line.trim_start_matches('#').starts_with(' ');
+    let is_wrapped = |line: &str| line.len() >= WRAPPED && !line.ends_with(['.', '!', '?']);
+    // A title makes no document of one run of whole lines.
+    let is_run = |lines: &[&str]| lines.iter().all(|line| !line.is_empty() && !is_wrapped(line));
+    let has_title = lines.len() > 2 && is_heading(lines[0]) && !is_wrapped(lines[1]) && is_run(&lines[2..]);
+    let title = if has_title { format!("{}\n\n", lines.remove(0)) } else { String::new() };
     let is_markup =
         |line: &&str| is_heading(line) || ["```", "|", "---", "§"].iter().any(|start| line.starts_with(start));
     // A fact may have a list under it. Any other list is that of a document.
     let is_led = |at: usize| lines[..at].iter().rfind(|line| !is_item(line)).is_some_and(|line| line.ends_with(':'));
     let has_own_list = (0..lines.len()).any(|at| is_item(lines[at]) && (!is_led(at) || lines[0].ends_with(':')));
     if has_own_list || lines.iter().any(is_markup) {
-        return (is_fenced || has_dots).then(|| (lines.join("\n") + "\n").into_bytes());
+        return (is_fenced || has_dots).then(|| (title + &lines.join("\n") + "\n").into_bytes());
     }
     // A line that does not end its sentence, before one in lower case, was wrapped.
-    let goes_on = |line: &&str, next: &&str| {
-        let is_wrapped = line.len() >= WRAPPED && !line.ends_with(['.', '!', '?']);
-        (is_wrapped && next.starts_with(char::is_lowercase)) || is_item(next)
-    };
+    let goes_on =
+        |line: &&str, next: &&str| (is_wrapped(line) && next.starts_with(char::is_lowercase)) || is_item(next);
     let joined = |lines: &[&str]| -> String {
         let parts = lines.iter().map(|line| if is_item(line) { format!("\n  {line}") } else { format!(" {line}") });
         parts.collect()
     };
     let facts = lines.chunk_by(goes_on).map(joined).filter(|fact| !fact.trim().is_empty());
-    Some(facts.map(|fact| bullet(&fact)).collect::<String>().into_bytes())
+    Some((title + &facts.map(|fact| bullet(&fact)).collect::<String>()).into_bytes())
 }
 
 /// No editor wraps a line that is shorter.

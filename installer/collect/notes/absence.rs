@@ -85,11 +85,7 @@ impl NoteCollector<'_, '_> {
             let held = self.repo().tip.document(&old)?;
             if held.is_some() && Rights::of(self.cx.app, self.harness, held.as_deref()) == Rights::Owner {
                 notes[to].record.alias = None;
-                let repo = self.repo_mut();
-                repo.tip.rename(&old, &new)?;
-                // The harness may have another folder for the project, with the note under its old name.
-                let renamed = repo.tip.document(&new)?;
-                repo.note_removal(&changes(&as_files(&old, held.as_ref()), &as_files(&new, renamed.as_ref())))?;
+                self.rename(&old, &new)?;
             } else {
                 let name = old.within_scope().to_owned();
                 notes[to].record.alias = Some(name.clone());
@@ -99,6 +95,15 @@ impl NoteCollector<'_, '_> {
             }
         }
         Ok(aliases)
+    }
+
+    pub(super) fn rename(&mut self, old: &RepoPath, new: &RepoPath) -> Result<()> {
+        let repo = self.repo_mut();
+        let before = repo.tip.document(old)?;
+        repo.tip.rename(old, new)?;
+        // The harness may have another folder for the project, with the note under its old name.
+        let after = repo.tip.document(new)?;
+        repo.note_removal(&changes(&as_files(old, before.as_ref()), &as_files(new, after.as_ref())))
     }
 
     fn agreed(&self, note: &Note) -> Option<Arc<Document>> {
@@ -132,10 +137,11 @@ impl NoteCollector<'_, '_> {
             let is_fresh = note.lost.contains(&entry.fact) || (is_newly_gone && was_there(entry.fact));
             let copy = self.copy_elsewhere(&entry)?;
             let in_index = self.index.and_then(|index| self.sections_in(index, &entry));
+            let is_own = is_own(self.cx.app, self.harness, &entry);
             let loss = Loss {
-                is_moved: copy.is_some() || in_index.is_some(),
+                is_moved: (copy.is_some() || in_index.is_some()) && (is_own || self.is_trusted()),
                 is_merged: rewrites.says(&entry.text),
-                is_own: is_own(self.cx.app, self.harness, &entry),
+                is_own,
                 is_reset: is_reset && is_fresh,
                 is_limited: false,
                 is_disputed: entry.dispute().is_some(),

@@ -104,6 +104,6 @@ impl Edits {
     }
 }
 
-fn piece(note: &Document, block: &Block) -> Piece {
+pub fn piece(note: &Document, block: &Block) -> Piece {
     Piece { kind: block.kind, bytes: note.raw(block).to_vec() }
 }

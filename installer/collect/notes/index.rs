@@ -161,7 +161,9 @@ impl NewLine<'_> {
         }
         let draft = Draft::index_line(format!("[[{}]] {}", note.link_target(), self.hook()).trim_end());
         let lines = tip.index_lines(note)?;
-        match (self.superseded(folder, edits, &lines, is_new_note), lines.last()) {
+        // The line of a note that is new, or that has lost what the line told, has just been made up.
+        let is_made_up = |line: &Entry| is_new_note || !tip.is_committed(line);
+        match (self.superseded(folder, edits, &lines, is_made_up), lines.last()) {
             (Some(old), _) => {
                 edits.queued.insert(note.clone(), (old.clone(), Draft { meta: old.meta.clone(), ..draft }));
                 Ok(())
@@ -172,13 +174,13 @@ impl NewLine<'_> {
     }
 
     /// Which of a note's lines in the repo this one replaces: one that the harness's index had and has no more,
-    /// one that says nothing of its own, or the one just made up for a new note.
+    /// one that says nothing of its own, or one that has just been made up.
     fn superseded<'a>(
         &self,
         folder: &NativeFolder,
         edits: &LineEdits,
         lines: &'a [Entry],
-        is_new_note: bool,
+        is_made_up: impl Fn(&Entry) -> bool,
     ) -> Option<&'a Entry> {
         let drafts = self.index.units().iter().filter_map(|unit| unit.draft.as_ref());
         let present = edits.present.get_or_init(|| drafts.map(|draft| folder.line_to_repo(draft).fact()).collect());
@@ -186,7 +188,7 @@ impl NewLine<'_> {
         let was_here =
             |line: &&Entry| state.declined.contains(&line.fact) || state.seen.iter().any(|seen| seen.fact == line.fact);
         let is_idle = |line: &&Entry| {
-            is_new_note
+            is_made_up(line)
                 || folder.line_to_repo(&line.draft()).fact() == self.draft.fact()
                 || Pointer::parse(&line.text).is_none_or(|line| line.rest.is_empty())
         };

@@ -15,7 +15,7 @@ use memrepo_memory::format::{Block, Document, Entry, Fact, Metadata};
 use memrepo_memory::history::{Change, changes};
 use memrepo_memory::merge::merge;
 use memrepo_memory::screen::secrets;
-use memrepo_memory::wording::{Rewrites, Swap, repeats};
+use memrepo_memory::wording::{Rewrites, repeats};
 
 use self::authors::Rights;
 use self::edits::Edits;
@@ -67,7 +67,7 @@ pub(super) fn collect(
     for note in &mut notes {
         collector.settle_losses(note, is_reset)?;
     }
-    folder.swaps = collector.swaps;
+    folder.corrections = collector.corrections;
     let lost = notes.iter().filter(|note| note.bytes.is_none() && note.record.absence == Some(Absence::Reset)).count();
     if lost > 0 && !cx.refill {
         report.note(Notice::FolderReset { dir: folder.dir.clone(), notes: lost });
@@ -81,15 +81,15 @@ pub(super) fn collect(
 }
 
 /// Corrects the descriptions and index lines that the harness has left as they were. Its indexes must have been read.
-pub(super) fn follow_swaps(cx: &mut Context, folder: &mut NativeFolder) -> Result<()> {
-    if folder.swaps.is_empty() {
+pub(super) fn follow_corrections(cx: &mut Context, folder: &mut NativeFolder) -> Result<()> {
+    if folder.corrections.is_empty() {
         return Ok(());
     }
     let (repo, index) = (&mut cx.repos[folder.repo], folder.scope.memory_file());
     let before = repo.tip.document(&index)?;
-    for (corrected, swap) in std::mem::take(&mut folder.swaps) {
+    for (old, corrected) in std::mem::take(&mut folder.corrections) {
         if let Some(entry) = repo.tip.find(&folder.scope, corrected)? {
-            repo.tip.follow_swap(&entry.path, &swap)?;
+            repo.tip.follow_correction(&entry.path, &old, &entry.text)?;
         }
     }
     let after = repo.tip.document(&index)?;
@@ -137,7 +137,7 @@ struct NoteCollector<'a, 'c> {
     gained: BTreeMap<RepoPath, BTreeSet<Fact>>,
     /// The new notes with their descriptions. They are listed together, since each edit parses the whole index again.
     unlisted: Vec<(RepoPath, Option<String>)>,
-    swaps: Vec<(Fact, Swap)>,
+    corrections: Vec<(Entry, Fact)>,
     report: &'a mut Report,
 }
 
@@ -168,7 +168,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
             moved: BTreeSet::new(),
             gained: BTreeMap::new(),
             unlisted: Vec::new(),
-            swaps: Vec::new(),
+            corrections: Vec::new(),
             report,
         }
     }
@@ -268,6 +268,9 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
     fn collect(&mut self, note: &mut Note, Versions { native, base, is_unchanged }: Versions) -> Result<()> {
         let folder = self.folder;
         let path = &self.home_of(note, base.as_deref())?;
+        if note.record.agreed.is_none() {
+            self.make_way(path)?;
+        }
         let held = self.repo().tip.document(path)?;
         let like = base.clone().or(held.clone());
         let rights = Rights::of(self.cx.app, self.harness, held.as_deref().or(base.as_deref()));
@@ -320,8 +323,8 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         self.gained.insert(path.clone(), taken.entries().map(|entry| entry.fact).filter(|fact| !had(fact)).collect());
         self.retell(path, &taken, &edits, &sifted.kept)?;
         if rights == Rights::Owner {
-            let swap = |new: &Block| Some((new.fact, Swap::between(&edits.origin_of(new.fact)?.text, &new.text)?));
-            self.swaps.extend(taken.entries().filter_map(swap));
+            let correction = |new: &Block| Some((edits.origin_of(new.fact)?.clone(), new.fact));
+            self.corrections.extend(taken.entries().filter_map(correction));
         }
         for kept in sifted.kept.into_iter().filter(|kept| edits.origin_of(*kept).is_none()) {
             self.dispute_correction(path, kept)?;

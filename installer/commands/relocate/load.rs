@@ -61,7 +61,7 @@ impl Load {
 
     /// Leaves behind the entries of notes about the user, which are shared only when the note is named by its path.
     pub fn keep_back_personal(&mut self) -> Result<()> {
-        let is_personal = |entry: &mut Entry| About::of_note(&entry.document.frontmatter()) == About::User;
+        let is_personal = |entry: &mut Entry| About::is_personal(entry.path.file_name(), &entry.document.frontmatter());
         self.personal.extend(self.entries.extract_if(.., is_personal).map(|entry| entry.path));
         self.personal.sort();
         self.personal.dedup();
@@ -104,7 +104,7 @@ impl Load {
         let mut load =
             Self { entries: tip.entries_in(&scope.memory_file())?, project: Some(scope.clone()), ..Self::empty(repo) };
         for path in tip.paths().filter(|path| path.scope() == *scope && !path.is_inbox()) {
-            let is_personal = path.is_markdown() && About::of_note(&tip.frontmatter(path)?) == About::User;
+            let is_personal = path.is_markdown() && About::is_personal(path.file_name(), &tip.frontmatter(path)?);
             if is_personal { load.personal.push(path.clone()) } else { load.notes.push(path.clone()) }
         }
         Ok(load)

@@ -49,7 +49,10 @@ impl Mover {
         for note in &load.notes {
             let new = self.path_for(note, true, source)?;
             let is_taken = self.is_taken(&new, source);
-            let is_a_merge = (is_taken || load.notes.len() > 1) && matches!(self.place, Place::Topic(_));
+            let is_a_merge = match self.place {
+                Place::Topic(_) => is_taken || load.notes.len() > 1,
+                _ => self.notes.iter().any(|(_, other)| *other == new),
+            };
             if note.is_markdown() && (is_a_merge || self.is_for_prompts(note)) {
                 self.carry_singly(&source.entries_in(note)?, source)?;
             } else {
@@ -60,7 +63,9 @@ impl Mover {
             let note = &entries[0].path;
             let new = self.path_for(note, true, source)?;
             let is_free = !self.is_taken(&new, source);
-            if is_free && is_all_of_a_described_note(entries) && !self.is_for_prompts(note) {
+            // One entry is moved there to be in every prompt, which a note would not be.
+            let is_for_prompts = self.is_for_prompts(note) || (entries.len() == 1 && self.is_to_own_root());
+            if is_free && is_all_of_a_described_note(entries) && !is_for_prompts {
                 self.notes.push((note.clone(), new));
             } else {
                 self.carry_singly(entries, source)?;
@@ -75,7 +80,11 @@ impl Mover {
 
     /// A note that is for every project already can only be meant to give its entries to every prompt.
     fn is_for_prompts(&self, note: &RepoPath) -> bool {
-        matches!(self.place, Place::User) && self.target.is_none() && !note.is_in_project()
+        self.is_to_own_root() && !note.is_in_project()
+    }
+
+    fn is_to_own_root(&self) -> bool {
+        matches!(self.place, Place::User) && self.target.is_none()
     }
 
     /// `entries` are of one file.

@@ -142,6 +142,11 @@ fn settle_dispute(dispute: &Dispute, tip: &mut Snapshot, choices: &[&Choice]) ->
             // The paragraphs after the last version explain the one that stays, too.
             let (beside, apart): (Vec<Entry>, Vec<Entry>) =
                 dropped.into_iter().partition(|entry| kept.iter().any(|kept| kept.path == entry.path));
+            if let ([old], [new]) = (&beside[..], &kept[..])
+                && !old.path.is_inbox()
+            {
+                tip.follow_correction(&old.path, old, &new.text)?;
+            }
             tip.remove(&beside)?;
             tip.forget(&apart)?;
             // Dropping one of three versions leaves the other two in dispute.

@@ -45,7 +45,7 @@ impl Planner<'_> {
                 let draft = &item.candidate.draft;
                 let note = folder.target_of(&draft.text).and_then(|path| folder.note_at(&path));
                 let is_there = judged.contains(&draft.fact());
-                note.is_some_and(|note| note.record.placed) && is_there
+                note.is_some_and(|note| note.record.placed) && is_there && self.harness.may_be_given
             });
         }
         if !items.is_empty() {
@@ -59,7 +59,7 @@ impl Planner<'_> {
         if !index.limits().holds(&text) && folder.format.index_kind() != IndexKind::Whole {
             self.report.note(Notice::IndexTooLong(index.file.spec.path.clone()));
         }
-        if !text.is_empty() && !folder.is_former {
+        if !text.is_empty() && !folder.is_former && !self.harness.layout.switched_off.contains(&folder.dir) {
             let checkout = Some(folder.checkout.root.clone());
             self.report.given.prompts.push(Prompt { checkout, ..index.prompt(PromptKind::Index, text) });
         }
@@ -157,7 +157,8 @@ fn note_lines(
     let mut lines = Vec::new();
     for note in present.iter().filter(|note| repo.tip.exists(note) && !uncollected.contains(*note)) {
         let mut listed = repo.tip.index_lines(note)?;
-        listed.retain(|line| gate.trusts(line));
+        let is_trusted = gate.trusts_note(note, &repo.tip.frontmatter(note)?);
+        listed.retain(|line| is_trusted && gate.trusts(line));
         // Two lines that only repeat the sides of a dispute in the note are no dispute of their own.
         if listed.len() > 1 && repo.tip.entries_in(note)?.iter().any(|entry| entry.dispute().is_some()) {
             listed.dedup_by(|line, before| line.dispute().is_some() && line.dispute() == before.dispute());

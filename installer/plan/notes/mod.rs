@@ -9,7 +9,7 @@ use std::collections::BTreeSet;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use memrepo_memory::format::hash;
+use memrepo_memory::format::{Authors, hash};
 use memrepo_memory::{RepoPath, atomic};
 
 use super::update::FileUpdate;
@@ -26,6 +26,8 @@ struct NotePlanner<'a> {
     note: &'a Note,
     repo: &'a OpenRepo,
     gate: Gate<'a>,
+    /// The harness's name, where the note is another's that it may no longer have. What it has added there stays.
+    keeps_own_only: Option<&'a str>,
     /// Its place in the repo.
     path: RepoPath,
     file: PathBuf,
@@ -74,11 +76,23 @@ impl<'a> Planner<'a> {
         }
         let repo = &self.cx.repos[folder.repo];
         let gate = self.gate_of(folder);
-        let is_served =
-            !self.is_leaving() && !folder.is_former && gate.check_note(&path, &repo.tip.frontmatter(&path)?).is_ok();
+        let front = repo.tip.frontmatter(&path)?;
+        let is_served = !self.is_leaving() && !folder.is_former && gate.check_note(&path, &front).is_ok();
+        let (harness, authors) = (self.harness.adapter().name(), Authors::of_note(&front));
+        let is_barred = !self.harness.may_be_given || !gate.trusts_note(&path, &front);
+        let keeps_own_only = (is_barred && !authors.is_empty() && !authors.includes(harness)).then_some(harness);
         let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
-        let mut planner =
-            NotePlanner { folder, note, repo, gate, path, file, plan: &mut self.plan, report: self.report };
+        let mut planner = NotePlanner {
+            folder,
+            note,
+            repo,
+            gate,
+            keeps_own_only,
+            path,
+            file,
+            plan: &mut self.plan,
+            report: self.report,
+        };
         match &note.bytes {
             Some(_) if !note.is_replaceable => planner.plan_in_place().map(|()| true),
             None if !is_served || !is_wanted => Ok(false),

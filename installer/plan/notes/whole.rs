@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_memory::format::{Document, Entry, Fact, Kind, Metadata, hash};
+use memrepo_memory::format::{Authors, Document, Entry, Fact, Kind, Metadata, hash};
 use memrepo_memory::merge::merge;
 
 use super::NotePlanner;
@@ -27,7 +27,7 @@ impl NotePlanner<'_> {
         let (note, repo, path) = (self.note, self.repo, &self.path);
         let agreed = if note.bytes.is_some() { note.record.agreed.as_ref() } else { None };
         let is_in_step = agreed.zip(repo.tip.blob_id(path)).is_some_and(|(agreed, id)| agreed.blob == id.to_string());
-        if is_in_step && !is_withdrawn && !note.has_dropped {
+        if is_in_step && !is_withdrawn && !note.has_dropped && self.keeps_own_only.is_none() {
             return Ok(true);
         }
         let held = repo.tip.document(path)?;
@@ -86,6 +86,10 @@ impl NotePlanner<'_> {
             let entry = Entry { path: self.path.clone(), document: held.clone(), index };
             let reason = if self.note.record.declined.contains_key(&block.fact) {
                 Reason::Deleted
+            } else if let Some(harness) = self.keeps_own_only {
+                let is_own = Authors::in_brackets(&block.meta).includes(harness);
+                let stays = is_own && base.is_some_and(|base| has(base, block.fact));
+                return Some(stays.then(|| held.retagged(block, &without_origin(&block.meta))).into_iter().collect());
             } else if self.heads_only_untrusted(&entry) {
                 Reason::UntrustedHarness
             } else if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) {

@@ -39,6 +39,10 @@ pub enum Delivery<'a> {
     Leaving(&'a Path),
     /// It was meant for a prompt.
     LeftOut(Reason),
+    /// The file that would have it was emptied, and stays so until the user asks.
+    Reset,
+    /// The harness is set not to load its notes of this project.
+    SwitchedOff,
     /// The harness is not served.
     Unserved,
     /// The harness is only pointed at the repo. It may have a copy to search.
@@ -64,6 +68,8 @@ pub struct Deliveries<'a> {
     pub prompts: Vec<&'a Prompt>,
     /// The files that it loads in every conversation, and that a sync will change.
     behind: Vec<&'a Path>,
+    /// Its files and folders that were emptied.
+    resets: Vec<&'a Path>,
     placements: Vec<&'a Placement>,
     /// That other harness.
     lender: Option<&'a Harness>,
@@ -91,12 +97,17 @@ impl Session<'_> {
 impl<'a> Deliveries<'a> {
     fn new(session: &'a Session<'a>, harness: &'a Harness) -> Self {
         let given = &harness.report.given;
+        let reset = |notice: &'a Notice| match notice {
+            Notice::FileReset { file: path, .. } | Notice::FolderReset { dir: path, .. } => Some(path.as_path()),
+            _ => None,
+        };
         let mut all = Self {
             session,
             harness,
             prompts: given.prompts.iter().collect(),
             placements: given.placements.iter().collect(),
             behind: Vec::new(),
+            resets: harness.report.notices.iter().filter_map(reset).collect(),
             lender: None,
             entries: HashMap::new(),
             facts: HashMap::new(),
@@ -148,6 +159,9 @@ impl<'a> Deliveries<'a> {
     pub fn of(&self, repo: RepoId, entry: &Entry) -> Result<Delivery<'a>> {
         let lag = &self.harness.report.given.lag;
         let planned = self.planned(repo, entry)?;
+        if let Some(obstacle) = self.obstacle(planned, repo, entry)? {
+            return Ok(obstacle);
+        }
         let (file, shift) = match planned {
             Delivery::Given(file) | Delivery::Copied(file) => (file, lag.shift(file, &entry.text)),
             Delivery::Described(file) => (file, lag.shift_of_description(file, entry)),
@@ -159,7 +173,32 @@ impl<'a> Deliveries<'a> {
                 return Ok(file.map_or(planned, Delivery::Leaving));
             }
         };
-        Ok(if shift == Some(Shift::Comes) { Delivery::Due(file) } else { planned })
+        let is_unlisted = self.harness.report.given.is_unlisted;
+        Ok(if is_unlisted || shift == Some(Shift::Comes) { Delivery::Due(file) } else { planned })
+    }
+
+    /// What the user or the harness has done to the place where an entry would be, which no sync takes back.
+    fn obstacle(&self, planned: Delivery, repo: RepoId, entry: &Entry) -> Result<Option<Delivery<'a>>> {
+        let layout = &self.harness.layout;
+        if self.resets.is_empty() && layout.switched_off.is_empty() {
+            return Ok(None);
+        }
+        let (projects, scope) = (self.session.repos[repo].projects()?, entry.path.scope());
+        let mut folders = layout.projects.iter().filter(|folder| projects.find(&folder.checkout) == Some(&scope));
+        let is_reset = |dir: &Path| self.resets.iter().any(|reset| reset.starts_with(dir));
+        let is_user_wide = |file: &&Path| layout.projects.iter().all(|folder| !file.starts_with(&folder.dir));
+        Ok(match planned {
+            Delivery::Own | Delivery::Given(_) | Delivery::Copied(_) | Delivery::Named(_) => {
+                folders.any(|folder| layout.switched_off.contains(&folder.dir)).then_some(Delivery::SwitchedOff)
+            }
+            Delivery::NoDigest(None) | Delivery::Unserved if scope == Scope::User => {
+                self.resets.iter().any(is_user_wide).then_some(Delivery::Reset)
+            }
+            Delivery::NoBriefing | Delivery::InNote | Delivery::Unserved | Delivery::LeftOut(Reason::Deleted) => {
+                folders.any(|folder| is_reset(&folder.dir)).then_some(Delivery::Reset)
+            }
+            _ => None,
+        })
     }
 
     /// How they will stand after a sync.

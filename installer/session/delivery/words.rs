@@ -44,6 +44,7 @@ impl Deliveries<'_> {
         let remedy = match delivery {
             _ if delivery.distance() < 3 => return None,
             Delivery::Due(_) => "sync",
+            Delivery::Reset => "adapt",
             Delivery::Unserved if self.harness.may_be_given => "adapt",
             Delivery::Unserved | Delivery::Excluded | Delivery::NoFact | Delivery::KnownToLender => return None,
             Delivery::LeftOut(Reason::Garbled(_) | Reason::LikeOurMarkers | Reason::NotOneEntry) => return None,
@@ -95,6 +96,8 @@ impl Deliveries<'_> {
                 format!("{}: see `memrepo lint`", words::reason_for_one(Reason::Screened))
             }
             Delivery::LeftOut(reason) => words::reason_for_one(reason).to_owned(),
+            Delivery::Reset => "its file was emptied, and stays so until `memrepo adapt`".to_owned(),
+            Delivery::SwitchedOff => format!("its settings switch off its own memory in {project}"),
             Delivery::Unserved if !self.harness.may_be_given => "it is only collected from".to_owned(),
             Delivery::Unserved => match &self.harness.report.skipped {
                 Some(why) => format!("it is not served: {}", words::skip(why)),

@@ -115,6 +115,10 @@ impl Repo {
             if self.git().refname_to_id(name).ok() != Some(tip) {
                 self.clear_lock_of(name);
                 self.git().reference(name, tip, true, "memrepo sync")?;
+                if name == SYNCED {
+                    // Without it, a remote that has been scrubbed would be refilled.
+                    atomic::flush(&[self.git().commondir().join(name)])?;
+                }
             }
         }
         if self.upstream().as_deref() != Some(branch) {

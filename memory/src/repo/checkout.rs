@@ -63,24 +63,36 @@ impl Repo {
         Ok(fs::remove_file(journal)?)
     }
 
-    /// An index too short for its own header and checksum holds nothing, and stops Git too. The next writer rebuilds it.
+    /// An index that is too short for its header and checksum, or that a stopped writer left unreadable, stops Git too.
+    /// The next writer rebuilds it.
     pub(super) fn has_lost_index(&self) -> bool {
-        fs::metadata(self.git().path().join("index")).is_ok_and(|found| found.len() < 32)
+        fs::metadata(self.git().path().join("index"))
+            .is_ok_and(|found| found.len() < 32 || (self.is_interrupted() && self.git().index().is_err()))
     }
 
     pub(super) fn recover(&self) -> Result<()> {
+        self.remove_cut_off_refs();
         if self.is_damaged() {
-            self.mend()?;
+            return self.mend();
         }
         if self.has_lost_index() {
             fs::remove_file(self.git().path().join("index"))?;
             self.head()?.map(|_| self.unstage()).transpose()?;
         }
-        let journal = self.private_path("journal");
-        let Some(bytes) = atomic::read(&journal)? else { return Ok(()) };
-        let text = String::from_utf8_lossy(&bytes);
-        let mut commits: Vec<Oid> =
-            text.split(' ').filter(|id| id.len() == 40).filter_map(|id| id.parse().ok()).collect();
+        self.finish_interrupted()
+    }
+
+    /// The commits before and after the step that was stopped, as far as the journal still has them.
+    pub(super) fn journaled(&self) -> Vec<Oid> {
+        let text = atomic::text_of(&self.private_path("journal")).unwrap_or_default();
+        text.split(' ').filter(|id| id.len() == 40).filter_map(|id| id.parse().ok()).collect()
+    }
+
+    pub(super) fn finish_interrupted(&self) -> Result<()> {
+        if !self.is_interrupted() {
+            return Ok(());
+        }
+        let mut commits = self.journaled();
         if let Some(head) = self.head()?.filter(|_| commits.len() != 2) {
             // A power cut took the journal's text. Checking out the last commit again does no harm.
             commits = vec![self.git().find_commit(head)?.parent_id(0).unwrap_or(Oid::ZERO_SHA1), head];
@@ -91,10 +103,11 @@ impl Repo {
             && self.head()? == Some(new)
         {
             let differences = self.differences(Some(old).filter(|old| !old.is_zero()), Some(new))?;
+            self.remove_cut_off_files(&differences)?;
             self.check_out(&differences)
                 .with_context(|| format!("cannot finish an interrupted write to {}", self.root.display()))?;
         }
-        Ok(fs::remove_file(journal)?)
+        Ok(fs::remove_file(self.private_path("journal"))?)
     }
 
     pub(super) fn unwritable(&self) -> String {
@@ -257,7 +270,7 @@ impl Repo {
     }
 
     /// What belongs in the work tree. A sealed file stands there as it is stored, as Git has it.
-    fn to_check_out(&self, path: &RepoPath, blob: Blob) -> Result<Vec<u8>> {
+    pub(super) fn to_check_out(&self, path: &RepoPath, blob: Blob) -> Result<Vec<u8>> {
         if blob.obstacle().is_some() { self.objects.raw(blob) } else { self.objects.read(path, blob) }
     }
 

@@ -39,7 +39,7 @@ impl Repo {
         let Some(bytes) = self.branch_file().ok().and_then(|file| fs::read(file).ok()) else { return false };
         match Oid::from_str(&String::from_utf8_lossy(bytes.trim_ascii())) {
             Ok(head) if bytes.trim_ascii().len() == 40 => !self.is_whole(head),
-            _ => bytes.len() <= 41 && !bytes.starts_with(b"ref:"),
+            _ => is_cut_off_ref(&bytes),
         }
     }
 
@@ -84,8 +84,8 @@ impl Repo {
         let log = String::from_utf8_lossy(&log);
         // Each line starts with the commits before and after a step. The last line may be cut off too.
         let steps = log.lines().flat_map(|line| line.split(' ').take(2)).filter(|id| id.len() == 40);
-        let mut commits = steps.filter_map(|id| id.parse().ok()).collect::<Vec<Oid>>().into_iter().rev();
-        let whole = commits.find(|commit| !commit.is_zero() && self.is_whole(*commit)).with_context(|| {
+        let commits: Vec<Oid> = steps.filter_map(|id| id.parse().ok()).chain(self.journaled()).collect();
+        let whole = commits.into_iter().rfind(|commit| !commit.is_zero() && self.is_whole(*commit)).with_context(|| {
             format!("the last commit in {} is damaged, and no earlier one is known: check it with `git fsck`, or move it away and run `memrepo restore`", self.root.display())
         })?;
 
@@ -99,15 +99,46 @@ impl Repo {
         self.remove_cut_off_objects();
         _ = fs::remove_file(self.git().path().join("index"));
         self.unstage()?;
+        self.finish_interrupted()?;
 
         let mut files = self.with_hand_edits()?;
         for path in files.edited().cloned().collect::<Vec<_>>() {
-            if files.read(&path)?.is_some_and(|bytes| bytes.is_empty()) {
+            // A file that ends with a whole line may have lost the rest to a `forget`.
+            let bytes = files.read(&path)?.filter(|bytes| !bytes.ends_with(b"\n"));
+            if bytes.is_some_and(|bytes| is_start_of(&files.original(&path).ok().flatten().unwrap_or_default(), &bytes))
+            {
                 files.put(&path, files.edited[&path]);
                 files.blob(&path).map(|blob| self.write_file(&path, blob)).transpose()?;
             }
         }
         self.commit(&mut files, &Message::new(Action::Commit, "Commit again what a power cut damaged")).map(drop)
+    }
+
+    /// Removes each file that was being checked out and has only the start of its text, which would pass for a hand edit.
+    pub(super) fn remove_cut_off_files(&self, differences: &[Difference]) -> Result<()> {
+        for (path, _, new) in differences {
+            let file = path.to_path(&self.root);
+            if let Some(blob) = new.filter(|blob| blob.is_regular())
+                && let Ok(Some(bytes)) = atomic::read(&file)
+                && is_start_of(&self.to_check_out(path, blob)?, &bytes)
+                && file.canonicalize()? == path.to_path(&self.root.canonicalize()?)
+            {
+                fs::remove_file(file)?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The refs that say what the remote has can be found again, but one that names no commit stops every exchange.
+    pub(super) fn remove_cut_off_refs(&self) {
+        let folders = ["refs/memrepo", "refs/remotes/origin"].map(|dir| fs::read_dir(self.git().commondir().join(dir)));
+        for file in folders.into_iter().flatten().flatten().flatten().map(|child| child.path()) {
+            if file.extension().is_none_or(|ending| ending != "lock")
+                && fs::read(&file).is_ok_and(|it| is_cut_off_ref(&it))
+            {
+                _ = fs::remove_file(file);
+            }
+        }
     }
 
     /// Git never writes an object again whose file is there. Returns whether any was removed.
@@ -122,4 +153,15 @@ impl Repo {
         objects.retain(|object| self.is_cut_off(*object) && fs::remove_file(self.loose(*object)).is_ok());
         !objects.is_empty()
     }
+}
+
+fn is_cut_off_ref(bytes: &[u8]) -> bool {
+    let digits = bytes.iter().take_while(|byte| byte.is_ascii_hexdigit()).count();
+    digits < 40 && bytes.len() <= 41 && !bytes.starts_with(b"ref:")
+}
+
+/// Where a file's length reached the disk and its text did not, the rest is zeros.
+fn is_start_of(whole: &[u8], found: &[u8]) -> bool {
+    let end = found.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
+    whole.starts_with(&found[..end])
 }

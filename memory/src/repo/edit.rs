@@ -280,6 +280,7 @@ impl Snapshot {
         let is_named = |next: &Entry| named.contains(&(&next.path, next.index));
         gone.extend(entries.iter().flat_map(Entry::explanations).filter(|next| !is_named(next)));
         self.remove(&gone)?;
+        self.remove_emptied_headings(&gone)?;
         Ok(gone)
     }
 }

@@ -5,6 +5,7 @@ use git2::Oid;
 use jiff::Timestamp;
 
 use super::Repo;
+use crate::RepoPath;
 use crate::format::Fact;
 
 const ACTION: &str = "Memrepo-Action: ";
@@ -147,6 +148,16 @@ impl Repo {
             affirms: trailer(AFFIRMS).and_then(|fact| fact.to_owned().try_into().ok()),
         };
         Ok(Revision { id, parents: commit.parent_ids().collect(), time: stamped.unwrap_or(committed), message })
+    }
+
+    /// The files that a commit has added or removed.
+    pub fn whole_files_of(&self, revision: &Revision) -> Result<Vec<RepoPath>> {
+        let differences = self.differences(revision.parents.first().copied(), Some(revision.id))?;
+        Ok(differences
+            .into_iter()
+            .filter(|(_, old, new)| old.is_none() || new.is_none())
+            .map(|(path, ..)| path)
+            .collect())
     }
 
     /// The commits in the history of `tip` and not in that of `since`, parents before children.

@@ -1,6 +1,6 @@
 //! What must go, or be reworded, once an entry has gone.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -60,6 +60,20 @@ impl Snapshot {
         if emptied.is_empty() { Ok(()) } else { self.remove_files(&emptied) }
     }
 
+    /// A heading may say as much as what stood under it.
+    pub(super) fn remove_emptied_headings(&mut self, gone: &[Entry]) -> Result<()> {
+        let mut sections: BTreeMap<&RepoPath, HashSet<&String>> = BTreeMap::new();
+        for entry in gone.iter().filter(|entry| !entry.headings.sections.is_empty()) {
+            sections.entry(&entry.path).or_default().extend(&entry.headings.sections);
+        }
+        for (note, sections) in sections {
+            if let Some(left) = self.document(note)? {
+                self.edit(&empty_headings(note, &left, &sections), |_| Vec::new())?;
+            }
+        }
+        Ok(())
+    }
+
     /// Rewords a note's description and index lines where they tell of entries that have gone, since those reach prompts.
     /// With `by_lead`, a note that has a name and has lost its first entry is taken to be told by that, in whatever words.
     pub fn retell(&mut self, note: &RepoPath, gone: &[&Entry], by_lead: bool) -> Result<()> {
@@ -68,24 +82,46 @@ impl Snapshot {
         self.renew(&lines)
     }
 
-    /// Makes a correction in a note's description and index lines too, unless the note still has the old words.
-    pub fn follow_swap(&mut self, note: &RepoPath, swap: &Swap) -> Result<()> {
-        let document = self.editable(note)?;
-        if document.entries().any(|entry| swap.has_old(&entry.text)) {
-            return Ok(());
-        }
-        let mut front = document.frontmatter();
-        if let Some(description) = front.get("description").and_then(|text| swap.made_in(&text)) {
+    /// Makes a correction of a few words in a note's description and index lines too, unless the note still has those.
+    /// A line that tells the old text in other words is written anew, unless that has just been done.
+    pub fn follow_correction(&mut self, note: &RepoPath, old: &Entry, new: &str) -> Result<()> {
+        let left = self.editable(note)?;
+        let is_left = |swap: &Swap| left.entries().any(|entry| entry.fact != old.fact && swap.has_old(&entry.text));
+        let swap = Swap::between(&old.text, new).filter(|swap| !is_left(swap));
+        let swapped = |text: &str| swap.as_ref()?.made_in(text);
+        let tells = |text: &str| repeats(text, &old.text, &left);
+        let mut front = left.frontmatter();
+        if let Some(description) = front.get("description").and_then(|text| swapped(&text)) {
             front.set("description", &description);
             self.set_frontmatter(note, &front)?;
         }
         for line in self.index_lines(note)? {
             let rest = Pointer::parse(&line.text).map_or("", |pointer| pointer.rest);
-            if let Some((link, rest)) = line.text.strip_suffix(rest).zip(swap.made_in(rest)) {
-                self.replace(&line, &[Draft { text: format!("{link}{rest}"), ..line.draft() }.piece()])?;
+            let new_rest = match swapped(rest) {
+                Some(rest) => rest,
+                None if tells(hook_in(rest)) && self.is_committed(&line) => {
+                    let told = front.get("description").filter(|text| !tells(text));
+                    with_hook(rest, &told.unwrap_or_else(|| summary(new)), tells)
+                }
+                None => continue,
+            };
+            if let Some(link) = line.text.strip_suffix(rest) {
+                self.replace(&line, &[Draft { text: format!("{link}{new_rest}"), ..line.draft() }.piece()])?;
             }
         }
         Ok(())
+    }
+
+    /// Whether an index had this line before the edits that are being made.
+    pub fn is_committed(&self, line: &Entry) -> bool {
+        let before = || self.original(&line.path).ok().flatten().unwrap_or_default();
+        !self.is_edited(&line.path) || String::from_utf8_lossy(&before()).contains(&line.text)
+    }
+
+    /// Whether a note has been given another description by the edits that are being made.
+    fn is_redescribed(&self, note: &RepoPath, front: &Frontmatter) -> Result<bool> {
+        let before = self.original(note)?.map(|bytes| Frontmatter::at_start_of(&String::from_utf8_lossy(&bytes)));
+        Ok(before.is_some_and(|before| before.get("description") != front.get("description")))
     }
 
     fn renew(&mut self, lines: &StaleLines) -> Result<()> {
@@ -100,18 +136,22 @@ impl Snapshot {
         // What is said about a note counts as its author's, so it is not made of what others have added.
         let author = Authors::of_note(&left.frontmatter());
         let is_authors = |meta: &Metadata| Authors::in_brackets(meta).names().all(|name| author.includes(name));
-        let lead = left.entries().find(|entry| is_authors(&entry.meta));
+        let lead = left.entries().find(|entry| is_authors(&entry.meta) && !entry.leans_on_previous());
         let summary = lead.map(|lead| summary(&lead.text)).unwrap_or_default();
         let mut front = left.frontmatter();
         let led = |entry: &&Entry| entry.document.entries().next().is_some_and(|first| first.fact == entry.fact);
-        let lost_lead = by_lead && front.get("name").is_some() && gone.iter().any(led);
+        let is_redescribed = self.is_redescribed(note, &front)?;
+        let lost_lead = by_lead && front.get("name").is_some() && gone.iter().any(led) && !is_redescribed;
         let tells = |text: &str| gone.iter().any(|entry| repeats(text, &entry.text, &left));
+        let is_made_of_gone = |text: &str| gone.iter().any(|entry| text.contains(&super::summary(&entry.text)));
         let stem = note.file_name().trim_end_matches(".md");
         for key in Frontmatter::SUMMARIES {
             match (key, front.get(key)) {
                 // Links go by the name, so it changes only where the file's own name gives less away.
                 ("name", Some(name)) if tells(&name) && !tells(&stem.replace('_', " ")) => front.set(key, stem),
                 ("name", _) => {}
+                // It was written with what the note says now.
+                ("description", Some(text)) if is_redescribed && !is_made_of_gone(&text) => {}
                 ("description", Some(text)) if lost_lead || tells(&text) => front.set(key, &summary),
                 (_, Some(text)) if lost_lead || tells(&text) => front.remove(key),
                 _ => {}
@@ -125,10 +165,11 @@ impl Snapshot {
                 || Pointer::parse(&line.text).is_some_and(|line| line.title.is_some_and(tells) || tells(line.rest))
         });
         match &stale[..] {
-            [_, others @ ..] if sound.is_empty() => {
+            [first, others @ ..] if sound.is_empty() => {
                 lines.to_remove.extend_from_slice(others);
-                let hook = if summary.is_empty() { summary } else { format!("— {summary}") };
-                lines.to_reword.push((note.clone(), Some(hook)));
+                let rest = Pointer::parse(&first.text).map_or("", |pointer| pointer.rest);
+                let hook = front.get("description").filter(|_| is_redescribed).unwrap_or(summary);
+                lines.to_reword.push((note.clone(), Some(with_hook(rest, &hook, tells))));
             }
             _ => lines.to_remove.extend(stale),
         }
@@ -139,4 +180,35 @@ impl Snapshot {
 /// The lines of a note's index that list it.
 pub(crate) fn lines_for(note: &RepoPath, index: &Arc<Document>) -> Vec<Entry> {
     Entry::blocks_of(&index_of(note), index).filter(|line| points_at(line, note)).collect()
+}
+
+/// What an index line says after its link is a title, a dash and a hook. Either may be missing.
+fn title_and_hook(rest: &str) -> (&str, &str) {
+    rest.split_once('—').map_or(("", rest), |(title, hook)| (title.trim(), hook.trim()))
+}
+
+fn hook_in(rest: &str) -> &str {
+    title_and_hook(rest).1
+}
+
+/// The same with another hook. The title stays, unless it `tells` of what has gone.
+fn with_hook(rest: &str, hook: &str, tells: impl Fn(&str) -> bool) -> String {
+    let title = Some(title_and_hook(rest).0).filter(|title| !tells(title)).unwrap_or_default();
+    if hook.is_empty() { String::new() } else { format!("{title} — {hook}").trim_start().to_owned() }
+}
+
+/// Those of these headings that have nothing under them. A title is none of them.
+fn empty_headings(note: &RepoPath, left: &Arc<Document>, sections: &HashSet<&String>) -> Vec<Entry> {
+    let mut emptied = Vec::new();
+    // The level of the next block that stays, where text is below any heading.
+    let mut next_level = 0;
+    for block in Entry::blocks_of(note, left).collect::<Vec<_>>().into_iter().rev() {
+        let level = if let Kind::Heading(level) = block.kind { level } else { u8::MAX };
+        if (2..u8::MAX).contains(&level) && next_level <= level && sections.contains(&block.text) {
+            emptied.push(block);
+        } else {
+            next_level = level;
+        }
+    }
+    emptied
 }

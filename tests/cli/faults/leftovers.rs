@@ -106,3 +106,36 @@ fn the_next_command_mends_a_last_commit_or_branch_that_is_empty_or_cut_off() {
         }
     }
 }
+
+#[test]
+fn a_note_and_an_index_that_a_power_cut_left_short_or_as_zeros_are_written_again() {
+    for (is_zeroed, loses_branch) in [(false, false), (false, true), (true, false), (true, true)] {
+        let (_, [a, b]) = fleet(&["Prefers metric units", "Has a cat called Miso"]);
+        a.remember("Keeps bees");
+        let commits = a.git(REPO, &["rev-parse", "HEAD~", "HEAD"]);
+        a.write(format!("{REPO}/.git/memrepo/journal"), commits.trim().replace('\n', " "));
+        for file in ["MEMORY.md", ".git/index"].map(|name| format!("{REPO}/{name}")) {
+            let bytes = a.bytes(&file);
+            a.write(&file, if is_zeroed { vec![0; bytes.len()] } else { bytes[..bytes.len() * 2 / 3].to_vec() });
+        }
+        if loses_branch {
+            a.write(format!("{REPO}/.git/refs/heads/main"), "");
+            a.write(format!("{REPO}/.git/logs/refs/heads/main"), "");
+        }
+
+        converge(&[&a, &b]);
+        assert_eq!(b.facts(), ["Has a cat called Miso", "Keeps bees", "Prefers metric units"]);
+        assert_eq!(a.git(REPO, &["status", "--porcelain"]), "");
+    }
+}
+
+#[test]
+fn an_empty_record_of_what_the_remote_has_stops_no_sync() {
+    for name in ["memrepo/synced", "remotes/origin/main"] {
+        let (_, [a, b]) = fleet(&["Prefers metric units"]);
+        a.write(format!("{REPO}/.git/refs/{name}"), "");
+        a.remember("Keeps bees");
+        converge(&[&a, &b]);
+        assert_eq!(b.facts(), ["Keeps bees", "Prefers metric units"]);
+    }
+}
