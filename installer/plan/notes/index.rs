@@ -27,12 +27,12 @@ impl Planner<'_> {
         present: &BTreeSet<RepoPath>,
     ) -> Result<bool> {
         let repo = &self.cx.repos[folder.repo];
-        let past = repo.removals()?;
         let gate = self.gate_of(folder);
         let is_withheld =
             |note: &RepoPath| repo.tip.entries_in(note).is_ok_and(|all| !all.iter().any(|it| gate.trusts(it)));
+        let was_there = |note: &RepoPath| repo.removals().is_ok_and(|past| past.knows(note));
         let is_gone = |note: RepoPath| {
-            !present.contains(&note) && if repo.tip.exists(&note) { is_withheld(&note) } else { past.knows(&note) }
+            !present.contains(&note) && if repo.tip.exists(&note) { is_withheld(&note) } else { was_there(&note) }
         };
         let index = &index.without_lines(|line| folder.target_of(line).is_some_and(is_gone));
         let mut items = if gate.is_open() { self.index_items(folder, index, present)? } else { Vec::new() };
