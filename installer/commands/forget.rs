@@ -44,6 +44,8 @@ impl Args {
             named.notes.extend(load.notes);
             named.projects.extend(load.project);
         }
+        let keeps_originals = self.ids.iter().all(|name| is_excluded_harnesses_file(session.app, name));
+        let action = if keeps_originals { Action::Decline } else { Action::Forget };
         let (mut forgotten, mut undos) = (Vec::new(), Vec::new());
         for (at, forgetting) in &named {
             let repo = &mut session.repos[*at];
@@ -55,7 +57,7 @@ impl Args {
             // The subject does not repeat the text, which would be one more place to erase it from.
             let commit = repo.commit(&Message {
                 by: session.app.caller().map(str::to_owned),
-                ..Message::new(Action::Forget, format!("Forget {}", count(gone.len(), "entry", "entries")))
+                ..Message::new(action, format!("Forget {}", count(gone.len(), "entry", "entries")))
             })?;
             undos.extend(commit.map(|id| format!("`memrepo undo {id:.7}`")));
             let (out, verb) = (session.app.out, if session.preview { "Would forget" } else { "Forgot" });
@@ -64,6 +66,9 @@ impl Args {
             }
             for file in &other_files {
                 out.say(format!("{verb} the file {}", repo.label(file)));
+            }
+            if keeps_originals {
+                out.say("The excluded harness keeps its own memory.");
             }
             forgotten.extend(gone.iter().map(entry_json));
         }
@@ -75,6 +80,12 @@ impl Args {
         let repos: Vec<RepoId> = named.into_keys().collect();
         super::saving::finish(session, &repos, false, json!({ "forgotten": forgotten }))
     }
+}
+
+/// Removing all that an excluded harness gave ends the sharing, and says nothing against the facts.
+fn is_excluded_harnesses_file(app: &App, name: &str) -> bool {
+    let file = RepoPath::new(&format!("{}.md", name.trim_end_matches(".md")));
+    file.is_ok_and(|file| file.learned_from().is_some_and(|harness| app.config.excludes(harness, harness)))
 }
 
 /// A shared repo loses an entry only when it is named, since others read it too.

@@ -175,12 +175,11 @@ fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Opti
     Ok(candidates.into_iter().min_by_key(|(gap, ..)| *gap).map(|(_, other, revision)| (other, revision)))
 }
 
-/// The texts that a commit has brought into its repo or taken out, and the names of such files.
+/// The texts that a commit has brought into its repo or taken out, and the hashes of such files.
 fn crossing(git: &Repo, revision: &Revision) -> Result<HashSet<String>> {
     let events = git.record_of(revision.clone(), Selection::ALL)?.events;
     let texts = events.into_iter().filter(|event| event.was.is_none()).map(|event| event.entry.text);
-    let files = git.whole_files_of(revision)?.into_iter().filter(|file| !file.is_inbox());
-    Ok(texts.chain(files.map(|file| file.file_name().to_owned())).collect())
+    Ok(texts.chain(git.whole_files_of(revision)?.iter().map(Oid::to_string)).collect())
 }
 
 fn has_commit(open: &OpenRepo, typed: &str) -> Result<bool> {

@@ -6,13 +6,15 @@ use std::path::Path;
 
 use anyhow::{Result, bail};
 use memrepo_adapters::{About, Adapter, ProjectTag, Shape};
-use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Unreadable};
+use memrepo_memory::format::{Block, Details, Document, Draft, Fact, Kind, Piece, Unreadable};
 
 use super::list::{List, with_line_feeds};
 use super::title::{NoteTitle, heading_as_entry};
 use super::{block, checksum, markers, voice};
 use crate::state::ledger::{Seen, State};
 use memrepo_memory::format::filler::{self, Lead};
+use memrepo_memory::repo::summary;
+use memrepo_memory::wording::Rewrites;
 
 /// Opens each line of our own prose in a harness's file, so that it is never collected as memory.
 pub const SIGNATURE: &str = "[memrepo]";
@@ -268,10 +270,13 @@ impl Contents {
         let by_place: BTreeMap<_, _> = edits.iter().map(|(unit, draft)| (self.units[*unit].at, draft)).collect();
         let rewrite = |entry: usize, document: &Document| {
             let is_removed = |index: usize| by_place.get(&(entry, Some(index))).is_some_and(|new| new.is_empty());
+            let is_edited = |index: usize| by_place.contains_key(&(entry, Some(index)));
             let stranded = stranded_lead_ins(document, is_removed);
             document.rewrite(|index, old| {
                 if stranded.contains(&index) {
                     return Some(Vec::new());
+                } else if old.kind == Kind::Frontmatter && !is_edited(index) {
+                    return redescribed(document, is_edited);
                 }
                 let new = by_place.get(&(entry, Some(index)))?;
                 // A corrected paragraph stays a paragraph, and a numbered step keeps its number.
@@ -356,6 +361,17 @@ impl Unit {
         self.lead_in = lead.words();
         self
     }
+}
+
+/// New frontmatter, if the description says only what entries that are going have said. Letta shows it in the prompt.
+fn redescribed(document: &Document, is_going: impl Fn(usize) -> bool) -> Option<Vec<Piece>> {
+    let mut front = document.frontmatter();
+    let entries = document.blocks().iter().enumerate().filter(|(_, block)| block.kind.is_entry());
+    let (going, staying): (Vec<_>, Vec<_>) = entries.partition(|(index, _)| is_going(*index));
+    let going: Vec<String> = going.into_iter().map(|(_, entry)| entry.text.clone()).collect();
+    front.get("description").filter(|text| text.contains(' ') && Rewrites::new(&going).says(text))?;
+    front.set("description", &staying.first().map_or_else(|| "Notes".to_owned(), |(_, entry)| summary(&entry.text)));
+    Some(vec![Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() }])
 }
 
 /// The places of the lead-ins that lose all their items. Left behind, one would lead into whatever is saved next.

@@ -1,7 +1,7 @@
 //! Finding the harnesses to serve, and the code projects on this machine.
 
 use std::collections::{BTreeSet, HashMap};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use memrepo_adapters::{Adapter, Context, Env, Layout, Root};
@@ -44,7 +44,7 @@ pub fn harnesses(app: &App, ledger: &Ledger, search: impl Fn(&Selector) -> Searc
             _ => roots(&app.env),
         };
         for root in found.iter().flatten() {
-            take_on(root, &mut records, &selector, ledger);
+            take_on(root, &mut records, &selector, ledger, &app.repo);
         }
         if records.is_empty() {
             let absent = Harness::new(selector.clone(), HarnessRecord::new(Root::default()), &found);
@@ -64,15 +64,18 @@ pub fn harnesses(app: &App, ledger: &Ledger, search: impl Fn(&Selector) -> Searc
 
 /// Adds a root to a selector's records, with what the ledger knows of it under another name of the same harness,
 /// or from before an uninstall.
-fn take_on(root: &Root, records: &mut Vec<HarnessRecord>, selector: &Selector, ledger: &Ledger) {
+fn take_on(root: &Root, records: &mut Vec<HarnessRecord>, selector: &Selector, ledger: &Ledger, repo: &Path) {
     if let Some(record) = records.iter_mut().find(|record| record.root.dir == root.dir) {
         record.root = root.clone();
         return;
     }
     let siblings = ledger.harnesses.iter().filter(|(name, _)| Selector::harness_in(name) == selector.adapter.name());
-    let mut known = siblings.flat_map(|(_, records)| records).chain(&ledger.departed);
-    records.push(match known.find(|record| record.root.dir == root.dir) {
-        Some(known) => HarnessRecord { root: root.clone(), ..known.clone() },
+    let is_it = |record: &&HarnessRecord| record.root.dir == root.dir;
+    let mut departed = ledger.departed.iter().filter(|(from, _)| from == repo).map(|(_, record)| record);
+    // A file that has gone since is more likely to have been wiped with its harness than to have been deleted as untrue.
+    let former = || departed.find(is_it).cloned().map(HarnessRecord::less_what_has_gone);
+    records.push(match siblings.flat_map(|(_, records)| records).find(is_it).cloned().or_else(former) {
+        Some(known) => HarnessRecord { root: root.clone(), ..known },
         None => HarnessRecord::new(root.clone()),
     });
 }
@@ -152,7 +155,13 @@ impl Harness {
             let setting = self.layout.audience.clone().filter(|_| options.collect_only.is_none());
             self.report.note(Notice::CollectOnly(setting));
         }
-        if let Some(why) = &self.layout.waiting {
+        // A harness that can still be read gives back what it was given before it came to wait.
+        if let Some(why) =
+            self.layout.waiting.clone().filter(|_| self.layout.git.is_some() && !self.record.files.is_empty())
+        {
+            self.may_be_given = false;
+            self.report.note(Notice::Quirk(format!("it is given nothing, since {why}")));
+        } else if let Some(why) = &self.layout.waiting {
             self.report.skipped = Some(Skip::Waiting(why.clone()));
             self.presence = if self.record.files.is_empty() { Presence::Unrecorded } else { Presence::Unreachable };
         }

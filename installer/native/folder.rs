@@ -166,13 +166,14 @@ impl NativeFolder {
     }
 
     /// Names each file as the note that it stands for, unless either name has since been given to another note.
+    /// A file that the harness began keeps its name even then.
     fn follow_aliases(&mut self, repo: &OpenRepo) -> Result<()> {
         let scope = repo.projects()?.scope(&self.checkout);
         for at in 0..self.notes.len() {
             let Some(alias) = self.notes[at].record.alias.take() else { continue };
-            if self.notes.iter().all(|other| other.name != alias)
-                && !repo.tip.exists(&scope.join(&self.notes[at].name)?)
-            {
+            let Note { name, record, .. } = &self.notes[at];
+            let keeps_its_name = !record.placed || !repo.tip.exists(&scope.join(name)?);
+            if keeps_its_name && self.notes.iter().all(|other| other.name != alias) {
                 self.notes[at].record.alias = Some(alias.clone());
                 let file = std::mem::replace(&mut self.notes[at].name, alias.clone());
                 self.renamed.push((file, alias));
@@ -244,7 +245,7 @@ impl NativeFolder {
 
     /// Whether the folder can have a note at this path.
     pub fn takes_note(&self, name: &str) -> bool {
-        is_note(self.format, name)
+        is_note(self.format, name) && self.renamed.iter().all(|(file, _)| file != name)
     }
 
     /// Whether the harness rewrites the index from the notes.

@@ -1,6 +1,6 @@
 //! Copies of the user-wide notes, for a harness's own search or file tools.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -57,6 +57,13 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
     Ok((chosen, left_out))
 }
 
+/// The entries that a copy leaves out, besides those that its harness has deleted from it.
+#[derive(Clone, Copy)]
+pub struct Skipped<'a> {
+    pub own: &'a HashSet<Fact>,
+    pub excluded: &'a BTreeSet<Fact>,
+}
+
 /// One copy's text, less what the harness cannot take, which goes into `left_out`.
 /// `None` if the harness has it all among its `own` entries, if the note does not pass the gate, or if it is over the harness's limit.
 pub fn render(
@@ -64,12 +71,13 @@ pub fn render(
     wanted: &Wanted,
     adapter: &dyn Adapter,
     file: &NativeFile,
-    own: &HashSet<Fact>,
+    Skipped { own, excluded }: Skipped,
     cx: Context,
     left_out: &mut Vec<Placement>,
 ) -> Result<Option<String>> {
     let bytes = cx.repos.own().tip.read(&wanted.note)?.unwrap_or_default();
     let mut skip = skipped(file);
+    skip.extend(excluded.iter().filter(|_| wanted.note.is_inbox()));
     if wanted.note.learned_from() == Some(adapter.name()) {
         skip.extend(own);
         if cx.repos.own().tip.entries_in(&wanted.note)?.iter().all(|entry| skip.contains(&entry.fact)) {
@@ -158,6 +166,7 @@ pub fn as_written(copies: &Copies, file: &NativeFile, adapter: &dyn Adapter, cx:
     let Some(wanted) = all.iter().find(|wanted| wanted.file == file.spec.path && wanted.source == source) else {
         return Ok(Vec::new());
     };
-    let text = render(copies, wanted, adapter, file, &HashSet::new(), cx, &mut Vec::new())?.unwrap_or_default();
+    let nothing = Skipped { own: &HashSet::new(), excluded: &BTreeSet::new() };
+    let text = render(copies, wanted, adapter, file, nothing, cx, &mut Vec::new())?.unwrap_or_default();
     Ok(Contents::of_ours(&text)?.as_written(usize::MAX).collect())
 }

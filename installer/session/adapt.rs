@@ -85,7 +85,7 @@ impl Session<'_> {
         for harness in &mut self.harnesses {
             if harness.role == Role::Remove && harness.report.errors.is_empty() && !harness.report.is_busy() {
                 if harness.is_recorded() {
-                    self.ledger.departed.push(harness.record.clone());
+                    self.ledger.departed.push((self.app.repo.clone(), harness.record.clone()));
                 }
                 harness.presence = Presence::Unrecorded;
             }

@@ -159,7 +159,7 @@ impl<'a> Session<'a> {
             self.ledger.harnesses.remove(&harness.selector.to_string());
         }
         for harness in self.harnesses.iter().filter(|harness| harness.is_recorded()) {
-            self.ledger.departed.retain(|former| former.root.dir != harness.record.root.dir);
+            self.ledger.departed.retain(|(_, former)| former.root.dir != harness.record.root.dir);
             self.ledger.harnesses.entry(harness.selector.to_string()).or_default().push(harness.record.clone());
         }
         self.ledger.save(&self.app.state_dir)

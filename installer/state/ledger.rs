@@ -28,8 +28,9 @@ pub struct Ledger {
     #[serde(rename = "sites")]
     pub harnesses: BTreeMap<String, Vec<HarnessRecord>>,
     /// What was last seen in the harnesses that have been uninstalled from, by which a later install tells their edits.
+    /// Each is given with the repo that it was served from.
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    pub departed: Vec<HarnessRecord>,
+    pub departed: Vec<(PathBuf, HarnessRecord)>,
     /// Skills folders that hold our skill.
     pub skills: BTreeSet<PathBuf>,
     /// Folders and lock files that we created, which `uninstall` removes if they are empty.
@@ -104,6 +105,16 @@ impl HarnessRecord {
             briefed: BTreeSet::new(),
             refusal: None,
         }
+    }
+
+    /// The same without the files that are no longer there.
+    #[must_use]
+    pub fn less_what_has_gone(mut self) -> Self {
+        self.files.retain(|file| file.path.exists());
+        for note in self.notes.outside([].iter()).into_iter().filter(|note| !note.exists()) {
+            self.notes.remove(&note);
+        }
+        self
     }
 
     /// A note with nothing to remember has no record.

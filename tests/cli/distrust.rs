@@ -1,6 +1,9 @@
 //! What a harness that is not trusted, or is given nothing, can do to the notes of the others.
 
+use memrepo_test_support::layouts::*;
+
 use crate::desk::check;
+use crate::peer::machine;
 use crate::trio::Trio;
 use crate::trio::Who::*;
 
@@ -47,18 +50,67 @@ fn it_takes_no_entry_away_by_moving_it_to_a_note_of_its_own() {
 }
 
 #[test]
-fn its_note_makes_way_for_anothers_of_the_same_name() {
-    let trio = with_rules();
-    trio.save(Gemini, "cache", "project", "Where the cache is", "The cache runs on the host lantern.");
-    trio.run(&["sync"]);
-    trio.save(Claude, "cache", "project", "Flushing", "Redis is flushed on each deploy.");
-    trio.run(&["sync"]);
-    for who in [Claude, Qwen] {
-        check(&trio.text_under(trio.folder(who)), &["Redis is flushed", "— Flushing"], &["lantern", "Where"]);
+fn its_note_and_anothers_of_the_same_name_stay_apart_whichever_came_first() {
+    for is_first in [true, false] {
+        let trio = with_rules();
+        trio.save(Gemini, "cache", "project", "Where the cache is", "## Hosts\n\nThe cache runs on the host lantern.");
+        if is_first {
+            trio.run(&["sync"]);
+        }
+        trio.save(Claude, "cache", "project", "Flushing", "Redis is flushed on each deploy.");
+        trio.run(&["sync"]);
+        trio.reword(Claude, "cache", "deploy", "release");
+        trio.reword(Gemini, "cache", "lantern", "beacon");
+        trio.run(&["sync"]);
+        for who in [Claude, Qwen] {
+            check(&trio.text_under(trio.folder(who)), &["each release", "— Flushing"], &["beacon", "Where", "Hosts"]);
+        }
+        check(&trio.read(trio.note(Gemini, "cache")), &["Where the cache is", "## Hosts", "beacon"], &["Redis"]);
+        assert!(trio.saying("beacon")[0].authors().only("gemini") && trio.saying("lantern").is_empty());
+        assert_eq!((trio.bad_lines(), trio.review_items().len()), (Vec::new(), 0));
+        assert!(trio.is_at_rest());
     }
-    check(&trio.text_under(trio.folder(Gemini)), &["Redis is flushed", "lantern"], &[]);
-    assert_eq!((trio.bad_lines(), trio.review_items().len()), (Vec::new(), 0));
+}
+
+#[test]
+fn a_heading_that_it_adds_goes_with_its_entry() {
+    let trio = with_rules();
+    trio.append(trio.note(Gemini, "ops"), "\n## Never on Fridays\n\n- make deploy\n");
+    trio.run(&["sync"]);
+    assert_eq!(trio.saying("make deploy")[0].meta.get("under"), Some("Never on Fridays"));
+    check(&trio.text_under(trio.folder(Claude)), &[RULES], &["Fridays"]);
+}
+
+#[test]
+fn a_harness_that_is_given_nothing_gets_no_correction_and_no_addition_to_its_own_text() {
+    let trio = Trio::new();
+    trio.write(HERMES_USER, "Is away on Thursdays\n§\nKeeps bees");
+    trio.save(
+        Gemini,
+        "leave",
+        "project",
+        "The tester is off in May",
+        "The tester is off in May.\n\nCover is arranged.",
+    );
+    trio.run(&["install", "--yes", "--collect-only", "hermes", "--collect-only", "gemini"]);
+    trio.append(trio.note(Claude, "leave"), "\nThe clinic has been told.\n");
+    trio.run(&["remember", "--replaces", &trio.id_of("Thursdays"), "Is away on Fridays for the clinic"]);
+    trio.run(&["remember", "--replaces", &trio.id_of("off in May"), "The tester is at the clinic in June"]);
+    let held = trio.text_under(".hermes") + &trio.text_under(".gemini");
+    check(&held, &["Keeps bees", "Cover is arranged"], &["clinic", "Thursdays", "May"]);
     assert!(trio.is_at_rest());
+}
+
+#[test]
+fn removing_what_an_excluded_harness_gave_leaves_it_its_own_memory() {
+    let machine = machine().with_four();
+    machine.write(HERMES_USER, "Keeps bees\n§\nCycles to work");
+    let machine = machine.installed();
+    let said = machine.memrepo(&["install", "--yes", "--exclude", "hermes"]).ok();
+    machine.follow_advice("", &said, "memrepo forget");
+    machine.memrepo(&["sync"]).ok();
+    check(&(machine.text_under(REPO) + &machine.read(CODEX)), &[], &["bees"]);
+    assert_eq!(machine.read(HERMES_USER), "Keeps bees\n§\nCycles to work");
 }
 
 #[test]
@@ -69,11 +121,11 @@ fn a_harness_keeps_only_what_it_added_to_a_note_that_it_may_no_longer_have() {
         let trio = Trio::bare();
         trio.save(Gemini, "mirror", "project", "The lantern mirror", "Packages come from the lantern mirror.");
         trio.run(&["install", "--yes"]);
-        trio.append(trio.note(Claude, "mirror"), "\nLock files are committed.\n");
+        trio.append(trio.note(Claude, "mirror"), "\n## Never committed\n\nLock files\n");
         trio.run(&["sync"]);
         limit(&trio);
         trio.run(&["sync"]);
-        check(&trio.text_under(trio.folder(Claude)), &["Lock files"], &["lantern"]);
+        check(&trio.text_under(trio.folder(Claude)), &["## Never committed\n\nLock files"], &["lantern"]);
         assert_eq!((trio.saying("lantern").len(), trio.review_items().len()), (1, 0));
         assert!(trio.is_at_rest());
     }

@@ -79,3 +79,14 @@ fn the_brief_gives_the_budgets_and_what_is_loaded() {
     let brief = desk.read(started["brief"].as_str().unwrap());
     crate::desk::check(&brief, &["8,000 bytes", "hermes: 1 of 1 entry", "of 2,200 characters", "n.md: "], &[]);
 }
+
+#[test]
+fn an_undo_puts_the_original_back_in_its_place() {
+    let desk = Desk::new();
+    desk.write(HERMES_USER, "Takes insulin before lunch on every day\n§\nKeeps bees");
+    desk.run(&["install", "--yes"]);
+    dream(&desk, |checkout| desk.edit(checkout.join("learned/hermes.md"), " on every day", " every day"));
+    assert_eq!(desk.read(HERMES_USER), "Takes insulin before lunch every day\n§\nKeeps bees");
+    desk.run(&["undo"]);
+    assert_eq!(desk.read(HERMES_USER), "Takes insulin before lunch on every day\n§\nKeeps bees");
+}

@@ -166,3 +166,17 @@ fn excluding_a_profile_excludes_no_project_by_that_name() {
     machine.memrepo(&["install", "--yes", "--exclude", "hermes:work"]).ok();
     assert!(machine.text_under(REPO).contains("The linker is slow"));
 }
+
+#[test]
+fn what_named_a_project_before_it_was_excluded_leaves_digests_and_copies() {
+    let machine = machine().with_five();
+    machine.checkout("shop", Some("https://example.com/acme/shop"));
+    machine.hermes_adds("The repo at ~/shop uses the quokka script");
+    let machine = machine.installed();
+    machine.remembers("The client Wombat owns example.com/acme/shop");
+    machine.memrepo_in("shop", &["install", "--yes", "--exclude", "example.com/acme/shop"]).ok();
+    for folder in [".codex", ".openclaw", LETTA] {
+        let given = machine.text_under(folder);
+        assert!(!given.contains("quokka") && !given.contains("Wombat"), "{given}");
+    }
+}

@@ -132,3 +132,28 @@ fn what_an_earlier_qwen_saved_is_collected_without_the_users_instructions() {
     assert!(!machine.read(".qwen/rules/memrepo.md").contains("keeps bees"));
     assert_eq!(machine.read(".qwen/QWEN.md"), file);
 }
+
+#[test]
+fn a_letta_agent_that_starts_to_upload_gives_back_what_it_was_given() {
+    let machine = machine().with_five().installed();
+    machine.remembers("Is allergic to walnuts");
+    assert!(machine.text_under(LETTA).contains("walnuts"));
+    machine.git(LETTA, &["config", "letta.memoryRepository.url", &machine.bare_remote("backup.git")]);
+    machine.memrepo(&["sync"]).ok();
+    assert!(!machine.text_under(LETTA).contains("walnuts"));
+    machine.follow_advice("", &machine.memrepo(&["status"]).ok(), "memrepo install --harness");
+    assert!(machine.text_under(LETTA).contains("walnuts"));
+}
+
+#[test]
+fn a_letta_agent_that_uploads_is_neither_read_nor_written_unasked() {
+    let machine = machine().with_five();
+    machine.append(format!("{LETTA}/system/human.md"), "\n- Keeps bees\n");
+    machine.commit_all(LETTA);
+    machine.git(LETTA, &["config", "letta.memoryRepository.url", &machine.bare_remote("backup.git")]);
+    let before = machine.files(LETTA);
+    let machine = machine.installed();
+    machine.remembers("Is allergic to walnuts");
+    machine.memrepo(&["adapt"]).ok();
+    assert!(machine.files(LETTA) == before && !machine.text_under(REPO).contains("bees"));
+}

@@ -205,3 +205,14 @@ fn a_note_that_only_its_name_marks_as_about_the_user_stays_behind() {
     machine.memrepo(&["move", &project, "--to", "team"]).ok().says("user_profile.md is about you");
     assert!(machine.text_under(TEAM).contains("Accounts") && !machine.text_under(TEAM).contains("vegan"));
 }
+
+#[test]
+fn an_undo_takes_no_other_move_along_for_having_a_file_of_the_same_name() {
+    let machine = machine().installed().with_team();
+    machine.memrepo(&["remember", "Deploys go out on Tuesdays", "--topic", "notes"]).ok();
+    let id = machine.remembers("Keeps bees");
+    machine.memrepo(&["move", "notes.md", "--to", "team"]).ok();
+    machine.memrepo(&["move", &id, "--topic", "notes"]).ok();
+    machine.memrepo(&["undo", machine.git(REPO, &["rev-parse", "HEAD"]).trim()]).ok().never_says("in team");
+    assert!(machine.text_under(TEAM).contains("Tuesdays"));
+}

@@ -79,3 +79,33 @@ fn what_a_harness_corrects_between_uninstall_and_install_is_corrected() {
     check(&trio.text_under(REPO), &["Fridays", "Porto"], &["Tuesday", "Lisbon"]);
     every_index_is(&trio, "ship day is Friday");
 }
+
+#[test]
+fn a_line_keeps_the_parts_that_a_rewording_leaves_true() {
+    let trio = with_deploys();
+    trio.write(trio.note(Claude, "MEMORY"), "- [Shipping](deploy.md) — ship day is Tuesday, never by hand\n");
+    trio.edit(trio.note(Claude, "deploy"), &format!("description: {DEPLOYS}"), "description: How code ships");
+    trio.run(&["sync"]);
+    trio.edit(
+        trio.note(Claude, "deploy"),
+        "\nDeploys go out on Tuesdays from the release",
+        "\nDeploys go out daily from the main",
+    );
+    trio.run(&["sync"]);
+    every_index_is(&trio, "never by hand");
+}
+
+#[test]
+fn a_file_of_lettas_loses_a_description_that_repeats_what_is_forgotten() {
+    let trio = Trio::new();
+    let file = format!("{LETTA}/system/health.md");
+    trio.write(
+        &file,
+        "---\ndescription: Sees the cardiologist\n---\n- Sees the cardiologist weekly\n- Runs on Sundays\n",
+    );
+    trio.commit_all(LETTA);
+    trio.run(&["install", "--yes"]);
+    trio.run(&["forget", &trio.id_of("cardiologist")]);
+    assert_eq!(trio.read(&file), "---\ndescription: Runs on Sundays\n---\n\n- Runs on Sundays\n");
+    assert!(trio.is_at_rest());
+}

@@ -69,14 +69,16 @@ impl Adapter for Letta {
             layout.waiting = Some(agents::why_none(context.env));
             return Ok(layout);
         };
-        if agents::uploads(&root.dir) {
-            if !root.by_name {
+        match (agents::uploads(&root.dir), root.by_name) {
+            (true, true) => {
+                layout.notes.push("this agent uploads its memory, and with it what memrepo puts there".to_owned())
+            }
+            (true, false) => {
                 layout.waiting = Some(format!(
                     "this agent uploads its memory: to let yours go with it, run `memrepo install --harness letta:{id}`"
                 ));
-                return Ok(layout);
             }
-            layout.notes.push("this agent uploads its memory, and with it what memrepo puts there".to_owned());
+            (false, _) => {}
         }
         let unreadable = || {
             let dir = context.env.abbreviate(&root.dir);

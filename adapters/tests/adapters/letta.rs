@@ -79,7 +79,7 @@ fn an_agent_that_uploads_is_served_only_by_name() {
     let remembered = home.roots(None).remove(0);
     repo.config().unwrap().set_str("letta.memoryRepository.url", "/backup.git").unwrap();
     let layout = home.describe(&remembered).unwrap();
-    assert!(layout.waiting.is_some() && layout.files.is_empty() && layout.copies.is_none());
+    assert!(layout.waiting.is_some());
     assert!(named(&home, "a").waiting.is_none());
 }
 

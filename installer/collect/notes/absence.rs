@@ -97,7 +97,7 @@ impl NoteCollector<'_, '_> {
         Ok(aliases)
     }
 
-    pub(super) fn rename(&mut self, old: &RepoPath, new: &RepoPath) -> Result<()> {
+    fn rename(&mut self, old: &RepoPath, new: &RepoPath) -> Result<()> {
         let repo = self.repo_mut();
         let before = repo.tip.document(old)?;
         repo.tip.rename(old, new)?;

@@ -10,7 +10,8 @@ use super::NoteCollector;
 use super::edits::piece;
 use crate::app::App;
 use crate::collect::learned_from;
-use crate::native::has;
+use crate::native::contents::UNDER;
+use crate::native::{Note, has};
 use crate::render::Gate;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -54,13 +55,20 @@ impl Rights {
 /// Headings and order stay, since they are part of what the entries say.
 fn with_entries_of(before: &Document, version: &Document) -> Result<Document> {
     let known: HashSet<Fact> = before.blocks().iter().map(|old| old.fact).collect();
+    let is_heading = |old: &&Block| matches!(old.kind, Kind::Heading(_));
+    let headings: HashSet<&String> = before.blocks().iter().filter(is_heading).map(|old| &old.text).collect();
     let mut added: HashMap<Option<Fact>, Vec<Piece>> = HashMap::new();
     let mut last_known = before.blocks().first().filter(|first| first.kind == Kind::Frontmatter).map(|it| it.fact);
     for block in version.blocks() {
         if known.contains(&block.fact) {
             last_known = Some(block.fact);
         } else if block.kind.is_entry() {
-            added.entry(last_known).or_default().push(piece(version, block));
+            let mut meta = block.meta.clone();
+            // A heading that only the harness has goes with the entry, which could mean the opposite without it.
+            if let Some(heading) = block.headings.sections.last().filter(|heading| !headings.contains(heading)) {
+                meta.set(UNDER, heading);
+            }
+            added.entry(last_known).or_default().push(version.retagged(block, &meta));
         }
     }
     let present: HashSet<Fact> = version.entries().map(|entry| entry.fact).collect();
@@ -80,14 +88,30 @@ impl NoteCollector<'_, '_> {
         Gate::of_authors(&self.cx.app.config).trusts_name(self.harness)
     }
 
-    /// Renames an untrusted harness's note where this one, which was never given it, has begun its own.
-    pub(super) fn make_way(&mut self, path: &RepoPath) -> Result<()> {
-        let front = self.repo().tip.frontmatter(path)?;
-        let gate = Gate::of_authors(&self.cx.app.config).to(self.harness);
-        let authors = Authors::of_note(&front);
-        let Some(author) = authors.names().next().filter(|_| !gate.trusts_note(path, &front)) else { return Ok(()) };
-        let aside = RepoPath::new(&format!("{}-{}.md", path.link_target(), author.replace('/', "-")))?;
-        if self.repo().tip.exists(&aside) { Ok(()) } else { self.rename(path, &aside) }
+    /// Gives a note that the harness has begun another name in the repo, where somebody else's has that name
+    /// and the two cannot be read as one. Returns each such file, with that name.
+    pub(super) fn set_namesakes_apart(&self, notes: &mut [Note], may_be_given: bool) -> Result<Vec<(String, String)>> {
+        let gate = Gate::new(&self.cx.app.config, self.cx.repos, self.folder.repo);
+        let mut aliases = Vec::new();
+        for note in notes.iter_mut().filter(|note| note.record.agreed.is_none() && note.record.alias.is_none()) {
+            let path = self.folder.scope.join(&note.name)?;
+            let (Some(bytes), true) = (&note.bytes, self.repo().tip.exists(&path)) else { continue };
+            let held = self.repo().tip.document(&path)?.unwrap_or_default();
+            let is_shared = may_be_given && self.is_trusted() && gate.check_note(&path, &held.frontmatter()).is_ok();
+            if is_shared || Rights::of(self.cx.app, self.harness, Some(&held)) == Rights::Owner {
+                continue;
+            }
+            let native = Document::parse(bytes.clone()).unwrap_or_default();
+            let in_common = native.entries().filter(|entry| has(&held, self.folder.fact_of(entry))).count();
+            // With the ledger lost, a copy of that note looks new too.
+            if 2 * in_common < native.entries().count() {
+                let name = format!("{}-{}.md", note.name.trim_end_matches(".md"), self.harness);
+                note.record.alias = Some(name.clone());
+                let file = std::mem::replace(&mut note.name, name.clone());
+                aliases.push((self.folder.links.file_of(&file).to_owned(), name));
+            }
+        }
+        Ok(aliases)
     }
 
     /// `taken` with this harness as the source of each entry that it has written since `base`, unless the note says

@@ -45,7 +45,8 @@ pub(super) fn collect(
     let report = &mut harness.report;
     let mut collector = NoteCollector::new(cx, name, folder, index, terms, report);
     collector.moved = collector.find_moved(&notes);
-    let aliases = collector.follow_renames(&mut notes)?;
+    let mut aliases = collector.follow_renames(&mut notes)?;
+    aliases.extend(collector.set_namesakes_apart(&mut notes, harness.may_be_given)?);
     let moved = collector.moved;
     for (file, note) in &aliases {
         folder.alias(file, note, cx.repos)?;
@@ -268,9 +269,6 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
     fn collect(&mut self, note: &mut Note, Versions { native, base, is_unchanged }: Versions) -> Result<()> {
         let folder = self.folder;
         let path = &self.home_of(note, base.as_deref())?;
-        if note.record.agreed.is_none() {
-            self.make_way(path)?;
-        }
         let held = self.repo().tip.document(path)?;
         let like = base.clone().or(held.clone());
         let rights = Rights::of(self.cx.app, self.harness, held.as_deref().or(base.as_deref()));

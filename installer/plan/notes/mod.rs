@@ -14,7 +14,7 @@ use memrepo_memory::{RepoPath, atomic};
 
 use super::update::FileUpdate;
 use super::{Plan, Planner, Write};
-use crate::native::{NativeFolder, Note};
+use crate::native::{Harness, NativeFolder, Note};
 use crate::render::Gate;
 use crate::report::{NotePlacement, Report};
 use crate::repos::OpenRepo;
@@ -26,8 +26,9 @@ struct NotePlanner<'a> {
     note: &'a Note,
     repo: &'a OpenRepo,
     gate: Gate<'a>,
-    /// The harness's name, where the note is another's that it may no longer have. What it has added there stays.
-    keeps_own_only: Option<&'a str>,
+    harness: &'a Harness,
+    /// The note is another's that the harness may no longer have. What it has added there stays.
+    keeps_own_only: bool,
     /// Its place in the repo.
     path: RepoPath,
     file: PathBuf,
@@ -38,7 +39,7 @@ struct NotePlanner<'a> {
 impl<'a> Planner<'a> {
     /// The gate to the harness's own folder for a project.
     fn gate_of(&self, folder: &NativeFolder) -> Gate<'a> {
-        self.cx.gate(folder.repo).to(self.harness.adapter().name())
+        self.cx.gate(folder.repo).to(self.harness.adapter().name()).shut_unless(self.harness.may_be_given)
     }
 
     pub(super) fn plan_project(&mut self, folder: &NativeFolder, index: &FileUpdate) -> Result<()> {
@@ -78,15 +79,17 @@ impl<'a> Planner<'a> {
         let gate = self.gate_of(folder);
         let front = repo.tip.frontmatter(&path)?;
         let is_served = !self.is_leaving() && !folder.is_former && gate.check_note(&path, &front).is_ok();
-        let (harness, authors) = (self.harness.adapter().name(), Authors::of_note(&front));
         let is_barred = !self.harness.may_be_given || !gate.trusts_note(&path, &front);
-        let keeps_own_only = (is_barred && !authors.is_empty() && !authors.includes(harness)).then_some(harness);
+        let is_anothers = note.record.placed && !Authors::of_note(&front).includes(self.harness.adapter().name());
+        let keeps_own_only = is_barred && is_anothers;
+        let harness = self.harness;
         let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
         let mut planner = NotePlanner {
             folder,
             note,
             repo,
             gate,
+            harness,
             keeps_own_only,
             path,
             file,

@@ -1,9 +1,10 @@
 //! Writing a note whole, which is safe once the repo has all that it says.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_memory::format::{Authors, Document, Entry, Fact, Kind, Metadata, hash};
+use memrepo_memory::format::{Authors, Block, Document, Entry, Fact, Kind, Metadata, Piece, hash};
 use memrepo_memory::merge::merge;
 
 use super::NotePlanner;
@@ -27,7 +28,7 @@ impl NotePlanner<'_> {
         let (note, repo, path) = (self.note, self.repo, &self.path);
         let agreed = if note.bytes.is_some() { note.record.agreed.as_ref() } else { None };
         let is_in_step = agreed.zip(repo.tip.blob_id(path)).is_some_and(|(agreed, id)| agreed.blob == id.to_string());
-        if is_in_step && !is_withdrawn && !note.has_dropped && self.keeps_own_only.is_none() {
+        if is_in_step && !is_withdrawn && !note.has_dropped && !self.keeps_own_only {
             return Ok(true);
         }
         let held = repo.tip.document(path)?;
@@ -41,6 +42,7 @@ impl NotePlanner<'_> {
         }
         let base = agreed.and_then(|agreed| repo.stored(&agreed.blob));
         let mut wanted = match held {
+            Some(held) if !is_withdrawn && self.keeps_own_only => Some(self.own_part(&held, base.as_deref())?),
             Some(held) if !is_withdrawn => Some(self.shown(&held, base.as_deref())?),
             _ => None,
         };
@@ -76,7 +78,7 @@ impl NotePlanner<'_> {
     fn shown(&mut self, held: &Arc<Document>, base: Option<&Document>) -> Result<Document> {
         let lacks_some_of = |one: &Document, other: &Document| other.entries().any(|entry| !has(one, entry.fact));
         let is_corrected = |base: &Document| lacks_some_of(base, held) && lacks_some_of(held, base);
-        if !self.gate.is_open() && !self.note.is_ours() && base.is_some_and(is_corrected) {
+        if !self.repo.trusted && !self.note.is_ours() && base.is_some_and(is_corrected) {
             let notice =
                 Notice::UntrustedCorrection { note: self.note.name.clone(), project: self.folder.title.clone() };
             self.report.note(notice);
@@ -86,14 +88,12 @@ impl NotePlanner<'_> {
             let entry = Entry { path: self.path.clone(), document: held.clone(), index };
             let reason = if self.note.record.declined.contains_key(&block.fact) {
                 Reason::Deleted
-            } else if let Some(harness) = self.keeps_own_only {
-                let is_own = Authors::in_brackets(&block.meta).includes(harness);
-                let stays = is_own && base.is_some_and(|base| has(base, block.fact));
-                return Some(stays.then(|| held.retagged(block, &without_origin(&block.meta))).into_iter().collect());
             } else if self.heads_only_untrusted(&entry) {
                 Reason::UntrustedHarness
             } else if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) {
                 return None;
+            } else if block.kind == Kind::Frontmatter && !self.harness.may_be_given {
+                return Some(base.and_then(|base| without_changed_description(base, held)).into_iter().collect());
             } else {
                 // What the harness has already is not taken from it because its repo is a team's.
                 let is_known = block.kind == Kind::Frontmatter || base.is_some_and(|base| has(base, block.fact));
@@ -115,6 +115,20 @@ impl NotePlanner<'_> {
             }
             Some(Vec::new())
         }))?)
+    }
+
+    /// The entries that the harness has added to another's note, under their headings.
+    fn own_part(&self, held: &Document, base: Option<&Document>) -> Result<Document> {
+        let Some(base) = base else { return Ok(Document::default()) };
+        let is_own = |entry: &&Block| Authors::in_brackets(&entry.meta).includes(self.harness.adapter().name());
+        let own: HashSet<Fact> = held.entries().filter(is_own).map(|entry| entry.fact).collect();
+        let kept = base.entries().filter(|entry| own.contains(&entry.fact));
+        let headings: HashSet<&String> = kept.flat_map(|entry| &entry.headings.sections).collect();
+        let stays = |block: &Block| match block.kind {
+            Kind::Heading(_) => headings.contains(&block.text),
+            _ => own.contains(&block.fact),
+        };
+        Ok(Document::parse(base.rewrite(|_, block| (!stays(block)).then(Vec::new)))?)
     }
 
     /// A heading names no source, so it is taken to be by whoever wrote what is under it.
@@ -197,6 +211,16 @@ impl NotePlanner<'_> {
         let parts: Vec<Vec<u8>> = text.into_iter().chain(rest).collect();
         Ok((!parts.is_empty()).then(|| parts.join(eol)))
     }
+}
+
+/// The frontmatter that a harness has, less a description that the repo has given up. The new one may be others' words.
+fn without_changed_description(base: &Document, held: &Document) -> Option<Piece> {
+    base.blocks().first().filter(|first| first.kind == Kind::Frontmatter)?;
+    let mut front = base.frontmatter();
+    if front.get("description") != held.frontmatter().get("description") {
+        front.remove("description");
+    }
+    Some(Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() })
 }
 
 /// Sources are the repo's bookkeeping, and would only lengthen the harness's note.

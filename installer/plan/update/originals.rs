@@ -51,7 +51,7 @@ impl Planner<'_> {
             cx: self.cx,
             folder,
             repo,
-            gate: self.cx.gate(repo).to(adapter.name()),
+            gate: self.cx.gate(repo).to(adapter.name()).shut_unless(self.harness.may_be_given),
             scope: folder.map_or(&Scope::User, |folder| &folder.scope),
         };
         let mut update = FileUpdate { file, adapter, refill: self.refill, edits: Edits::new(), kept: Vec::new() };
@@ -67,6 +67,7 @@ impl Planner<'_> {
                     update.edits.insert(at, Vec::new());
                 }
                 Fate::Unchanged => update.kept.push(*seen),
+                Fate::Amended(_) if !home.gate.is_open() => update.kept.push(*seen),
                 Fate::Tidied(_) if !file.spec.writable => update.kept.push(*seen),
                 Fate::Tidied(heirs) => tidied.push((at, heirs)),
                 _ if !file.spec.writable => {

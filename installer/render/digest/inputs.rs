@@ -1,11 +1,11 @@
 //! What every digest chooses from. An entry's section follows from what it is about, not from where it was saved.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::PathBuf;
 
 use anyhow::Result;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Entry, Kind};
+use memrepo_memory::format::{Entry, Fact, Kind};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -14,6 +14,7 @@ use super::profile;
 use super::projects::{self, SharedNotes};
 use super::ranks::{self, Ties};
 use crate::app::output::count;
+use crate::app::routing::{self, ExcludedPlaces};
 use crate::native::Harness;
 use crate::render::{Candidate, Context, changed};
 use crate::report::{Reason, Section};
@@ -41,6 +42,8 @@ pub struct DigestInputs {
     feedback: Vec<Candidate>,
     learned: Vec<Candidate>,
     index: Vec<Candidate>,
+    /// The user-wide entries that name an excluded project, which no digest and no copy may have.
+    pub excluded_facts: BTreeSet<Fact>,
     /// How many projects on this machine have memory.
     pub projects: usize,
     /// The notes that were saved in a project and hold in every other.
@@ -54,6 +57,7 @@ impl DigestInputs {
         let here = projects::on_this_machine(cx, machine)?;
         let mut notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
         let places = Places::of(cx, machine.checkouts);
+        let excluded_facts = facts_naming(cx, &ExcludedPlaces::of(cx.app, machine.checkouts))?;
         let mut pointers = projects::pointers(cx, machine, &here)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
         for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
@@ -70,6 +74,9 @@ impl DigestInputs {
         let profile = profile::take(cx, &mut notes.user, &places)?;
         user.extend([profile, notes.user]);
         let mut root = root(cx)?;
+        for line in root.iter_mut().filter(|line| excluded_facts.contains(&line.fact)) {
+            line.bar(Reason::OneProjects);
+        }
         // A profile starts with the name, while a list of lessons ends with the latest.
         let mut user = ranks::in_fair_shares(user, Ties::FirstWritten);
         let mut learned = ranks::in_fair_shares(learned, Ties::LastWritten);
@@ -79,6 +86,7 @@ impl DigestInputs {
             user,
             pointers,
             projects: here.len(),
+            excluded_facts,
             feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
             learned,
             index: index(cx)?,
@@ -101,6 +109,16 @@ impl DigestInputs {
             (Section::Index, &self.index),
         ]
     }
+}
+
+fn facts_naming(cx: Context, excluded: &ExcludedPlaces) -> Result<BTreeSet<Fact>> {
+    let tip = &cx.repos.own().tip;
+    let mut facts = BTreeSet::new();
+    for note in tip.notes(&Scope::User).filter(|note| routing::excludes_projects(cx.app) && note.is_inbox()) {
+        let entries = tip.entries_in(note)?.into_iter();
+        facts.extend(entries.filter(|entry| excluded.are_named_in(&entry.text)).map(|entry| entry.fact));
+    }
+    Ok(facts)
 }
 
 fn root(cx: Context) -> Result<Vec<Candidate>> {

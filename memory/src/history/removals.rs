@@ -104,12 +104,17 @@ impl Removals {
             Change::Added(to) | Change::Moved { to, .. } => to.kind.is_entry().then_some(to),
             _ => None,
         });
+        // Undoing a dream brings back from the archive what its wordings were made of.
+        let mut originals = HashMap::new();
+        for (from, to) in changes.iter().map(Change::sides).filter(|_| action == Action::Undo) {
+            originals.extend(from.iter().flat_map(|from| from.heirs()).filter_map(|heir| Some((heir, to?))));
+        }
         for change in changes {
             for note in change.entries().map(|entry| &entry.path).filter(|path| path.scope() != Scope::User) {
                 self.notes.entry(note_key(&note.scope(), note)).or_default();
             }
             let (Some(from), to) = change.sides() else { continue };
-            let to = to.or(filed.filter(|_| from.kind.is_entry()));
+            let to = to.or(filed.filter(|_| from.kind.is_entry())).or(originals.get(&from.fact).copied());
             let home = from.path.scope();
             let stays = to.filter(|to| self.aliases.are_one(&home, &to.path.scope()));
             // A stale copy of an entry that lost its ending on the way in still has that ending.

@@ -103,8 +103,7 @@ impl Repo {
 
         let mut files = self.with_hand_edits()?;
         for path in files.edited().cloned().collect::<Vec<_>>() {
-            // A file that ends with a whole line may have lost the rest to a `forget`.
-            let bytes = files.read(&path)?.filter(|bytes| !bytes.ends_with(b"\n"));
+            let bytes = files.read(&path)?;
             if bytes.is_some_and(|bytes| is_start_of(&files.original(&path).ok().flatten().unwrap_or_default(), &bytes))
             {
                 files.put(&path, files.edited[&path]);
@@ -161,7 +160,8 @@ fn is_cut_off_ref(bytes: &[u8]) -> bool {
 }
 
 /// Where a file's length reached the disk and its text did not, the rest is zeros.
+/// One that ends with a whole line is taken for an edit.
 fn is_start_of(whole: &[u8], found: &[u8]) -> bool {
     let end = found.iter().rposition(|byte| *byte != 0).map_or(0, |last| last + 1);
-    whole.starts_with(&found[..end])
+    !found.ends_with(b"\n") && whole.starts_with(&found[..end])
 }

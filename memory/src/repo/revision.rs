@@ -1,11 +1,12 @@
 //! What a commit says about itself: which action made it, for whom, and when.
 
+use std::collections::HashSet;
+
 use anyhow::Result;
 use git2::Oid;
 use jiff::Timestamp;
 
 use super::Repo;
-use crate::RepoPath;
 use crate::format::Fact;
 
 const ACTION: &str = "Memrepo-Action: ";
@@ -150,14 +151,15 @@ impl Repo {
         Ok(Revision { id, parents: commit.parent_ids().collect(), time: stamped.unwrap_or(committed), message })
     }
 
-    /// The files that a commit has added or removed.
-    pub fn whole_files_of(&self, revision: &Revision) -> Result<Vec<RepoPath>> {
+    /// The contents of the files that a commit has added or removed, and not merely renamed.
+    pub fn whole_files_of(&self, revision: &Revision) -> Result<HashSet<Oid>> {
         let differences = self.differences(revision.parents.first().copied(), Some(revision.id))?;
-        Ok(differences
-            .into_iter()
-            .filter(|(_, old, new)| old.is_none() || new.is_none())
-            .map(|(path, ..)| path)
-            .collect())
+        let (mut added, mut removed) = (HashSet::new(), HashSet::new());
+        for (_, old, new) in differences.into_iter().filter(|(path, ..)| !path.is_inbox()) {
+            added.extend(new.filter(|_| old.is_none()).map(|blob| blob.id));
+            removed.extend(old.filter(|_| new.is_none()).map(|blob| blob.id));
+        }
+        Ok(&added ^ &removed)
     }
 
     /// The commits in the history of `tip` and not in that of `since`, parents before children.

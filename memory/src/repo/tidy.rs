@@ -83,7 +83,7 @@ impl Snapshot {
     }
 
     /// Makes a correction of a few words in a note's description and index lines too, unless the note still has those.
-    /// A line that tells the old text in other words is written anew, unless that has just been done.
+    /// A line that tells the old text in other words loses that part, unless it has just been written.
     pub fn follow_correction(&mut self, note: &RepoPath, old: &Entry, new: &str) -> Result<()> {
         let left = self.editable(note)?;
         let is_left = |swap: &Swap| left.entries().any(|entry| entry.fact != old.fact && swap.has_old(&entry.text));
@@ -100,8 +100,10 @@ impl Snapshot {
             let new_rest = match swapped(rest) {
                 Some(rest) => rest,
                 None if tells(hook_in(rest)) && self.is_committed(&line) => {
-                    let told = front.get("description").filter(|text| !tells(text));
-                    with_hook(rest, &told.unwrap_or_else(|| summary(new)), tells)
+                    let still_true: Vec<&str> = hook_in(rest).split(", ").filter(|part| !tells(part)).collect();
+                    let hooks = [still_true.join(", "), front.get("description").unwrap_or_default()];
+                    let hook = hooks.into_iter().find(|hook| !hook.is_empty() && !tells(hook));
+                    with_hook(rest, &hook.unwrap_or_else(|| summary(new)), tells)
                 }
                 None => continue,
             };
