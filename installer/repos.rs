@@ -83,6 +83,18 @@ impl Repos {
         self.find(routing::route(app, checkout))
     }
 
+    /// Whether a text is still in some repo, wherever it has been moved or archived to.
+    pub fn still_hold(&self, fact: Fact) -> Result<bool> {
+        for repo in self.iter() {
+            for scope in repo.projects()?.iter().map(|(scope, _)| scope).chain([&Scope::User]) {
+                if repo.tip.find(scope, fact)?.is_some() || repo.archived(scope, fact)?.is_some() {
+                    return Ok(true);
+                }
+            }
+        }
+        Ok(false)
+    }
+
     /// Whether a text belongs to another repo than `home`, and so must not be taken into that.
     pub fn is_elsewhere(&self, home: RepoId, scope: &Scope, fact: Fact) -> Result<bool> {
         for other in self.ids().filter(|id| *id != home).map(|id| &self[id]) {

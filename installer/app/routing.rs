@@ -128,6 +128,11 @@ impl<'a> ExcludedPlaces<'a> {
         Self { app, patterns, spellings }
     }
 
+    /// A value that changes with them, and is 0 if there are none.
+    pub fn version(&self) -> u64 {
+        if self.patterns.is_empty() { 0 } else { memrepo_memory::repo::fingerprint((&self.patterns, &self.spellings)) }
+    }
+
     pub fn are_named_in(&self, text: &str) -> bool {
         if self.patterns.is_empty() {
             return false;

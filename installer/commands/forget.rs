@@ -32,23 +32,22 @@ pub struct Args {
 impl Args {
     pub fn run(self, app: &mut App) -> Result<Outcome> {
         let mut session = Session::edit(app)?;
-        let mut named: BTreeMap<RepoId, Forgetting> = BTreeMap::new();
+        let mut named: BTreeMap<(RepoId, bool), Forgetting> = BTreeMap::new();
         for name in &self.ids {
             let load = Load::find(&session, name, self.from.as_deref())?;
             session.repos[load.repo].require_writable()?;
             if load.project.is_some() || !load.notes.is_empty() {
                 session.app.require_outside_grant(&format!("forget {}", shell::word(name)))?;
             }
-            let named = named.entry(load.repo).or_default();
+            let named = named.entry((load.repo, is_excluded_harnesses_file(session.app, name))).or_default();
             named.entries.extend(load.entries);
             named.notes.extend(load.notes);
             named.projects.extend(load.project);
         }
-        let keeps_originals = self.ids.iter().all(|name| is_excluded_harnesses_file(session.app, name));
-        let action = if keeps_originals { Action::Decline } else { Action::Forget };
         let (mut forgotten, mut undos) = (Vec::new(), Vec::new());
-        for (at, forgetting) in &named {
-            let repo = &mut session.repos[*at];
+        for (&(at, keeps_originals), forgetting) in &named {
+            let action = if keeps_originals { Action::Decline } else { Action::Forget };
+            let repo = &mut session.repos[at];
             let gone = forgetting.carry_out(&mut repo.tip)?;
             let with_entries: HashSet<&RepoPath> = gone.iter().map(|entry| &entry.path).collect();
             let is_other =
@@ -77,7 +76,8 @@ impl Args {
         session.app.out.say(format!(
             "Git history keeps what is forgotten. {undo} brings it back. The manual's privacy page tells how to erase it."
         ));
-        let repos: Vec<RepoId> = named.into_keys().collect();
+        let mut repos: Vec<RepoId> = named.into_keys().map(|(repo, _)| repo).collect();
+        repos.dedup();
         super::saving::finish(session, &repos, false, json!({ "forgotten": forgotten }))
     }
 }

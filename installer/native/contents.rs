@@ -13,7 +13,6 @@ use super::title::{NoteTitle, heading_as_entry};
 use super::{block, checksum, markers, voice};
 use crate::state::ledger::{Seen, State};
 use memrepo_memory::format::filler::{self, Lead};
-use memrepo_memory::repo::summary;
 use memrepo_memory::wording::Rewrites;
 
 /// Opens each line of our own prose in a harness's file, so that it is never collected as memory.
@@ -269,16 +268,16 @@ impl Contents {
     pub fn edited(&self, edits: &Edits, added: &[Draft]) -> Vec<u8> {
         let by_place: BTreeMap<_, _> = edits.iter().map(|(unit, draft)| (self.units[*unit].at, draft)).collect();
         let rewrite = |entry: usize, document: &Document| {
-            let is_removed = |index: usize| by_place.get(&(entry, Some(index))).is_some_and(|new| new.is_empty());
-            let is_edited = |index: usize| by_place.contains_key(&(entry, Some(index)));
+            let edit_of = |index: usize| by_place.get(&(entry, Some(index))).copied();
+            let is_removed = |index: usize| edit_of(index).is_some_and(Vec::is_empty);
             let stranded = stranded_lead_ins(document, is_removed);
             document.rewrite(|index, old| {
                 if stranded.contains(&index) {
                     return Some(Vec::new());
-                } else if old.kind == Kind::Frontmatter && !is_edited(index) {
-                    return redescribed(document, is_edited);
+                } else if old.kind == Kind::Frontmatter && edit_of(index).is_none() {
+                    return redescribed(document, edit_of);
                 }
-                let new = by_place.get(&(entry, Some(index)))?;
+                let new = edit_of(index)?;
                 // A corrected paragraph stays a paragraph, and a numbered step keeps its number.
                 Some(new.iter().map(|new| new.clone().styled_as(&document.draft(old)).piece()).collect())
             })
@@ -363,14 +362,26 @@ impl Unit {
     }
 }
 
-/// New frontmatter, if the description says only what entries that are going have said. Letta shows it in the prompt.
-fn redescribed(document: &Document, is_going: impl Fn(usize) -> bool) -> Option<Vec<Piece>> {
+/// New frontmatter, if the description says what only entries that are going have said. Letta shows it in the prompt.
+/// `edit_of` gives what takes a block's place.
+fn redescribed<'a>(document: &Document, edit_of: impl Fn(usize) -> Option<&'a Vec<Draft>>) -> Option<Vec<Piece>> {
     let mut front = document.frontmatter();
-    let entries = document.blocks().iter().enumerate().filter(|(_, block)| block.kind.is_entry());
-    let (going, staying): (Vec<_>, Vec<_>) = entries.partition(|(index, _)| is_going(*index));
-    let going: Vec<String> = going.into_iter().map(|(_, entry)| entry.text.clone()).collect();
-    front.get("description").filter(|text| text.contains(' ') && Rewrites::new(&going).says(text))?;
-    front.set("description", &staying.first().map_or_else(|| "Notes".to_owned(), |(_, entry)| summary(&entry.text)));
+    let description = front.get("description").filter(|text| text.contains(' '))?;
+    let (mut going, mut staying) = (Vec::new(), Vec::new());
+    for (index, entry) in document.blocks().iter().enumerate().filter(|(_, block)| block.kind.is_entry()) {
+        match edit_of(index) {
+            Some(drafts) => {
+                going.push(entry.text.clone());
+                staying.extend(drafts.iter().map(|draft| draft.text.clone()));
+            }
+            None => staying.push(entry.text.clone()),
+        }
+    }
+    if !Rewrites::new(&going).says(&description) || Rewrites::new(&staying).says(&description) {
+        return None;
+    }
+    // Letta refuses a file without one.
+    front.set("description", "Notes");
     Some(vec![Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() }])
 }
 

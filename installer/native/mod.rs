@@ -23,6 +23,7 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use memrepo_adapters::{Adapter, Layout};
+use memrepo_memory::format::Entry;
 
 pub use file::{FileKind, NativeFile, read_settled};
 pub use folder::{NativeFolder, Note, Withheld, as_files, has};
@@ -89,6 +90,11 @@ impl Harness {
     /// Whether it is to hold nothing of ours.
     pub fn gets_nothing(&self) -> bool {
         self.role == Role::Remove || !self.may_be_given
+    }
+
+    /// One that is only collected from may still have what it alone has said, as on another machine.
+    pub fn may_have(&self, entry: &Entry) -> bool {
+        self.may_be_given || entry.authors().only(self.adapter().name())
     }
 
     /// Whether `inline = true` would give it a whole digest, in place of what fits in its own files.

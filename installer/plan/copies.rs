@@ -4,11 +4,11 @@ use std::path::Path;
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::repo::fingerprint;
 use serde_json::json;
 
 use super::Planner;
 use super::update::FileUpdate;
+use crate::app::routing::ExcludedPlaces;
 use crate::native::{FileKind, NativeFile};
 use crate::render::copies;
 use crate::report::NotePlacement;
@@ -28,14 +28,14 @@ impl Planner<'_> {
             let written =
                 self.collected.files.iter().filter(|file| file.kind == FileKind::Plain).flat_map(|file| &file.judged);
             let own = written.filter(|seen| seen.state == State::Own).map(|seen| seen.fact).collect();
-            let skipped = copies::Skipped { own: &own, excluded: &self.inputs.excluded_facts };
-            let exclusions = if skipped.excluded.is_empty() { 0 } else { fingerprint(skipped.excluded) };
+            let excluded = ExcludedPlaces::of(cx.app, &self.inputs.excluded);
+            let skipped = copies::Skipped { own: &own, excluded: &excluded };
             for copy in &wanted {
                 let render =
                     |file: &NativeFile| copies::render(described, copy, adapter, file, skipped, cx, &mut left_out);
                 let present = unclaimed.iter().find(|update| update.file.spec.path == copy.file);
                 let dropped = present.iter().flat_map(|update| &update.file.state.declined).copied().collect();
-                if self.plan_copy(&copy.file, Some(copy.source ^ exclusions), &mut unclaimed, render)? {
+                if self.plan_copy(&copy.file, Some(copy.source ^ excluded.version()), &mut unclaimed, render)? {
                     self.report.given.notes.push(NotePlacement::copy(RepoId::OWN, &copy.note, &copy.file, dropped));
                     names.push(&copy.name);
                 }

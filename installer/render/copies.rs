@@ -1,6 +1,6 @@
 //! Copies of the user-wide notes, for a harness's own search or file tools.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
@@ -12,6 +12,7 @@ use memrepo_memory::{RepoPath, Scope};
 use serde_json::{Value, json};
 
 use super::{Admitted, Context, Escape, Gate, admit_text};
+use crate::app::routing::ExcludedPlaces;
 use crate::native::NativeFile;
 use crate::native::contents::Contents;
 use crate::report::{Outcome, Placement, Section};
@@ -57,11 +58,11 @@ pub fn wanted(copies: &Copies, adapter: &dyn Adapter, cx: Context) -> Result<(Ve
     Ok((chosen, left_out))
 }
 
-/// The entries that a copy leaves out, besides those that its harness has deleted from it.
+/// What a copy leaves out, besides the entries that its harness has deleted from it.
 #[derive(Clone, Copy)]
 pub struct Skipped<'a> {
     pub own: &'a HashSet<Fact>,
-    pub excluded: &'a BTreeSet<Fact>,
+    pub excluded: &'a ExcludedPlaces<'a>,
 }
 
 /// One copy's text, less what the harness cannot take, which goes into `left_out`.
@@ -77,7 +78,10 @@ pub fn render(
 ) -> Result<Option<String>> {
     let bytes = cx.repos.own().tip.read(&wanted.note)?.unwrap_or_default();
     let mut skip = skipped(file);
-    skip.extend(excluded.iter().filter(|_| wanted.note.is_inbox()));
+    if excluded.are_named_in(&String::from_utf8_lossy(&bytes)) {
+        let entries = cx.repos.own().tip.entries_in(&wanted.note)?.into_iter();
+        skip.extend(entries.filter(|entry| excluded.are_named_in(&entry.text)).map(|entry| entry.fact));
+    }
     if wanted.note.learned_from() == Some(adapter.name()) {
         skip.extend(own);
         if cx.repos.own().tip.entries_in(&wanted.note)?.iter().all(|entry| skip.contains(&entry.fact)) {
@@ -166,7 +170,7 @@ pub fn as_written(copies: &Copies, file: &NativeFile, adapter: &dyn Adapter, cx:
     let Some(wanted) = all.iter().find(|wanted| wanted.file == file.spec.path && wanted.source == source) else {
         return Ok(Vec::new());
     };
-    let nothing = Skipped { own: &HashSet::new(), excluded: &BTreeSet::new() };
-    let text = render(copies, wanted, adapter, file, nothing, cx, &mut Vec::new())?.unwrap_or_default();
+    let skipped = Skipped { own: &HashSet::new(), excluded: &ExcludedPlaces::of(cx.app, &[]) };
+    let text = render(copies, wanted, adapter, file, skipped, cx, &mut Vec::new())?.unwrap_or_default();
     Ok(Contents::of_ours(&text)?.as_written(usize::MAX).collect())
 }

@@ -70,12 +70,6 @@ impl<'a> Gate<'a> {
         Self { is_repo_trusted: true, ..self }
     }
 
-    /// The same for a harness that is to be given nothing, unless it `may_be_given`.
-    #[must_use]
-    pub fn shut_unless(self, may_be_given: bool) -> Self {
-        Self { is_repo_trusted: self.is_repo_trusted && may_be_given, ..self }
-    }
-
     /// Whether anything of the repo may pass.
     pub fn is_open(self) -> bool {
         self.is_repo_trusted

@@ -97,7 +97,7 @@ fn a_harness_that_is_given_nothing_gets_no_correction_and_no_addition_to_its_own
     trio.run(&["remember", "--replaces", &trio.id_of("Thursdays"), "Is away on Fridays for the clinic"]);
     trio.run(&["remember", "--replaces", &trio.id_of("off in May"), "The tester is at the clinic in June"]);
     let held = trio.text_under(".hermes") + &trio.text_under(".gemini");
-    check(&held, &["Keeps bees", "Cover is arranged"], &["clinic", "Thursdays", "May"]);
+    check(&held, &["Keeps bees", "Cover is arranged", "(leave.md)"], &["clinic", "Thursdays", "May"]);
     assert!(trio.is_at_rest());
 }
 
@@ -129,4 +129,28 @@ fn a_harness_keeps_only_what_it_added_to_a_note_that_it_may_no_longer_have() {
         assert_eq!((trio.saying("lantern").len(), trio.review_items().len()), (1, 0));
         assert!(trio.is_at_rest());
     }
+}
+
+#[test]
+fn a_harness_that_is_given_nothing_keeps_its_text_wherever_the_repo_files_it() {
+    let trio = Trio::new();
+    trio.write(HERMES, "The database listens on port 5433");
+    trio.save(Gemini, "ops", "project", "What to run", RULES);
+    trio.run(&["install", "--yes", "--collect-only", "hermes", "--collect-only", "gemini"]);
+    let held = || (trio.files(".hermes"), trio.files(trio.folder(Gemini)));
+    let before = held();
+    trio.edit(trio.note(Claude, "ops"), "in production", "on live hosts");
+    trio.run(&["sync"]);
+    trio.rename(Claude, "ops", "commands");
+    trio.run(&["move", &trio.id_of("5433"), "--project"]);
+    trio.run(&["move", &trio.id_of("seed-demo"), "--topic", "demos"]);
+    assert!(held() == before, "{}", trio.text_under(trio.folder(Gemini)));
+
+    trio.run(&["forget", &trio.id_of("5433"), &trio.id_of("seed-demo")]);
+    check(
+        &(trio.text_under(".hermes") + &trio.text_under(".gemini")),
+        &["(ops.md)", "reset-db"],
+        &["5433", "seed-demo"],
+    );
+    assert!(trio.is_at_rest());
 }

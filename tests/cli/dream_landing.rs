@@ -90,3 +90,19 @@ fn an_undo_puts_the_original_back_in_its_place() {
     desk.run(&["undo"]);
     assert_eq!(desk.read(HERMES_USER), "Takes insulin before lunch on every day\n§\nKeeps bees");
 }
+
+#[test]
+fn an_undone_merge_gives_a_harness_back_its_own_entries_and_no_others() {
+    let desk = Desk::new();
+    desk.write(HERMES_USER, "Keeps bees\n§\nLikes jazz");
+    desk.write(format!("{CODEX_NOTES}/a.md"), "Lives in Lisbon\n");
+    desk.run(&["install", "--yes"]);
+    dream(&desk, |checkout| {
+        desk.write(checkout.join("learned/hermes.md"), "- Keeps bees. Likes jazz. Lives in Lisbon\n");
+        desk.write(checkout.join("learned/codex.md"), "");
+    });
+    assert_eq!(desk.read(HERMES_USER), "Keeps bees. Likes jazz. Lives in Lisbon");
+    desk.run(&["undo"]);
+    desk.run(&["uninstall"]);
+    assert_eq!(desk.read(HERMES_USER), "Keeps bees\n§\nLikes jazz");
+}

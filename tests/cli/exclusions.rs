@@ -174,6 +174,7 @@ fn what_named_a_project_before_it_was_excluded_leaves_digests_and_copies() {
     machine.hermes_adds("The repo at ~/shop uses the quokka script");
     let machine = machine.installed();
     machine.remembers("The client Wombat owns example.com/acme/shop");
+    machine.memrepo(&["remember", "Wombat pays for ~/shop", "--topic", "clients"]).ok();
     machine.memrepo_in("shop", &["install", "--yes", "--exclude", "example.com/acme/shop"]).ok();
     for folder in [".codex", ".openclaw", LETTA] {
         let given = machine.text_under(folder);

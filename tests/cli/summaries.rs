@@ -106,6 +106,6 @@ fn a_file_of_lettas_loses_a_description_that_repeats_what_is_forgotten() {
     trio.commit_all(LETTA);
     trio.run(&["install", "--yes"]);
     trio.run(&["forget", &trio.id_of("cardiologist")]);
-    assert_eq!(trio.read(&file), "---\ndescription: Runs on Sundays\n---\n\n- Runs on Sundays\n");
+    assert_eq!(trio.read(&file), "---\ndescription: Notes\n---\n\n- Runs on Sundays\n");
     assert!(trio.is_at_rest());
 }

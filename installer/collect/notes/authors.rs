@@ -92,6 +92,7 @@ impl NoteCollector<'_, '_> {
     /// and the two cannot be read as one. Returns each such file, with that name.
     pub(super) fn set_namesakes_apart(&self, notes: &mut [Note], may_be_given: bool) -> Result<Vec<(String, String)>> {
         let gate = Gate::new(&self.cx.app.config, self.cx.repos, self.folder.repo);
+        let taken: HashSet<String> = notes.iter().map(|note| note.name.clone()).collect();
         let mut aliases = Vec::new();
         for note in notes.iter_mut().filter(|note| note.record.agreed.is_none() && note.record.alias.is_none()) {
             let path = self.folder.scope.join(&note.name)?;
@@ -104,8 +105,12 @@ impl NoteCollector<'_, '_> {
             let native = Document::parse(bytes.clone()).unwrap_or_default();
             let in_common = native.entries().filter(|entry| has(&held, self.folder.fact_of(entry))).count();
             // With the ledger lost, a copy of that note looks new too.
-            if 2 * in_common < native.entries().count() {
-                let name = format!("{}-{}.md", note.name.trim_end_matches(".md"), self.harness);
+            let is_copy = in_common == held.entries().count() || 2 * in_common > native.entries().count();
+            if !is_copy {
+                let mut name = note.name.clone();
+                while taken.contains(&name) {
+                    name = format!("{}-{}.md", name.trim_end_matches(".md"), self.harness);
+                }
                 note.record.alias = Some(name.clone());
                 let file = std::mem::replace(&mut note.name, name.clone());
                 aliases.push((self.folder.links.file_of(&file).to_owned(), name));

@@ -45,7 +45,7 @@ impl Planner<'_> {
                 let draft = &item.candidate.draft;
                 let note = folder.target_of(&draft.text).and_then(|path| folder.note_at(&path));
                 let is_there = judged.contains(&draft.fact());
-                note.is_some_and(|note| note.record.placed) && is_there
+                note.is_some_and(|note| note.record.placed) && is_there && self.harness.may_be_given
             });
         }
         if !items.is_empty() {

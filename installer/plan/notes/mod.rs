@@ -17,7 +17,7 @@ use super::{Plan, Planner, Write};
 use crate::native::{Harness, NativeFolder, Note};
 use crate::render::Gate;
 use crate::report::{NotePlacement, Report};
-use crate::repos::OpenRepo;
+use crate::repos::{OpenRepo, Repos};
 use crate::state::ledger::{Absence, NoteRecord, NoteVersion};
 
 /// Plans one note.
@@ -27,6 +27,7 @@ struct NotePlanner<'a> {
     repo: &'a OpenRepo,
     gate: Gate<'a>,
     harness: &'a Harness,
+    repos: &'a Repos,
     /// The note is another's that the harness may no longer have. What it has added there stays.
     keeps_own_only: bool,
     /// Its place in the repo.
@@ -39,7 +40,7 @@ struct NotePlanner<'a> {
 impl<'a> Planner<'a> {
     /// The gate to the harness's own folder for a project.
     fn gate_of(&self, folder: &NativeFolder) -> Gate<'a> {
-        self.cx.gate(folder.repo).to(self.harness.adapter().name()).shut_unless(self.harness.may_be_given)
+        self.cx.gate(folder.repo).to(self.harness.adapter().name())
     }
 
     pub(super) fn plan_project(&mut self, folder: &NativeFolder, index: &FileUpdate) -> Result<()> {
@@ -82,7 +83,7 @@ impl<'a> Planner<'a> {
         let is_barred = !self.harness.may_be_given || !gate.trusts_note(&path, &front);
         let is_anothers = note.record.placed && !Authors::of_note(&front).includes(self.harness.adapter().name());
         let keeps_own_only = is_barred && is_anothers;
-        let harness = self.harness;
+        let (harness, repos) = (self.harness, self.cx.repos);
         let is_wanted = note.record.absence.is_none_or(|absence| absence == Absence::Reset && self.refill);
         let mut planner = NotePlanner {
             folder,
@@ -90,6 +91,7 @@ impl<'a> Planner<'a> {
             repo,
             gate,
             harness,
+            repos,
             keeps_own_only,
             path,
             file,
@@ -97,7 +99,8 @@ impl<'a> Planner<'a> {
             report: self.report,
         };
         match &note.bytes {
-            Some(_) if !note.is_replaceable => planner.plan_in_place().map(|()| true),
+            Some(_) if !note.is_replaceable => planner.plan_in_place(),
+            Some(_) if !harness.may_be_given && !note.is_ours() && !keeps_own_only => planner.plan_unserved(),
             None if !is_served || !is_wanted => Ok(false),
             _ => planner.plan_whole(note.is_ours() && !is_served),
         }

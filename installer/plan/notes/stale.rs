@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use memrepo_memory::RepoPath;
-use memrepo_memory::format::{Block, Document, Draft, Fact, hash};
+use memrepo_memory::format::{Authors, Block, Document, Draft, Entry, Fact, hash};
 use memrepo_memory::repo::Snapshot;
 
 use super::NotePlanner;
@@ -15,15 +15,16 @@ use crate::state::ledger::{NoteRecord, NoteVersion};
 
 impl NotePlanner<'_> {
     /// Removes or corrects the originals of what the repo has removed, and names any other copies of it.
-    pub(super) fn plan_in_place(&mut self) -> Result<()> {
+    /// Returns whether the folder will have the note.
+    pub(super) fn plan_in_place(&mut self) -> Result<bool> {
         let (note, path) = (self.note, &self.path);
-        let Some(native) = note.bytes.clone().and_then(|bytes| Document::parse(bytes).ok()) else { return Ok(()) };
+        let Some(native) = note.bytes.clone().and_then(|bytes| Document::parse(bytes).ok()) else { return Ok(true) };
         let agreed = note.record.agreed.as_ref().and_then(|agreed| self.repo.stored(&agreed.blob)).unwrap_or_default();
         let mut after = note.bytes.clone();
         let mut base = Some(agreed.bytes().to_vec());
         for entry in native.entries() {
             let fact = self.folder.fact_of(entry);
-            if !matches!(self.repo.standing_in(path, fact)?, Standing::Removed) {
+            if !self.is_to_go(fact)? {
                 continue;
             }
             let successor = self.successor(fact)?.map(Admitted::into_inner);
@@ -39,8 +40,9 @@ impl NotePlanner<'_> {
             }
         }
         if after == note.bytes {
-            return Ok(());
+            return Ok(true);
         }
+        let stays = after.is_some();
         let mut record = NoteRecord { agreed: None, ignored: None, ..note.record.clone() };
         if let Some(after) = &after {
             if let Some(base) = base {
@@ -54,13 +56,28 @@ impl NotePlanner<'_> {
         self.plan.after.set_note(self.file.clone(), record);
         let write = Write::new(self.file.clone(), note.bytes.clone(), after);
         self.plan.write(Write { backup: true, is_shared: true, ..write });
-        Ok(())
+        Ok(stays)
+    }
+
+    /// A harness that is given nothing loses what others have added. It keeps what is only filed elsewhere,
+    /// since nothing would stand in for that.
+    fn is_to_go(&self, fact: Fact) -> Result<bool> {
+        let is_others = |entry: &Entry| {
+            !Authors::in_brackets(&entry.meta).is_empty() && !entry.authors().includes(self.harness.adapter().name())
+        };
+        Ok(match self.repo.standing_in(&self.path, fact)? {
+            Standing::Removed => self.harness.may_be_given || !self.repos.still_hold(fact)?,
+            Standing::Current(entry) => !self.harness.may_be_given && is_others(&entry),
+            _ => false,
+        })
     }
 
     /// What a removed entry has become, if the harness may be given that.
     fn successor(&self, fact: Fact) -> Result<Option<Admitted<Draft>>> {
         let entry = self.repo.removals()?.successor_in(&self.repo.tip, &self.path, fact)?;
-        let Some(entry) = entry.filter(|entry| !entry.path.is_archived()) else { return Ok(None) };
+        let Some(entry) = entry.filter(|entry| !entry.path.is_archived() && self.harness.may_have(entry)) else {
+            return Ok(None);
+        };
         Ok(Candidate::of(self.gate, &entry).admitted(VERBATIM).ok())
     }
 }

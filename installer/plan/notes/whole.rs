@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use anyhow::Result;
-use memrepo_memory::format::{Authors, Block, Document, Entry, Fact, Kind, Metadata, Piece, hash};
+use memrepo_memory::format::{Authors, Block, Document, Entry, Fact, Kind, Metadata, hash};
 use memrepo_memory::merge::merge;
 
 use super::NotePlanner;
@@ -74,11 +74,22 @@ impl NotePlanner<'_> {
         Ok(wanted.is_some() || !note.withheld.is_empty())
     }
 
+    /// The note of a harness that is given nothing is never written from the repo's.
+    pub(super) fn plan_unserved(&mut self) -> Result<bool> {
+        let agreed = self.note.record.agreed.as_ref().and_then(|agreed| self.repo.stored(&agreed.blob));
+        if !self.note.has_dropped {
+            return self.plan_in_place();
+        }
+        let wanted = agreed.filter(|agreed| agreed.entries().next().is_some());
+        self.write(self.note.record.clone(), wanted.as_deref())?;
+        Ok(wanted.is_some() || !self.note.withheld.is_empty())
+    }
+
     /// The repo's note without what the harness deleted from it, and without new text that is not trusted or fails a screen.
     fn shown(&mut self, held: &Arc<Document>, base: Option<&Document>) -> Result<Document> {
         let lacks_some_of = |one: &Document, other: &Document| other.entries().any(|entry| !has(one, entry.fact));
         let is_corrected = |base: &Document| lacks_some_of(base, held) && lacks_some_of(held, base);
-        if !self.repo.trusted && !self.note.is_ours() && base.is_some_and(is_corrected) {
+        if !self.gate.is_open() && !self.note.is_ours() && base.is_some_and(is_corrected) {
             let notice =
                 Notice::UntrustedCorrection { note: self.note.name.clone(), project: self.folder.title.clone() };
             self.report.note(notice);
@@ -92,8 +103,6 @@ impl NotePlanner<'_> {
                 Reason::UntrustedHarness
             } else if base.is_some_and(|base| base.blocks().iter().any(|old| base.raw(old) == raw)) {
                 return None;
-            } else if block.kind == Kind::Frontmatter && !self.harness.may_be_given {
-                return Some(base.and_then(|base| without_changed_description(base, held)).into_iter().collect());
             } else {
                 // What the harness has already is not taken from it because its repo is a team's.
                 let is_known = block.kind == Kind::Frontmatter || base.is_some_and(|base| has(base, block.fact));
@@ -211,16 +220,6 @@ impl NotePlanner<'_> {
         let parts: Vec<Vec<u8>> = text.into_iter().chain(rest).collect();
         Ok((!parts.is_empty()).then(|| parts.join(eol)))
     }
-}
-
-/// The frontmatter that a harness has, less a description that the repo has given up. The new one may be others' words.
-fn without_changed_description(base: &Document, held: &Document) -> Option<Piece> {
-    base.blocks().first().filter(|first| first.kind == Kind::Frontmatter)?;
-    let mut front = base.frontmatter();
-    if front.get("description") != held.frontmatter().get("description") {
-        front.remove("description");
-    }
-    Some(Piece { kind: Kind::Frontmatter, bytes: front.to_string().into_bytes() })
 }
 
 /// Sources are the repo's bookkeeping, and would only lengthen the harness's note.

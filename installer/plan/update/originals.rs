@@ -5,6 +5,7 @@ use std::collections::HashSet;
 use anyhow::Result;
 use memrepo_memory::Scope;
 use memrepo_memory::dream::live_heirs;
+use memrepo_memory::format::link::Pointer;
 use memrepo_memory::format::{Draft, Entry, Fact, Kind};
 use memrepo_memory::repo::Snapshot;
 
@@ -30,6 +31,7 @@ enum Fate {
 /// The part of a repo that a file's entries belong to.
 struct Home<'a> {
     cx: Context<'a>,
+    harness: &'static str,
     folder: Option<&'a NativeFolder>,
     repo: RepoId,
     gate: Gate<'a>,
@@ -49,9 +51,10 @@ impl Planner<'_> {
         let repo = folder.map_or(RepoId::OWN, |folder| folder.repo);
         let home = Home {
             cx: self.cx,
+            harness: adapter.name(),
             folder,
             repo,
-            gate: self.cx.gate(repo).to(adapter.name()).shut_unless(self.harness.may_be_given),
+            gate: self.cx.gate(repo).to(adapter.name()),
             scope: folder.map_or(&Scope::User, |folder| &folder.scope),
         };
         let mut update = FileUpdate { file, adapter, refill: self.refill, edits: Edits::new(), kept: Vec::new() };
@@ -67,7 +70,11 @@ impl Planner<'_> {
                     update.edits.insert(at, Vec::new());
                 }
                 Fate::Unchanged => update.kept.push(*seen),
-                Fate::Amended(_) if !home.gate.is_open() => update.kept.push(*seen),
+                // Nothing would stand in for what is only filed elsewhere.
+                _ if !self.harness.may_be_given && self.cx.repos.still_hold(seen.fact)? => update.kept.push(*seen),
+                Fate::Removed if !self.harness.may_be_given && unit.kind == Kind::IndexLine && file.spec.writable => {
+                    home.leave_link(&mut update, at)?;
+                }
                 Fate::Tidied(_) if !file.spec.writable => update.kept.push(*seen),
                 Fate::Tidied(heirs) => tidied.push((at, heirs)),
                 _ if !file.spec.writable => {
@@ -75,7 +82,7 @@ impl Planner<'_> {
                     self.report.note(Notice::StaleInFile { file: file.spec.path.clone(), line: unit.line });
                 }
                 fate => {
-                    let successor = home.successor(&update, unit, seen, fate)?;
+                    let successor = home.successor(&update, unit, seen, fate)?.filter(|it| self.harness.may_have(it));
                     update.replace(at, successor.and_then(|entry| home.as_native(&update, unit, &entry)));
                 }
             }
@@ -106,9 +113,38 @@ impl Home<'_> {
             Standing::Current(entry) if seen.details != 0 => {
                 amended_since(unit, &entry, &repo.tip)?.map_or(Fate::Unchanged, Fate::Amended)
             }
-            Standing::Removed => Fate::Removed,
+            Standing::Removed => match repo.removals()?.originals_of(seen.fact) {
+                [] => Fate::Removed,
+                originals => Fate::Tidied(self.own_among(originals)?),
+            },
             _ => Fate::Unchanged,
         })
+    }
+
+    /// The entries with these texts that the harness has written.
+    fn own_among(&self, facts: &[Fact]) -> Result<Vec<Entry>> {
+        let mut own = Vec::new();
+        for fact in facts {
+            let entry = self.cx.repos[self.repo].tip.find(self.scope, *fact)?;
+            own.extend(entry.filter(|it| it.authors().includes(self.harness) && it.path.is_inbox()));
+        }
+        Ok(own)
+    }
+
+    /// Takes from an index line what the repo no longer says, and puts none of the repo's words in its place.
+    fn leave_link(&self, update: &mut FileUpdate, at: usize) -> Result<()> {
+        let line = update.file.units()[at].draft.as_ref().map_or("", |draft| &draft.text);
+        let hook = Pointer::parse(line).map_or("", |pointer| pointer.rest);
+        let index = self.cx.repos[self.repo].tip.read(&self.scope.memory_file())?.unwrap_or_default();
+        match self.folder.zip(self.folder.and_then(|folder| folder.target_of(line))) {
+            Some((folder, note)) if !String::from_utf8_lossy(&index).contains(hook) => {
+                let link = folder.line_to_native(&Draft::index_line(&format!("[[{}]]", note.link_target())));
+                update.kept.push(Seen::new(link.fact(), link.fact(), State::Ignored));
+                update.edits.insert(at, vec![link]);
+            }
+            _ => update.kept.push(update.file.judged[at]),
+        }
+        Ok(())
     }
 
     /// Whether an entry is in a note of the project that the harness will have, with that entry in it.

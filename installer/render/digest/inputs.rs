@@ -1,11 +1,11 @@
 //! What every digest chooses from. An entry's section follows from what it is about, not from where it was saved.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use anyhow::Result;
 use memrepo_memory::format::link::Pointer;
-use memrepo_memory::format::{Entry, Fact, Kind};
+use memrepo_memory::format::{Entry, Kind};
 use memrepo_memory::project::Checkout;
 use memrepo_memory::{RepoPath, Scope};
 
@@ -42,8 +42,8 @@ pub struct DigestInputs {
     feedback: Vec<Candidate>,
     learned: Vec<Candidate>,
     index: Vec<Candidate>,
-    /// The user-wide entries that name an excluded project, which no digest and no copy may have.
-    pub excluded_facts: BTreeSet<Fact>,
+    /// The checkouts that nothing may name.
+    pub excluded: Vec<Checkout>,
     /// How many projects on this machine have memory.
     pub projects: usize,
     /// The notes that were saved in a project and hold in every other.
@@ -57,7 +57,6 @@ impl DigestInputs {
         let here = projects::on_this_machine(cx, machine)?;
         let mut notes = SharedNotes::of(cx, &shared, &here, machine.reads_all)?;
         let places = Places::of(cx, machine.checkouts);
-        let excluded_facts = facts_naming(cx, &ExcludedPlaces::of(cx.app, machine.checkouts))?;
         let mut pointers = projects::pointers(cx, machine, &here)?;
         let (mut user, mut learned) = (Vec::new(), Vec::new());
         for path in cx.repos.own().tip.paths().filter(|path| path.learned_from().is_some()) {
@@ -74,7 +73,8 @@ impl DigestInputs {
         let profile = profile::take(cx, &mut notes.user, &places)?;
         user.extend([profile, notes.user]);
         let mut root = root(cx)?;
-        for line in root.iter_mut().filter(|line| excluded_facts.contains(&line.fact)) {
+        let excluded = ExcludedPlaces::of(cx.app, machine.checkouts);
+        for line in root.iter_mut().filter(|line| excluded.are_named_in(&line.draft.text)) {
             line.bar(Reason::OneProjects);
         }
         // A profile starts with the name, while a list of lessons ends with the latest.
@@ -86,7 +86,7 @@ impl DigestInputs {
             user,
             pointers,
             projects: here.len(),
-            excluded_facts,
+            excluded: machine.checkouts.iter().filter(|each| routing::is_excluded(cx.app, each)).cloned().collect(),
             feedback: ranks::in_fair_shares(notes.feedback, Ties::LastWritten),
             learned,
             index: index(cx)?,
@@ -109,16 +109,6 @@ impl DigestInputs {
             (Section::Index, &self.index),
         ]
     }
-}
-
-fn facts_naming(cx: Context, excluded: &ExcludedPlaces) -> Result<BTreeSet<Fact>> {
-    let tip = &cx.repos.own().tip;
-    let mut facts = BTreeSet::new();
-    for note in tip.notes(&Scope::User).filter(|note| routing::excludes_projects(cx.app) && note.is_inbox()) {
-        let entries = tip.entries_in(note)?.into_iter();
-        facts.extend(entries.filter(|entry| excluded.are_named_in(&entry.text)).map(|entry| entry.fact));
-    }
-    Ok(facts)
 }
 
 fn root(cx: Context) -> Result<Vec<Candidate>> {

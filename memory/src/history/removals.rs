@@ -48,6 +48,9 @@ pub struct Removals {
     pub(super) removed: HashMap<Fact, Removal>,
     /// For each project note that history has held, what has left it. One sentence in two notes is two facts.
     notes: HashMap<Fact, HashMap<Fact, Departure>>,
+    /// For each wording of a dream that was undone, the texts that it was made of.
+    #[serde(default)]
+    originals: HashMap<Fact, Vec<Fact>>,
     aliases: ProjectAliases,
     /// The folders that text has left.
     touched: BTreeSet<Scope>,
@@ -104,17 +107,15 @@ impl Removals {
             Change::Added(to) | Change::Moved { to, .. } => to.kind.is_entry().then_some(to),
             _ => None,
         });
-        // Undoing a dream brings back from the archive what its wordings were made of.
-        let mut originals = HashMap::new();
-        for (from, to) in changes.iter().map(Change::sides).filter(|_| action == Action::Undo) {
-            originals.extend(from.iter().flat_map(|from| from.heirs()).filter_map(|heir| Some((heir, to?))));
-        }
         for change in changes {
             for note in change.entries().map(|entry| &entry.path).filter(|path| path.scope() != Scope::User) {
                 self.notes.entry(note_key(&note.scope(), note)).or_default();
             }
             let (Some(from), to) = change.sides() else { continue };
-            let to = to.or(filed.filter(|_| from.kind.is_entry())).or(originals.get(&from.fact).copied());
+            if let Some(original) = to.filter(|_| action == Action::Undo) {
+                from.heirs().into_iter().for_each(|heir| self.originals.entry(heir).or_default().push(original.fact));
+            }
+            let to = to.or(filed.filter(|_| from.kind.is_entry()));
             let home = from.path.scope();
             let stays = to.filter(|to| self.aliases.are_one(&home, &to.path.scope()));
             // A stale copy of an entry that lost its ending on the way in still has that ending.
@@ -150,6 +151,11 @@ impl Removals {
                 }
             }
         }
+    }
+
+    /// What a dream that was undone had made this text of.
+    pub fn originals_of(&self, wording: Fact) -> &[Fact] {
+        self.originals.get(&wording).map_or(&[], Vec::as_slice)
     }
 
     /// Which folders have been one project.
