@@ -224,3 +224,20 @@ fn a_corrected_value_leaves_a_line_that_says_more_than_its_entry() {
     assert_eq!(trio.review_items().len(), 0);
     assert!(trio.is_at_rest());
 }
+
+#[test]
+fn a_note_that_two_machines_correct_differently_keeps_one_line_in_each_index() {
+    let desks = [(); 2].map(|()| Trio::bare());
+    let remote = desks[0].bare_remote("memory.git");
+    desks[0].save(Gemini, "build", "project", "The build takes forty minutes", "The build takes forty minutes.");
+    for args in [&["install", "--yes"][..], &["remote", "set", &remote, "--private"], &["sync"]] {
+        desks[0].run(args);
+    }
+    desks[1].run(&["restore", &remote, "--private", "--yes"]);
+    desks[0].reword(Gemini, "build", "forty", "fifty");
+    desks[1].reword(Gemini, "build", "forty", "sixty");
+    for at in [0, 1, 0] {
+        desks[at].run(&["sync"]);
+    }
+    assert_eq!([desks[0].bad_lines(), desks[1].bad_lines()].concat(), [""; 0]);
+}

@@ -159,8 +159,9 @@ fn note_lines(
         let mut listed = repo.tip.index_lines(note)?;
         let is_trusted = gate.trusts_note(note, &repo.tip.frontmatter(note)?);
         listed.retain(|line| is_trusted && gate.trusts(line));
-        // Two lines that only repeat the sides of a dispute in the note are no dispute of their own.
+        // Two lines that only repeat the sides of a dispute in the note are no dispute of their own. The harness's own stays.
         if listed.len() > 1 && repo.tip.entries_in(note)?.iter().any(|entry| entry.dispute().is_some()) {
+            listed.sort_by_key(|line| index.kept.iter().all(|own| own.fact != line.fact));
             listed.dedup_by(|line, before| line.dispute().is_some() && line.dispute() == before.dispute());
         }
         let is_mentioned = folder.mentions(&prose, note);
