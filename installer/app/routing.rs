@@ -152,8 +152,9 @@ impl<'a> ExcludedPlaces<'a> {
 
 /// Whether a text has one of these paths or remotes, which are in lower case.
 pub fn names_any(text: &str, places: &[String]) -> bool {
+    let lower = text.to_lowercase();
     // `git@host:owner/name` is `host/owner/name`.
-    let forms = [text.to_lowercase(), text.to_lowercase().replace(':', "/")];
+    let forms = [lower.replace(':', "/"), lower];
     places.iter().any(|place| forms.iter().any(|form| mentions(form, place)))
 }
 

@@ -3,10 +3,9 @@ use std::collections::HashSet;
 use anyhow::{Context, Result, bail};
 use jiff::SignedDuration;
 use memrepo_memory::format::EntryId;
-use memrepo_memory::history::{Action, Change, Event, Lineage, Message, REVERTS, Revision, Selection};
+use memrepo_memory::history::{Action, Change, Event, Lineage, Message, REVERTS, Record, Revision, Selection};
 use memrepo_memory::merge::Replayed;
-use memrepo_memory::repo::Oid;
-use memrepo_memory::repo::Repo;
+use memrepo_memory::repo::{Oid, Repo};
 use serde_json::{Map, Value, json};
 
 use super::log::print_events;
@@ -159,7 +158,8 @@ fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Opti
     if !matches!(action, Action::Move | Action::Undo) || session.repos.ids().count() == 1 {
         return Ok(None);
     }
-    let crossed = crossing(session.repos[at].repo()?, revision)?;
+    let own = session.repos[at].repo()?;
+    let crossed = crossing(own, &own.record_of(revision.clone(), Selection::ALL)?)?;
     let mut candidates = Vec::new();
     for other in session.repos.ids().filter(|other| *other != at) {
         let Some(tip) = session.repos[other].tip.commit() else { continue };
@@ -167,7 +167,7 @@ fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Opti
         let git = session.repos[other].repo()?;
         for record in git.log(tip, selection)? {
             let gap = record.revision.time.duration_since(revision.time).abs();
-            if gap < TOGETHER && !crossing(git, &record.revision)?.is_disjoint(&crossed) {
+            if gap < TOGETHER && !crossing(git, &record)?.is_disjoint(&crossed) {
                 candidates.push((gap, other, record.revision));
             }
         }
@@ -176,10 +176,9 @@ fn other_half(session: &Session, at: RepoId, revision: &Revision) -> Result<Opti
 }
 
 /// The texts that a commit has brought into its repo or taken out, and the hashes of such files.
-fn crossing(git: &Repo, revision: &Revision) -> Result<HashSet<String>> {
-    let events = git.record_of(revision.clone(), Selection::ALL)?.events;
-    let texts = events.into_iter().filter(|event| event.was.is_none()).map(|event| event.entry.text);
-    Ok(texts.chain(git.whole_files_of(revision)?.iter().map(Oid::to_string)).collect())
+fn crossing(git: &Repo, record: &Record) -> Result<HashSet<String>> {
+    let texts = record.events.iter().filter(|event| event.was.is_none()).map(|event| event.entry.text.clone());
+    Ok(texts.chain(git.whole_files_of(&record.revision)?.iter().map(Oid::to_string)).collect())
 }
 
 fn has_commit(open: &OpenRepo, typed: &str) -> Result<bool> {

@@ -30,12 +30,13 @@ impl Planner<'_> {
             let own = written.filter(|seen| seen.state == State::Own).map(|seen| seen.fact).collect();
             let excluded = ExcludedPlaces::of(cx.app, &self.inputs.excluded);
             let skipped = copies::Skipped { own: &own, excluded: &excluded };
+            let exclusions = excluded.version();
             for copy in &wanted {
                 let render =
                     |file: &NativeFile| copies::render(described, copy, adapter, file, skipped, cx, &mut left_out);
                 let present = unclaimed.iter().find(|update| update.file.spec.path == copy.file);
                 let dropped = present.iter().flat_map(|update| &update.file.state.declined).copied().collect();
-                if self.plan_copy(&copy.file, Some(copy.source ^ excluded.version()), &mut unclaimed, render)? {
+                if self.plan_copy(&copy.file, Some(copy.source ^ exclusions), &mut unclaimed, render)? {
                     self.report.given.notes.push(NotePlacement::copy(RepoId::OWN, &copy.note, &copy.file, dropped));
                     names.push(&copy.name);
                 }

@@ -5,19 +5,19 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use memrepo_memory::format::{Document, Entry, Fact};
-use memrepo_memory::history::{Files, changes, renamed_notes};
+use memrepo_memory::history::{Files, renamed_notes};
 use memrepo_memory::repo::Placed;
 use memrepo_memory::screen::suspect;
 use memrepo_memory::wording::Rewrites;
 
 use memrepo_memory::RepoPath;
 
-use super::NoteCollector;
 use super::authors::Rights;
+use super::{NoteCollector, note_changes};
 use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
 use crate::collect::rules::{Loss, Outcome, decide_loss};
-use crate::native::{NativeFile, Note, as_files, has};
+use crate::native::{NativeFile, Note, has};
 use crate::report::Item;
 use crate::state::ledger::Absence;
 
@@ -85,7 +85,9 @@ impl NoteCollector<'_, '_> {
             let held = self.repo().tip.document(&old)?;
             if held.is_some() && Rights::of(self.cx.app, self.harness, held.as_deref()) == Rights::Owner {
                 notes[to].record.alias = None;
-                self.rename(&old, &new)?;
+                self.repo_mut().tip.rename(&old, &new)?;
+                // The harness may have another folder for the project, with the note under its old name.
+                note_changes(self.repo_mut(), &old, held.as_ref(), &new)?;
             } else {
                 let name = old.within_scope().to_owned();
                 notes[to].record.alias = Some(name.clone());
@@ -95,15 +97,6 @@ impl NoteCollector<'_, '_> {
             }
         }
         Ok(aliases)
-    }
-
-    fn rename(&mut self, old: &RepoPath, new: &RepoPath) -> Result<()> {
-        let repo = self.repo_mut();
-        let before = repo.tip.document(old)?;
-        repo.tip.rename(old, new)?;
-        // The harness may have another folder for the project, with the note under its old name.
-        let after = repo.tip.document(new)?;
-        repo.note_removal(&changes(&as_files(old, before.as_ref()), &as_files(new, after.as_ref())))
     }
 
     fn agreed(&self, note: &Note) -> Option<Arc<Document>> {

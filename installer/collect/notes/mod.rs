@@ -93,8 +93,13 @@ pub(super) fn follow_corrections(cx: &mut Context, folder: &mut NativeFolder) ->
             repo.tip.follow_correction(&entry.path, &old, &entry.text)?;
         }
     }
-    let after = repo.tip.document(&index)?;
-    repo.note_removal(&changes(&as_files(&index, before.as_ref()), &as_files(&index, after.as_ref())))
+    note_changes(repo, &index, before.as_ref(), &index)
+}
+
+/// Makes known to the rest of this collect what has left a file that was `before` at `old`, and is now at `new`.
+fn note_changes(repo: &mut OpenRepo, old: &RepoPath, before: Option<&Arc<Document>>, new: &RepoPath) -> Result<()> {
+    let after = repo.tip.document(new)?;
+    repo.note_removal(&changes(&as_files(old, before), &as_files(new, after.as_ref())))
 }
 
 /// Whether all or most of the notes that the folder had have gone at once. One note alone was deleted, unless the index went with it.
@@ -358,8 +363,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
         let index = path.scope().memory_file();
         let before = repo.tip.document(&index)?;
         repo.tip.retell(path, &told, false)?;
-        let after = repo.tip.document(&index)?;
-        repo.note_removal(&changes(&as_files(&index, before.as_ref()), &as_files(&index, after.as_ref())))
+        note_changes(repo, &index, before.as_ref(), &index)
     }
 
     /// The base for a merge. What the repo has lost without a trace, as by `git reset`, cannot count as agreed:
@@ -411,8 +415,7 @@ impl<'a, 'c> NoteCollector<'a, 'c> {
             self.unlisted.push((path.clone(), description.map(|description| format!("— {description}"))));
         }
         // The harness may have another folder for the project, with the note as it was.
-        let now = tip.document(path)?;
-        self.repo_mut().note_removal(&changes(&as_files(path, held.as_ref()), &as_files(path, now.as_ref())))
+        note_changes(self.repo_mut(), path, held.as_ref(), path)
     }
 
     /// Where the user keeps text beside its own correction, the two disagree.

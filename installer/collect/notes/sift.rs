@@ -9,7 +9,7 @@ use memrepo_memory::format::{Block, Document, Entry, Fact, Kind, Piece};
 use memrepo_memory::history::Change;
 use memrepo_memory::screen::{Suspicion, secret_below, suspect};
 
-use super::edits::Edits;
+use super::edits::{Edits, piece};
 use crate::collect::Context;
 use crate::collect::loss::is_own;
 use crate::collect::review::Answer;
@@ -87,7 +87,7 @@ impl ChangedNote<'_> {
             if answer == Answer::Drop {
                 note.has_dropped = true;
             } else {
-                let piece = Piece { kind: block.kind, bytes: self.native.raw(block).to_vec() };
+                let piece = piece(self.native, block);
                 note.withheld.push(Withheld { piece, stands_for: origin.map(|old| old.fact) });
                 match cause {
                     Some(Cause::StaleEdit) => _ = note.record.stale_edits.insert(fact),

@@ -76,10 +76,10 @@ impl NotePlanner<'_> {
 
     /// The note of a harness that is given nothing is never written from the repo's.
     pub(super) fn plan_unserved(&mut self) -> Result<bool> {
-        let agreed = self.note.record.agreed.as_ref().and_then(|agreed| self.repo.stored(&agreed.blob));
         if !self.note.has_dropped {
             return self.plan_in_place();
         }
+        let agreed = self.note.record.agreed.as_ref().and_then(|agreed| self.repo.stored(&agreed.blob));
         let wanted = agreed.filter(|agreed| agreed.entries().next().is_some());
         self.write(self.note.record.clone(), wanted.as_deref())?;
         Ok(wanted.is_some() || !self.note.withheld.is_empty())
